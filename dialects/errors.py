@@ -1,0 +1,82 @@
+"""Every failure is an `Error` that names its source, and also the built-in that a NumPy user would catch."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from xdsl.dialects.builtin import FileLineColLoc, IntAttr, LocationAttr, NameLoc, StringAttr
+from xdsl.ir import Attribute
+
+
+class Error(Exception):
+    """A fault in the user's program or arguments. `source` reads "file:line:column: operator"."""
+
+    def __init__(self, message: str, source: str = "") -> None:
+        super().__init__(message)
+        self.message, self.source = message, source
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.message}" if self.source else self.message
+
+    def at(self, location: Attribute) -> Error:
+        """Names the source, unless code nearer to the fault already has."""
+        self.source = self.source or describe(location)
+        return self
+
+
+class BadType(Error, TypeError):
+    pass
+
+
+class BadValue(Error, ValueError):
+    pass
+
+
+class BadIndex(Error, IndexError):
+    pass
+
+
+class OutOfMemory(Error, MemoryError):
+    pass
+
+
+class TooDeep(Error, RecursionError):
+    pass
+
+
+class Unsupported(Error, NotImplementedError):
+    pass
+
+
+KINDS: dict[str, type[Error]] = {
+    "type": BadType,
+    "value": BadValue,
+    "index": BadIndex,
+    "memory": OutOfMemory,
+    "recursion": TooDeep,
+    "unsupported": Unsupported,
+}
+
+
+def kind_of(error: type[Error]) -> str:
+    """The name under which the IR records this class of error."""
+    return next((kind for kind, cls in KINDS.items() if issubclass(error, cls)), "value")
+
+
+@lru_cache(maxsize=4096)
+def position(file: str, line: int, column: int = 0) -> FileLineColLoc:
+    return FileLineColLoc(StringAttr(file), IntAttr(line), IntAttr(column))
+
+
+def named(location: LocationAttr, operator: str) -> LocationAttr:
+    """Adds the operator as the user wrote it, which all that is derived from it then keeps."""
+    return location if isinstance(location, NameLoc) else NameLoc(StringAttr(operator), location)
+
+
+def describe(location: Attribute) -> str:
+    if isinstance(location, NameLoc):
+        return ": ".join(filter(None, [describe(location.location), location.desc.data]))
+    if isinstance(location, FileLineColLoc):
+        column = f":{location.column.data}" if location.column.data else ""
+        return f"{location.filename.data}:{location.line.data}{column}"
+    return ""

@@ -1,0 +1,164 @@
+"""Typed attributes: `strides = Ints((1, 1))` in an operator's class reads as a Python tuple on its instances."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, Generic, Self, TypeVar, cast, overload
+
+import numpy as np
+from xdsl.dialects.builtin import ArrayAttr, BoolAttr, FloatAttr, IntegerAttr, StringAttr, f64, i1, i64
+from xdsl.ir import Attribute, Operation
+
+from .errors import BadType, BadValue
+from .types import DTYPES, DType, element_type
+
+T = TypeVar("T")
+REQUIRED: Any = object()
+
+
+def encode(value: object) -> Attribute:
+    match value:
+        case bool():
+            return BoolAttr.from_bool(value)
+        case int() if not -(2**63) <= value < 2**63:
+            raise BadValue(f"{value} does not fit in 64 bits")
+        case int():
+            return IntegerAttr(value, i64)
+        case float():
+            return FloatAttr(value, f64)
+        case str():
+            return StringAttr(value)
+        case np.dtype():
+            return element_type(value)
+        case _:
+            return ArrayAttr([encode(item) for item in cast(Iterable[object], value)])
+
+
+def decode(attribute: Attribute) -> object:
+    if isinstance(attribute, IntegerAttr):
+        return bool(attribute.value.data) if attribute.type == i1 else attribute.value.data
+    if isinstance(attribute, FloatAttr):
+        return attribute.value.data
+    if isinstance(attribute, StringAttr):
+        return attribute.data
+    if isinstance(attribute, ArrayAttr):
+        return tuple(map(decode, attribute.data))
+    return DTYPES.get(attribute, attribute)
+
+
+class Setting(Generic[T]):
+    """One attribute of an operator. Without a default it is required."""
+
+    expected: str
+
+    def __init__(self, default: T = REQUIRED) -> None:
+        self.default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def convert(self, value: Any) -> T:
+        """Raises TypeError for a value of the wrong kind."""
+        raise NotImplementedError
+
+    def checked(self, value: object) -> T:
+        try:
+            return self.convert(value)
+        except TypeError:
+            raise BadType(f"'{self.name}' must be {self.expected}, not {value!r}") from None
+
+    @overload
+    def __get__(self, op: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, op: Operation, owner: type) -> T: ...
+    def __get__(self, op: Operation | None, owner: type) -> T | Self:
+        if op is None:
+            return self
+        attribute = op.attributes.get(self.name)
+        if attribute is None:
+            if self.default is REQUIRED:
+                raise BadValue(f"the attribute '{self.name}' is missing")
+            return self.default
+        seen = vars(op).get(key := "_" + self.name)
+        if seen is None or seen[0] is not attribute:
+            seen = vars(op)[key] = attribute, self.checked(decode(attribute))
+        return seen[1]
+
+
+def _only(value: Any, *kinds: type) -> Any:
+    if not isinstance(value, kinds):
+        raise TypeError
+    return value
+
+
+def _integers(value: Any) -> tuple[int, ...]:
+    return tuple(int(_only(n, Integral)) for n in ([value] if isinstance(value, Integral) else value))
+
+
+class Int(Setting[int]):
+    expected = "an integer"
+
+    def convert(self, value: Any) -> int:
+        return int(_only(value, Integral))
+
+
+class Ints(Setting[tuple[int, ...]]):
+    """A lone integer counts as a list of one."""
+
+    expected = "a list of integers"
+
+    def convert(self, value: Any) -> tuple[int, ...]:
+        return _integers(value)
+
+
+class OptionalInts(Setting[tuple[int, ...] | None]):
+    expected = "a list of integers"
+
+    def __init__(self) -> None:
+        super().__init__(None)
+
+    def convert(self, value: Any) -> tuple[int, ...] | None:
+        return None if value is None else _integers(value)
+
+
+class IntRows(Setting[tuple[tuple[int, ...], ...]]):
+    expected = "a list of lists of integers"
+
+    def convert(self, value: Any) -> tuple[tuple[int, ...], ...]:
+        return tuple(map(_integers, value))
+
+
+class Float(Setting[float]):
+    expected = "a number"
+
+    def convert(self, value: Any) -> float:
+        return float(_only(value, Integral, float, np.floating))
+
+
+class Flag(Setting[bool]):
+    expected = "true or false"
+
+    def convert(self, value: Any) -> bool:
+        return bool(_only(value, Integral, np.bool_))
+
+
+class Text(Setting[str]):
+    """A string; one of `choices`, if there are any."""
+
+    def __init__(self, default: str = REQUIRED, choices: Iterable[str] = ()) -> None:
+        super().__init__(default)
+        self.choices = tuple(choices)
+        self.expected = " or ".join(f'"{choice}"' for choice in self.choices) or "a string"
+
+    def convert(self, value: Any) -> str:
+        if self.choices and value not in self.choices:
+            raise TypeError
+        return _only(value, str)
+
+
+class Element(Setting[DType]):
+    expected = "an element type such as f32"
+
+    def convert(self, value: Any) -> DType:
+        return np.dtype(_only(value, np.dtype, type, str))

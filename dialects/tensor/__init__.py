@@ -1,0 +1,14 @@
+"""The tensor dialect: a small set of primitives, closed under differentiation, and functions that build them.
+
+Its prefix in text is `tsr`, since upstream MLIR owns `tensor`.
+"""
+
+# ruff: noqa: F403
+from .convolution import *
+from .elementary import *
+from .elementwise import *
+from .extents import *
+from .indexing import *
+from .reductions import *
+from .shapes import *
+from .views import *

@@ -1,0 +1,148 @@
+"""Convolution and its two adjoints, in any number of dimensions. Each one's gradients are the other two.
+
+Images are [batch, channels, *space] and weights are [filters, channels / groups, *taps].
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..base import Cotangents, Primitive
+from ..errors import BadValue
+from ..settings import Int, Ints
+from ..types import Array, DType
+from ..value import Extent, Shape, Val
+from .elementwise import equal, require_kind, same_shape
+from .extents import require
+from .views import Shaped, checked_shape
+
+
+class Convolving(Primitive):
+    """The geometry that the three share. `padding` lists the low side of every axis, then the high sides."""
+
+    strides, padding, dilation = Ints(), Ints(), Ints()
+    groups = Int(1)
+
+    @property
+    def geometry(self) -> dict[str, Any]:
+        return {"strides": self.strides, "padding": self.padding, "dilation": self.dilation, "groups": self.groups}
+
+    @property
+    def low(self) -> tuple[int, ...]:
+        return self.padding[: len(self.strides)]
+
+    @property
+    def high(self) -> tuple[int, ...]:
+        return self.padding[len(self.strides) :]
+
+    def output_shape(self, image: Sequence[Extent], weight: Sequence[Extent]) -> Shape:
+        rank = len(self.strides)
+        if len(self.dilation) != rank or len(self.padding) != 2 * rank or not rank:
+            raise BadValue(f"expected {rank} dilations and {2 * rank} paddings to go with {rank} strides")
+        if min(*self.strides, *self.dilation, self.groups) < 1 or min(self.padding) < 0:
+            raise BadValue("strides, dilation and groups must be positive, and padding not negative")
+        message = "expected an input and a weight of rank {}, found the shapes {} and {}"
+        require(len(image) == len(weight) == rank + 2, message, rank + 2, image, weight)
+        expected = weight[1] * self.groups
+        require(equal(image[1], expected), "the input has {} channels, but the weight expects {}", image[1], expected)
+        require(equal(weight[0] % self.groups, 0), "{} filters do not divide into {} groups", weight[0], self.groups)
+        space = []
+        for n, taps, stride, low, high, gap in zip(
+            image[2:], weight[2:], self.strides, self.low, self.high, self.dilation
+        ):
+            room = n + (low + high) - ((taps - 1) * gap + 1)
+            require((room >= 0) & (taps >= 1), "the kernel {} does not fit the padded input {}", weight[2:], image[2:])
+            space.append(room // stride + 1)
+        return (image[0], weight[0], *space)
+
+    def _taps(self, weight: Sequence[int], output: Sequence[int]) -> Iterator[tuple[tuple[Any, ...], tuple[Any, ...]]]:
+        """For each tap, its index in the weight and the slice of the padded image that it meets."""
+        for tap in np.ndindex(*weight[2:]):
+            spans = zip(tap, self.dilation, self.strides, output[2:])
+            yield (..., *tap), (..., *(slice(t * gap, t * gap + (n - 1) * s + 1, s) for t, gap, s, n in spans))
+
+    def _padded(self, image: Array) -> Array:
+        return np.pad(image, [(0, 0), (0, 0), *zip(self.low, self.high)])
+
+    def _grouped(self, x: Array, axis: int) -> Array:
+        return x.reshape(*x.shape[:axis], self.groups, x.shape[axis] // self.groups, *x.shape[axis + 1 :])
+
+
+class ConvOp(Convolving):
+    """Cross-correlation, as in every framework."""
+
+    name = "tsr.conv"
+
+    def infer(self, x: Val, w: Val) -> tuple[Shape, DType]:
+        return self.output_shape(x.shape, w.shape), require_kind("f", x, w)
+
+    def evaluate(self, x: Array, w: Array) -> Array:
+        y = np.zeros(self.output_shape(x.shape, w.shape))  # pyright: ignore
+        image, weight = self._grouped(self._padded(x), 1), self._grouped(w, 0)
+        for tap, window in self._taps(w.shape, y.shape):
+            y += np.einsum("ngc...,gkc->ngk...", image[window], weight[tap], optimize=True).reshape(y.shape)
+        return y
+
+    def vjp(self, g: Val, y: Val, x: Val, w: Val) -> Cotangents:
+        return ConvInputGradOp.like(self, g, w, x.shape), ConvWeightGradOp.like(self, x, g, w.shape)
+
+
+class Adjoint(Convolving, Shaped):
+    """An adjoint takes the shape of its result, since a stride hides it."""
+
+    @classmethod
+    def like(cls, other: Convolving, a: Val, b: Val, shape: Sequence[Extent]) -> Val:
+        static, numbers = cls.encode(shape)
+        return cls.of(**other.geometry, shape=static)(a, b, *numbers)
+
+    def fold(self, a: Val, b: Val, *numbers: Val) -> Val | None:
+        return self.like(self, a, b, self.decode(numbers)) if any(n.known is not None for n in numbers) else None
+
+
+class ConvInputGradOp(Adjoint):
+    """The adjoint in the image: a transposed convolution."""
+
+    name = "tsr.conv_input_grad"
+
+    def infer(self, dy: Val, w: Val, *numbers: Val) -> tuple[Shape, DType]:
+        shape = checked_shape(self.decode(numbers))
+        same_shape(self.output_shape(shape, w.shape), dy.shape, "expected an input of the shape {}, found {}")
+        return shape, require_kind("f", dy, w)
+
+    def evaluate(self, dy: Array, w: Array, *numbers: Array) -> Array:
+        shape = self.decode(numbers)
+        dx = self._padded(np.zeros(shape))
+        image, output, weight = self._grouped(dx, 1), self._grouped(dy, 1), self._grouped(w, 0)
+        for tap, window in self._taps(w.shape, dy.shape):
+            image[window] += np.einsum("ngk...,gkc->ngc...", output, weight[tap], optimize=True)
+        image = image.reshape(dx.shape)
+        return image[(..., *(slice(low, low + n) for low, n in zip(self.low, shape[2:])))]
+
+    def vjp(self, g: Val, y: Val, dy: Val, w: Val, *numbers: Val) -> Cotangents:
+        return ConvOp.of(**self.geometry)(g, w), ConvWeightGradOp.like(self, g, dy, w.shape)
+
+
+class ConvWeightGradOp(Adjoint):
+    """The adjoint in the weight."""
+
+    name = "tsr.conv_weight_grad"
+
+    def infer(self, x: Val, dy: Val, *numbers: Val) -> tuple[Shape, DType]:
+        shape = checked_shape(self.decode(numbers))
+        same_shape(self.output_shape(x.shape, shape), dy.shape, "expected a cotangent of the shape {}, found {}")
+        return shape, require_kind("f", x, dy)
+
+    def evaluate(self, x: Array, dy: Array, *numbers: Array) -> Array:
+        dw = np.zeros(self.decode(numbers))
+        image, output = self._grouped(self._padded(x), 1), self._grouped(dy, 1)
+        space = "tuvwxyz"[: x.ndim - 2]
+        for tap, window in self._taps(dw.shape, dy.shape):
+            products = np.einsum(f"ngc{space},ngk{space}->gkc", image[window], output, optimize=True)
+            dw[tap] = products.reshape(dw.shape[:2])
+        return dw
+
+    def vjp(self, g: Val, y: Val, x: Val, dy: Val, *numbers: Val) -> Cotangents:
+        return ConvInputGradOp.like(self, dy, g, x.shape), ConvOp.of(**self.geometry)(x, g)

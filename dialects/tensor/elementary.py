@@ -1,0 +1,199 @@
+"""Elementary functions. Each stays a primitive because composing it from the others would lose accuracy."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..base import Cotangents
+from ..value import Val
+from .elementwise import Binary, Unary, eq, is_filled_with, select
+
+
+class Elementary(Unary):
+    def slope(self, x: Val, y: Val) -> Val:
+        raise NotImplementedError
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        return g * self.slope(x, y)
+
+
+class Inverse(Elementary):
+    """A function whose slope is best written as 1 over something."""
+
+    def run(self, x: Val, y: Val) -> Val:
+        raise NotImplementedError
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        return g / self.run(x, y)
+
+
+class SqrtOp(Inverse):
+    name, function = "tsr.sqrt", np.sqrt
+
+    def run(self, x: Val, y: Val) -> Val:
+        return 2 * y
+
+
+class ExpOp(Elementary):
+    name, function = "tsr.exp", np.exp
+
+    def slope(self, x: Val, y: Val) -> Val:
+        return y
+
+
+class Expm1Op(Elementary):
+    name, function = "tsr.expm1", np.expm1
+
+    def slope(self, x: Val, y: Val) -> Val:
+        return exp(x)
+
+
+class LogOp(Inverse):
+    name, function = "tsr.log", np.log
+
+    def run(self, x: Val, y: Val) -> Val:
+        return x
+
+
+class Log2Op(Inverse):
+    name, function = "tsr.log2", np.log2
+
+    def run(self, x: Val, y: Val) -> Val:
+        return x * math.log(2)
+
+
+class Log10Op(Inverse):
+    name, function = "tsr.log10", np.log10
+
+    def run(self, x: Val, y: Val) -> Val:
+        return x * math.log(10)
+
+
+class Log1pOp(Inverse):
+    name, function = "tsr.log1p", np.log1p
+
+    def run(self, x: Val, y: Val) -> Val:
+        return 1 + x
+
+
+class SinOp(Elementary):
+    name, function = "tsr.sin", np.sin
+
+    def slope(self, x: Val, y: Val) -> Val:
+        return cos(x)
+
+
+class CosOp(Elementary):
+    name, function = "tsr.cos", np.cos
+
+    def slope(self, x: Val, y: Val) -> Val:
+        return -sin(x)
+
+
+class TanOp(Elementary):
+    name, function = "tsr.tan", np.tan
+
+    def slope(self, x: Val, y: Val) -> Val:
+        return 1 + y * y
+
+
+class AsinOp(Inverse):
+    name, function = "tsr.asin", np.arcsin
+
+    def run(self, x: Val, y: Val) -> Val:
+        return sqrt((1 - x) * (1 + x))
+
+
+class AcosOp(Inverse):
+    name, function = "tsr.acos", np.arccos
+
+    def run(self, x: Val, y: Val) -> Val:
+        return -sqrt((1 - x) * (1 + x))
+
+
+class AtanOp(Inverse):
+    name, function = "tsr.atan", np.arctan
+
+    def run(self, x: Val, y: Val) -> Val:
+        return 1 + x * x
+
+
+class SinhOp(Elementary):
+    name, function = "tsr.sinh", np.sinh
+
+    def slope(self, x: Val, y: Val) -> Val:
+        return cosh(x)
+
+
+class CoshOp(Elementary):
+    name, function = "tsr.cosh", np.cosh
+
+    def slope(self, x: Val, y: Val) -> Val:
+        return sinh(x)
+
+
+class TanhOp(Elementary):
+    name, function = "tsr.tanh", np.tanh
+
+    def slope(self, x: Val, y: Val) -> Val:
+        return 1 - y * y
+
+
+class AsinhOp(Inverse):
+    name, function = "tsr.asinh", np.arcsinh
+
+    def run(self, x: Val, y: Val) -> Val:
+        return cosh(y)
+
+
+class AcoshOp(Inverse):
+    name, function = "tsr.acosh", np.arccosh
+
+    def run(self, x: Val, y: Val) -> Val:
+        return sqrt(x - 1) * sqrt(x + 1)
+
+
+class AtanhOp(Inverse):
+    name, function = "tsr.atanh", np.arctanh
+
+    def run(self, x: Val, y: Val) -> Val:
+        return (1 - x) * (1 + x)
+
+
+class ErfOp(Elementary):
+    name, function = "tsr.erf", np.vectorize(math.erf, otypes=[float])
+
+    def slope(self, x: Val, y: Val) -> Val:
+        return exp(-(x * x)) * (2 / math.sqrt(math.pi))
+
+
+class PowOp(Binary):
+    name, function = "tsr.pow", np.power
+
+    def simplify(self, a: Val, b: Val) -> Val | None:
+        if is_filled_with(b, 0):
+            return a.builder.constant(1, a.dtype)
+        return a if is_filled_with(b, 1) else a * a if is_filled_with(b, 2) else None
+
+    def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
+        # x^0 is flat even at x = 0, and 0^y is flat for y >= 0. The guards act on the operands rather than on
+        # the results, so that the next derivative meets no 0 * inf either.
+        flat = eq(b, 0) if b.known is not None else eq(b, 0) & eq(a, 0)
+        lowered = select(flat, 0, b - 1)
+        return g * b * pow_(a, lowered), g * y * log(select(eq(a, 0) & (b >= 0), 1, a))
+
+
+class Atan2Op(Binary):
+    name, function = "tsr.atan2", np.arctan2
+
+    def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
+        scaled = g / (a * a + b * b)
+        return scaled * b, -scaled * a
+
+
+sqrt, exp, expm1, erf, pow_, atan2 = (op.build for op in (SqrtOp, ExpOp, Expm1Op, ErfOp, PowOp, Atan2Op))
+log, log2, log10, log1p = (op.build for op in (LogOp, Log2Op, Log10Op, Log1pOp))
+sin, cos, tan, asin, acos, atan = (op.build for op in (SinOp, CosOp, TanOp, AsinOp, AcosOp, AtanOp))
+sinh, cosh, tanh, asinh, acosh, atanh = (op.build for op in (SinhOp, CoshOp, TanhOp, AsinhOp, AcoshOp, AtanhOp))

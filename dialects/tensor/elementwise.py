@@ -1,0 +1,377 @@
+"""Element-wise primitives. Their operands have one shape, except that any may be a scalar."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .. import tensor as tsr
+from ..base import Cotangents, Primitive
+from ..errors import BadType
+from ..settings import Element
+from ..types import BOOL, ELEMENT_TYPES, Array, DType, element_type
+from ..value import Extent, Operand, Shape, Val
+from .extents import extent, require
+
+KIND_NAMES = {"f": "floats", "i": "integers", "b": "booleans"}
+
+
+def require_kind(kinds: str, *operands: Val) -> DType:
+    """The one element type of the operands, which must be of one of NumPy's `kinds`."""
+    dtype = operands[0].dtype
+    for other in operands[1:]:
+        if other.dtype != dtype:
+            raise BadType(f"element types differ: {ELEMENT_TYPES[dtype]} and {ELEMENT_TYPES[other.dtype]}")
+    if dtype.kind not in kinds:
+        raise BadType(f"expected {' or '.join(KIND_NAMES[kind] for kind in kinds)}, found {ELEMENT_TYPES[dtype]}")
+    return dtype
+
+
+def equal(a: Extent, b: Extent) -> Val | bool:
+    return a == b or ((isinstance(a, Val) or isinstance(b, Val)) and eq(a, b))
+
+
+def choose(condition: Val | bool, a: Extent, b: Extent) -> Extent:
+    """`a if condition else b`, for extents."""
+    if not isinstance(condition, Val):
+        return a if condition else b
+    return extent(select(condition, condition.builder.scalar(a), b))
+
+
+def larger(a: Extent, b: Extent) -> Extent:
+    return max(a, b) if isinstance(a, int) and isinstance(b, int) else extent(maximum(a, b))
+
+
+def smaller(a: Extent, b: Extent) -> Extent:
+    return min(a, b) if isinstance(a, int) and isinstance(b, int) else extent(minimum(a, b))
+
+
+def same_shape(a: Sequence[Extent], b: Sequence[Extent], message: str = "shapes {} and {} differ") -> Shape:
+    """Requires two shapes to be equal, and gives the better known of each pair of extents."""
+    require(len(a) == len(b), message, a, b)
+    for m, n in zip(a, b):
+        require(equal(m, n), message, a, b)
+    return tuple(n if isinstance(n, int) else m for m, n in zip(a, b))
+
+
+class Elementwise(Primitive):
+    kinds: ClassVar[str] = "f"
+    function: ClassVar[Callable[..., Any]]
+
+    def shape_of(self, *operands: Val) -> Shape:
+        shape: Shape = ()
+        for operand in operands:
+            if operand.ndim and operand.shape != shape:
+                shape = same_shape(shape, operand.shape) if shape else operand.shape
+        return shape
+
+    def fold(self, *operands: Val) -> Val | None:
+        """Works on the scalar behind an operand that only repeats it."""
+        if (simpler := self.simplify(*operands)) is None:
+            compact = [scalar if (scalar := tsr.repeated_scalar(x)) is not None else x for x in operands]
+            simpler = self(*compact) if compact != list(operands) else None
+        if simpler is None or simpler.ndim:
+            return simpler
+        return tsr.broadcast(simpler, self.shape_of(*operands))
+
+    def simplify(self, *args: Any, **_: Any) -> Val | None:
+        """`simplify(*operands)`: an algebraic identity that holds for NaN and infinities too."""
+        return None
+
+    def evaluate(self, *arrays: Array) -> Array:
+        return type(self).function(*arrays)
+
+    @classmethod
+    def build(cls, *operands: Operand) -> Val:
+        """Python numbers become constants, and missing axes and static 1s are broadcast."""
+        like = next(x for x in operands if isinstance(x, Val))
+        return cls.of()(*tsr.align(*(_as_value(x, like) for x in operands)))
+
+
+def _as_value(x: Operand, like: Val) -> Val:
+    if isinstance(x, Val):
+        return x
+    if isinstance(x, float) and like.dtype.kind != "f":
+        raise BadType(f"expected floats, found {ELEMENT_TYPES[like.dtype]}")
+    return like.builder.constant(x, like.dtype)
+
+
+def is_filled_with(x: Val, number: float) -> bool:
+    scalar = tsr.repeated_scalar(x)
+    return scalar is not None and scalar.known is not None and bool(scalar.known == number)
+
+
+def _without_identity(a: Val, b: Val, identity: float) -> Val | None:
+    return a if is_filled_with(b, identity) else b if is_filled_with(a, identity) else None
+
+
+class Unary(Elementwise):
+    def infer(self, x: Val) -> tuple[Shape, DType]:
+        return x.shape, require_kind(self.kinds, x)
+
+
+class Binary(Elementwise):
+    def infer(self, a: Val, b: Val) -> tuple[Shape, DType]:
+        return self.shape_of(a, b), require_kind(self.kinds, a, b)
+
+
+class Flat(Elementwise):
+    """A function whose slope is zero wherever it has one."""
+
+    def vjp(self, g: Val, y: Val, *operands: Val) -> Cotangents:
+        return [None] * len(operands)
+
+
+class NegOp(Unary):
+    name, function, kinds = "tsr.neg", np.negative, "fi"
+
+    def simplify(self, x: Val) -> Val | None:
+        return inner[1][0] if (inner := x.made_by(NegOp)) else None
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        return -g
+
+
+class AbsOp(Unary):
+    name, function, kinds = "tsr.abs", np.abs, "fi"
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        return g * SignOp.build(x)
+
+
+class SignOp(Unary, Flat):
+    name, function, kinds = "tsr.sign", np.sign, "fi"
+
+
+class FloorOp(Unary, Flat):
+    name, function = "tsr.floor", np.floor
+
+
+class CeilOp(Unary, Flat):
+    name, function = "tsr.ceil", np.ceil
+
+
+class TruncOp(Unary, Flat):
+    name, function = "tsr.trunc", np.trunc
+
+
+class RintOp(Unary, Flat):
+    """Rounds to the nearest integer, and halves to the even one."""
+
+    name, function = "tsr.rint", np.rint
+
+
+class AddOp(Binary):
+    name, function, kinds = "tsr.add", np.add, "fi"
+
+    def simplify(self, a: Val, b: Val) -> Val | None:
+        for x, other in ((a, b), (b, a)):
+            # A lone 0.0 stays, since it turns -0.0 into 0.0. A tensor of zeros is an accumulator.
+            if is_filled_with(other, 0) and (other.ndim or other.dtype.kind == "i"):
+                return x
+        return tsr.accumulate_into(a, b) if a.ndim and b.ndim else None
+
+    def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
+        return g, g
+
+
+class SubOp(Binary):
+    name, function, kinds = "tsr.sub", np.subtract, "fi"
+
+    def simplify(self, a: Val, b: Val) -> Val | None:
+        return a if a.dtype.kind == "i" and is_filled_with(b, 0) else None
+
+    def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
+        return g, -g
+
+
+class MulOp(Binary):
+    name, function, kinds = "tsr.mul", np.multiply, "fi"
+
+    def simplify(self, a: Val, b: Val) -> Val | None:
+        return _without_identity(a, b, 1)
+
+    def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
+        return g * b, g * a
+
+
+class DivOp(Binary):
+    name, function = "tsr.div", np.divide
+
+    def simplify(self, a: Val, b: Val) -> Val | None:
+        return a if is_filled_with(b, 1) else None
+
+    def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
+        return g / b, -(g / b) * y
+
+
+class FloorDivOp(Binary, Flat):
+    """Rounds down. As in NumPy, dividing by zero gives zero."""
+
+    name, function, kinds = "tsr.floor_div", np.floor_divide, "i"
+
+    def simplify(self, a: Val, b: Val) -> Val | None:
+        return a if is_filled_with(b, 1) else None
+
+
+class ModOp(Binary, Flat):
+    """The remainder of `floor_div`, with the divisor's sign."""
+
+    name, function, kinds = "tsr.mod", np.mod, "i"
+
+
+class FmodOp(Binary):
+    """The remainder with the dividend's sign."""
+
+    name, function = "tsr.fmod", np.fmod
+
+    def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
+        return g, -g * RintOp.build((a - y) / b)
+
+
+class CopysignOp(Binary):
+    name, function = "tsr.copysign", np.copysign
+
+    def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
+        return g * SignOp.build(a) * CopysignOp.build(1.0, b), None
+
+
+class Extremum(Binary):
+    """NaN wins, and a tie shares the gradient."""
+
+    kinds = "fib"
+
+    def simplify(self, a: Val, b: Val) -> Val | None:
+        return a if a is b else None
+
+    def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
+        share = select(eq(a, b), g / 2, g)
+        first, second = (a < b, b < a) if isinstance(self, MaximumOp) else (b < a, a < b)
+        return select(first, 0, share), select(second, 0, share)
+
+
+class MaximumOp(Extremum):
+    name, function = "tsr.maximum", np.maximum
+
+
+class MinimumOp(Extremum):
+    name, function = "tsr.minimum", np.minimum
+
+
+class AndOp(Binary, Flat):
+    name, function, kinds = "tsr.and", np.bitwise_and, "ib"
+
+    def simplify(self, a: Val, b: Val) -> Val | None:
+        absorbing = next((x for x in (a, b) if is_filled_with(x, 0)), None)
+        return absorbing if absorbing is not None else _without_identity(a, b, True if a.dtype == BOOL else -1)
+
+
+class OrOp(Binary, Flat):
+    name, function, kinds = "tsr.or", np.bitwise_or, "ib"
+
+    def simplify(self, a: Val, b: Val) -> Val | None:
+        absorbing = next((x for x in (a, b) if is_filled_with(x, True if a.dtype == BOOL else -1)), None)
+        return absorbing if absorbing is not None else _without_identity(a, b, 0)
+
+
+class XorOp(Binary, Flat):
+    name, function, kinds = "tsr.xor", np.bitwise_xor, "ib"
+
+
+class ShlOp(Binary, Flat):
+    """As in NumPy, a count outside the width shifts everything out."""
+
+    name, function, kinds = "tsr.shl", np.left_shift, "i"
+
+
+class ShrOp(Binary, Flat):
+    """Keeps the sign."""
+
+    name, function, kinds = "tsr.shr", np.right_shift, "i"
+
+
+class Comparison(Binary, Flat):
+    kinds = "fib"
+
+    def infer(self, a: Val, b: Val) -> tuple[Shape, DType]:
+        return super().infer(a, b)[0], BOOL
+
+
+class EqOp(Comparison):
+    name, function = "tsr.eq", np.equal
+
+
+class NeOp(Comparison):
+    name, function = "tsr.ne", np.not_equal
+
+
+class LtOp(Comparison):
+    name, function = "tsr.lt", np.less
+
+
+class LeOp(Comparison):
+    name, function = "tsr.le", np.less_equal
+
+
+class SelectOp(Elementwise):
+    name, function = "tsr.select", staticmethod(np.where)
+
+    def infer(self, condition: Val, a: Val, b: Val) -> tuple[Shape, DType]:
+        require_kind("b", condition)
+        return self.shape_of(condition, a, b), require_kind("fib", a, b)
+
+    def simplify(self, condition: Val, a: Val, b: Val) -> Val | None:
+        return a if a is b or is_filled_with(condition, True) else b if is_filled_with(condition, False) else None
+
+    def vjp(self, g: Val, y: Val, condition: Val, a: Val, b: Val) -> Cotangents:
+        return None, select(condition, g, 0), select(condition, 0, g)
+
+
+def select(condition: Val, a: Operand, b: Operand) -> Val:
+    """At least one of `a` and `b` is a `Val`."""
+    like = a if isinstance(a, Val) else b
+    assert isinstance(like, Val)
+    return SelectOp.of()(*tsr.align(condition, _as_value(a, like), _as_value(b, like)))
+
+
+class CastOp(Elementwise):
+    """A float that an integer type cannot hold, NaN included, becomes that type's least value."""
+
+    name = "tsr.cast"
+    dtype = Element()
+
+    def infer(self, x: Val) -> tuple[Shape, DType]:
+        element_type(self.dtype)
+        return x.shape, self.dtype
+
+    def simplify(self, x: Val) -> Val | None:
+        return x if x.dtype == self.dtype else None
+
+    def evaluate(self, x: Array) -> Array:  # pyright: ignore[reportIncompatibleMethodOverride]
+        if x.dtype.kind == "f" and self.dtype.kind == "i":
+            least = float(np.iinfo(self.dtype).min)
+            x = np.where(np.abs(x) < -least, x, least)
+        return x.astype(self.dtype)
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        return g.astype(x.dtype) if x.dtype.kind == "f" else None
+
+
+def lowest(dtype: DType) -> float:
+    return -math.inf if dtype.kind == "f" else False if dtype == BOOL else int(np.iinfo(dtype).min)
+
+
+def highest(dtype: DType) -> float:
+    return math.inf if dtype.kind == "f" else True if dtype == BOOL else int(np.iinfo(dtype).max)
+
+
+neg, abs_, sign, floor, ceil, trunc, rint = (
+    op.build for op in (NegOp, AbsOp, SignOp, FloorOp, CeilOp, TruncOp, RintOp)
+)
+add, sub, mul, div, floor_div, mod, fmod = (op.build for op in (AddOp, SubOp, MulOp, DivOp, FloorDivOp, ModOp, FmodOp))
+copysign, maximum, minimum = (op.build for op in (CopysignOp, MaximumOp, MinimumOp))
+and_, or_, xor, shl, shr = (op.build for op in (AndOp, OrOp, XorOp, ShlOp, ShrOp))
+eq, ne, lt, le = (op.build for op in (EqOp, NeOp, LtOp, LeOp))

@@ -1,0 +1,106 @@
+"""Reading and writing at positions that are data.
+
+There is one tensor of indices for each leading axis of the indexed tensor, and all of them have one shape.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..base import Cotangents, Primitive
+from ..errors import BadIndex
+from ..types import I64, Array, DType
+from ..value import Extent, Shape, Val
+from .affine import is_
+from .elementwise import eq, equal, require_kind, same_shape, select
+from .extents import require
+from .shapes import IotaOp, iota, reshape, spread, zeros_like
+from .views import ViewOp
+
+
+def _bounds(index: Val) -> tuple[Extent, Extent]:
+    """The least and greatest index, without reading more than need be."""
+    if (inner := index.made_by(ViewOp)) and (source := inner[1][0]).ndim < index.ndim:
+        positions, shape = inner[0].decode(inner[1][1:])
+        whole = [[shape[dim] for dim in p.steps if is_(p.steps[dim], 1)] for p in positions] == [
+            [n] for n in source.shape
+        ]
+        if whole and len({dim for p in positions for dim in p.steps}) == source.ndim:
+            index = source
+    if index.made_by(IotaOp):
+        return 0, index.shape[0] - 1
+    return index.min().astype(I64), index.max().astype(I64)
+
+
+def _selected_shape(x: Val, indices: Sequence[Val]) -> Shape:
+    require(0 < len(indices) <= x.ndim, "expected 1 to {} indices, found {}", x.ndim, len(indices), error=BadIndex)
+    shape = indices[0].shape
+    for axis, (index, size) in enumerate(zip(indices, x.shape)):
+        require_kind("i", index)
+        shape = same_shape(shape, index.shape)
+        least, most = _bounds(index)
+        for bound, holds in ((least, least >= 0), (most, most < size)):
+            message = "index {} is out of bounds for axis {} with size {}"
+            require(holds | equal(index.size, 0), message, bound, axis, size, error=BadIndex)
+    return shape + x.shape[len(indices) :]
+
+
+class GatherOp(Primitive):
+    """`x[indices]`. An index may not be negative."""
+
+    name = "tsr.gather"
+
+    def infer(self, x: Val, *indices: Val) -> tuple[Shape, DType]:
+        return _selected_shape(x, indices), x.dtype
+
+    def evaluate(self, x: Array, *indices: Array) -> Array:
+        return x[indices]
+
+    def vjp(self, g: Val, y: Val, x: Val, *indices: Val) -> Cotangents:
+        return scatter_add(zeros_like(x), g, *indices)
+
+
+class Scatter(Primitive):
+    def infer(self, base: Val, update: Val, *indices: Val) -> tuple[Shape, DType]:
+        same_shape(_selected_shape(base, indices), update.shape, "expected updates of the shape {}, found {}")
+        return base.shape, require_kind("fi" if isinstance(self, ScatterAddOp) else "fib", base, update)
+
+
+class ScatterAddOp(Scatter):
+    """A copy of `base` after `base[indices] += update`, to which every duplicate contributes."""
+
+    name = "tsr.scatter_add"
+
+    def evaluate(self, base: Array, update: Array, *indices: Array) -> Array:
+        result = base.copy()
+        np.add.at(result, indices, update)
+        return result
+
+    def vjp(self, g: Val, y: Val, base: Val, update: Val, *indices: Val) -> Cotangents:
+        return g, gather(g, *indices)
+
+
+class ScatterOp(Scatter):
+    """A copy of `base` after `base[indices] = update`. Among duplicates the last wins, and alone gets a gradient."""
+
+    name = "tsr.scatter"
+
+    def evaluate(self, base: Array, update: Array, *indices: Array) -> Array:
+        result = base.copy()
+        # Flat, contiguous indices: for others NumPy promises no order.
+        flat = update.reshape(indices[0].size, *base.shape[len(indices) :]).copy()
+        result[tuple(index.flatten() for index in indices)] = flat
+        return result
+
+    def vjp(self, g: Val, y: Val, base: Val, update: Val, *indices: Val) -> Cotangents:
+        builder, points = g.builder, indices[0]
+        turn = reshape(iota(builder, [points.size]), points.shape)
+        last = scatter(builder.full(base.shape[: len(indices)], 0, I64), turn, *indices)
+        wins = spread(eq(gather(last, *indices), turn), range(points.ndim), update.shape)
+        written = select(wins, gather(g, *indices), 0)
+        return scatter(g, zeros_like(update), *indices), written
+
+
+gather, scatter, scatter_add = GatherOp.of(), ScatterOp.of(), ScatterAddOp.of()

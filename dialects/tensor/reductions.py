@@ -1,0 +1,136 @@
+"""Reductions, and the contraction of two tensors."""
+
+from __future__ import annotations
+
+import re
+from typing import ClassVar
+
+import numpy as np
+
+from ..base import Cotangents, Primitive
+from ..errors import BadValue
+from ..settings import Ints, Text
+from ..types import Array, DType
+from ..value import Axes, Extent, Shape, Val
+from .affine import is_
+from .elementwise import AddOp, Binary, MaximumOp, MinimumOp, eq, equal, highest, lowest, ne, require_kind, select
+from .extents import normalize_axes, require
+from .shapes import expand_dims, spread
+from .views import view
+
+
+class Reduction(Primitive):
+    """Combines the elements along `axes`, which the result lacks. No elements give the identity."""
+
+    axes = Ints()
+    combine: ClassVar[type[Binary]]
+
+    @staticmethod
+    def identity(dtype: DType) -> float:
+        raise NotImplementedError
+
+    def kept(self, rank: int) -> list[int]:
+        reduced = normalize_axes(self.axes, rank)
+        return [axis for axis in range(rank) if axis not in reduced]
+
+    def infer(self, x: Val) -> tuple[Shape, DType]:
+        return tuple(x.shape[axis] for axis in self.kept(x.ndim)), require_kind(self.combine.kinds, x)
+
+    def fold(self, x: Val) -> Val | None:
+        kept = self.kept(x.ndim)
+        shape = [x.shape[axis] for axis in kept]
+        if 0 in x.shape:
+            return x.builder.full(shape, self.identity(x.dtype), x.dtype)
+        if all(is_(x.shape[axis], 1) for axis in self.axes):
+            return view(x, shape, lambda *i: [i[kept.index(axis)] if axis in kept else 0 for axis in range(x.ndim)])
+        return None
+
+    def evaluate(self, x: Array) -> Array:
+        # NumPy adds pairwise only along the contiguous axis, so as an oracle it needs the wider type.
+        dtype = np.float64 if x.dtype.kind == "f" else x.dtype
+        return self.combine.function.reduce(x, self.axes, dtype, initial=self.identity(x.dtype))  # pyright: ignore
+
+
+class SumOp(Reduction):
+    name, combine = "tsr.sum", AddOp
+
+    @staticmethod
+    def identity(dtype: DType) -> float:
+        return 0
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        return spread(g, self.kept(x.ndim), x.shape)
+
+
+class Extreme(Reduction):
+    """NaN wins, and ties share the gradient."""
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        kept = self.kept(x.ndim)
+        wins = eq(x, spread(y, kept, x.shape)) | ne(x, x)
+        return select(wins, spread(g / wins.astype(x.dtype).sum(self.axes), kept, x.shape), 0)
+
+
+class MaxOp(Extreme):
+    name, combine, identity = "tsr.max", MaximumOp, staticmethod(lowest)
+
+
+class MinOp(Extreme):
+    name, combine, identity = "tsr.min", MinimumOp, staticmethod(highest)
+
+
+def reduce(op: type[Reduction], x: Val, axes: Axes = None, keepdims: bool = False) -> Val:
+    axes = normalize_axes(axes, x.ndim)
+    result = op.of(axes=axes)(x)
+    return expand_dims(result, axes) if keepdims else result
+
+
+class ContractOp(Primitive):
+    """A sum of products, with a `spec` as for einsum. A letter stands in at least two terms, and once in each."""
+
+    name = "tsr.contract"
+    spec = Text()
+
+    @property
+    def terms(self) -> tuple[str, str, str]:
+        match = re.fullmatch(r"([a-zA-Z]*),([a-zA-Z]*)->([a-zA-Z]*)", self.spec)
+        if not match or any(len(set(term)) != len(term) for term in match.groups()):
+            raise BadValue(f'expected a spec like "mk,kn->mn", with no letter twice in a term; found "{self.spec}"')
+        return match[1], match[2], match[3]
+
+    def infer(self, a: Val, b: Val) -> tuple[Shape, DType]:
+        extents: dict[str, Extent] = {}
+        for term, x in zip(self.terms, (a, b)):
+            require(len(term) == x.ndim, 'the term "{}" does not fit the shape {}', term, x.shape)
+            for letter, n in zip(term, x.shape):
+                m = extents.setdefault(letter, n)
+                require(equal(m, n), "cannot multiply the shapes {} and {}: {} is not {}", a.shape, b.shape, m, n)
+                extents[letter] = n if isinstance(n, int) else m
+        for letter in "".join(self.terms):
+            require(self.spec.count(letter) > 1, 'the letter "{}" stands in only one term', letter)
+        return tuple(extents[letter] for letter in self.terms[2]), require_kind("fi", a, b)
+
+    def fold(self, a: Val, b: Val) -> Val | None:
+        """A product with nothing to add up is element-wise."""
+        left, right, out = self.terms
+        shape, dtype = self.infer(a, b)
+        if 0 in a.shape or 0 in b.shape:
+            return a.builder.full(shape, 0, dtype)
+        if any(letter not in out and not is_(n, 1) for letter, n in zip(left, a.shape)):
+            return None
+
+        def widened(x: Val, term: str) -> Val:
+            return view(x, shape, lambda *i: [i[out.index(letter)] if letter in out else 0 for letter in term])
+
+        return widened(a, left) * widened(b, right)
+
+    def evaluate(self, a: Array, b: Array) -> Array:
+        return np.einsum(self.spec, a, b, optimize=a.size * b.size > 4096)
+
+    def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
+        left, right, out = self.terms
+        return contract(f"{out},{right}->{left}", g, b), contract(f"{left},{out}->{right}", a, g)
+
+
+def contract(spec: str, a: Val, b: Val) -> Val:
+    return ContractOp.of(spec=spec)(a, b)

@@ -1,0 +1,382 @@
+"""Reading and writing through an affine index.
+
+One `view` is every transpose, broadcast, slice, flip, window and `x[i]`. Its adjoint is `add_at`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
+
+from .. import tensor as tsr
+from ..base import Cotangents, Primitive
+from ..errors import BadIndex, BadType, BadValue
+from ..settings import IntRows, Ints
+from ..syntax import parse_signature, print_signature
+from ..types import Array, DType
+from ..value import Extent, Shape, Val
+from .affine import (
+    DYNAMIC,
+    Affine,
+    Index,
+    IndexFunction,
+    affine,
+    compose,
+    from_rows,
+    indices,
+    is_,
+    is_injective,
+    merge_dynamic,
+    split_static,
+    to_rows,
+)
+from .affine_syntax import parse_index, parse_numbers, print_index, print_numbers
+from .elementwise import equal, is_filled_with, larger, require_kind, same_shape, smaller
+from .extents import extent, require
+
+LARGEST_RANK = 32
+MOST_ELEMENTS = 2**56
+LONGEST_MOVED_CHAIN = 8
+
+
+def dynamic_numbers(operands: Sequence[Any], *lists: Sequence[int]) -> Iterator[Any]:
+    """The operands that stand for the `DYNAMIC` entries of the lists, as extents or plain integers."""
+    expected = sum(numbers.count(DYNAMIC) for numbers in lists)
+    if len(operands) != expected:
+        raise BadType(f"expected {expected} extents and indices, found {len(operands)}")
+    return iter([extent(n) if isinstance(n, Val) else int(n) if isinstance(n, np.ndarray) else n for n in operands])
+
+
+def checked_shape(shape: Sequence[Extent]) -> Shape:
+    require(len(shape) <= LARGEST_RANK, "the rank {} exceeds the limit of {}", len(shape), LARGEST_RANK)
+    for n in shape:
+        require(n >= 0, "the shape {} has a negative extent", shape)
+    require(
+        math.prod(n for n in shape if isinstance(n, int) and n) <= MOST_ELEMENTS, "the shape {} is too large", shape
+    )
+    return tuple(shape)
+
+
+def require_in_bounds(index: Index, shape: Shape, source: Shape) -> None:
+    """Every point of `shape` must land inside `source`."""
+    require(len(index) == len(source), "expected {} indices, found {}", len(source), len(index))
+    for axis, (position, size) in enumerate(zip(index, source)):
+        least = most = position.start
+        empty: Val | bool = False
+        for dim, step in position.steps.items():
+            reach = step * (shape[dim] - 1)
+            if isinstance(step, int):
+                least, most = (least + reach, most) if step < 0 else (least, most + reach)
+            else:
+                least, most = least + smaller(reach, 0), most + larger(reach, 0)
+        for bound, holds in ((least, least >= 0), (most, _is_just_below(most, size) or most < size)):
+            if holds is not True and not (isinstance(holds, Val) and is_filled_with(holds, True)):
+                for dim in position.steps or range(len(shape)):
+                    empty = empty | equal(shape[dim], 0)
+                message = "index {} is out of bounds for axis {} with size {}"
+                require(holds | empty, message, bound, axis, size, error=BadIndex)
+
+
+def _is_just_below(position: Extent, size: Extent) -> bool:
+    """Whether the position is `size` less a constant, which cannot wrap around since a size is never negative."""
+    if not (isinstance(position, Val) and isinstance(size, Val)):
+        return False
+    gap = size.builder.linear.of(size).plus(size.builder.linear.of(position), -1)
+    return not gap.terms and gap.constant > 0
+
+
+def _positions(index: Index, shape: Sequence[int]) -> tuple[Array, ...]:
+    grid = np.indices(shape, sparse=True)
+    return tuple(np.broadcast_to(position.at(grid), shape) for position in index)
+
+
+def _tidy(index: Sequence[Any], shape: Shape) -> Index:
+    """The canonical form: known numbers are integers, and an index that can only be 0 is left out."""
+    found = []
+    for position in map(affine, index):
+        steps = {dim: extent(step) for dim, step in sorted(position.steps.items()) if not is_(shape[dim], 1)}
+        found.append(Affine(extent(position.start), {dim: step for dim, step in steps.items() if not is_(step, 0)}))
+    return tuple(found)
+
+
+class Indexed(Primitive):
+    index = IntRows()
+
+    def check_rows(self, rank: int) -> None:
+        if any(len(row) != rank + 1 for row in self.index):
+            raise BadValue(f"each row of 'index' must hold a start and {rank} steps")
+
+
+class ViewOp(Indexed):
+    """`tsr.view %x[d1, 2 * d0 + 1] to [4, %n]`: the element at (d0, d1) is that element of `%x`."""
+
+    name = "tsr.view"
+    shape = Ints()
+
+    def decode(self, numbers: Sequence[Any]) -> tuple[Index, tuple[Any, ...]]:
+        """The index and the shape, given the operands after the first."""
+        given = dynamic_numbers(numbers, *self.index, self.shape)
+        return from_rows(self.index, given), merge_dynamic(self.shape, given)
+
+    def infer(self, x: Val, *numbers: Val) -> tuple[Shape, DType]:
+        self.check_rows(len(self.shape))
+        index, shape = self.decode(numbers)
+        require_in_bounds(index, checked_shape(shape), x.shape)
+        return shape, x.dtype
+
+    def fold(self, x: Val, *numbers: Val) -> Val | None:
+        index, shape = self.decode(numbers)
+        if shape == x.shape and _tidy(index, shape) == _tidy(indices(x.ndim), shape):
+            return x
+        if inner := x.made_by(ViewOp):
+            op, (source, *inner_numbers) = inner
+            return view(source, shape, lambda *i: compose(op.decode(inner_numbers)[0], compose(index, i)))
+        if (part := tsr.piece_of_concatenation(x, index, shape)) is not None:
+            return part
+        if any(n.known is not None for n in numbers) or _tidy(index, shape) != index:
+            return view(x, shape, lambda *_: index)
+        return None
+
+    def evaluate(self, x: Array, *numbers: Array) -> Array:
+        index, shape = self.decode(numbers)
+        if 0 in shape:
+            return np.empty(shape, x.dtype)
+        corner = x[(*(slice(position.start, None) for position in index), ...)]
+        strides = [sum(p.steps.get(d, 0) * stride for p, stride in zip(index, x.strides)) for d in range(len(shape))]
+        return np.lib.stride_tricks.as_strided(corner, shape, strides, writeable=False)
+
+    def vjp(self, g: Val, y: Val, x: Val, *numbers: Val) -> Cotangents:
+        return add_at(tsr.zeros_like(x), lambda *_: self.decode(numbers)[0], g)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        operands = [parser.parse_unresolved_operand()]
+        index = parse_index(parser)
+        parser.parse_keyword("to")
+        shape = parse_numbers(parser)
+        rows = _rows_of_parsed(parser, index, len(shape), operands)
+        attributes = cls.encode_settings(index=rows, shape=split_static(shape, operands))
+        resolved, result_types = parse_signature(parser, operands)
+        return cls.create(operands=resolved, result_types=result_types, attributes=attributes)
+
+    def print(self, printer: Printer) -> None:
+        index, shape = self.decode(self.operands[1:])
+        printer.print_string(" ")
+        printer.print_ssa_value(self.operands[0])
+        print_index(printer, index)
+        printer.print_string(" to ")
+        print_numbers(printer, shape)
+        print_signature(printer, self)
+
+
+def _rows_of_parsed(parser: Parser, index: Index, rank: int, operands: list[UnresolvedOperand]) -> object:
+    if any(dim >= rank for position in index for dim in position.steps):
+        parser.raise_error(f"there are only {rank} indices here, counted from d0")
+    return to_rows(index, rank, operands)
+
+
+class Update(Indexed):
+    """A copy of the first operand, changed where the index points, for each point of the second."""
+
+    sign: ClassVar[str]
+
+    def decode(self, numbers: Sequence[Any]) -> Index:
+        return from_rows(self.index, dynamic_numbers(numbers, *self.index))
+
+    def infer(self, base: Val, update: Val, *numbers: Val) -> tuple[Shape, DType]:
+        self.check_rows(update.ndim)
+        require_in_bounds(self.decode(numbers), update.shape, base.shape)
+        return base.shape, require_kind("fib" if isinstance(self, SetAtOp) else "fi", base, update)
+
+    def fold(self, base: Val, update: Val, *numbers: Val) -> Val | None:
+        index = self.decode(numbers)
+        if 0 in update.shape:
+            return base
+        if (whole := _rearranged(update, index, base.shape)) is not None:
+            return whole if isinstance(self, SetAtOp) else base + whole
+        if any(n.known is not None for n in numbers) or _tidy(index, update.shape) != index:
+            return self.build(base, lambda *_: index, update)
+        return None
+
+    @classmethod
+    def build(cls, base: Val, index: IndexFunction, update: Val) -> Val:
+        numbers: list[Val] = []
+        rows = to_rows(_tidy(index(*indices(update.ndim)), update.shape), update.ndim, numbers)
+        return cls.of(index=rows)(base, update, *numbers)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        base, index = parser.parse_unresolved_operand(), parse_index(parser)
+        for character in cls.sign:
+            parser.parse_characters(character)
+        operands = [base, parser.parse_unresolved_operand()]
+        rows = _rows_of_parsed(parser, index, LARGEST_RANK, operands)
+        resolved, result_types = parse_signature(parser, operands)
+        rank = len(getattr(resolved[1].type, "shape", ()))
+        _rows_of_parsed(parser, index, rank, [])
+        attributes = cls.encode_settings(index=[row[: rank + 1] for row in rows])  # pyright: ignore
+        return cls.create(operands=resolved, result_types=result_types, attributes=attributes)
+
+    def print(self, printer: Printer) -> None:
+        printer.print_string(" ")
+        printer.print_ssa_value(self.operands[0])
+        print_index(printer, self.decode(self.operands[2:]))
+        printer.print_string(f" {self.sign} ")
+        printer.print_ssa_value(self.operands[1])
+        print_signature(printer, self)
+
+
+def _rearranged(update: Val, index: Index, shape: Shape) -> Val | None:
+    """The update as a view of the given shape, if the index only permutes and reverses its axes."""
+    inverse: dict[int, tuple[int, int, Extent]] = {}
+    for axis, (position, size) in enumerate(zip(index, shape)):
+        if not position.steps and is_(size, 1):
+            continue
+        if len(position.steps) != 1:
+            return None
+        ((dim, step),) = position.steps.items()
+        if dim in inverse or update.shape[dim] != size or not (is_(step, 1) or is_(step, -1)):
+            return None
+        inverse[dim] = axis, step, 0 if step == 1 else size - 1
+    if any(dim not in inverse and not is_(n, 1) for dim, n in enumerate(update.shape)):
+        return None
+    moves = [inverse.get(dim) for dim in range(update.ndim)]
+    return view(update, shape, lambda *i: [i[move[0]] * move[1] + move[2] if move else 0 for move in moves])
+
+
+class AddAtOp(Update):
+    """`tsr.add_at %base[d0 + d1] += %update`. Points that land on one element all add to it."""
+
+    name, sign = "tsr.add_at", "+="
+
+    def fold(self, base: Val, update: Val, *numbers: Val) -> Val | None:
+        index = self.decode(numbers)
+        kept = sorted({dim for position in index for dim in position.steps})
+        if any(dim not in kept and not is_(n, 1) for dim, n in enumerate(update.shape)):
+            total = update.sum([dim for dim in range(update.ndim) if dim not in kept])
+            if 0 not in update.shape:
+                return add_at(base, lambda *i: compose(index, dict(zip(kept, i))), total)  # pyright: ignore[reportArgumentType]
+        return super().fold(base, update, *numbers)
+
+    def evaluate(self, base: Array, update: Array, *numbers: Array) -> Array:
+        if not base.ndim:
+            return base + update.sum()
+        result = base.copy()
+        np.add.at(result, _positions(self.decode(numbers), update.shape), update)
+        return result
+
+    def vjp(self, g: Val, y: Val, base: Val, update: Val, *numbers: Val) -> Cotangents:
+        return g, view(g, update.shape, lambda *_: self.decode(numbers))
+
+
+class SetAtOp(Update):
+    """`tsr.set_at %base[%i, d0] = %update`. No two points may land on one element."""
+
+    name, sign = "tsr.set_at", "="
+
+    def infer(self, base: Val, update: Val, *numbers: Val) -> tuple[Shape, DType]:
+        result, index = super().infer(base, update, *numbers), self.decode(numbers)
+        require(is_injective(index, update.shape), "the index may write one element twice")
+        for step in (step for position in index for step in position.steps.values() if isinstance(step, Val)):
+            require(tsr.ne(step, 0), "a step is zero")
+        return result
+
+    def evaluate(self, base: Array, update: Array, *numbers: Array) -> Array:
+        result = base.copy()
+        if update.size:
+            result[_positions(self.decode(numbers), update.shape)] = update if base.ndim else update.reshape(())
+        return result
+
+    def vjp(self, g: Val, y: Val, base: Val, update: Val, *numbers: Val) -> Cotangents:
+        index = self.decode(numbers)
+        written = view(g, update.shape, lambda *_: index)  # read first, so that `g` can then be cleared in place
+        return set_at(g, lambda *_: index, tsr.zeros_like(update)), written
+
+
+add_at, set_at = AddAtOp.build, SetAtOp.build
+
+
+def view(x: Val, shape: Sequence[Extent], index: IndexFunction) -> Val:
+    """The tensor of this shape whose element `i` is `x[index(*i)]`."""
+    numbers: list[Val] = []
+    shape = tuple(map(extent, shape))
+    rows = to_rows(_tidy(index(*indices(len(shape))), shape), len(shape), numbers)
+    return ViewOp.of(index=rows, shape=split_static(shape, numbers))(x, *numbers)
+
+
+class Shaped(Primitive):
+    """A primitive whose result's shape is an attribute. Each -1 in it stands for one of the last operands."""
+
+    shape = Ints()
+
+    def decode(self, numbers: Sequence[Any]) -> tuple[Any, ...]:
+        shape = [DYNAMIC if n == -1 else n for n in self.shape]
+        return merge_dynamic(shape, dynamic_numbers(numbers, shape))
+
+    @staticmethod
+    def encode(shape: Sequence[Extent]) -> tuple[tuple[int, ...], list[Val]]:
+        shape = checked_shape([extent(n) for n in shape])
+        return tuple(n if isinstance(n, int) else -1 for n in shape), [n for n in shape if isinstance(n, Val)]
+
+    @classmethod
+    def build(cls, x: Val, shape: Sequence[Extent]) -> Val:
+        static, numbers = cls.encode(shape)
+        return cls.of(shape=static)(x, *numbers)
+
+
+class ShapeCastOp(Shaped):
+    """Its operand, checked to have the given shape and from here on known to. It also moves between `3` and `?`."""
+
+    name = "tsr.shape_cast"
+
+    def infer(self, x: Val, *numbers: Val) -> tuple[Shape, DType]:
+        return same_shape(self.decode(numbers), x.shape, "expected the shape {}, found {}"), x.dtype
+
+    def fold(self, x: Val, *numbers: Val) -> Val | None:
+        shape = self.infer(x, *numbers)[0]
+        if shape == x.shape:
+            return x
+        if (scalar := repeated_scalar(x)) is not None:
+            return tsr.broadcast(scalar, shape)
+        if inner := x.made_by(ShapeCastOp):
+            return with_shape(inner[1][0], shape)
+        return None if self.encode(shape) == (self.shape, list(numbers)) else with_shape(x, shape)
+
+    def evaluate(self, x: Array, *numbers: Array) -> Array:
+        return x
+
+    def vjp(self, g: Val, y: Val, x: Val, *numbers: Val) -> Cotangents:
+        return g
+
+
+def with_shape(x: Val, shape: Sequence[Extent]) -> Val:
+    return x if x.shape == tuple(shape) else ShapeCastOp.build(x, shape)
+
+
+def repeated_scalar(x: Val) -> Val | None:
+    """The scalar that fills `x`, if it is one or a broadcast of one."""
+    if not x.ndim:
+        return x
+    inner = x.made_by(ViewOp)
+    return inner[1][0] if inner and not inner[0].index else None
+
+
+def accumulate_into(a: Val, b: Val) -> Val | None:
+    """`a + b` as updates of one of them, if the other is only updates of zeros. Keeps a sparse cotangent sparse."""
+    for total, sparse in ((a, b), (b, a)):
+        chain: list[tuple[Primitive, list[Val]]] = []
+        while len(chain) < LONGEST_MOVED_CHAIN and (
+            link := sparse.made_by(AddAtOp) or sparse.made_by(tsr.ScatterAddOp)
+        ):
+            chain.append(link)
+            sparse = link[1][0]
+        if chain and is_filled_with(sparse, 0):
+            for op, (_, *operands) in reversed(chain):
+                total = op(total, *operands)
+            return total
+    return None

@@ -1,0 +1,118 @@
+"""The types of values: tensors, tuples, functions, data types and references."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+from xdsl.dialects import builtin
+from xdsl.dialects.builtin import DYNAMIC_INDEX, FunctionType, SymbolRefAttr, TensorType, TupleType
+from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
+from xdsl.irdl import irdl_attr_definition
+
+from .errors import BadType
+
+DType: TypeAlias = np.dtype[Any]
+Array: TypeAlias = np.ndarray[Any, Any]
+StaticShape: TypeAlias = tuple[int | None, ...]
+"""A shape as a type states it: None stands for `?`."""
+
+F32, F64, I32, I64, BOOL = (np.dtype(name) for name in ("float32", "float64", "int32", "int64", "bool"))
+ELEMENT_TYPES: dict[DType, Attribute] = {
+    F32: builtin.f32,
+    F64: builtin.f64,
+    I32: builtin.i32,
+    I64: builtin.i64,
+    BOOL: builtin.i1,
+}
+DTYPES = {element: dtype for dtype, element in ELEMENT_TYPES.items()}
+
+
+@irdl_attr_definition
+class AdtType(ParametrizedAttribute, TypeAttribute):
+    """A value of the algebraic data type that `graph.data` declares under this name."""
+
+    name = "graph.adt"
+    symbol: SymbolRefAttr
+
+
+@irdl_attr_definition
+class RefType(ParametrizedAttribute, TypeAttribute):
+    """A mutable cell."""
+
+    name = "graph.ref"
+    content: Attribute
+
+
+def element_type(dtype: DType) -> Attribute:
+    if dtype not in ELEMENT_TYPES:
+        raise BadType(f"elements must be float32, float64, int32, int64 or bool, not {dtype}")
+    return ELEMENT_TYPES[dtype]
+
+
+def dtype_of(element: Attribute) -> DType:
+    if element not in DTYPES:
+        raise BadType(f"elements must be f32, f64, i32, i64 or i1, not {element}")
+    return DTYPES[element]
+
+
+@lru_cache(maxsize=16384)
+def tensor_type(shape: StaticShape, dtype: DType) -> TensorType[Attribute]:
+    return TensorType(element_type(dtype), [DYNAMIC_INDEX if n is None else n for n in shape])
+
+
+@lru_cache(maxsize=16384)
+def layout_of(type: Attribute) -> tuple[StaticShape, DType]:
+    """The inverse of `tensor_type`."""
+    if not isinstance(type, TensorType):
+        raise BadType(f"expected a tensor, found {type}")
+    tensor = cast(TensorType[Attribute], type)
+    return tuple(None if n == DYNAMIC_INDEX else n for n in tensor.get_shape()), dtype_of(tensor.element_type)
+
+
+def is_float_tensor(type: Attribute) -> bool:
+    return isinstance(type, TensorType) and layout_of(type)[1].kind == "f"
+
+
+def compatible(a: Attribute, b: Attribute) -> bool:
+    """Whether two types are equal, but for extents that one of two tensors leaves unknown."""
+    if not (isinstance(a, TensorType) and isinstance(b, TensorType)):
+        return a == b
+    (first, first_dtype), (second, second_dtype) = layout_of(a), layout_of(b)
+    return (
+        first_dtype == second_dtype
+        and len(first) == len(second)
+        and all(m is None or n is None or m == n for m, n in zip(first, second))
+    )
+
+
+def join(a: Attribute, b: Attribute) -> Attribute:
+    """The most precise type that holds the values of both."""
+    if a == b:
+        return a
+    if isinstance(a, TensorType) and isinstance(b, TensorType):
+        (first, dtype), (second, other) = layout_of(a), layout_of(b)
+        if dtype == other and len(first) == len(second):
+            return tensor_type(tuple(m if m == n else None for m, n in zip(first, second)), dtype)
+    raise BadType(f"expected one type, found {a} and {b}")
+
+
+def leaves(*types: Attribute) -> list[Attribute]:
+    """The types with every tuple dissolved, also inside function types. A reference to a tuple is one to each field."""
+    found: list[Attribute] = []
+    for type in types:
+        if isinstance(type, TupleType):
+            found += leaves(*type.types)
+        elif isinstance(type, RefType):
+            found += map(RefType, leaves(type.content))
+        elif isinstance(type, FunctionType):
+            found.append(FunctionType.from_lists(leaves(*type.inputs), leaves(*type.outputs)))
+        else:
+            found.append(type)
+    return found
+
+
+def spell(types: Sequence[Attribute]) -> str:
+    return f"({', '.join(map(str, types))})"

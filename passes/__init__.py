@@ -1,0 +1,1 @@
+"""Rewrites of tensor programs, a pass a file."""

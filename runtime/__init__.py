@@ -1,0 +1,1 @@
+"""Running programs: as native code, or in the NumPy interpreter."""

@@ -1,0 +1,14 @@
+import pytest
+
+
+class _RootIsNotAPackage:
+    """Stops pytest from importing the checkout's `__init__.py` under the folder's own name."""
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collect_directory(self, path, parent):
+        if path == parent.config.rootpath:
+            return pytest.Dir.from_parent(parent, path=path)
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(_RootIsNotAPackage())
