@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 _PUBLIC = {
     "dialects.errors": ["Error"],
-    "dialects.text": ["load", "parse"],
+    "dialects.text": ["load", "parse", "to_text"],
+    "lowering.registry": ["Pipeline"],
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_HOME)  # pyright: ignore[reportUnsupportedDunderAll]
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from .dialects.errors import Error as Error
     from .dialects.text import load as load
     from .dialects.text import parse as parse
+    from .dialects.text import to_text as to_text
+    from .lowering.registry import Pipeline as Pipeline
 
 
 def __getattr__(name: str) -> Any:

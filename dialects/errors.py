@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from difflib import get_close_matches
 from functools import lru_cache
 
 from xdsl.dialects.builtin import FileLineColLoc, IntAttr, LocationAttr, NameLoc, StringAttr
@@ -48,6 +50,14 @@ class Unsupported(Error, NotImplementedError):
     pass
 
 
+class BadFile(Error, OSError):
+    pass
+
+
+class MissingFile(BadFile, FileNotFoundError):
+    pass
+
+
 KINDS: dict[str, type[Error]] = {
     "type": BadType,
     "value": BadValue,
@@ -80,3 +90,9 @@ def describe(location: Attribute) -> str:
         column = f":{location.column.data}" if location.column.data else ""
         return f"{location.filename.data}:{location.line.data}{column}"
     return ""
+
+
+def suggest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """The end of a message about a misspelt name."""
+    close = get_close_matches(name, sorted(known), 1, cutoff)
+    return f"; did you mean '{close[0]}'?" if close else ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import os
 from collections.abc import Callable
@@ -9,16 +10,15 @@ from pathlib import Path
 
 from xdsl.context import Context
 from xdsl.dialects import func, get_all_dialects
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp, UnknownLoc
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp
 from xdsl.ir import Attribute, Dialect, Operation
-from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.utils.exceptions import ParseError
 
 from .base import OPERATIONS
-from .errors import BadValue, describe, position
+from .errors import BadFile, BadType, BadValue, MissingFile, TooDeep
+from .parser import ExactParser
 from .syntax import spell_dense
-from .types import AdtType, RefType
+from .types import DTYPES, AdtType, RefType
 from .verify import verify
 
 TYPES: list[type[Attribute]] = [AdtType, RefType]
@@ -42,20 +42,13 @@ def new_context() -> Context:
     return context
 
 
-class _LocatingParser(Parser):
-    """Gives each operation its position in the file."""
-
-    def parse_operation(self) -> Operation:
-        start = self._current_token.span
-        op = super().parse_operation()
-        if isinstance(op.location, UnknownLoc):
-            op.location = position(*start.get_location())
-        return op
-
-
 class _ExactPrinter(Printer):
     def print_attribute(self, attribute: Attribute) -> None:
-        if isinstance(attribute, DenseIntOrFPElementsAttr) and attribute.type.name == "tensor":
+        if (
+            isinstance(attribute, DenseIntOrFPElementsAttr)
+            and attribute.type.name == "tensor"
+            and attribute.type.element_type in DTYPES
+        ):
             self.print_string(spell_dense(attribute))
         else:
             super().print_attribute(attribute)
@@ -63,20 +56,46 @@ class _ExactPrinter(Printer):
 
 def parse(text: str, name: str = "<string>") -> ModuleOp:
     """Reads and verifies a module. Errors call the text `name`."""
-    try:
-        module = _LocatingParser(new_context(), text, name).parse_module()
-    except ParseError as error:
-        raise BadValue(error.msg, describe(position(*error.span.get_location()))) from None
+    if not isinstance(text, str):
+        raise BadType(f"expected the text of a module, found {type(text).__name__}; pb.load reads a file")
+    module = ExactParser(new_context(), _tidy(text), name).read_module()
     verify(module)
     return module
 
 
 def load(path: str | os.PathLike[str]) -> ModuleOp:
     """Reads and verifies an `.mlir` file."""
-    return parse(Path(path).read_text(encoding="utf-8-sig"), os.fspath(path))
+    return parse(read_text(path), os.fspath(path))
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    try:
+        return decode(Path(path).read_bytes(), os.fspath(path))
+    except OSError as error:
+        kind = MissingFile if isinstance(error, FileNotFoundError) else BadFile
+        raise kind(f"cannot be read: {error.strerror}", os.fspath(path)) from None
+
+
+def decode(data: bytes, name: str) -> str:
+    """UTF-8, or UTF-16 as Windows shells write it. Bytes of another encoding do no harm in comments."""
+    if data.startswith(b"ML\xefR"):
+        raise BadValue("this is MLIR bytecode; convert it to text with mlir-opt", name)
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if wide else "utf-8", errors="replace")
+    if "\0" in text:
+        raise BadValue("this is a binary file, not MLIR text in UTF-8", name)
+    return _tidy(text)
+
+
+def _tidy(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def to_text(op: Operation, generic: bool = False, locations: bool = False) -> str:
+    """The text that `parse` reads back bit for bit. `generic` is the form that any MLIR tool reads."""
     stream = io.StringIO()
-    _ExactPrinter(stream, print_generic_format=generic, print_debuginfo=locations).print_op(op)
+    try:
+        _ExactPrinter(stream, print_generic_format=generic, print_debuginfo=locations).print_op(op)
+    except RecursionError:
+        raise TooDeep("the program is nested too deeply to print").at(op.location) from None
     return stream.getvalue() + "\n"

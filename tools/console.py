@@ -1,0 +1,104 @@
+"""What both commands share: reading input, writing output whole or not at all, and reporting errors."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from importlib.metadata import entry_points, version
+from pathlib import Path
+from typing import NoReturn
+
+from ..dialects.errors import BadFile, BadValue, Error, suggest
+from ..dialects.text import decode, read_text
+
+STDIN = "<stdin>"
+
+
+class ArgumentParser(argparse.ArgumentParser):
+    """Answers a mistake with one line, and a suggestion."""
+
+    def add_version(self) -> None:
+        self.add_argument("--version", action="version", version=f"pullback {version('pullback')}")
+
+    def error(self, message: str) -> NoReturn:
+        if unknown := re.match(r"unrecognized arguments: .*?(?<!\S)(-[\w-]+)", message):
+            message = f"there is no option '{unknown[1]}'{suggest(unknown[1], self._option_string_actions)}"
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+def load_plugins() -> None:
+    """Imports the modules that installed packages list under the entry point `pullback.plugins`."""
+    for plugin in entry_points(group="pullback.plugins"):
+        try:
+            plugin.load()
+        except Exception as error:
+            raise BadValue(f"the plugin '{plugin.name}' ({plugin.value}) does not load: {error}") from None
+
+
+def read_input(path: str) -> tuple[str, str]:
+    """The text of a file, or of standard input for `-`, and the name that errors call it."""
+    return (decode(sys.stdin.buffer.read(), STDIN), STDIN) if path == "-" else (read_text(path), path)
+
+
+def write_output(path: str, data: str | bytes) -> None:
+    """A failure leaves the file as it was: the data goes to a neighbour, which then takes its place."""
+    data = data.encode() if isinstance(data, str) else data
+    if path == "-":
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+        return
+    try:
+        if Path(path).exists() and not Path(path).is_file():  # such as /dev/null or a pipe
+            Path(path).write_bytes(data)
+            return
+        target = Path(os.path.realpath(path))
+        draft = target.with_name(f".pullback-{os.getpid()}.tmp")
+        try:
+            draft.write_bytes(data)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise BadFile(f"cannot be written: {error.strerror}", path) from None
+
+
+def place_of(error: Error, name: str) -> tuple[int, int] | None:
+    """The line and column of the error, if it lies in the file with this name."""
+    found = re.match(rf"{re.escape(name)}:(\d+)(?::(\d+))?", error.source)
+    return (int(found[1]), int(found[2] or 1)) if found else None
+
+
+def report(error: Error, name: str = "", text: str = "") -> None:
+    """Prints the error, and under it the line of `text` that it is about."""
+    print(f"error: {_printable(str(error))}", file=sys.stderr)
+    lines = text.split("\n")
+    if (place := place_of(error, name)) and 0 < place[0] <= len(lines) and lines[place[0] - 1].strip():
+        start = max(0, place[1] - 80)
+        excerpt = _printable(lines[place[0] - 1][start : start + 160].replace("\t", " "))
+        print(excerpt, " " * (place[1] - 1 - start) + "^", sep="\n", file=sys.stderr)
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def exit_status(command: Callable[[], int]) -> int:
+    """Runs a command, whose foreseeable failures end in a message and not in a traceback."""
+    try:
+        load_plugins()
+        return command()
+    except Error as error:
+        report(error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # `| head` has seen enough; Python must not flush again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
