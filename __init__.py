@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from .dialects.errors import Error as Error
     from .dialects.text import load as load
     from .dialects.text import parse as parse
+    from .runtime.program import compile as compile
+    from .runtime.program import interpret as interpret
+    from .runtime.values import Data as Data
     from .dialects.text import to_text as to_text
     from .lowering.registry import Pipeline as Pipeline
 

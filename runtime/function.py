@@ -1,0 +1,73 @@
+"""A function of a module as a Python callable, and the one that the interpreter runs."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Attribute
+
+from ..dialects.errors import Error, OutOfMemory, TooDeep
+from ..dialects.types import Array, layout_of, leaves
+from .interpreter import Interpreter
+from .signature import Signature, flatten, nest
+
+
+class Function(ABC):
+    def __init__(self, signature: Signature) -> None:
+        self.signature = signature
+
+    def __call__(self, *arguments: Any) -> Any:
+        """The function's one result, or else a tuple of its results."""
+        results = self.run(self.signature.convert(arguments))
+        return results[0] if len(results) == 1 else results
+
+    def __repr__(self) -> str:
+        return f"<pullback function {self.signature}>"
+
+    @abstractmethod
+    def run(self, arguments: Sequence[Any]) -> tuple[Any, ...]:
+        """Calls the function on arguments that the signature has converted."""
+
+    @abstractmethod
+    def try_call(self, arrays: Sequence[Any]) -> list[Array] | None:
+        """The fast path, from flat arguments to flat results. Gives None unless each is exactly the array expected."""
+
+
+class InterpretedFunction(Function):
+    def __init__(self, signature: Signature, interpreter: Interpreter) -> None:
+        super().__init__(signature)
+        self._interpreter = interpreter
+
+    def run(self, arguments: Sequence[Any]) -> tuple[Any, ...]:
+        signature = self.signature
+        try:
+            results = self._interpreter.call(signature.name, arguments)
+            # The interpreter's results may be views of arguments and constants.
+            return tuple(signature.map(_copy, value, type) for value, type in zip(results, signature.outputs))
+        except Error:
+            raise
+        except RecursionError:
+            raise TooDeep("the recursion is too deep").at(signature.location) from None
+        except MemoryError as error:
+            raise OutOfMemory(str(error)).at(signature.location) from None
+
+    def try_call(self, arrays: Sequence[Any]) -> list[Array] | None:
+        types = leaves(*self.signature.inputs)
+        if len(arrays) != len(types) or not all(map(_is_exactly, arrays, types)):
+            return None
+        return flatten(self.run(nest(iter(arrays), self.signature.inputs)))
+
+
+def _copy(array: Array, type: Attribute) -> Array:
+    return np.array(array, layout_of(type)[1], order="C")
+
+
+def _is_exactly(value: Any, type: Attribute) -> bool:
+    if value.__class__ is not np.ndarray or not isinstance(type, TensorType):
+        return False
+    shape, dtype = layout_of(type)
+    return value.dtype == dtype and value.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, value.shape))

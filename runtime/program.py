@@ -1,0 +1,97 @@
+"""From a module to Python callables."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp
+
+from ..dialects.errors import BadType, Error
+from ..dialects.verify import verify
+from .function import Function, InterpretedFunction
+from .interpreter import Interpreter
+from .signature import Signature
+
+
+class UnknownFunction(Error, KeyError):
+    pass
+
+
+class Program(Mapping[str, Function]):
+    """A module's public functions by name. Each is made at its first lookup."""
+
+    def __init__(self, names: list[str], make: Callable[[str], Function]) -> None:
+        self._functions: dict[str, Function | None] = dict.fromkeys(names)
+        self._make, self._lock = make, threading.Lock()
+
+    def __getitem__(self, name: str) -> Function:
+        if name not in self._functions:
+            raise _unknown(name, list(self))
+        with self._lock:
+            function = self._functions[name] = self._functions[name] or self._make(name)
+        return function
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._functions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._functions)
+
+    def __len__(self) -> int:
+        return len(self._functions)
+
+    def __repr__(self) -> str:
+        return f"<pullback program of {', '.join(f'@{name}' for name in self) or 'no functions'}>"
+
+
+def compile(module: ModuleOp, **options: Any) -> Program:
+    """The module's public functions as native code: `compile(module)["main"](x)`.
+
+    Later changes to the module have no effect on them.
+    """
+    if _interpreting():
+        return interpret(module)
+    from .compiler import Compiler
+
+    names = list(_public_functions(module))
+    return Program(names, Compiler(module, names, options).detached().function)
+
+
+def interpret(module: ModuleOp) -> Program:
+    """The twin of `compile` that runs on NumPy."""
+    names = list(_public_functions(module))
+    verify(module)
+    copy = module.clone()
+    functions, interpreter = _public_functions(copy), Interpreter(copy)
+    return Program(names, lambda name: InterpretedFunction(Signature(copy, functions[name]), interpreter))
+
+
+def function(module: ModuleOp, name: str, **options: Any) -> Function:
+    """One function of a module that is known to be valid, made now. Recently used code is found in memory."""
+    if name not in (functions := _public_functions(module)):
+        raise _unknown(name, list(functions))
+    if _interpreting():
+        return InterpretedFunction(Signature(module, functions[name]), Interpreter(module.clone()))
+    from .compiler import Compiler
+
+    return Compiler(module, [name], options).recent_function(name)
+
+
+def _interpreting() -> bool:
+    return os.environ.get("PULLBACK_INTERPRET", "") not in ("", "0")
+
+
+def _public_functions(module: ModuleOp) -> dict[str, func.FuncOp]:
+    if not isinstance(module, ModuleOp):
+        raise BadType(f"expected a module, as `load` and `parse` give, found a {type(module).__name__}")
+    functions = (op for op in module.ops if isinstance(op, func.FuncOp) and not op.is_declaration)
+    return {op.sym_name.data: op for op in functions if op.sym_visibility is None or op.sym_visibility.data == "public"}
+
+
+def _unknown(name: str, names: list[str]) -> Error:
+    known = ", ".join(f"@{name}" for name in names) or "none"
+    return UnknownFunction(f"there is no public function @{name}; the module has {known}")
