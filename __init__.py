@@ -11,6 +11,8 @@ _PUBLIC = {
     "dialects.errors": ["Error"],
     "dialects.text": ["load", "parse", "to_text"],
     "lowering.registry": ["Pipeline"],
+    "runtime.program": ["compile", "interpret"],
+    "runtime.values": ["Data"],
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_HOME)  # pyright: ignore[reportUnsupportedDunderAll]
@@ -19,11 +21,11 @@ if TYPE_CHECKING:
     from .dialects.errors import Error as Error
     from .dialects.text import load as load
     from .dialects.text import parse as parse
+    from .dialects.text import to_text as to_text
+    from .lowering.registry import Pipeline as Pipeline
     from .runtime.program import compile as compile
     from .runtime.program import interpret as interpret
     from .runtime.values import Data as Data
-    from .dialects.text import to_text as to_text
-    from .lowering.registry import Pipeline as Pipeline
 
 
 def __getattr__(name: str) -> Any:
