@@ -103,6 +103,16 @@ class Int(Setting[int]):
         return int(_only(value, Integral))
 
 
+class OptionalInt(Setting[int | None]):
+    expected = "an integer"
+
+    def __init__(self) -> None:
+        super().__init__(None)
+
+    def convert(self, value: Any) -> int | None:
+        return None if value is None else int(_only(value, Integral))
+
+
 class Ints(Setting[tuple[int, ...]]):
     """A lone integer counts as a list of one."""
 
@@ -134,6 +144,23 @@ class Float(Setting[float]):
 
     def convert(self, value: Any) -> float:
         return float(_only(value, Integral, float, np.floating))
+
+
+class OptionalFloat(Setting[float | None]):
+    expected = "a number"
+
+    def __init__(self) -> None:
+        super().__init__(None)
+
+    def convert(self, value: Any) -> float | None:
+        return None if value is None else float(_only(value, Integral, float, np.floating))
+
+
+class Floats(Setting[tuple[float, ...]]):
+    expected = "a list of numbers"
+
+    def convert(self, value: Any) -> tuple[float, ...]:
+        return tuple(float(_only(number, Integral, float, np.floating)) for number in value)
 
 
 class Flag(Setting[bool]):

@@ -1,0 +1,148 @@
+"""Comparisons, logic, bits and selection."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from .. import tensor as tsr
+from ..base import Composite
+from ..types import BOOL
+from ..value import Val
+from .arithmetic import BinaryOp, UnaryOp
+
+
+def _on_truth(function: Callable[..., Val]) -> Callable[..., Val]:
+    return lambda *operands: function(*(x.astype(BOOL) for x in operands))
+
+
+class EqualOp(BinaryOp):
+    """`a == b`."""
+
+    name, function = "graph.equal", tsr.eq
+
+
+class NotEqualOp(BinaryOp):
+    """`a != b`."""
+
+    name, function = "graph.not_equal", tsr.ne
+
+
+class LessOp(BinaryOp):
+    """`a < b`."""
+
+    name, function = "graph.less", tsr.lt
+
+
+class LessEqualOp(BinaryOp):
+    """`a <= b`."""
+
+    name, function = "graph.less_equal", tsr.le
+
+
+class GreaterOp(BinaryOp):
+    """`a > b`."""
+
+    name, function = "graph.greater", Val.__gt__
+
+
+class GreaterEqualOp(BinaryOp):
+    """`a >= b`."""
+
+    name, function = "graph.greater_equal", Val.__ge__
+
+
+class LogicalAndOp(BinaryOp):
+    """Whether both are other than zero."""
+
+    name, function = "graph.logical_and", _on_truth(tsr.and_)
+
+
+class LogicalOrOp(BinaryOp):
+    """Whether either is other than zero."""
+
+    name, function = "graph.logical_or", _on_truth(tsr.or_)
+
+
+class LogicalXorOp(BinaryOp):
+    """Whether just one is other than zero."""
+
+    name, function = "graph.logical_xor", _on_truth(tsr.xor)
+
+
+class LogicalNotOp(UnaryOp):
+    """Whether `x` is zero."""
+
+    name, function = "graph.logical_not", _on_truth(Val.__invert__)
+
+
+class BitwiseAndOp(BinaryOp):
+    """`a & b`."""
+
+    name, function = "graph.bitwise_and", tsr.and_
+
+
+class BitwiseOrOp(BinaryOp):
+    """`a | b`."""
+
+    name, function = "graph.bitwise_or", tsr.or_
+
+
+class BitwiseXorOp(BinaryOp):
+    """`a ^ b`."""
+
+    name, function = "graph.bitwise_xor", tsr.xor
+
+
+class BitwiseNotOp(UnaryOp):
+    """`~x`."""
+
+    name, function = "graph.bitwise_not", Val.__invert__
+
+
+class LeftShiftOp(BinaryOp):
+    """`a << b`."""
+
+    name, function = "graph.left_shift", tsr.shl
+
+
+class RightShiftOp(BinaryOp):
+    """`a >> b`, which keeps the sign."""
+
+    name, function = "graph.right_shift", tsr.shr
+
+
+class IsnanOp(Composite):
+    """Whether `x` is NaN."""
+
+    name = "graph.isnan"
+
+    def expand(self, x: Val) -> Val:
+        return tsr.ne(x, x)
+
+
+class IsinfOp(Composite):
+    """Whether the float `x` is infinite."""
+
+    name = "graph.isinf"
+
+    def expand(self, x: Val) -> Val:
+        return tsr.eq(tsr.abs_(x), math.inf)
+
+
+class IsfiniteOp(Composite):
+    """Whether the float `x` is neither infinite nor NaN."""
+
+    name = "graph.isfinite"
+
+    def expand(self, x: Val) -> Val:
+        return tsr.abs_(x) < math.inf
+
+
+class WhereOp(Composite):
+    """`a` where the condition holds, and `b` elsewhere."""
+
+    name = "graph.where"
+
+    def expand(self, condition: Val, a: Val, b: Val) -> Val:
+        return tsr.select(*tsr.broadcast_together(condition, a, b))
