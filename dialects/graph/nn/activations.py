@@ -1,0 +1,134 @@
+"""Activation functions. At a kink the slope is PyTorch's.
+
+Where the result tells the slope, the rule reads the result, so that the operand need not be kept.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ... import tensor as tsr
+from ...base import OPERATIONS, Composite, Cotangents
+from ...settings import Float, Int, Text
+from ...value import Val
+from .layout import along
+
+
+class ReluOp(Composite):
+    """`max(x, 0)`, with the slope 0 at 0."""
+
+    name = "graph.relu"
+
+    def expand(self, x: Val) -> Val:
+        tsr.require_kind("fi", x)
+        return tsr.select(x < 0, 0, x)
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        return tsr.select(y <= 0, 0, g)
+
+
+class HardtanhOp(Composite):
+    """Clips to `[min_val, max_val]`, with the slope 0 at both bounds."""
+
+    name = "graph.hardtanh"
+    min_val, max_val = Float(-1.0), Float(1.0)
+
+    def expand(self, x: Val) -> Val:
+        tsr.require(self.min_val <= self.max_val, "min_val {} exceeds max_val {}", self.min_val, self.max_val)
+        raised = tsr.select(x < self.min_val, self.min_val, x)
+        return tsr.select(raised > self.max_val, self.max_val, raised)
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        return tsr.select((y <= self.min_val) | (y >= self.max_val), 0, g)
+
+
+class LeakyReluOp(Composite):
+    """`x if x > 0 else alpha * x`."""
+
+    name = "graph.leaky_relu"
+    alpha = Float(0.01)
+
+    def expand(self, x: Val) -> Val:
+        return tsr.select(x > 0, x, x * self.alpha)
+
+
+class PreluOp(Composite):
+    """`leaky_relu` with a slope for each channel of `axis`."""
+
+    name = "graph.prelu"
+    axis = Int(1)
+
+    def expand(self, x: Val, alpha: Val) -> Val:
+        return tsr.select(x > 0, x, x * along(alpha, self.axis, x))
+
+
+class EluOp(Composite):
+    """`x if x > 0 else alpha * expm1(x)`."""
+
+    name = "graph.elu"
+    alpha = Float(1.0)
+
+    def expand(self, x: Val) -> Val:
+        # The arm that is not taken must stay finite, or its zero cotangent would become NaN.
+        return tsr.select(x > 0, x, tsr.expm1(tsr.select(x > 0, 0, x)) * self.alpha)
+
+
+class GeluOp(Composite):
+    """`x` times the normal distribution function of `x`, or its approximation by tanh."""
+
+    name = "graph.gelu"
+    approximate = Text("none", ["none", "tanh"])
+
+    def expand(self, x: Val) -> Val:
+        if self.approximate == "tanh":
+            return x * (tsr.tanh((x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)) * 0.5 + 0.5)
+        return x * (tsr.erf(x * math.sqrt(0.5)) * 0.5 + 0.5)
+
+
+class SiluOp(Composite):
+    """`x * sigmoid(x)`."""
+
+    name = "graph.silu"
+
+    def expand(self, x: Val) -> Val:
+        return x * OPERATIONS["graph.sigmoid"].of()(x)
+
+
+class SoftplusOp(Composite):
+    """`log(1 + exp(x))`, without overflow."""
+
+    name = "graph.softplus"
+
+    def expand(self, x: Val) -> Val:
+        return tsr.select(x < 0, 0, x) + tsr.log1p(tsr.exp(-tsr.abs_(x)))
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        return g * OPERATIONS["graph.sigmoid"].of()(x)
+
+
+class SoftmaxOp(Composite):
+    """`exp(x) / sum(exp(x))` along `axis`."""
+
+    name = "graph.softmax"
+    axis = Int(-1)
+
+    def expand(self, x: Val) -> Val:
+        weights = tsr.exp(x - x.max(self.axis, keepdims=True))
+        return weights * (1 / weights.sum(self.axis, keepdims=True))
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        return y * (g - (g * y).sum(self.axis, keepdims=True))
+
+
+class LogSoftmaxOp(Composite):
+    """`x - log(sum(exp(x)))` along `axis`."""
+
+    name = "graph.log_softmax"
+    axis = Int(-1)
+
+    def expand(self, x: Val) -> Val:
+        shifted = x - x.max(self.axis, keepdims=True)
+        return shifted - tsr.log(tsr.exp(shifted).sum(self.axis, keepdims=True))
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        return g - tsr.exp(y) * g.sum(self.axis, keepdims=True)

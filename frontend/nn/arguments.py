@@ -1,0 +1,37 @@
+"""Reading the arguments of `pb.nn`'s functions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from ...dialects.errors import BadValue
+from ..tracer import Tracer, as_tracer, promote
+
+Tensor: TypeAlias = Any
+"""A NumPy array, or its stand-in while a function is traced."""
+Sizes: TypeAlias = int | Sequence[int]
+"""One integer for all axes of space, or one for each."""
+
+
+def floats(*operands: Tensor | None) -> list[Any]:
+    """The operands promoted to one type of floats. A None stays."""
+    promoted = iter(promote(*(x for x in operands if x is not None), to_float=True))
+    return [None if x is None else next(promoted) for x in operands]
+
+
+def given(*operands: Tensor | None) -> list[Tensor]:
+    return [x for x in operands if x is not None]
+
+
+def as_batch(image: Tensor, rank: int) -> tuple[Tracer, bool]:
+    """The image with a batch axis, and whether it had one."""
+    x = as_tracer(image)
+    if x.ndim not in (rank + 1, rank + 2):
+        raise BadValue(f"expected an input of rank {rank + 2}, or {rank + 1} without a batch; found {x.value.type}")
+    return (x, True) if x.ndim == rank + 2 else (x[None], False)
+
+
+def one_of(name: str, value: object, *choices: object) -> None:
+    if value not in choices:
+        raise BadValue(f"'{name}' must be {' or '.join(map(repr, choices))}, not {value!r}")
