@@ -1,0 +1,35 @@
+"""A small language, embedded in Python, for writing loop code.
+
+```python
+unit = Unit(Target.host())
+with unit.function("total", [buffer(F32), scalar(I64)], [scalar(F32)], public=True) as (code, (x, n)):
+    code.ret(*code.for_(0, n, 1, lambda i, total: [total + code.load(x, i)], [code.const(0, F32)]))
+```
+
+It builds upstream's func, scf, memref, vector, arith and math operations, and `low` ones where those end.
+`Code` is assembled in layers: `Blocks` places operations, `Arithmetic`, `Primitives` and `Memory` choose them.
+"""
+
+from ...dialects.types import BOOL, F32, F64, I32, I64
+from .control import Code
+from .kinds import BYTE, Kind, buffer, kind_of, scalar, vector
+from .reg import Number, Reg
+from .unit import Unit
+
+__all__ = [
+    "BOOL",
+    "BYTE",
+    "F32",
+    "F64",
+    "I32",
+    "I64",
+    "Code",
+    "Kind",
+    "Number",
+    "Reg",
+    "Unit",
+    "buffer",
+    "kind_of",
+    "scalar",
+    "vector",
+]

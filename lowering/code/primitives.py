@@ -1,0 +1,133 @@
+"""The element-wise primitives of the tensor dialect, with NumPy's meaning on every input. None of them traps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from xdsl.dialects import math
+from xdsl.ir import Operation
+
+from ...dialects import low
+from ...dialects.errors import Unsupported
+from ...dialects.types import BOOL, DType
+from .arithmetic import Arithmetic
+from .blocks import settings
+from .kinds import scalar
+from .reg import Number, Reg
+
+_MATH: dict[str, type[Operation]] = {op.name.removeprefix("math."): op for op in math.Math.operations}
+_MATH |= {"pow": math.PowFOp, "rint": math.RoundEvenOp}
+
+
+class Primitives(Arithmetic):
+    def primitive(self, name: str, *operands: Number) -> Reg:
+        """`tsr.<name>` on scalars or vectors."""
+        if name == "select":
+            return self.select(self.reg(operands[0]), *operands[1:])
+        regs = self.alike(*operands)
+        if name in _RULES:
+            return _RULES[name](self, *regs)
+        if name not in _MATH:
+            raise Unsupported(f"there is no code for the primitive '{name}'")
+        return self._pure(_MATH[name], tuple(regs), regs[0].kind)
+
+    def cast(self, x: Number, dtype: DType) -> Reg:
+        """`tsr.cast`."""
+        x = self.reg(x)
+        source, widens = x.dtype, dtype.itemsize > x.dtype.itemsize
+        if source == dtype:
+            return x
+        if dtype == BOOL:
+            return x.ne(0)
+        if x.known is not None and (source.kind != "f" or dtype.kind == "f"):
+            return self.const(np.array(x.known, source).astype(dtype).item(), dtype, x.lanes)
+        match source.kind, dtype.kind:
+            case "b", _:
+                return self.select(x, self.const(1, dtype), 0)
+            case "i", "i":
+                return self.convert("extsi" if widens else "trunci", x, dtype)
+            case "f", "f":
+                return self.convert("extf" if widens else "truncf", x, dtype)
+            case "i", "f":
+                return self.convert("sitofp", x, dtype)
+            case _:
+                least = int(np.iinfo(dtype).min)
+                return self.select(self.primitive("abs", x) < -least, self.convert("fptosi", x, dtype), least)
+
+    def reduce_lanes(self, name: str, x: Reg) -> Reg:
+        """Combines the lanes with a binary primitive, half against half."""
+        if x.lanes and x.dtype == BOOL and name in _ANY_OR_ALL:
+            return self._pure(low.IntrinsicOp, (x,), scalar(BOOL), settings(symbol=_ANY_OR_ALL[name]), name)
+        assert not x.lanes & (x.lanes - 1), "lanes come in powers of two"
+        while x.lanes > 2:
+            halves = range(x.lanes // 2), range(x.lanes // 2, x.lanes)
+            x = self.primitive(name, *(self.shuffle(x, x, half) for half in halves))
+        if x.lanes == 2:
+            return self.primitive(name, self.extract(x, 0), self.extract(x, 1))
+        return self.extract(x, 0) if x.lanes else x
+
+    def _abs(self, x: Reg) -> Reg:
+        return self._pure(math.AbsFOp, (x,), x.kind) if x.dtype.kind == "f" else self.max(x, -x)
+
+    def _sign(self, x: Reg) -> Reg:
+        if x.dtype.kind != "f":
+            return self.min(self.max(x, -1), 1)
+        return self.select(x > 0, 1, self.select(x < 0, -1, x + 0))  # the sum keeps NaN and clears the sign of zero
+
+    def _extremum(self, a: Reg, b: Reg, largest: bool) -> Reg:
+        if a.dtype.kind == "b":
+            return a | b if largest else a & b
+        if a.dtype.kind == "i":
+            return self.max(a, b) if largest else self.min(a, b)
+        if b.known is not None:
+            a, b = b, a
+        # This select is x86's own maximum, which passes on a NaN in `b` only. For a constant `a` the second one folds.
+        result = self.select(a > b if largest else a < b, a, b)
+        return self.select(a.ne(a), a, result)
+
+    def _divmod(self, a: Reg, b: Reg, wants_quotient: bool) -> Reg:
+        if b.known is not None and b.known > 0 and b.known.bit_count() == 1:
+            return a >> (b.known.bit_length() - 1) if wants_quotient else a & (b - 1)
+        traps = self.below(b + 1, 2)  # 0, and -1 under the least integer
+        divisor = self.select(traps, 1, b)
+        quotient = a // divisor
+        remainder = a - quotient * divisor
+        rounded_up = remainder.ne(0) & ((remainder ^ b) < 0)
+        if wants_quotient:
+            return self.select(traps, a * b, self.select(rounded_up, quotient - 1, quotient))
+        return self.select(rounded_up, remainder + b, remainder)
+
+    def _shl(self, x: Reg, count: Reg) -> Reg:
+        return self.select(self.below(count, 8 * x.dtype.itemsize), x << count, 0)
+
+    def _shr(self, x: Reg, count: Reg) -> Reg:
+        return x >> self.binary("min_unsigned", count, 8 * x.dtype.itemsize - 1)
+
+
+def _binary(name: str) -> Callable[..., Reg]:
+    return lambda code, a, b: code.binary(name, a, b)
+
+
+def _comparison(name: str) -> Callable[..., Reg]:
+    return lambda code, a, b: code.compare(name, a, b)
+
+
+_ANY_OR_ALL = dict.fromkeys(("or", "maximum"), "vector.reduce.or") | dict.fromkeys(
+    ("and", "minimum"), "vector.reduce.and"
+)
+_RULES: dict[str, Callable[..., Reg]] = {
+    **{name: _binary(name) for name in ("add", "sub", "mul", "div", "and", "or", "xor")},
+    **{name: _comparison(name) for name in ("eq", "ne", "lt", "le")},
+    "fmod": _binary("remainder"),
+    "neg": Primitives.negate,
+    "abs": Primitives._abs,
+    "sign": Primitives._sign,
+    "maximum": partial(Primitives._extremum, largest=True),
+    "minimum": partial(Primitives._extremum, largest=False),
+    "floor_div": partial(Primitives._divmod, wants_quotient=True),
+    "mod": partial(Primitives._divmod, wants_quotient=False),
+    "shl": Primitives._shl,
+    "shr": Primitives._shr,
+}

@@ -1,0 +1,169 @@
+"""Rules for arithmetic on scalars and vectors. There are no fast-math flags, and integers wrap."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.dialects import arith, math, vector
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr
+from xdsl.ir import Operation, SSAValue
+
+from ...dialects import low
+from ...dialects.errors import Unsupported, named
+from ...dialects.types import F32
+from .. import elementary
+from .spelling import ELEMENTS, number, numbers, positions
+from .writer import Writer, rule
+
+_INSTRUCTIONS: dict[type[Operation], str] = {
+    arith.AddiOp: "add",
+    arith.SubiOp: "sub",
+    arith.MuliOp: "mul",
+    arith.DivSIOp: "sdiv",
+    arith.RemSIOp: "srem",
+    arith.AndIOp: "and",
+    arith.OrIOp: "or",
+    arith.XOrIOp: "xor",
+    arith.ShLIOp: "shl",
+    arith.ShRSIOp: "ashr",
+    arith.ShRUIOp: "lshr",
+    arith.AddfOp: "fadd",
+    arith.SubfOp: "fsub",
+    arith.MulfOp: "fmul",
+    arith.DivfOp: "fdiv",
+    low.RemainderOp: "frem",
+}
+_INTRINSICS: dict[type[Operation], str] = {
+    arith.MinSIOp: "smin",
+    arith.MaxSIOp: "smax",
+    arith.MinUIOp: "umin",
+    vector.FMAOp: "fma",
+    math.FmaOp: "fma",
+    math.AbsFOp: "fabs",
+    math.SqrtOp: "sqrt",
+    math.CopySignOp: "copysign",
+    math.FloorOp: "floor",
+    math.CeilOp: "ceil",
+    math.TruncOp: "trunc",
+    math.RoundEvenOp: "rint",
+}
+_CONVERSIONS = {
+    "extsi": "sext",
+    "extui": "zext",
+    "trunci": "trunc",
+    "extf": "fpext",
+    "truncf": "fptrunc",
+    **{same: same for same in ("sitofp", "uitofp", "fptosi", "bitcast")},
+}
+
+
+@rule(arith.ConstantOp)
+def _constant(w: Writer, op: arith.ConstantOp) -> str:
+    literal, element = op.properties["value"], ELEMENTS[w.kind(op.results[0]).dtype]
+    if isinstance(literal, IntegerAttr | FloatAttr):
+        return number(literal.value.data, element)
+    assert isinstance(literal, DenseIntOrFPElementsAttr)
+    return numbers(literal.get_values(), element)
+
+
+@rule(*_INSTRUCTIONS)
+def _binary(w: Writer, op: Operation) -> str:
+    a, b = op.operands
+    return w.compute(f"{_INSTRUCTIONS[type(op)]} {w.typed(a)}, {w.operands[b]}")
+
+
+@rule(*_INTRINSICS)
+def _intrinsic(w: Writer, op: Operation) -> str:
+    kind = w.kind(op.results[0])
+    suffix = f"{f'v{kind.lanes}' if kind.lanes else ''}{kind.dtype.kind}{8 * kind.dtype.itemsize}"
+    spelled, operands = w.type(op.results[0]), w.operands
+    arguments = ", ".join([f"{spelled} {operands[value]}" for value in op.operands])
+    return w.compute(f"call {spelled} @llvm.{_INTRINSICS[type(op)]}.{suffix}({arguments})")
+
+
+@rule(*(op for op in math.Math.operations if op.name.removeprefix("math.") in elementary.FUNCTIONS))
+def _elementary(w: Writer, op: Operation) -> None:
+    name, kind, arity = op.name.removeprefix("math."), w.kind(op.results[0]), len(op.operands)
+    if kind.lanes or elementary.is_inlined(name, kind):
+        callee = w.part.helper(name, kind, arity)
+    else:
+        # Nothing reads errno, so C's functions count as pure.
+        symbol, spelled = elementary.FUNCTIONS[name] + "f" * (kind.dtype == F32), ELEMENTS[kind.dtype]
+        callee = w.part.external(symbol, spelled, [spelled] * arity, "nounwind willreturn memory(none)")
+    w.call(callee, op.operands, op.results)
+
+
+@rule(arith.NegfOp)
+def _negate(w: Writer, op: Operation) -> str:
+    return w.compute(f"fneg {w.typed(op.operands[0])}")
+
+
+@rule(arith.CmpiOp, arith.CmpfOp, low.CompareOp)
+def _compare(w: Writer, op: arith.CmpiOp | arith.CmpfOp | low.CompareOp) -> str:
+    a, b = op.operands
+    is_float = w.kind(a).dtype.kind == "f"
+    numbering = low.FLOAT_PREDICATES if is_float else low.INTEGER_PREDICATES
+    predicate = op.predicate if isinstance(op, low.CompareOp) else numbering[op.predicate.value.data]
+    return w.compute(f"{'fcmp' if is_float else 'icmp'} {predicate} {w.typed(a)}, {w.operands[b]}")
+
+
+@rule(arith.SelectOp, low.SelectOp)
+def _select(w: Writer, op: Operation) -> str:
+    return w.compute(f"select {', '.join(map(w.typed, op.operands))}")
+
+
+@rule(low.ConvertOp, *(op for op in arith.Arith.operations if op.name.removeprefix("arith.") in _CONVERSIONS))
+def _convert(w: Writer, op: Operation) -> str:
+    how = op.how if isinstance(op, low.ConvertOp) else op.name.removeprefix("arith.")
+    return w.compute(f"{_CONVERSIONS[how]} {w.typed(op.operands[0])} to {w.type(op.results[0])}")
+
+
+@rule(arith.IndexCastOp)
+def _index_cast(w: Writer, op: Operation) -> str:
+    if w.kind(op.operands[0]) is not w.kind(op.results[0]):
+        raise Unsupported("an index casts only to and from i64").at(named(op.location, op.name))
+    return w.operands[op.operands[0]]
+
+
+def _splat(w: Writer, element: str, operand: str, lanes: int) -> str:
+    if not operand.startswith("%"):
+        return f"splat ({element} {operand})"
+    type = f"<{lanes} x {element}>"
+    first = w.compute(f"insertelement {type} poison, {element} {operand}, i32 0")
+    return w.compute(f"shufflevector {type} {first}, {type} poison, <{lanes} x i32> zeroinitializer")
+
+
+@rule(vector.BroadcastOp)
+def _broadcast(w: Writer, op: Operation) -> str:
+    return _splat(w, w.type(op.operands[0]), w.operands[op.operands[0]], w.kind(op.results[0]).lanes)
+
+
+@rule(vector.CreateMaskOp)
+def _first_lanes(w: Writer, op: Operation) -> str:
+    """Compares in 32 bits, which takes half as many registers."""
+    lanes = w.kind(op.results[0]).lanes
+    count = w.compute(f"call i64 @llvm.smax.i64({w.typed(op.operands[0])}, i64 0)")
+    count = w.compute(f"call i64 @llvm.smin.i64(i64 {count}, i64 {lanes})")
+    counts = _splat(w, "i32", w.compute(f"trunc i64 {count} to i32"), lanes)
+    return w.compute(f"icmp slt {positions(range(lanes))}, {counts}")
+
+
+@rule(vector.ShuffleOp)
+def _shuffle(w: Writer, op: vector.ShuffleOp) -> str:
+    return w.compute(f"shufflevector {', '.join(map(w.typed, op.operands))}, {positions(op.mask.get_values())}")
+
+
+def _lane(w: Writer, op: vector.ExtractOp | vector.InsertOp, dynamic: Sequence[SSAValue]) -> str:
+    return w.typed(dynamic[0]) if dynamic else f"i64 {op.static_position.get_values()[0]}"
+
+
+@rule(vector.ExtractOp)
+def _extract(w: Writer, op: vector.ExtractOp) -> str:
+    source, *dynamic = op.operands
+    return w.compute(f"extractelement {w.typed(source)}, {_lane(w, op, dynamic)}")
+
+
+@rule(vector.InsertOp)
+def _insert(w: Writer, op: vector.InsertOp) -> str:
+    element, destination, *dynamic = op.operands
+    return w.compute(f"insertelement {w.typed(destination)}, {w.typed(element)}, {_lane(w, op, dynamic)}")
