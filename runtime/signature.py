@@ -11,11 +11,9 @@ from xdsl.dialects.builtin import ModuleOp, TensorType, TupleType
 from xdsl.ir import Attribute
 
 from ..dialects.errors import BadType, BadValue, Error, OutOfMemory, Unsupported, named
+from ..dialects.graph.data import Constructors, DataOp
 from ..dialects.types import Array, DType, layout_of, spell
 from .values import Data, Recursion, unwind
-
-Constructors = dict[str, tuple[Attribute, ...]]
-"""The types of each constructor's fields, in the order of declaration."""
 
 
 class Signature:
@@ -27,7 +25,7 @@ class Signature:
         self.inputs, self.outputs = function.function_type.inputs.data, function.function_type.outputs.data
         self.data_types: dict[Attribute, Constructors] = {}
         pending = [type for type in (*self.inputs, *self.outputs) if not isinstance(type, TensorType)]
-        declared = _declarations(module) if pending else {}
+        declared = {op.type: op.constructors for op in module.ops if isinstance(op, DataOp)}
         while pending:
             type = pending.pop()
             if isinstance(type, TupleType):
@@ -72,7 +70,7 @@ class Signature:
 
         return tensor(value, type) if isinstance(type, TensorType) else unwind(visit(value, type))
 
-    def _fields_of(self, value: Any, type: Attribute) -> tuple[Attribute, ...]:
+    def _fields_of(self, value: Any, type: Attribute) -> Sequence[Attribute]:
         if isinstance(type, TupleType):
             if not isinstance(value, tuple) or len(value) != len(type.types):
                 raise BadType(f"expected a tuple of {len(type.types)}, found {_describe(value)}")
@@ -149,7 +147,3 @@ def _describe(value: Any) -> str:
     if isinstance(value, float | complex) or (isinstance(value, int) and value.bit_length() < 256):
         return f"the {type(value).__name__} {value}"
     return f"a value of type {type(value).__name__}"
-
-
-def _declarations(module: ModuleOp) -> dict[Attribute, Constructors]:
-    return {op.type: op.constructors for op in module.ops if op.name == "graph.data"}
