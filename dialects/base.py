@@ -140,6 +140,8 @@ class Operator(Op):
 class Primitive(Operator):
     """An operator of the `tsr` dialect: one result, its own NumPy meaning, gradient rule and lowering."""
 
+    folds_constants: ClassVar[bool] = True
+
     def infer(self, *args: Any, **_: Any) -> tuple[Shape, DType]:
         """`infer(*operands)`: the result's shape and element type. States what it assumes with `require`."""
         raise NotImplementedError

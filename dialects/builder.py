@@ -148,7 +148,7 @@ class Builder:
             return self._create(op, operands, [tensor_type(static, dtype)], [shape])[0]
 
         arrays = [operand.known for operand in operands if operand.known is not None]
-        if operands and len(arrays) == len(operands) and None not in static:
+        if operands and len(arrays) == len(operands) and None not in static and op.folds_constants:
             size = math.prod(static)  # pyright: ignore
             if size <= min(LARGEST_FOLDED_CONSTANT, sum(array.size for array in arrays)):
                 with np.errstate(all="ignore"):

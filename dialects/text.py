@@ -14,14 +14,16 @@ from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp
 from xdsl.ir import Attribute, Dialect, Operation
 from xdsl.printer import Printer
 
+from .autodiff import ShadowsType
 from .base import OPERATIONS
 from .errors import BadFile, BadType, BadValue, MissingFile, TooDeep
+from .highlight import Listing
 from .parser import ExactParser
 from .syntax import spell_dense
 from .types import DTYPES, AdtType, RefType
 from .verify import verify
 
-TYPES: list[type[Attribute]] = [AdtType, RefType]
+TYPES: list[type[Attribute]] = [AdtType, RefType, ShadowsType]
 
 
 def our_dialects() -> dict[str, Callable[[], Dialect]]:
@@ -91,11 +93,11 @@ def _tidy(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def to_text(op: Operation, generic: bool = False, locations: bool = False) -> str:
+def to_text(op: Operation, generic: bool = False, locations: bool = False) -> Listing:
     """The text that `parse` reads back bit for bit. `generic` is the form that any MLIR tool reads."""
     stream = io.StringIO()
     try:
         _ExactPrinter(stream, print_generic_format=generic, print_debuginfo=locations).print_op(op)
     except RecursionError:
         raise TooDeep("the program is nested too deeply to print").at(op.location) from None
-    return stream.getvalue() + "\n"
+    return Listing(stream.getvalue() + "\n")
