@@ -1,0 +1,156 @@
+"""Measures the contenders of a case: each in a process of its own, checked against the others, then timed in turns."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+OURS = "pullback"
+BUSY = "pullback-busy"
+"""This contender is timed beside a process that keeps one core busy."""
+M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_MAX = -1, -2, -4
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`run` does the work once and waits for it. `outcome` turns what its first call gave into arrays to compare."""
+
+    run: Callable[[], Any]
+    outcome: Callable[[Any], Sequence[Any]] = lambda result: result if isinstance(result, list | tuple) else [result]
+
+
+@dataclass(frozen=True)
+class Case:
+    """Contenders are loaded in order, and share a compilation cache that starts empty."""
+
+    contenders: Mapping[str, Callable[[], Trial]]
+    tolerance: float | Sequence[float] = 1e-4
+    """On the relative error in the 2-norm, for all arrays of the outcome or for each."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    contender: str
+    seconds: float
+    first_call_seconds: float
+    peak_bytes: int | None
+
+
+def is_ours(contender: str) -> bool:
+    return contender.startswith(OURS)
+
+
+def _resident_bytes(field: str) -> int:
+    line = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith(field))
+    return int(line.split()[1]) * 1024
+
+
+def _settle() -> int:
+    """Returns freed memory to the system, so that what stays resident is in use."""
+    gc.collect()
+    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+    return _resident_bytes("VmRSS")
+
+
+class Worker:
+    """The side of a contender's own process."""
+
+    trial: Trial
+
+    @classmethod
+    def load(cls, prepare: Callable[[], Trial]) -> tuple[list[np.ndarray], float, int | None]:
+        """The outcome, the time of the first call, and how far later calls raise memory above that before it."""
+        cls.trial, on_linux = prepare(), sys.platform == "linux"
+        before, start = on_linux and _settle(), time.perf_counter()
+        result = cls.trial.run()
+        first_call = time.perf_counter() - start
+        peak = None
+        outcome = [np.array(part, np.float64) for part in cls.trial.outcome(result)]
+        if on_linux:
+            del result
+            _settle()
+            Path("/proc/self/clear_refs").write_text("5")  # forgets the peak that compiling reached
+            cls.trial.run()
+            peak = max(0, _resident_bytes("VmHWM") - before - sum(part.nbytes for part in outcome))
+        return outcome, first_call, peak
+
+    @classmethod
+    def sample(cls, seconds: float) -> list[float]:
+        """Times of one call. Short calls are timed in batches, which hides the cost of reading the clock."""
+        run, batch, times, end = cls.trial.run, 1, [], time.perf_counter() + seconds
+        while len(times) < 2 or time.perf_counter() < end:
+            start = time.perf_counter()
+            for _ in range(batch):
+                run()
+            if (elapsed := time.perf_counter() - start) < 1e-4:
+                batch *= 4
+            else:
+                times.append(elapsed / batch)
+        return times
+
+    @staticmethod
+    def keep_heap() -> None:
+        """Stops glibc from handing memory back between steps, which spares a peer its page faults."""
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+            for option, value in ((M_MMAP_MAX, 0), (M_TRIM_THRESHOLD, -1), (M_TOP_PAD, 2**26)):
+                mallopt(option, value)
+
+
+def limit_threads(threads: int) -> None:
+    """Child processes inherit both the variables and the cores. JAX heeds only the cores."""
+    for name in ("PULLBACK_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[name] = str(threads)
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
+
+
+@contextmanager
+def _busy_process() -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
+def _require_agreement(outcomes: Mapping[str, Sequence[np.ndarray]], tolerance: float | Sequence[float]) -> None:
+    *others, (judge, expected) = outcomes.items()
+    for contender, found in others:
+        for a, b, limit in zip(found, expected, np.broadcast_to(tolerance, len(expected)), strict=True):
+            error = np.linalg.norm(a - b) / np.linalg.norm(b) if a.shape == b.shape else np.inf
+            if not error <= limit:
+                raise RuntimeError(f"{contender} and {judge} disagree: the relative error is {error:.2g}")
+
+
+def measure(case: Case, contenders: Sequence[str], rounds: int, seconds: float) -> list[Measurement]:
+    """Lower quartiles. A peer spends half of the rounds with each malloc setting, and is judged by the better."""
+    with ExitStack() as stack:
+        os.environ["PULLBACK_CACHE_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
+        context = multiprocessing.get_context("spawn")
+        processes = {name: stack.enter_context(ProcessPoolExecutor(1, context)) for name in contenders}
+        loaded = {name: p.submit(Worker.load, case.contenders[name]).result() for name, p in processes.items()}
+        _require_agreement({name: outcome for name, (outcome, _, _) in loaded.items()}, case.tolerance)
+        times: dict[str, dict[bool, list[float]]] = {name: {} for name in contenders}
+        for turn in range(rounds):
+            for name, process in processes.items():
+                if keeps_heap := not is_ours(name) and 2 * turn >= rounds:
+                    process.submit(Worker.keep_heap).result()
+                time.sleep(0.05)  # lets the last contender's threads stop spinning
+                with _busy_process() if name == BUSY else ExitStack():
+                    times[name].setdefault(keeps_heap, []).extend(process.submit(Worker.sample, seconds).result())
+    best = {name: min(float(np.quantile(t, 0.25)) for t in settings.values()) for name, settings in times.items()}
+    return [Measurement(name, best[name], *loaded[name][1:]) for name in contenders]
