@@ -149,7 +149,7 @@ def one_hot(indices: Val, on: Val, off: Val, depth: Extent, axis: int = -1) -> V
 
 
 class OneHotOp(Composite):
-    """A new axis of extent `depth` that is `on` at each index and `off` elsewhere: everywhere, if it is not on the axis."""
+    """A new axis of extent `depth` that is `on` at each index and `off` elsewhere. Other indices give only `off`."""
 
     name = "graph.one_hot"
     depth, axis = Int(), Int(-1)

@@ -73,6 +73,12 @@ def nonzero(x: Val) -> list[Val]:
     return [flat // tsr.product(x.shape[axis + 1 :]) % n for axis, n in enumerate(x.shape)]
 
 
+def require_mask_fits(mask: Shape, shape: Shape, axis: int) -> None:
+    for m, n in zip(mask, shape[axis:]):
+        message = "a mask of the shape {} does not fit the shape {} at axis {}"
+        tsr.require(tsr.equal(m, n), message, mask, shape, axis, error=BadIndex)
+
+
 def _is_mask(item: Item) -> bool:
     return isinstance(item, Val) and item.dtype == BOOL
 
@@ -138,9 +144,7 @@ def _locate(x: Val, key: Sequence[Item]) -> Region:
             elif not _is_mask(item):
                 add_array(wrapped(item, shape[axis]))
             elif item.ndim:
-                for m, n in zip(item.shape, shape[axis:]):
-                    message = "a mask of the shape {} does not fit the shape {} at axis {}"
-                    tsr.require(tsr.equal(m, n), message, item.shape, shape, axis, error=BadIndex)
+                require_mask_fits(item.shape, shape, axis)
                 for array in nonzero(item):
                     add_array(array)
             else:  # a lone boolean indexes a new axis, once or not at all

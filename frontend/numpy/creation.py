@@ -1,0 +1,109 @@
+"""New arrays. NumPy hands over `np.zeros` and its kin only when they are called with `like=` a traced array."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...dialects import graph
+from ...dialects import tensor as tsr
+from ...dialects.types import F64, I64
+from ..tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote, shape_operand
+from .common import apply_dynamic, fresh, listed, static
+
+
+@implements(np.full)
+def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Tracer:
+    fill = as_tracer(fill_value, dtype)
+    if fill.ndim:
+        return fresh(np.broadcast_to(fill, shape))
+    if holds_tracer(shape):
+        return apply_dynamic(graph.DynFullOp.of(), fill, shape_operand(shape))
+    return apply(graph.FullOp.of(shape=listed(shape)), fill)
+
+
+@implements(np.zeros, np.empty)
+def zeros(shape: Any, dtype: Any = None, order: str = "C") -> Tracer:
+    return full(shape, 0, np.dtype(dtype))
+
+
+@implements(np.ones)
+def ones(shape: Any, dtype: Any = None, order: str = "C") -> Tracer:
+    return full(shape, 1, np.dtype(dtype))
+
+
+@implements(np.full_like)
+def full_like(a: Any, fill_value: Any, dtype: Any = None, *, shape: Any = None) -> Tracer:
+    x = as_tracer(a)
+    return full(x.shape if shape is None else shape, fill_value, x.dtype if dtype is None else dtype)
+
+
+@implements(np.zeros_like, np.empty_like)
+def zeros_like(a: Any, dtype: Any = None, *, shape: Any = None) -> Tracer:
+    return apply(graph.ZerosLikeOp.of(), a) if dtype is shape is None else full_like(a, 0, dtype, shape=shape)
+
+
+@implements(np.ones_like)
+def ones_like(a: Any, dtype: Any = None, *, shape: Any = None) -> Tracer:
+    return apply(graph.OnesLikeOp.of(), a) if dtype is shape is None else full_like(a, 1, dtype, shape=shape)
+
+
+@implements(np.array)
+def array(object: Any, dtype: Any = None) -> Tracer:
+    return fresh(as_tracer(object, dtype))
+
+
+@implements(np.asarray)
+def asarray(a: Any, dtype: Any = None) -> Tracer:
+    x = as_tracer(a, dtype)
+    return fresh(x) if x.weak else x
+
+
+@implements(np.arange)
+def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Tracer:
+    bounds = promote(*((0, start) if stop is None else (start, stop)), step)
+    wide = F64 if bounds[0].dtype.kind == "f" else I64
+    return as_tracer(apply_dynamic(graph.ArangeOp.of(), *(as_tracer(x, wide) for x in bounds)), dtype)
+
+
+@implements(np.linspace)
+def linspace(start: Any, stop: Any, num: Any = 50, endpoint: bool = True, *, dtype: Any = None) -> Tracer:
+    start, stop = promote(start, stop, to_float=True)
+    tsr.require(as_tracer(num).value >= 0, "the number of samples cannot be negative")
+    counts = arange(num)[(..., *[None] * max(start.ndim, stop.ndim))]
+    intervals = np.maximum(as_tracer(num - 1 if endpoint else num, start.dtype), 1)
+    points = start + as_tracer(counts, start.dtype) * ((stop - start) / intervals)
+    if endpoint:
+        points = np.where((counts == num - 1) & (counts > 0), stop, points)
+    return as_tracer(np.floor(points) if np.dtype(dtype).kind == "i" else points, dtype)
+
+
+@implements(np.eye)
+def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float, order: str = "C") -> Tracer:
+    return as_tracer(arange(N)[:, None] + k == arange(N if M is None else M), dtype)
+
+
+def _triangle(m: Any, k: int, upper: bool) -> Tracer:
+    x = as_tracer(m)
+    return apply(graph.TriluOp.of(k=static(k, "k"), upper=upper), np.broadcast_to(x, x.shape * 2) if x.ndim == 1 else x)
+
+
+@implements(np.triu)
+def triu(m: Any, k: int = 0) -> Tracer:
+    return _triangle(m, k, True)
+
+
+@implements(np.tril)
+def tril(m: Any, k: int = 0) -> Tracer:
+    return _triangle(m, k, False)
+
+
+@implements(np.diag)
+def diag(v: Any, k: int = 0) -> Any:
+    x, k = as_tracer(v), static(k, "k")
+    tsr.require(x.ndim in (1, 2), "expected a vector or a matrix, found the shape {}", x.value.shape)
+    if x.ndim == 2:
+        return np.diagonal(x, k)
+    column = np.pad(x, (max(-k, 0), max(k, 0)))[:, None]
+    return np.where(eye(column.shape[0], k=k, dtype=bool), column, x.dtype.type(0))

@@ -1,0 +1,133 @@
+"""Element-wise functions that are not ufuncs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...dialects import graph
+from ...dialects import tensor as tsr
+from ...dialects.errors import BadValue
+from ...dialects.types import BOOL, F64
+from ..tracer import Tracer, apply, as_tracer, common_dtype, implements, promote
+from .common import floating, fresh, only, static
+
+
+@implements(np.astype, np.ndarray.astype)
+def astype(x: Any, dtype: Any, *, copy: bool = True) -> Tracer:
+    x = as_tracer(x)
+    if x.dtype == dtype:
+        return fresh(x) if copy or x.weak else x
+    return apply(graph.CastOp.of(dtype=np.dtype(dtype)), x)
+
+
+@implements(np.copy, np.ndarray.copy)
+def copy(a: Any, order: str = "K") -> Tracer:
+    return fresh(a)
+
+
+@implements(np.real)
+def real(val: Any) -> Tracer:
+    return as_tracer(val)
+
+
+@implements(np.result_type)
+def result_type(*operands: Any) -> Any:
+    return np.result_type(
+        *((x.dtype.type(0).item() if x.weak else x.dtype) if isinstance(x, Tracer) else x for x in operands)
+    )
+
+
+@implements(np.iscomplexobj)
+def iscomplexobj(x: Any) -> bool:
+    return False
+
+
+@implements(np.where)
+def where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
+    if x is None and y is None:
+        return np.nonzero(condition)
+    if x is None or y is None:
+        raise BadValue("expected both alternatives or neither")
+    return apply(graph.WhereOp.of(), as_tracer(condition, BOOL), *promote(x, y))
+
+
+@implements(np.select)
+def select(condlist: Any, choicelist: Any, default: Any = 0) -> Tracer:
+    tsr.require(len(condlist) == len(choicelist), "found {} conditions for {} choices", len(condlist), len(choicelist))
+    *choices, result = promote(*choicelist, default)
+    for condition, choice in reversed(list(zip(condlist, choices))):
+        result = where(condition, choice, result)
+    return result
+
+
+@implements(np.clip)
+def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Tracer:
+    low, high = min if a_min is None else a_min, max if a_max is None else a_max
+    a = fresh(a)
+    dtype = promote(a, *(bound for bound in (low, high) if bound is not None))[0].dtype
+    bounds = tsr.lowest(dtype) if low is None else low, tsr.highest(dtype) if high is None else high
+    return apply(graph.ClipOp.of(), *(as_tracer(x, dtype) for x in (a, *bounds)))
+
+
+@implements(np.round, np.around)
+def round_(a: Any, decimals: int = 0) -> Any:
+    a, scale = fresh(a), 10.0 ** abs(static(decimals, "decimals"))
+    if decimals < 0:
+        return as_tracer(np.rint(a / scale) * scale, a.dtype)
+    return a if a.dtype.kind == "i" else np.rint(a * scale) / scale if decimals else np.rint(a)
+
+
+@implements(np.nan_to_num)
+def nan_to_num(x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Tracer:
+    only("copy", copy, True)
+    if (x := fresh(x)).dtype.kind != "f":
+        return x
+    largest = float(np.finfo(x.dtype).max)
+    fillers = nan, largest if posinf is None else posinf, -largest if neginf is None else neginf
+    return select([x != x, x == np.inf, x == -np.inf], [as_tracer(filler, x.dtype) for filler in fillers], x)
+
+
+@implements(np.isclose)
+def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
+    a, b = promote(a, b, to_float=True)
+    close = ((abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b)) | (a == b)
+    return close | ((a != a) & (b != b)) if equal_nan else close
+
+
+@implements(np.allclose)
+def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
+    return isclose(a, b, rtol, atol, equal_nan).all()
+
+
+@implements(np.sinc)
+def sinc(x: Any) -> Any:
+    # Near 0 the quotient's derivatives cancel, and at 0 it has none: the series takes over.
+    angle = floating(x) * np.pi
+    small = abs(angle) < 0.1
+    square, safe = where(small, angle * angle, 0), where(small, 1, angle)
+    series = 1 - square / 6 * (1 - square / 20 * (1 - square / 42 * (1 - square / 72)))
+    return where(small, series, np.sin(safe) / safe)
+
+
+@implements(np.polyval)
+def polyval(p: Any, x: Any) -> Any:
+    p, x = fresh(p), fresh(x)
+    total = np.zeros_like(x, common_dtype(p, x))
+    for coefficient in p:
+        total = total * x + coefficient
+    return total
+
+
+@implements(np.interp)
+def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
+    x, xp, fp = (as_tracer(operand, F64) for operand in (x, xp, fp))
+    tsr.same_shape(xp.value.shape, fp.value.shape, "the points have the shape {}, and their values {}")
+    last = xp.shape[0] - 1
+    low = np.maximum(np.minimum(np.searchsorted(xp, x, side="right"), last) - 1, 0)
+    high = np.minimum(low + 1, last)
+    run = xp[high] - xp[low]
+    between = fp[low] + (fp[high] - fp[low]) / where(run == 0, 1, run) * (x - xp[low])
+    ends = fp[0] if left is None else left, fp[-1] if right is None else right
+    return select([x < xp[0], x > xp[-1]], ends, between)

@@ -1,0 +1,200 @@
+"""`x[key]`, `x[key] = value`, and the functions that read and write by index."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...dialects import graph
+from ...dialects import tensor as tsr
+from ...dialects.errors import BadIndex, BadType
+from ...dialects.types import BOOL, I64
+from ..tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote
+from .common import along, axis_of, extent_of, fresh, only
+
+
+class Key(NamedTuple):
+    """An index as the operators take it."""
+
+    at: str
+    operands: list[Tracer]
+
+    @property
+    def is_basic(self) -> bool:
+        return not any(x.ndim or x.dtype == BOOL for x in self.operands)
+
+    def read(self, x: Tracer) -> Tracer:
+        return apply(graph.GetitemOp.of(at=self.at), x, *self.operands)
+
+    def write(self, x: Tracer, update: Tracer) -> Tracer:
+        return apply(graph.SetitemOp.of(at=self.at), x, update, *self.operands)
+
+
+def _as_index(item: Any) -> Any:
+    """Lists become arrays, and integers Python's."""
+    if isinstance(item, bool | np.bool_):
+        return np.asarray(item)
+    if item is None or item is ... or isinstance(item, slice):
+        return item
+    if isinstance(item, Integral):
+        return int(item)
+    array = as_tracer(item) if holds_tracer(item) else np.asarray(item)
+    if isinstance(item, list | tuple | range) and 0 in np.shape(array) and not holds_tracer(item):
+        return np.asarray(item, I64)
+    if array.dtype.kind not in "iub":
+        raise BadIndex(f"an index must hold integers or booleans, not {array.dtype}")
+    return array if array.dtype.kind == "b" or isinstance(array, Tracer) or array.itemsize == 8 else array.astype(I64)
+
+
+def _without_plain_masks(x: Tracer, items: list[Any]) -> Iterator[Any]:
+    """A mask that is not traced becomes the indices that it stands for, so that the result's shape is static."""
+
+    def width(item: Any) -> int:
+        return 0 if item is None or item is ... else item.ndim if getattr(item, "dtype", I64) == BOOL else 1
+
+    axis = 0
+    for item in items:
+        if isinstance(item, np.ndarray) and item.dtype == BOOL and item.ndim:
+            graph.require_mask_fits(item.shape, x.value.shape, axis)
+            yield from item.nonzero()
+        else:
+            yield item
+        axis += x.ndim - sum(map(width, items)) if item is ... else width(item)
+
+
+def _key(x: Tracer, index: Any) -> Key:
+    operands: list[Tracer] = []
+
+    def number(n: Any) -> str:
+        if isinstance(n, Integral):
+            return str(min(max(int(n), -tsr.MOST_ELEMENTS), tsr.MOST_ELEMENTS))
+        operands.append(fresh(as_tracer(n, I64 if n.dtype.kind == "u" else None)))
+        return "?"
+
+    def bound(n: Any) -> str:
+        if n is not None and not isinstance(n, Integral | Tracer | np.ndarray):
+            raise BadType(f"the bounds of a slice must be integers or None, not {n!r}")
+        return "" if n is None else number(n)
+
+    def spell(item: Any) -> str:
+        if isinstance(item, slice):
+            return ":".join(map(bound, [item.start, item.stop] + [item.step] * (item.step is not None)))
+        return "None" if item is None else "..." if item is ... else number(item)
+
+    items = [_as_index(item) for item in (index if isinstance(index, tuple) else [index])]
+    return Key(", ".join(map(spell, _without_plain_masks(x, items))), operands)
+
+
+@implements(operator.getitem)
+def getitem(x: Any, index: Any) -> Tracer:
+    x = as_tracer(x)
+    key = _key(x, index)
+    result = key.read(x)
+    return x.view(key.read, key.write) if key.is_basic and (result.ndim or "..." in key.at) else result
+
+
+@implements(operator.setitem)
+def setitem(x: Tracer, index: Any, value: Any) -> None:
+    key, update = _key(x, index), as_tracer(value, x.dtype)
+    source = update.value.made_by(graph.GetitemOp)
+    if source and source[0].at == key.at and source[1] == [y.value for y in (x, *key.operands)]:
+        return  # `x[i] += y` has already written through the view
+    x.assign(key.write(x, update))
+
+
+def _target(array: Any) -> Tracer:
+    if not isinstance(array, Tracer):
+        raise BadType("cannot store a traced value in a plain array; create the array with pb.asarray")
+    return array
+
+
+@implements(np.add.at)
+def add_at(a: Any, indices: Any, b: Any) -> None:
+    x = _target(a)
+    key = _key(x, indices)
+    x.assign(as_tracer(apply(graph.AdditemOp.of(at=key.at), *promote(x, b), *key.operands), x.dtype))
+
+
+@implements(np.subtract.at)
+def subtract_at(a: Any, indices: Any, b: Any) -> None:
+    add_at(a, indices, -as_tracer(b))
+
+
+@implements(np.ndarray.fill)
+def fill(a: Tracer, value: Any) -> None:
+    a[...] = value
+
+
+@implements(np.copyto)
+def copyto(dst: Any, src: Any, *, where: Any = True) -> None:
+    x = _target(dst)
+    x[...] = src if where is True else np.where(where, as_tracer(src, x.dtype), x)
+
+
+@implements(np.fill_diagonal)
+def fill_diagonal(a: Any, val: Any) -> None:
+    x = _target(a)
+    tsr.require(x.ndim == 2, "expected a matrix, found the shape {}", x.value.shape)
+    steps = np.arange(np.minimum(*x.shape), like=x)
+    x[steps, steps] = val
+
+
+@implements(np.take)
+def take(a: Any, indices: Any, axis: Any = None, *, mode: str = "raise") -> Tracer:
+    only("mode", mode, "raise", "wrap", "clip")
+    return apply(graph.TakeOp.of(axis=axis, mode=mode), a, _as_index(indices))
+
+
+def _along_axis(x: Tracer, indices: Any, axis: int) -> tuple[Any, ...]:
+    indices = as_tracer(indices)
+    shapes = indices.value.shape, x.value.shape
+    tsr.require(indices.ndim == x.ndim, "indices of the shape {} do not fit the shape {}", *shapes)
+    lines = [np.arange(n, like=x)[(..., *[None] * (x.ndim - 1 - i))] for i, n in enumerate(x.shape)]
+    return tsr.replaced(lines, axis_of(axis, x.ndim), indices)
+
+
+@implements(np.take_along_axis)
+def take_along_axis(arr: Any, indices: Any, axis: Any = -1) -> Tracer:
+    x, axis = (as_tracer(arr).flatten(), 0) if axis is None else (as_tracer(arr), axis)
+    return x[_along_axis(x, indices, axis)]
+
+
+@implements(np.put_along_axis)
+def put_along_axis(arr: Any, indices: Any, values: Any, axis: int) -> None:
+    _target(arr)[_along_axis(arr, indices, axis)] = values
+
+
+@implements(np.argwhere)
+def argwhere(a: Any) -> Tracer:
+    return apply(graph.ArgwhereOp.of(), a)
+
+
+@implements(np.nonzero, np.ndarray.nonzero)
+def nonzero(a: Any) -> tuple[Tracer, ...]:
+    tsr.require(np.ndim(a) > 0, "expected at least one axis")
+    return tuple(argwhere(a).T)
+
+
+@implements(np.flatnonzero)
+def flatnonzero(a: Any) -> Tracer:
+    return nonzero(np.ravel(a))[0]
+
+
+@implements(np.compress)
+def compress(condition: Any, a: Any, axis: Any = None) -> Tracer:
+    x, axis = (as_tracer(a).flatten(), 0) if axis is None else (as_tracer(a), axis)
+    return x[along(axis_of(axis, x.ndim), np.flatnonzero(condition))]
+
+
+@implements(np.bincount)
+def bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Any:
+    x = as_tracer(x)
+    tsr.require(x.ndim == 1 and x.value.min() >= 0, "expected a vector of integers, none negative")
+    length = Tracer(x.value.builder.scalar(tsr.larger(x.value.max().astype(I64) + 1, extent_of(minlength))))
+    counts = np.zeros(np.maximum(length, 0), I64 if weights is None else float, like=x)
+    add_at(counts, x, 1 if weights is None else weights)
+    return counts

@@ -1,0 +1,123 @@
+"""Products of vectors, matrices and tensors."""
+
+from __future__ import annotations
+
+from string import ascii_letters
+from typing import Any
+
+import numpy as np
+
+from ...dialects import graph
+from ...dialects import tensor as tsr
+from ...dialects.base import Operator
+from ...dialects.errors import Unsupported
+from ...dialects.types import BOOL, I64
+from ..tracer import Tracer, apply, as_tracer, implements
+from .common import axes_of, fresh, only, static, strong
+
+
+def _product(op: Operator, *operands: Any, dtype: Any = None) -> Tracer:
+    factors = strong(*operands) if dtype is None else [as_tracer(x, dtype) for x in operands]
+    if factors[0].dtype == BOOL:
+        return apply(op, *(as_tracer(x, I64) for x in factors)) != 0
+    return apply(op, *factors)
+
+
+@implements(np.matmul)
+def matmul(a: Any, b: Any, /, *, dtype: Any = None) -> Tracer:
+    return _product(graph.MatmulOp.of(), a, b, dtype=dtype)
+
+
+@implements(np.einsum)
+def einsum(subscripts: Any, /, *operands: Any, dtype: Any = None, optimize: Any = False) -> Tracer:
+    if not isinstance(subscripts, str):
+        raise Unsupported("on traced values the subscripts must be one string")
+    result = _product(graph.EinsumOp.of(equation=subscripts), *operands, dtype=dtype)
+    return as_tracer(operands[0]).maybe_view(result) if len(operands) == 1 and result.ndim else result
+
+
+@implements(np.tensordot)
+def tensordot(a: Any, b: Any, axes: Any = 2) -> Tracer:
+    a, b = as_tracer(a), as_tracer(b)
+    mine, theirs = (range(-axes, 0), range(axes)) if isinstance(axes, int | np.integer) else axes
+    mine, theirs = axes_of(mine, a.ndim), axes_of(theirs, b.ndim)
+    summed = [a.value.shape[i] for i in mine], [b.value.shape[j] for j in theirs]
+    tsr.same_shape(*summed, "cannot sum over the extents {} and {} together")
+    left = ascii_letters[: a.ndim]
+    right = "".join(left[mine[theirs.index(j)]] if j in theirs else ascii_letters[a.ndim + j] for j in range(b.ndim))
+    return einsum(f"{left},{right}->{''.join(c for c in left + right if (c in left) != (c in right))}", a, b)
+
+
+@implements(np.dot)
+def dot(a: Any, b: Any) -> Tracer:
+    a, b = fresh(a), fresh(b)
+    if not (a.ndim and b.ndim):
+        return a * b
+    return matmul(a, b) if b.ndim <= 2 else tensordot(a, b, (-1, -2))
+
+
+@implements(np.inner)
+def inner(a: Any, b: Any, /) -> Tracer:
+    a, b = fresh(a), fresh(b)
+    return tensordot(a, b, (-1, -1)) if a.ndim and b.ndim else a * b
+
+
+@implements(np.vdot)
+def vdot(a: Any, b: Any, /) -> Tracer:
+    return matmul(as_tracer(a).flatten(), as_tracer(b).flatten())
+
+
+@implements(np.vecdot)
+def vecdot(a: Any, b: Any, /, *, axis: int = -1) -> Tracer:
+    a, b = (np.moveaxis(as_tracer(x), axis, -1) for x in (a, b))
+    return matmul(a[..., None, :], b[..., None])[..., 0, 0]
+
+
+@implements(np.outer)
+def outer(a: Any, b: Any) -> Tracer:
+    return fresh(a).ravel()[:, None] * fresh(b).ravel()
+
+
+@implements(np.kron)
+def kron(a: Any, b: Any) -> Any:
+    a, b = fresh(a), fresh(b)
+    rank = max(a.ndim, b.ndim)
+    a, b = a[(None,) * (rank - a.ndim)], b[(None,) * (rank - b.ndim)]
+    blocks = a[(slice(None), None) * rank] * b[(None, slice(None)) * rank]
+    return blocks.reshape([m * n for m, n in zip(a.shape, b.shape)])
+
+
+@implements(np.cross)
+def cross(a: Any, b: Any, *, axis: int = -1) -> Any:
+    u, v = (np.moveaxis(x, axis, -1) for x in strong(a, b))
+    for x in (u, v):
+        n = as_tracer(x).value.shape[-1]
+        tsr.require(tsr.equal(n, 3), "expected vectors of 3 elements, found {}", n)
+    return np.stack([u[..., i] * v[..., j] - u[..., j] * v[..., i] for i, j in ((1, 2), (2, 0), (0, 1))], axis)
+
+
+@implements(np.trace)
+def trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Any:
+    return np.diagonal(a, offset, axis1, axis2).sum(-1, dtype)
+
+
+@implements(np.correlate)
+def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
+    only("mode", mode, "valid", "same", "full")
+    a, v = map(np.atleast_1d, strong(a, v))
+    tsr.require(a.ndim == v.ndim == 1, "expected two vectors")
+    taps = static(v.shape[0], "the length of the second vector")
+    if isinstance(a.shape[0], int) and a.shape[0] < taps:
+        return correlate(v, a, mode)[::-1]
+    n = as_tracer(a).value.shape[0]
+    tsr.require(taps > 0 and n >= taps, "the second vector must have 1 to {} elements, not {}", n, taps)
+    widths = {"valid": 0, "same": (taps // 2, (taps - 1) // 2), "full": taps - 1}[mode]
+    return matmul(np.lib.stride_tricks.sliding_window_view(np.pad(a, widths), taps), v)
+
+
+@implements(np.convolve)
+def convolve(a: Any, v: Any, mode: str = "full") -> Any:
+    a, v = map(np.atleast_1d, strong(a, v))
+    if not isinstance(v.shape[0], int) or (isinstance(a.shape[0], int) and a.shape[0] < v.shape[0]):
+        a, v = v, a
+    return correlate(a, v[::-1], mode)

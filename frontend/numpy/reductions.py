@@ -1,0 +1,240 @@
+"""Reductions, statistics, running totals and differences."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...dialects import graph
+from ...dialects import tensor as tsr
+from ...dialects.errors import BadValue, Unsupported
+from ...dialects.types import BOOL, I64
+from ..tracer import Tracer, apply, as_tracer, implements
+from .common import along, axes_of, axis_of, floating, fresh, static, strong
+
+
+def _reduce(op: type[graph.Reduction], x: Tracer, axis: Any, keepdims: bool, **settings: Any) -> Any:
+    axes = None if axis is None else axes_of(axis, x.ndim)
+    return apply(op.of(axis=axes, keepdims=bool(keepdims), **settings), x)
+
+
+def _widened(a: Any, dtype: Any) -> Tracer:
+    """Sums and products of integers and booleans are int64."""
+    x = as_tracer(a)
+    return as_tracer(x, dtype if dtype is not None else x.dtype if x.dtype.kind == "f" else I64)
+
+
+def _masked(x: Tracer, where: Any, identity: float) -> Any:
+    return x if where is True else np.where(np.broadcast_to(as_tracer(where), x.shape), x, identity)
+
+
+def _count(x: Tracer, axis: Any) -> Any:
+    return math.prod(x.shape[a] for a in axes_of(axis, x.ndim))
+
+
+@implements(np.sum)
+def sum_(
+    a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
+) -> Any:
+    total = _reduce(graph.SumOp, _masked(_widened(a, dtype), where, 0), axis, keepdims)
+    return total if initial is None else total + as_tracer(initial, total.dtype)
+
+
+@implements(np.prod)
+def prod(
+    a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
+) -> Any:
+    total = _reduce(graph.ProdOp, _masked(_widened(a, dtype), where, 1), axis, keepdims)
+    return total if initial is None else total * as_tracer(initial, total.dtype)
+
+
+def _extreme(
+    op: type[graph.Reduction],
+    a: Any,
+    axis: Any = None,
+    *,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Any:
+    x = fresh(a)
+    if initial is None:
+        tsr.require(where is True, "a mask needs an initial value")
+        return _reduce(op, x, axis, keepdims)
+    identity, combine = (tsr.lowest, np.maximum) if op is graph.MaxOp else (tsr.highest, np.minimum)
+    widths = [(int(a in axes_of(axis, x.ndim)), 0) for a in range(x.ndim)]  # so that no axis is empty
+    padded = apply(
+        graph.PadOp.of(pad_width=widths), _masked(x, where, identity(x.dtype)), as_tracer(identity(x.dtype), x.dtype)
+    )
+    return combine(_reduce(op, padded, axis, keepdims), as_tracer(initial, x.dtype))
+
+
+max_ = implements(np.max, np.amax)(partial(_extreme, graph.MaxOp))
+min_ = implements(np.min, np.amin)(partial(_extreme, graph.MinOp))
+
+
+@implements(np.all)
+def all_(a: Any, axis: Any = None, *, keepdims: bool = False, where: Any = True) -> Any:
+    return _reduce(graph.AllOp, _masked(as_tracer(a, BOOL), where, True), axis, keepdims)
+
+
+@implements(np.any)
+def any_(a: Any, axis: Any = None, *, keepdims: bool = False, where: Any = True) -> Any:
+    return _reduce(graph.AnyOp, _masked(as_tracer(a, BOOL), where, False), axis, keepdims)
+
+
+def _logsumexp(a: Any, axis: Any, *, keepdims: bool = False) -> Any:
+    return _reduce(graph.LogsumexpOp, floating(a), axis, keepdims)
+
+
+@implements(np.argmax)
+def argmax(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return _reduce(graph.ArgmaxOp, fresh(a), None if axis is None else static(axis, "the axis"), keepdims)
+
+
+@implements(np.argmin)
+def argmin(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return _reduce(graph.ArgminOp, fresh(a), None if axis is None else static(axis, "the axis"), keepdims)
+
+
+@implements(np.count_nonzero)
+def count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return sum_(as_tracer(a, BOOL), axis, keepdims=keepdims)
+
+
+@implements(np.ptp)
+def ptp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return max_(a, axis, keepdims=keepdims) - min_(a, axis, keepdims=keepdims)
+
+
+@implements(np.mean)
+def mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, where: Any = True) -> Any:
+    x = floating(a) if dtype is None else as_tracer(a, dtype)
+    if where is True:
+        return _reduce(graph.MeanOp, x, axis, keepdims)
+    total, count = (sum_(y, axis, keepdims=keepdims, where=where) for y in (x, np.ones_like(x)))
+    return total / count
+
+
+@implements(np.var)
+def var(a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+    x = floating(a) if dtype is None else as_tracer(a, dtype)
+    if not isinstance(ddof, Tracer) and ddof in (0, 1):
+        return _reduce(graph.VarianceOp, x, axis, keepdims, unbiased=bool(ddof))
+    count = as_tracer(_count(x, axis), x.dtype)
+    return _reduce(graph.VarianceOp, x, axis, keepdims) * count / np.maximum(count - as_tracer(ddof, x.dtype), 0)
+
+
+@implements(np.std)
+def std(a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+    return np.sqrt(var(a, axis, dtype, ddof=ddof, keepdims=keepdims))
+
+
+@implements(np.average)
+def average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = False) -> Any:
+    if weights is None:
+        return mean(a, axis, keepdims=keepdims)
+    x, weights = map(floating, strong(a, weights))
+    if weights.ndim != x.ndim:
+        tsr.require(axis is not None and weights.ndim == 1, "weights of another rank must be a vector, with an axis")
+        weights = weights[(..., *[None] * (x.ndim - 1 - axis_of(axis, x.ndim)))]
+    weights = np.broadcast_to(weights, x.shape)
+    return sum_(x * weights, axis, keepdims=keepdims) / sum_(weights, axis, keepdims=keepdims)
+
+
+@implements(np.nansum)
+def nansum(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
+    return sum_(a, axis, dtype, keepdims=keepdims, where=a == a)
+
+
+@implements(np.nanmean)
+def nanmean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
+    return mean(a, axis, dtype, keepdims=keepdims, where=a == a)
+
+
+@implements(np.linalg.norm)
+def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+    x = floating(x)
+    axes = axes_of(axis, x.ndim)
+    if ord is None or (ord, len(axes)) in ((2, 1), ("fro", 2)):
+        return _reduce(graph.NormOp, x, axis, keepdims)
+    extreme = max_ if not isinstance(ord, str) and ord > 0 else min_
+    if len(axes) == 1 and not isinstance(ord, str):
+        if math.isinf(ord):
+            return extreme(abs(x), axes, keepdims=keepdims)
+        total = sum_(abs(x) ** ord if ord else x != 0, axes, x.dtype, keepdims=keepdims)
+        return total ** (1 / ord) if ord else total
+    if len(axes) == 2 and ord in (1, -1, math.inf, -math.inf):
+        return extreme(sum_(abs(x), axes[math.isinf(ord)], keepdims=True), axes, keepdims=keepdims)
+    raise Unsupported(f"ord={ord!r} over {len(axes)} axes is not supported on traced values")
+
+
+def _running(op: type[graph.Running], a: Any, axis: Any = None, dtype: Any = None) -> Tracer:
+    x = _widened(a, dtype)
+    return apply(op.of(axis=None if axis is None else axis_of(axis, x.ndim)), x)
+
+
+cumsum = implements(np.cumsum)(partial(_running, graph.CumsumOp))
+cumprod = implements(np.cumprod)(partial(_running, graph.CumprodOp))
+
+
+# A ufunc's methods differ from these functions in their default axis.
+for _method, _function in {
+    np.add.reduce: sum_,
+    np.multiply.reduce: prod,
+    np.maximum.reduce: max_,
+    np.minimum.reduce: min_,
+    np.logical_and.reduce: all_,
+    np.logical_or.reduce: any_,
+    np.logaddexp.reduce: _logsumexp,
+    np.add.accumulate: cumsum,
+    np.multiply.accumulate: cumprod,
+}.items():
+    implements(_method)(partial(_function, axis=0))
+
+
+@implements(np.diff)
+def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Any:
+    x = as_tracer(a)
+    axis = axis_of(axis, x.ndim)
+    if static(n, "the order") < 0:
+        raise BadValue(f"the order cannot be negative, but is {n}")
+    if n and (prepend is not None or append is not None):
+        parts = [as_tracer(part) for part in (prepend, x, append) if part is not None]
+        x = np.concatenate([p if p.ndim else np.broadcast_to(p, tsr.replaced(x.shape, axis, 1)) for p in parts], axis)
+    for _ in range(n):
+        later, earlier = x[along(axis, slice(1, None))], x[along(axis, slice(-1))]
+        x = later != earlier if x.dtype == BOOL else later - earlier
+    return x
+
+
+@implements(np.gradient)
+def gradient(f: Any, *spacings: Any, axis: Any = None) -> Any:
+    x = floating(f)
+    axes = axes_of(axis, x.ndim)
+    steps = list(spacings or [1.0]) * (len(axes) if len(spacings) <= 1 else 1)
+    if len(steps) != len(axes) or any(np.ndim(step) for step in steps):
+        raise Unsupported("on traced values the spacing is one number, or one for each axis")
+
+    def slope(axis: int, step: Any) -> Any:
+        def part(start: int | None, stop: int | None) -> Tracer:
+            return x[along(axis, slice(start, stop))]
+
+        tsr.require(x.value.shape[axis] >= 2, "axis {} of the shape {} is too short", axis, x.value.shape)
+        pieces = [part(1, 2) - part(0, 1), (part(2, None) - part(None, -2)) / 2, part(-1, None) - part(-2, -1)]
+        return np.concatenate(pieces, axis) / as_tracer(step, x.dtype)
+
+    slopes = tuple(map(slope, axes, steps))
+    return slopes[0] if len(slopes) == 1 else slopes
+
+
+@implements(np.trapezoid)
+def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
+    y = np.moveaxis(as_tracer(y), axis, -1)
+    if x is not None:
+        x = as_tracer(x)
+        dx = diff(x if x.ndim == 1 else np.moveaxis(x, axis, -1))
+    return sum_(dx * (y[..., 1:] + y[..., :-1]) / 2.0, -1)

@@ -1,0 +1,65 @@
+"""Sorting, searching and order statistics. Every sort is stable."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...dialects import graph
+from ...dialects import tensor as tsr
+from ...dialects.types import I64
+from ..tracer import Tracer, apply, as_tracer, implements
+from .common import axes_of, floating, fresh, only, strong
+
+
+def _ordered(op: type[graph.Ordering], a: Any, axis: Any) -> Tracer:
+    return apply(op.of(), as_tracer(a).flatten()) if axis is None else apply(op.of(axis=axis), a)
+
+
+@implements(np.sort)
+def sort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> Tracer:
+    return _ordered(graph.SortOp, a, axis)
+
+
+@implements(np.ndarray.sort)
+def sort_in_place(a: Tracer, axis: int = -1, kind: Any = None, *, stable: Any = None) -> None:
+    a.assign(sort(a, axis))
+
+
+@implements(np.argsort)
+def argsort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> Tracer:
+    return _ordered(graph.ArgsortOp, a, axis)
+
+
+@implements(np.searchsorted, np.ndarray.searchsorted)
+def searchsorted(a: Any, v: Any, side: str = "left") -> Tracer:
+    only("side", side, "left", "right")
+    return apply(graph.SearchsortedOp.of(right=side == "right"), *strong(a, v))
+
+
+@implements(np.quantile)
+def quantile(a: Any, q: Any, axis: Any = None, *, method: str = "linear", keepdims: bool = False) -> Any:
+    only("method", method, "linear")
+    x, q = floating(fresh(a)), as_tracer(q) * 1.0
+    tsr.require(((q.value >= 0) & (q.value <= 1)).min(), "a quantile is not between 0 and 1")
+    axes = sorted(axes_of(axis, x.ndim))
+    rows = sort(Tracer(graph.merged_first(x.value, tuple(axes))), 0)
+    last = rows.shape[0] - 1
+    place = q * last
+    below = as_tracer(np.floor(place), I64)
+    low, high = rows[below], rows[np.minimum(below + 1, last)]
+    share = as_tracer(place - below, np.result_type(x, q))[(..., *[None] * (rows.ndim - 1))]
+    between = low + np.where(share == 0, 0, high - low) * share
+    result = np.where(np.isnan(rows[-1]), np.nan, between)
+    return np.expand_dims(result, [q.ndim + i for i in axes]) if keepdims else result
+
+
+@implements(np.percentile)
+def percentile(a: Any, q: Any, axis: Any = None, *, method: str = "linear", keepdims: bool = False) -> Any:
+    return quantile(a, as_tracer(q) / 100, axis, method=method, keepdims=keepdims)
+
+
+@implements(np.median)
+def median(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return quantile(a, 0.5, axis, keepdims=keepdims)

@@ -1,0 +1,168 @@
+"""NumPy's universal functions. NumPy itself says which element types each works in."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from ...dialects import graph
+from ...dialects.base import Operator
+from ...dialects.errors import BadType
+from ...dialects.types import BOOL, ELEMENT_TYPES, F64, I32, I64, DType
+from ..tracer import NUMBERS, Tracer, apply, as_tracer, dtype_of, implements, is_weak
+from .common import fresh
+
+Function = Callable[..., Any]
+
+
+@cache
+def _loop(ufunc: np.ufunc, types: tuple[Any, ...]) -> tuple[DType, ...]:
+    spelt = " and ".join(np.dtype(type).name for type in types)
+    try:
+        loop = ufunc.resolve_dtypes((*types, *[None] * ufunc.nout))
+    except TypeError:
+        raise BadType(f"is not defined for {spelt}") from None
+    if foreign := [dtype for dtype in loop if dtype not in ELEMENT_TYPES]:
+        raise BadType(f"for {spelt} NumPy computes in {foreign[0]}, which is not supported; convert with astype")
+    return loop
+
+
+def converted(ufunc: np.ufunc, operands: tuple[Any, ...], dtype: Any = None) -> list[Tracer]:
+    """The operands with the element types in which NumPy would compute."""
+    typed = [x if type(x) in NUMBERS or isinstance(x, np.ndarray | np.generic) else as_tracer(x) for x in operands]
+    types: list[Any] = list(map(dtype_of, typed))
+    if not all(map(is_weak, typed)):
+        types = [{I64: int, F64: float}.get(type, type) if is_weak(x) else type for x, type in zip(typed, types)]
+    loop = _loop(ufunc, tuple(types))
+    if dtype is not None and loop[-1] != dtype:
+        if not np.can_cast(loop[0], dtype, "same_kind") or loop[-1] != loop[0]:
+            raise BadType(f"cannot compute a result of {np.dtype(dtype)} from {loop[0]}")
+        loop = _loop(ufunc, (np.dtype(dtype),) * ufunc.nin)
+    if loop[0] == I32 and loop[-1] == BOOL and any(map(_may_exceed_int32, typed)):
+        loop = (I64, I64)  # a comparison with any Python integer is exact
+    return [as_tracer(x, type) for x, type in zip(typed, loop)]
+
+
+def _may_exceed_int32(x: Any) -> bool:
+    return is_weak(x) and (isinstance(x, Tracer) or abs(x) >= 2**31)
+
+
+def _define(ufunc: np.ufunc, meaning: type[Operator] | Function, **by_kind: type[Operator] | Function) -> None:
+    """`by_kind` has other meanings for operands that are booleans (`b`) or integers (`i`)."""
+
+    @implements(ufunc)
+    def call(*operands: Any, dtype: Any = None) -> Any:
+        tracers = converted(ufunc, operands, dtype)
+        chosen: Any = by_kind.get(tracers[0].dtype.kind, meaning)
+        return apply(chosen.of(), *tracers) if isinstance(chosen, type) else chosen(*tracers)
+
+    if ufunc.nin == 2:
+        implements(ufunc.outer)(partial(_outer, call))
+
+
+def _outer(function: Function, a: Any, b: Any, /, dtype: Any = None) -> Any:
+    a, b = fresh(a), fresh(b)
+    return function(a[(..., *[None] * b.ndim)], b, dtype=dtype)
+
+
+def _always(truth: bool) -> Function:
+    return lambda x: np.full_like(x, truth, bool)
+
+
+def _cbrt(x: Any) -> Any:
+    return np.copysign(abs(x) ** (1 / 3), x)
+
+
+def _unless_nan(extremum: Function) -> Function:
+    return lambda a, b: extremum(np.where(np.isnan(a), b, a), np.where(np.isnan(b), a, b))
+
+
+_OPERATORS: dict[np.ufunc, type[Operator]] = {
+    np.subtract: graph.SubtractOp,
+    np.divide: graph.DivideOp,
+    np.floor_divide: graph.FloorDivideOp,
+    np.remainder: graph.FloorModOp,
+    np.fmod: graph.ModOp,
+    np.power: graph.PowerOp,
+    np.float_power: graph.PowerOp,
+    np.maximum: graph.MaximumOp,
+    np.minimum: graph.MinimumOp,
+    np.copysign: graph.CopysignOp,
+    np.negative: graph.NegativeOp,
+    np.fabs: graph.AbsOp,
+    np.sign: graph.SignOp,
+    np.rint: graph.RoundOp,
+    np.exp: graph.ExpOp,
+    np.expm1: graph.Expm1Op,
+    np.log: graph.LogOp,
+    np.log2: graph.Log2Op,
+    np.log10: graph.Log10Op,
+    np.log1p: graph.Log1pOp,
+    np.sqrt: graph.SqrtOp,
+    np.sin: graph.SinOp,
+    np.cos: graph.CosOp,
+    np.tan: graph.TanOp,
+    np.arcsin: graph.AsinOp,
+    np.arccos: graph.AcosOp,
+    np.arctan: graph.AtanOp,
+    np.sinh: graph.SinhOp,
+    np.cosh: graph.CoshOp,
+    np.tanh: graph.TanhOp,
+    np.arcsinh: graph.AsinhOp,
+    np.arccosh: graph.AcoshOp,
+    np.arctanh: graph.AtanhOp,
+    np.arctan2: graph.Atan2Op,
+    np.hypot: graph.HypotOp,
+    np.logaddexp: graph.LogaddexpOp,
+    np.equal: graph.EqualOp,
+    np.not_equal: graph.NotEqualOp,
+    np.less: graph.LessOp,
+    np.less_equal: graph.LessEqualOp,
+    np.greater: graph.GreaterOp,
+    np.greater_equal: graph.GreaterEqualOp,
+    np.logical_and: graph.LogicalAndOp,
+    np.logical_or: graph.LogicalOrOp,
+    np.logical_xor: graph.LogicalXorOp,
+    np.logical_not: graph.LogicalNotOp,
+    np.bitwise_and: graph.BitwiseAndOp,
+    np.bitwise_or: graph.BitwiseOrOp,
+    np.bitwise_xor: graph.BitwiseXorOp,
+    np.invert: graph.BitwiseNotOp,
+    np.left_shift: graph.LeftShiftOp,
+    np.right_shift: graph.RightShiftOp,
+    np.isnan: graph.IsnanOp,
+}
+_FORMULAS: dict[np.ufunc, Function] = {
+    np.positive: fresh,
+    np.conjugate: fresh,
+    np.square: lambda x: x * x,
+    np.exp2: lambda x: 2.0**x,
+    np.cbrt: _cbrt,
+    np.deg2rad: lambda x: x * (math.pi / 180),
+    np.radians: lambda x: x * (math.pi / 180),
+    np.rad2deg: lambda x: x * (180 / math.pi),
+    np.degrees: lambda x: x * (180 / math.pi),
+    np.logaddexp2: lambda a, b: np.logaddexp(a * math.log(2), b * math.log(2)) / math.log(2),
+    np.fmax: _unless_nan(np.maximum),
+    np.fmin: _unless_nan(np.minimum),
+    np.signbit: lambda x: np.copysign(1, x) < 0,
+    np.heaviside: lambda x, at_zero: np.where(x == 0, at_zero, np.maximum(np.sign(x), 0)),
+    np.divmod: lambda a, b: (a // b, a % b),
+    np.modf: lambda x: (np.where(np.isinf(x), 0, x - np.trunc(x)), np.trunc(x)),
+}
+
+for _ufunc, _meaning in (_OPERATORS | _FORMULAS).items():
+    _define(_ufunc, _meaning)
+_define(np.add, graph.AddOp, b=graph.LogicalOrOp)
+_define(np.multiply, graph.MultiplyOp, b=graph.LogicalAndOp)
+_define(np.absolute, graph.AbsOp, b=fresh)
+_define(np.floor, graph.FloorOp, b=fresh, i=fresh)
+_define(np.ceil, graph.CeilOp, b=fresh, i=fresh)
+_define(np.trunc, graph.TruncOp, b=fresh, i=fresh)
+_define(np.reciprocal, lambda x: 1 / x, i=lambda x: np.where(abs(x) == 1, x, 0))
+_define(np.isinf, graph.IsinfOp, b=_always(False), i=_always(False))
+_define(np.isfinite, graph.IsfiniteOp, b=_always(True), i=_always(True))
