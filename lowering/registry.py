@@ -20,6 +20,13 @@ PASSES: dict[str, str | type[ModulePass]] = {
     "cse": "xdsl.transforms.common_subexpression_elimination:CommonSubexpressionElimination",
     "dce": "xdsl.transforms.dead_code_elimination:DeadCodeElimination",
     # Ours, in the order in which they run, as in "name": "..passes.file:Class",
+    "import-upstream": "..passes.import_upstream:ImportUpstream",
+    "partial-evaluate": "..passes.partial_evaluate:PartialEvaluate",
+    "defunctionalize": "..passes.defunctionalize:Defunctionalize",
+    "expand": "..passes.expand:ExpandComposites",
+    "simplify": "..passes.simplify:Simplify",
+    "dynamic-to-static": "..passes.simplify:DynamicToStatic",
+    "eliminate-dead-code": "..passes.dead_code:EliminateDeadCode",
 }
 
 

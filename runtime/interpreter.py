@@ -1,68 +1,285 @@
-"""The NumPy interpreter, which is the oracle for compiled code."""
+"""The NumPy interpreter, which is the oracle for compiled code. It runs the whole language, and core form too.
+
+A tensor is an array, a tuple is a tuple, and a value of a sum type is a `Data`. As in core form, a reference to a
+tuple is a tuple of cells, and closures take and give leaves.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.dialects.builtin import ModuleOp, TupleType
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from ..dialects import autodiff
 from ..dialects import tensor as tsr
 from ..dialects.base import Operator, Primitive
 from ..dialects.builder import Builder
 from ..dialects.control import IfOp, WhileOp
-from ..dialects.errors import KINDS, Unsupported, named
-from ..dialects.types import layout_of
+from ..dialects.errors import KINDS, BadValue, Error, TooDeep, Unsupported, named
+from ..dialects.graph import data, functions, loops, references
+from ..dialects.settings import decode
+from ..dialects.types import I64, AdtType, Array, RefType, layout_of
+from ..dialects.verify import symbols_of
+from .values import Data, Recursion, unwind
 
+DEEPEST_CALL = 250_000
 Frame = dict[SSAValue, Any]
+Step = Callable[..., Sequence[Any]]
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    content: Any
+
+
+@dataclass(eq=False, slots=True)
+class Closure:
+    body: Block
+    captured: Frame
 
 
 class Interpreter:
     def __init__(self, module: ModuleOp) -> None:
-        self.functions = {op.sym_name.data: op for op in module.ops if isinstance(op, func.FuncOp)}
-        self._recipes: dict[Operation, Block] = {}
+        self._module = module
+        self._plans: dict[Block, list[tuple[Operation, tuple[SSAValue, ...], Step | None]]] = {}
+
+    @cached_property
+    def symbols(self) -> data.Symbols:
+        module = self._module
+        if any(isinstance(op, autodiff.Derivative | autodiff.VmapOp) for op in module.walk()):
+            from ..dialects.text import new_context
+            from ..passes.differentiate import Differentiate
+
+            Differentiate().apply(new_context(), module := module.clone())
+        return symbols_of(module)
 
     def call(self, name: str, arguments: Sequence[Any]) -> list[Any]:
         with np.errstate(all="ignore"):
-            return self.run(self.functions[name].body.block, arguments, {})
+            return unwind(self.run(self.body_of(name), arguments, {}, 0))
 
-    def run(self, block: Block, arguments: Sequence[Any], frame: Frame, expanded: bool = False) -> list[Any]:
+    def body_of(self, name: str) -> Block:
+        function = cast(func.FuncOp, self.symbols[name])
+        if function.is_declaration:
+            raise Unsupported(f"@{name} has no body").at(function.location)
+        return function.body.block
+
+    def plan(self, block: Block) -> list[tuple[Operation, tuple[SSAValue, ...], Step | None]]:
+        if block not in self._plans:
+            self._plans[block] = [(op, tuple(op.operands), self.step(op)) for op in list(block.ops)[:-1]]
+        return self._plans[block]
+
+    def run(self, block: Block, arguments: Sequence[Any], frame: Frame, depth: int) -> Recursion:
         frame.update(zip(block.args, arguments))
-        *body, terminator = block.ops
-        for op in body:
-            frame.update(zip(op.results, self.execute(op, [frame[x] for x in op.operands], frame, expanded)))
-        return [frame[x] for x in terminator.operands]
+        if type(owner := block.parent_op()) is func.FuncOp:
+            _check_named_extents(owner, arguments)
+        for op, operands, step in self.plan(block):
+            values = [frame[x] for x in operands]
+            try:
+                results = step(*values) if step else (yield from self.control(op, values, frame, depth))
+            except Error as error:
+                raise error.at(named(op.location, op.name)) from None
+            frame.update(zip(op.results, results))
+        return [frame[x] for x in cast(Operation, block.last_op).operands]
 
-    def execute(self, op: Operation, operands: list[Any], frame: Frame, expanded: bool) -> Sequence[Any]:
+    def step(self, op: Operation) -> Step | None:
+        """What an operation computes from its operands alone; None if it takes more."""
         match op:
-            case Primitive() if expanded:
-                return [np.asarray(op.evaluate(*operands), layout_of(op.results[0].type)[1])]
             case Operator():
-                return self.run(self.recipe(op), operands, {}, expanded=True)
-            case tsr.ConstantOp():
-                return [op.array]
-            case tsr.CheckOp():
-                if not operands[0]:
-                    raise KINDS[op.error](tsr.fill_in(op.message, operands[1:])).at(op.location)
-                return []
+                return _Recipe(op)
+            case tsr.ConstantOp() | tsr.CheckOp():
+                return _primitive_step(op)
+            case data.TupleOp():
+                return lambda *fields: [fields]
+            case data.TupleGetOp():
+                return lambda fields: [fields[op.index]]
+            case data.ConstructOp():
+                return lambda *fields: [Data(op.constructor, *fields)]
+            case data.PackOp():
+                types = op.fields
+                if isinstance(op.sum_type, AdtType):
+                    types = data.fields_of(op.sum_type, op.variant, self.symbols)
+                return lambda *flat: [Data(op.variant, *_nested(types, iter(flat)))]
+            case data.IsOp():
+                return lambda value: [np.asarray(isinstance(value, Data) and value.constructor == op.variant)]
+            case data.UnpackOp():
+                return lambda value: _unpack(value, op.variant)
+            case references.RefCreateOp():
+                return lambda value: _nested(op.result_types, map(Cell, _flat([value])))
+            case references.RefReadOp():
+                return lambda ref: _nested(op.result_types, (cell.content for cell in _flat([ref])))
+            case references.RefWriteOp():
+                return _write
+            case autodiff.ShadowsOp():
+                return lambda: [{}]
+            case autodiff.ShadowOp():
+                return lambda table, ref, zero: [table.setdefault(ref, Cell(zero))]
+            case functions.FunctionOp():
+                return lambda: [Closure(self.body_of(op.attributes["callee"].string_value()), {})]  # pyright: ignore[reportAttributeAccessIssue]
+        return None
+
+    def control(self, op: Operation, operands: list[Any], frame: Frame, depth: int) -> Recursion:
+        match op:
             case IfOp():
-                return self.run(op.regions[0 if operands[0] else 1].block, (), frame, expanded)
+                return (yield self.run(op.regions[0 if operands[0] else 1].block, (), frame, depth))
             case WhileOp():
-                while self.run(op.test, operands, frame, expanded)[0]:
-                    operands = self.run(op.body, operands, frame, expanded)
+                while (yield self.run(op.test, operands, frame, depth))[0]:
+                    operands = yield self.run(op.body, operands, frame, depth)
                 return operands
             case func.CallOp():
-                return self.call(op.callee.string_value(), operands)
-        raise Unsupported("the interpreter cannot run this operation").at(named(op.location, op.name))
+                return (yield self.run(self.body_of(op.callee.string_value()), operands, {}, _deeper(depth)))
+            case data.MatchOp():
+                value, cases = operands[0], op.cases
+                block = cases[value.constructor if value.constructor in cases else data.WILDCARD]
+                return (yield self.run(block, value.fields, frame, depth))
+            case functions.LambdaOp():
+                return [Closure(op.body, {value: frame[value] for value in functions.free_values(op)})]
+            case functions.ApplyOp() | autodiff.CheckpointOp() | autodiff.CustomVjpOp():
+                callee = Closure(self.body_of(op.symbol.string_value()), {}) if op.symbol else operands[0]  # pyright: ignore[reportAttributeAccessIssue]
+                arguments = _flat(operands[len(op.closures) :])
+                if isinstance(callee, Data):
+                    callee, arguments = Closure(self.body_of(callee.constructor), {}), [*callee.fields, *arguments]
+                arguments = _nested(callee.body.arg_types, iter(arguments))
+                results = yield self.run(callee.body, arguments, dict(callee.captured), _deeper(depth))
+                return _nested(op.result_types, iter(_flat(results)))
+            case loops.ForOp():
+                start, stop, *carried = operands
+                for i in range(int(start), int(stop)):
+                    following = yield self.run(op.body, [np.asarray(i, I64), *carried], frame, depth)
+                    carried = _with_shapes_of(carried, following)
+                return carried
+            case loops.ScanOp():
+                return (yield from self.scan(op, operands, frame, depth))
+        raise Unsupported("the interpreter cannot run this operation")
 
-    def recipe(self, op: Operator) -> Block:
-        """The operator as primitives and the checks that guard them."""
-        if op not in self._recipes:
-            builder = Builder()
-            builder.location = op.location
-            builder.yield_(builder.apply(op, [builder.argument(type) for type in op.operand_types]), op.result_types)
-            self._recipes[op] = builder.block
-        return self._recipes[op]
+    def scan(self, op: loops.ScanOp, operands: list[Any], frame: Frame, depth: int) -> Recursion:
+        count, order = len(op.body.args), -1 if op.reverse else 1
+        carried, xs = operands[: op.carried], operands[op.carried : count]
+        length = int(operands[count]) if len(operands) > count else len(xs[0])
+        if length < 0:
+            raise BadValue(f"the length {length} is negative")
+        for x in xs:
+            if len(x) != length:
+                raise BadValue(f"cannot scan {length} steps over the shape {list(x.shape)}")
+        rows: list[Sequence[Array]] = []
+        for i in range(length)[::order]:
+            results = yield self.run(op.body, [*carried, *(x[i, ...] for x in xs)], frame, depth)
+            carried, row = _with_shapes_of(carried, results[: op.carried]), results[op.carried :]
+            rows.append(_with_shapes_of(rows[0], row) if rows else row)
+        if rows:
+            return [*carried, *(np.stack(column[::order]) for column in zip(*rows))]
+        layouts = map(layout_of, op.result_types[op.carried :])
+        return [*carried, *(np.zeros([n or 0 for n in shape], dtype) for shape, dtype in layouts)]
+
+
+class _Recipe:
+    """An operator as primitives and the checks that guard them, made at its first run."""
+
+    def __init__(self, op: Operator) -> None:
+        self.op = op
+
+    @cached_property
+    def expansion(self) -> _Primitives:
+        op, builder = self.op, Builder()
+        builder.location = op.location
+        builder.yield_(builder.apply(op, [builder.argument(type) for type in op.operand_types]), op.result_types)
+        return _Primitives(builder.block)
+
+    def __call__(self, *operands: Array) -> Sequence[Array]:
+        return self.expansion.run(operands, {})
+
+
+class _Primitives:
+    """A block that the builder made, so that its checks are already explicit."""
+
+    def __init__(self, block: Block) -> None:
+        *body, end = block.ops
+        self.arguments, self.results = block.args, tuple(end.operands)
+        self.steps = [(op, tuple(op.operands), _primitive_step(op)) for op in body]
+        self.regions = {op: [_Primitives(region.block) for region in op.regions] for op in body if op.regions}
+
+    def run(self, arguments: Sequence[Array], frame: Frame) -> Sequence[Array]:
+        frame.update(zip(self.arguments, arguments))
+        for op, operands, step in self.steps:
+            values = [frame[x] for x in operands]
+            if step:
+                values = step(*values)
+            elif isinstance(op, IfOp):
+                values = self.regions[op][0 if values[0] else 1].run((), frame)
+            else:
+                test, body = self.regions[op]
+                while test.run(values, frame)[0]:
+                    values = body.run(values, frame)
+            frame.update(zip(op.results, values))
+        return [frame[x] for x in self.results]
+
+
+def _primitive_step(op: Operation) -> Step | None:
+    def check(holds: Array, *values: Array) -> list[Array]:
+        assert isinstance(op, tsr.CheckOp)
+        if not holds:
+            raise KINDS[op.error](tsr.fill_in(op.message, values)).at(op.location)
+        return []
+
+    match op:
+        case Primitive():
+            dtype = layout_of(op.results[0].type)[1]
+            return lambda *operands: [np.asarray(op.evaluate(*operands), dtype)]
+        case tsr.ConstantOp():
+            return lambda: [op.array]
+        case tsr.CheckOp():
+            return check
+    return None
+
+
+def _deeper(depth: int) -> int:
+    if depth >= DEEPEST_CALL:
+        raise TooDeep("the recursion is too deep")
+    return depth + 1
+
+
+def _check_named_extents(function: func.FuncOp, arguments: Sequence[Any]) -> None:
+    extents: dict[str, int] = {}
+    for attributes, x in zip(function.arg_attrs or (), arguments):
+        if (names := attributes.data.get("graph.extents")) is not None:
+            for name, n in zip(cast(tuple[str, ...], decode(names)), x.shape):
+                if name and extents.setdefault(name, n) != n:
+                    error = BadValue(f"the extent '{name}' is both {extents[name]} and {n}")
+                    raise error.at(named(function.location, f"@{function.sym_name.data}"))
+
+
+def _flat(values: Iterable[Any]) -> list[Any]:
+    return [leaf for value in values for leaf in (_flat(value) if isinstance(value, tuple) else [value])]
+
+
+def _nested(types: Iterable[Attribute], flat: Iterator[Any]) -> list[Any]:
+    values = []
+    for type in types:
+        while isinstance(type, RefType):
+            type = type.content
+        values.append(tuple(_nested(type.types, flat)) if isinstance(type, TupleType) else next(flat))
+    return values
+
+
+def _unpack(value: Any, variant: str) -> list[Any]:
+    if not isinstance(value, Data) or value.constructor != variant:
+        raise BadValue(f"expected the variant {variant}")
+    return _flat(value.fields)
+
+
+def _write(ref: Any, value: Any) -> list[Any]:
+    for cell, leaf in zip(_flat([ref]), _flat([value])):
+        cell.content = leaf
+    return []
+
+
+def _with_shapes_of(before: Sequence[Any], after: Sequence[Any]) -> Sequence[Any]:
+    for old, new in zip(_flat(before), _flat(after)):
+        if isinstance(old, np.ndarray) and old.shape != new.shape:
+            raise BadValue(f"expected the shape {list(old.shape)}, found {list(new.shape)}")
+    return after
