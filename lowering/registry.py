@@ -21,6 +21,7 @@ PASSES: dict[str, str | type[ModulePass]] = {
     "dce": "xdsl.transforms.dead_code_elimination:DeadCodeElimination",
     # Ours, in the order in which they run, as in "name": "..passes.file:Class",
     "import-upstream": "..passes.import_upstream:ImportUpstream",
+    "differentiate": "..passes.differentiate:Differentiate",
     "partial-evaluate": "..passes.partial_evaluate:PartialEvaluate",
     "defunctionalize": "..passes.defunctionalize:Defunctionalize",
     "expand": "..passes.expand:ExpandComposites",

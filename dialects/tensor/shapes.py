@@ -254,7 +254,7 @@ class PadOp(Primitive):
     def vjp(self, g: Val, y: Val, x: Val, fill: Val) -> Cotangents:
         border = self(x.builder.full(x.shape, False, np.dtype(bool)), x.builder.constant(True))
         inside = view(g, x.shape, lambda *i: [j + low for j, low in zip(i, self.low)])
-        return inside, None if fill.known is not None else select(border, g, 0).sum()
+        return inside, select(border, g, 0).sum()
 
 
 def pad(x: Val, low: Sequence[int], high: Sequence[int], fill: Operand = 0) -> Val:

@@ -1,0 +1,1 @@
+"""Reverse-mode differentiation of programs in core form. docs/differentiation.md explains the whole."""
