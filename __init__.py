@@ -10,18 +10,42 @@ from typing import TYPE_CHECKING, Any
 _PUBLIC = {
     "dialects.errors": ["Error"],
     "dialects.text": ["load", "parse", "to_text"],
+    "frontend.control": ["cond", "fori_loop", "scan", "while_loop"],
+    "frontend.derivatives": ["grad", "hessian", "jacobian", "jvp", "stop_gradient", "value_and_grad", "vjp"],
+    "frontend.jit": ["jit"],
+    "frontend.staging": ["asarray"],
+    "frontend.transforms": ["checkpoint", "custom_vjp", "vmap"],
     "lowering.registry": ["Pipeline"],
     "runtime.program": ["compile", "interpret"],
     "runtime.values": ["Data"],
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names}
-__all__ = sorted(_HOME)  # pyright: ignore[reportUnsupportedDunderAll]
+_MODULES = {"nn": "frontend.nn", "tree": "frontend.tree"}
+__all__ = sorted([*_HOME, *_MODULES])  # pyright: ignore[reportUnsupportedDunderAll]
 
 if TYPE_CHECKING:
     from .dialects.errors import Error as Error
     from .dialects.text import load as load
     from .dialects.text import parse as parse
     from .dialects.text import to_text as to_text
+    from .frontend import nn as nn
+    from .frontend import tree as tree
+    from .frontend.control import cond as cond
+    from .frontend.control import fori_loop as fori_loop
+    from .frontend.control import scan as scan
+    from .frontend.control import while_loop as while_loop
+    from .frontend.derivatives import grad as grad
+    from .frontend.derivatives import hessian as hessian
+    from .frontend.derivatives import jacobian as jacobian
+    from .frontend.derivatives import jvp as jvp
+    from .frontend.derivatives import stop_gradient as stop_gradient
+    from .frontend.derivatives import value_and_grad as value_and_grad
+    from .frontend.derivatives import vjp as vjp
+    from .frontend.jit import jit as jit
+    from .frontend.staging import asarray as asarray
+    from .frontend.transforms import checkpoint as checkpoint
+    from .frontend.transforms import custom_vjp as custom_vjp
+    from .frontend.transforms import vmap as vmap
     from .lowering.registry import Pipeline as Pipeline
     from .runtime.program import compile as compile
     from .runtime.program import interpret as interpret
@@ -29,6 +53,9 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        value = globals()[name] = import_module(f"{__name__}.{_MODULES[name]}")
+        return value
     if name not in _HOME:
         raise AttributeError(f"module 'pullback' has no attribute '{name}'")
     value = globals()[name] = getattr(import_module(f"{__name__}.{_HOME[name]}"), name)

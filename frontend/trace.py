@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import optree
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
+from xdsl.ir import Operation
 
 from ..dialects.builder import Builder, Expand
 from ..dialects.errors import BadValue, Error, position
 from ..dialects.types import Array, tensor_type
 from ..dialects.value import Val
 
+T = TypeVar("T")
 _LIBRARIES = (
     *(os.path.dirname(file) + os.sep for file in (__file__, np.__file__, optree.__file__)),
     contextlib.__file__,
@@ -48,8 +52,6 @@ class Scope:
     journal: dict[Memory, Content] | None = None
     """What the outer arrays that this scope assigned to held before. Without a journal it may assign to none."""
     open: bool = True
-    new_objects: set[int] = field(default_factory=set)
-    """The ids of Python objects known to be made in this scope, which it may therefore change."""
 
 
 @dataclass(frozen=True)
@@ -154,16 +156,34 @@ class Trace:
         self.entry = self.builder.block
         self.scope: Scope = Scope(what, None)
         self.captures: list[Capture] = []
-        self.extensions: dict[type, Any] = {}
-        """State that other parts of the frontend keep for the length of the trace, by its class."""
+        self.declarations: list[Operation] = []
+        """The rest of the module. Functions here may use outer values, which become arguments in the end."""
+        self.order = 0
+        """How many derivatives will be taken of what is being traced."""
+        self.tentative = False
+        """Whether a Python number is being traced on trial, so that anything unlike a number must raise."""
+        self._parts: dict[type, Any] = {}
         self._latest: dict[int, Capture] = {}
+        self._names = Counter[str]()
+
+    def part(self, cls: type[T]) -> T:
+        """State that another module keeps for the length of the trace."""
+        if cls not in self._parts:
+            self._parts[cls] = cls()
+        return self._parts[cls]
+
+    def symbol(self, name: str) -> str:
+        """A name for a function that no other has."""
+        name = re.sub(r"\W", "", name, flags=re.ASCII) or "function"
+        self._names[name] += 1
+        return name if self._names[name] == 1 else f"{name}.{self._names[name] - 1}"
 
     def capture(self, array: Array) -> Val:
         """A further argument of the entry function. An array that changes while tracing gets one for each state."""
         known = self._latest.get(id(array))
         if known is None or not known.is_current():
             argument = self.entry.insert_arg(tensor_type(array.shape, array.dtype), len(self.entry.args))
-            known = self._latest[id(array)] = Capture(array, array.copy(), self.builder.wrap(argument))
+            known = self._latest[id(array)] = Capture(array, np.array(array), self.builder.wrap(argument))
             self.captures.append(known)
         return known.value
 

@@ -71,15 +71,29 @@ def _operator(ufunc: np.ufunc, swap: bool = False) -> Callable[..., Any]:
     def method(self: Tracer, *others: Any) -> Any:
         if others and not isinstance(others[0], Tracer | np.ndarray | np.generic | int | float | list | tuple):
             return NotImplemented
+        if self.weak and others and isinstance(others[0], list | tuple):
+            return NotImplemented  # a number does not broadcast over a list
         operands = (*others, self) if swap else (self, *others)
         if not all(map(is_weak, operands)):
             return dispatch(ufunc, *operands)
         if counts:  # in Python, True + True is 2
             operands = [as_tracer(x, I64) if dtype_of(x) == BOOL else x for x in operands]
+        if ufunc in (np.power, np.left_shift) and common_dtype(*operands) == I64:
+            _require_small_power(2 if ufunc is np.left_shift else operands[0], operands[1])
         result = dispatch(ufunc, *operands)
         return tuple(Tracer(x.value, True) for x in result) if ufunc.nout > 1 else Tracer(result.value, True)
 
     return method
+
+
+def _require_small_power(base: Any, exponent: Any) -> None:
+    """Python's integers grow without bound, and a negative power of one is a float. Traced ones do neither."""
+    if not isinstance(exponent, Tracer):
+        return
+    if current().tentative and not (isinstance(base, int) and abs(base) == 1):
+        exponent._refuse("be the exponent of an integer", "make the base a float")
+    fits = (abs(base * 1.0) ** exponent < 2.0**63) & (exponent >= 0)
+    tsr.require(fits.value, "an integer to the power {} is not a 64-bit integer; make the base a float", exponent.value)
 
 
 def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]:
@@ -277,7 +291,12 @@ class Tracer:
     def __hash__(self) -> int:
         self._refuse("be a key or the member of a set", "compare it with ==")
 
+    def __format__(self, specification: str) -> str:
+        return repr(self)
+
     def __repr__(self) -> str:
+        if self.weak and is_tracing() and current().tentative:
+            self._refuse("be shown", "show a Python value")
         content = self.memory.content
         return f"Tracer({content.type if isinstance(content, Val) else 'stale'}{', weak' * self.weak})"
 
@@ -295,7 +314,7 @@ def is_weak(x: Any) -> bool:
 
 
 def dtype_of(x: Any) -> DType:
-    return NUMBERS[type(x)] if type(x) in NUMBERS else x.dtype
+    return x.dtype if type(x) not in NUMBERS else NUMBERS[type(x)]  # noqa: SIM401 - numbers have no dtype
 
 
 def holds_tracer(x: Any) -> bool:
@@ -320,8 +339,10 @@ def as_tracer(x: Any, dtype: Any = None) -> Tracer:
         return as_tracer(dispatch(np.stack, [as_tracer(item) for item in x]), dtype)
     if not isinstance(x, np.ndarray | np.generic | list | tuple | range | int | float):
         raise BadType(f"expected an array or a number, found {type(x).__name__}").at(here())
+    if isinstance(x, np.ma.MaskedArray | np.matrix):
+        raise BadType(f"a {type(x).__name__} does not compute as an array does; convert it with np.asarray").at(here())
     if isinstance(x, np.ndarray) and x.dtype in ELEMENT_TYPES:
-        return as_tracer(Tracer(current().capture(np.asarray(x))), dtype)
+        return as_tracer(Tracer(current().capture(x), readonly="a plain array"), dtype)
     array = np.asarray(x, dtype)  # nobody else holds this array, so a constant cannot go stale
     element_type(array.dtype)
     return Tracer(builder().constant(array) if array.size <= LARGEST_FOLDED_CONSTANT else current().capture(array))
