@@ -20,7 +20,7 @@ _PUBLIC = {
     "runtime.values": ["Data"],
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names}
-_MODULES = {"nn": "frontend.nn", "tree": "frontend.tree"}
+_MODULES = {"extend": "frontend.extend", "nn": "frontend.nn", "tree": "frontend.tree"}
 __all__ = sorted([*_HOME, *_MODULES])  # pyright: ignore[reportUnsupportedDunderAll]
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .dialects.text import load as load
     from .dialects.text import parse as parse
     from .dialects.text import to_text as to_text
+    from .frontend import extend as extend
     from .frontend import nn as nn
     from .frontend import tree as tree
     from .frontend.control import cond as cond

@@ -97,6 +97,13 @@ class ExactParser(Parser):
         hint = suggest(name, [other for other in elsewhere if other in known][:1] or known, cutoff=0.5)
         raise self._error(f"there is no operation '{name}'{hint}", self.lexer.input.content.rfind(name, 0, self.pos))
 
+    def parse_comma_separated_list(self, delimiter: Any, parse: Callable[[], T], context_msg: str = "") -> list[T]:
+        """xDSL misses the parentheses around the result types of a `linalg.generic` that has several."""
+        in_linalg = self._parser_state.dialect_stack[-1] == "linalg"
+        if in_linalg and parse == self.parse_attribute and self._current_token.kind is MLIRTokenKind.L_PAREN:
+            delimiter = self.Delimiter.PAREN
+        return super().parse_comma_separated_list(delimiter, parse, context_msg)
+
     # Limits
 
     def _nested(self, parse: Callable[..., T], *arguments: object) -> T:

@@ -63,7 +63,7 @@ def _read(text: str) -> list[ModulePass]:
     try:
         specs = list(parse_pipeline(re.sub(noise, lambda match: match[1] or "", text).strip()))
     except ArgSpecParseError as error:
-        raise BadValue(f"cannot read the pipeline {text!r} at {error.token.text!r}: {error.msg}") from None
+        raise BadValue(f"cannot read the pipeline {text!r}: {str(error).strip().splitlines()[-1].strip()}") from None
     return [_instantiate(spec) for spec in specs]
 
 

@@ -14,6 +14,7 @@ from ..dialects.builder import Builder
 from ..dialects.errors import BadValue, named, suggest
 from ..dialects.value import Val
 from .call_graph import functions_of
+from .import_upstream import import_upstream
 from .symbols import SymbolTable
 from .transforms import rewrite_transforms
 
@@ -28,6 +29,7 @@ class Differentiate(ModulePass):
     wrt: tuple[int, ...] | None = None
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        import_upstream(op)
         if self.func is not None:
             add_gradient_function(op, self.func, self.wrt)
         elif self.wrt is not None:

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from importlib.metadata import entry_points, version
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ..dialects.errors import BadFile, BadValue, Error, suggest
 from ..dialects.text import decode, read_text
@@ -24,9 +24,13 @@ class ArgumentParser(argparse.ArgumentParser):
     def add_version(self) -> None:
         self.add_argument("--version", action="version", version=f"pullback {version('pullback')}")
 
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        options, unknown = super().parse_known_args(args, namespace)
+        for flag in (word.partition("=")[0] for word in unknown if word.startswith("-")):
+            self.error(f"there is no option '{flag}'{suggest(flag, self._option_string_actions)}")
+        return options, unknown
+
     def error(self, message: str) -> NoReturn:
-        if unknown := re.match(r"unrecognized arguments: .*?(?<!\S)(-[\w-]+)", message):
-            message = f"there is no option '{unknown[1]}'{suggest(unknown[1], self._option_string_actions)}"
         self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
 
 

@@ -1,0 +1,54 @@
+# Each target sets up what it needs in .venv. Only Python 3.11 or later is assumed.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+TORCH := torch==2.13.0
+
+.PHONY: help demo test test-pytorch lint format bench clean
+
+help:
+	@echo "make demo          train a convolutional network on handwritten digits"
+	@echo "make test          run the tests, except the comparisons with PyTorch"
+	@echo "make test-pytorch  run the comparisons with PyTorch"
+	@echo "make lint          check style and types; make format fixes the style"
+	@echo "make bench         measure speed against PyTorch and JAX"
+
+demo: $(VENV)/has-demo
+	$(BIN)/python examples/digits.py
+
+test: $(VENV)/has-test
+	$(BIN)/pytest -q -n 2 --ignore=tests/pytorch $(ARGS)
+
+test-pytorch: $(VENV)/has-test $(VENV)/has-torch
+	$(BIN)/pytest -q -n 2 tests/pytorch $(ARGS)
+
+lint: $(VENV)/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@mkdir -p .typing && ln -sfn .. .typing/pullback
+	$(BIN)/basedpyright --pythonpath $(BIN)/python
+
+format: $(VENV)/has-lint
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+bench: $(VENV)/has-bench
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+clean:
+	rm -rf $(VENV) .typing .pytest_cache .ruff_cache build dist *.egg-info
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+# A stamp for each extra of pyproject.toml. PyTorch comes first, so that its version is the pinned one.
+$(VENV)/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@
+
+$(VENV)/has-torch: | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check $(TORCH)
+	@touch $@
+
+$(VENV)/has-bench: $(VENV)/has-torch

@@ -1,0 +1,59 @@
+"""Other people's IR: upstream `arith`, `math`, `scf`, `tensor` and `linalg` become `tsr` and `graph`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import func
+from xdsl.dialects.builtin import FunctionType, ModuleOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from ..dialects.base import Op
+from ..dialects.types import DTYPES
+from ..dialects.verify import verify
+
+
+@dataclass(frozen=True)
+class ImportUpstream(ModulePass):
+    """Rewrites upstream arith, math, scf, tensor and linalg as tsr and graph. Scalars become tensors of rank 0."""
+
+    name = "import-upstream"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        import_upstream(op)
+
+
+def import_upstream(module: ModuleOp) -> None:
+    """Costs one walk if there is nothing to do."""
+    for function in _foreign_functions(module):
+        from .import_upstream_functions import Importer  # only now, since it loads five dialects
+
+        Importer().function(function)
+
+
+def imported(module: ModuleOp) -> ModuleOp:
+    """An imported copy of the module, or the module itself if there is nothing to do."""
+    if _foreign_functions(module):
+        verify(module)
+        import_upstream(module := module.clone())
+    return module
+
+
+def _foreign_functions(module: ModuleOp) -> list[func.FuncOp]:
+    functions = [op for op in module.ops if isinstance(op, func.FuncOp)]
+    if any("low.signature" in function.attributes for function in functions):  # our own loops
+        return []
+    return [f for f in functions if _has_foreign_type(f.function_type) or any(map(_is_foreign, f.walk()))]
+
+
+def _has_foreign_type(signature: FunctionType) -> bool:
+    ours = ("tensor", "tuple", "fun", "graph.", "autodiff.")
+    return not all(type.name.startswith(ours) for type in (*signature.inputs, *signature.outputs))
+
+
+def _is_foreign(op: Operation) -> bool:
+    if isinstance(op, func.CallOp):
+        return any(type in DTYPES or type.name == "index" for type in op.result_types)
+    return not isinstance(op, Op | func.FuncOp | func.ReturnOp)

@@ -1,0 +1,39 @@
+// RUN: pullback-opt %s --import-upstream --split-input-file --verify-diagnostics | filecheck %s
+
+// CHECK-LABEL: func.func @scalars(%{{.*}}: tensor<f32>, %{{.*}}: tensor<i64>) -> tensor<f32>
+// CHECK: tsr.exp
+func.func @scalars(%x: f32, %n: index) -> f32 {
+  %y = math.exp %x : f32
+  func.return %y : f32
+}
+
+// A product stays whole, for the contraction generator.
+// CHECK-LABEL: func.func @matmul
+// CHECK: tsr.contract {{.*}} {spec = "ac,bc->ab"}
+// CHECK-NOT: graph.while
+func.func @matmul(%a: tensor<2x3xf32>, %b: tensor<3x4xf32>, %c: tensor<2x4xf32>) -> tensor<2x4xf32> {
+  %y = linalg.matmul ins(%a, %b : tensor<2x3xf32>, tensor<3x4xf32>) outs(%c : tensor<2x4xf32>) -> tensor<2x4xf32>
+  func.return %y : tensor<2x4xf32>
+}
+
+// -----
+
+func.func @bits(%x: f32) -> i32 {
+  %y = arith.bitcast %x : f32 to i32 // expected-error {{arith.bitcast: this operation cannot be imported}}
+  func.return %y : i32
+}
+
+// -----
+
+// expected-error @+1 {{the type memref<2xf32> is not supported}}
+func.func @buffers(%x: memref<2xf32>) {
+  func.return
+}
+
+// -----
+
+func.func @mismatch(%a: tensor<2x3xf32>, %b: tensor<5x4xf32>, %c: tensor<2x4xf32>) -> tensor<2x4xf32> {
+  // expected-error @+1 {{linalg.matmul}}
+  %y = linalg.matmul ins(%a, %b : tensor<2x3xf32>, tensor<5x4xf32>) outs(%c : tensor<2x4xf32>) -> tensor<2x4xf32>
+  func.return %y : tensor<2x4xf32>
+}

@@ -1,0 +1,102 @@
+"""Arguments from the command line, and results on the screen or in files."""
+
+from __future__ import annotations
+
+import ast
+import io
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..dialects.errors import BadFile, BadValue, MissingFile
+from ..dialects.types import Array
+from ..runtime.values import Data
+from .console import write_output
+
+NAMES = {"true": True, "false": False, "inf": math.inf, "nan": math.nan}
+FORMS = "a .npy or .npz file, a number, a list such as [1.0,2.0], a tuple such as (1.0,'x.npy'), or Cons(1.0,Nil())"
+
+
+def read_arguments(words: Sequence[str]) -> list[Any]:
+    """One argument for each word, except that a .npz file gives all its arrays, in order."""
+    arguments: list[Any] = []
+    for word in words:
+        try:
+            arguments.append(_literal(ast.parse(word.strip(), mode="eval").body))
+        except BadValue:
+            raise
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            if not word.lower().endswith((".npy", ".npz")) and not Path(word[:255].replace("\0", "")).is_file():
+                raise BadValue(f"cannot read {word[:80]!r}: expected {FORMS}", "--input") from None
+            arguments += _load(word)
+    return arguments
+
+
+def _literal(node: ast.expr) -> Any:
+    match node:
+        case ast.Constant(value=bool() | int() | float() as number):
+            return number
+        case ast.Constant(value=str(path)):
+            return arrays[0] if len(arrays := _load(path)) == 1 else tuple(arrays)
+        case ast.Name(id=name) if name.lower() in NAMES:
+            return NAMES[name.lower()]
+        case ast.UnaryOp(op=ast.USub() | ast.UAdd()) if isinstance(number := _literal(node.operand), int | float):
+            return -number if isinstance(node.op, ast.USub) else number
+        case ast.List(elts=items):
+            return [_literal(item) for item in items]
+        case ast.Tuple(elts=items):
+            return tuple(map(_literal, items))
+        case ast.Call(func=ast.Name(id=constructor), args=fields, keywords=[]):
+            return Data(constructor, *map(_literal, fields))
+    raise ValueError
+
+
+def _load(path: str) -> list[Array]:
+    try:
+        with open(path, "rb") as file:
+            if not file.read(6).startswith((b"\x93NUMPY", b"PK")):
+                raise BadValue("this is not a .npy or .npz file; write one with numpy.save", path)
+            file.seek(0)
+            loaded = np.load(file, allow_pickle=False)
+            return [loaded] if isinstance(loaded, np.ndarray) else [loaded[name] for name in loaded.files]
+    except BadValue:
+        raise
+    except OSError as error:
+        kind = MissingFile if isinstance(error, FileNotFoundError) else BadFile
+        raise kind(f"cannot be read: {error.strerror or error}", path) from None
+    except Exception as error:  # NumPy passes on whatever zipfile, zlib and its header's parser raise
+        raise BadValue(f"the file is damaged, or holds no plain array: {error}", path) from None
+
+
+def _named(value: Any, name: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, tuple):
+        for i, field in enumerate(value):
+            yield from _named(field, f"{name}_{i}")
+    else:
+        yield name, value
+
+
+def show_results(results: tuple[Any, ...]) -> None:
+    for name, value in _named(results, "result"):
+        if isinstance(value, Data):
+            print(f"{name} = {value}")
+        else:
+            head = f"{name}: {value.dtype}{list(value.shape)} ="
+            print(head, np.array2string(value, separator=", "), sep="\n" if value.ndim > 1 else " ")
+
+
+def save_results(results: tuple[Any, ...], path: str) -> None:
+    arrays, buffer = dict(_named(results, "result")), io.BytesIO()
+    for name, value in arrays.items():
+        if isinstance(value, Data):
+            raise BadValue(f"{name} is a value of a data type, which only prints", path)
+    if not path.lower().endswith(".npy"):
+        np.savez(buffer, **arrays)
+    elif len(arrays) == 1:
+        np.save(buffer, *arrays.values())
+    else:
+        raise BadValue(f"a .npy file holds one array, but there are {len(arrays)}; use .npz", path)
+    write_output(path, buffer.getvalue())

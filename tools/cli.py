@@ -1,0 +1,109 @@
+"""`pullback`: runs, checks, profiles and draws the functions of an .mlir file."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp
+
+from ..dialects.errors import BadValue, Error, suggest
+from ..dialects.text import parse
+from ..lowering.registry import Pipeline
+from ..runtime import program
+from . import draw
+from .arrays import FORMS, read_arguments, save_results, show_results
+from .console import ArgumentParser, exit_status, read_input, report, write_output
+
+Command = Callable[[ModuleOp, func.FuncOp, Namespace], None]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = _argument_parser().parse_args(_joined_inputs(sys.argv[1:] if argv is None else argv))
+
+    def command() -> int:
+        pipeline = Pipeline(options.passes)
+        text, name = read_input(options.file)
+        try:
+            module = parse(text, name)
+            pipeline.run(module)
+            options.command(module, _chosen_function(module, options.function, name), options)
+        except Error as error:
+            report(error, name, text)
+            return 1
+        return 0
+
+    return exit_status(command)
+
+
+def _chosen_function(module: ModuleOp, name: str | None, file: str) -> func.FuncOp:
+    functions = {op.sym_name.data: op for op in module.ops if isinstance(op, func.FuncOp) and op.body.blocks}
+    if name is None and len(functions) == 1:
+        return next(iter(functions.values()))
+    name = (name or "main").removeprefix("@")
+    if name not in functions:
+        listed = ", ".join(list(functions)[:10]) + ", ..." * (len(functions) > 10)
+        choice = f"; choose one with --function: {listed}" if functions else ""
+        raise BadValue(f"there is no function @{name}{suggest(name, functions) or choice}", file)
+    return functions[name]
+
+
+def _run(module: ModuleOp, function: func.FuncOp, options: Namespace) -> None:
+    arguments = read_arguments(options.input)
+    make = program.interpret if options.interpret else program.compile
+    results = make(module)[function.sym_name.data](*arguments)
+    results = (results,) if len(function.function_type.outputs) == 1 else results
+    if options.output is None:
+        show_results(results)
+    else:
+        save_results(results, options.output)
+
+
+def _draw(module: ModuleOp, function: func.FuncOp, options: Namespace) -> None:
+    suffix = Path(options.output).suffix.lower().lstrip(".")
+    format = options.format or (suffix if suffix in ("svg", "png", "pdf") else "dot")
+    dot = draw.to_dot(function)
+    write_output(options.output, dot if format == "dot" else draw.render(dot, format))
+
+
+def _joined_inputs(argv: Sequence[str]) -> list[str]:
+    """argparse would take the value of `--input -1e-3` for an option."""
+    words: list[str] = []
+    for word in argv:
+        if words and words[-1] in ("--input", "-i"):
+            words[-1] = f"--input={word}"
+        else:
+            words.append(word)
+    return words
+
+
+def _argument_parser() -> ArgumentParser:
+    parser = ArgumentParser("pullback", description="Works on the functions of an .mlir file. See also pullback-opt.")
+    parser.add_version()
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+
+    def add(name: str, command: Command, help: str, inputs: bool = True) -> ArgumentParser:
+        sub = commands.add_parser(name, help=help, description=f"{help.capitalize()}.")
+        sub.set_defaults(command=command)
+        sub.add_argument("file", help="an .mlir file, or - for standard input")
+        sub.add_argument("-f", "--function", help="default: main, or the only function")
+        sub.add_argument("-p", "--passes", action="append", default=[], help="a pipeline to run first")
+        if inputs:
+            sub.add_argument("-i", "--input", action="append", default=[], help=f"once for each argument: {FORMS}")
+        return sub
+
+    sub = add("run", _run, "compile a function and call it")
+    sub.add_argument("-o", "--output", help="a .npz file, or .npy for one result (default: print the results)")
+    sub.add_argument("--interpret", action="store_true", help="use the NumPy interpreter")
+
+    sub = add("draw", _draw, "draw a function as a dataflow graph", inputs=False)
+    sub.add_argument("-o", "--output", default="-", help="default: standard output")
+    sub.add_argument("--format", choices=["dot", "svg", "png", "pdf"], help="default: the output's suffix, or dot")
+    return parser
+
+
+if __name__ == "__main__":
+    sys.exit(main())
