@@ -6,15 +6,15 @@ A context starts as zeroed memory. Failing needs no clean-up, because the caller
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from enum import IntEnum, auto
 
-import numpy as np
 from xdsl.ir import Attribute
 
 from ..dialects.errors import KINDS, describe
 from ..dialects.tensor.extents import MOST_REPORTED_VALUES
 from ..dialects.types import I64
-from .code import BYTE, Code, Reg
+from .code import BYTE, Code, Kind, Reg, Unit
 
 WORD = 8
 SIZE_CLASSES = 320
@@ -56,12 +56,12 @@ class Words:
         self.code, self.record = code, code.view(record, 0, I64)
 
     def __getitem__(self, word: Reg | int) -> Reg:
-        return self.code.load(self.record, word if isinstance(word, Reg) else int(word))
+        return self.code.load(self.record, word)
 
     def __setitem__(self, word: Reg | int, value: Reg | int) -> None:
-        self.code.store(value, self.record, word if isinstance(word, Reg) else int(word))
+        self.code.store(value, self.record, word)
 
-    def at(self, word: int) -> Words:
+    def at(self, word: Reg | int) -> Words:
         """The record whose address is in this field."""
         return words_at(self.code, self[word])
 
@@ -70,11 +70,18 @@ def words_at(code: Code, address: Reg) -> Words:
     return Words(code, code.pointer(address, I64))
 
 
+def routine(
+    unit: Unit, name: str, parameters: Sequence[Kind], results: Sequence[Kind]
+) -> AbstractContextManager[tuple[Code, list[Reg]]]:
+    """Defines a function of the runtime, which the linker knows by this very name. It is written as it should run."""
+    return unit.function(name, parameters, results, public=True, optimize=False, symbol=name)
+
+
 def failure_text(code: Code, kind: str, message: str, location: Attribute) -> Reg:
     """The description of a failure, among the module's constants."""
     assert kind in KINDS
     text = "".join(part.replace("\0", " ") + "\0" for part in (kind, describe(location), message))
-    return code.global_(code.unit.constant_data(np.frombuffer(text.encode(errors="replace"), BYTE)), BYTE)
+    return code.global_(code.unit.constant_data(text.encode(errors="replace")), BYTE)
 
 
 def fail(code: Code, ctx: Reg, kind: str, message: str, location: Attribute, values: Sequence[Reg | int] = ()) -> None:
@@ -89,8 +96,11 @@ def fail(code: Code, ctx: Reg, kind: str, message: str, location: Attribute, val
 def fail_if(
     code: Code, ctx: Reg, condition: Reg, kind: str, message: str, location: Attribute, values: Sequence[Reg | int] = ()
 ) -> None:
-    code.if_(condition, lambda: fail(code, ctx, kind, message, location, values))
-    code.return_if(condition)
+    def give_up() -> None:
+        fail(code, ctx, kind, message, location, values)
+        code.return_if(True)
+
+    code.if_(condition, give_up, unlikely=True)
 
 
 def propagate(code: Code, ctx: Reg) -> None:
@@ -107,5 +117,5 @@ def check_stack(code: Code, ctx: Reg, location: Attribute) -> None:
 
 
 def poll_interrupt(code: Code, ctx: Reg) -> None:
-    interrupted = code.atomic_load(code.view(ctx, 0, I64), int(Word.INTERRUPTED)).ne(0)
+    interrupted = code.atomic_load(code.view(ctx, 0, I64), Word.INTERRUPTED, "monotonic").ne(0)
     fail_if(code, ctx, interrupted, "value", "interrupted", code.location)

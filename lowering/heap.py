@@ -14,7 +14,7 @@ from enum import IntEnum
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute
 
-from ..dialects.types import I64, layout_of
+from ..dialects.types import layout_of
 from .code import BYTE, Code, Reg, buffer
 from .context import WORD, Words, failure_text
 
@@ -34,7 +34,11 @@ class Header(IntEnum):
 
 def allocate(code: Code, ctx: Reg, bytes: Reg | int, location: Attribute, pointers: int = 0, tag: int = 0) -> Reg:
     """A new object with one owner, whose first `pointers` words are null. Returns early if there is no memory."""
-    arguments = [_i64(code, bytes), _i64(code, tag << TAG_SHIFT | pointers), _out_of_memory(code, location)]
+    arguments = [
+        min(bytes, 2**63 - 1) if isinstance(bytes, int) else bytes,
+        tag << TAG_SHIFT | pointers,
+        _out_of_memory(code, location),
+    ]
     return _call_or_return(code, "pullback_allocate", [ctx, *arguments])
 
 
@@ -49,7 +53,7 @@ def release(code: Code, ctx: Reg, object: Reg) -> None:
     def count() -> None:
         header = Words(code, object)
         header[Header.COUNT] = owners = header[Header.COUNT] - 1
-        code.if_(owners.eq(0), lambda: code.call("pullback_free", [ctx, code.view(object, 0, BYTE)], []))
+        code.if_(owners.eq(0), lambda: code.call_c("pullback_free", [ctx, object], []))
 
     code.if_(code.address(object).ne(0), count)
 
@@ -78,18 +82,14 @@ def shadow_slot(code: Code, ctx: Reg, table: Reg, reference: Reg) -> Reg:
     return _call_or_return(code, "pullback_shadow_slot", [ctx, table, reference, _out_of_memory(code, code.location)])
 
 
-def _call_or_return(code: Code, name: str, arguments: Sequence[Reg]) -> Reg:
-    (result,) = code.call(name, arguments, [OBJECT])
+def _call_or_return(code: Code, name: str, arguments: Sequence[Reg | int]) -> Reg:
+    (result,) = code.call_c(name, arguments, [OBJECT])
     code.return_if(code.address(result).eq(0))
     return result
 
 
 def _out_of_memory(code: Code, location: Attribute) -> Reg:
     return failure_text(code, "memory", "cannot allocate {} bytes", location)
-
-
-def _i64(code: Code, number: Reg | int) -> Reg:
-    return number if isinstance(number, Reg) else code.const(min(number, 2**63 - 1), I64)
 
 
 def static_bytes(type: Attribute) -> int | None:

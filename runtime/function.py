@@ -7,13 +7,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Attribute
 
 from ..dialects.errors import Error, OutOfMemory, TooDeep
-from ..dialects.types import Array, layout_of, leaves
+from ..dialects.types import Array
 from .interpreter import Interpreter
-from .signature import Signature, flatten, nest
+from .signature import Signature, Sum, Tensor, flatten, map_tensors, nest
 
 
 class Function(ABC):
@@ -47,7 +45,7 @@ class InterpretedFunction(Function):
         try:
             results = self._interpreter.call(signature.name, arguments)
             # The interpreter's results may be views of arguments and constants.
-            return tuple(signature.map(_copy, value, type) for value, type in zip(results, signature.outputs))
+            return tuple(map_tensors(_copy, value, form) for value, form in zip(results, signature.outputs))
         except Error:
             raise
         except RecursionError:
@@ -56,18 +54,17 @@ class InterpretedFunction(Function):
             raise OutOfMemory(str(error)).at(signature.location) from None
 
     def try_call(self, arrays: Sequence[Any]) -> list[Array] | None:
-        types = leaves(*self.signature.inputs)
-        if len(arrays) != len(types) or not all(map(_is_exactly, arrays, types)):
+        forms = flatten(self.signature.inputs)
+        if len(arrays) != len(forms) or not all(map(_is_exactly, arrays, forms)):
             return None
         return flatten(self.run(nest(iter(arrays), self.signature.inputs)))
 
 
-def _copy(array: Array, type: Attribute) -> Array:
-    return np.array(array, layout_of(type)[1], order="C")
+def _copy(array: Array, form: Tensor) -> Array:
+    return np.array(array, form.dtype, order="C")
 
 
-def _is_exactly(value: Any, type: Attribute) -> bool:
-    if value.__class__ is not np.ndarray or not isinstance(type, TensorType):
+def _is_exactly(value: Any, form: Tensor | Sum) -> bool:
+    if type(value) is not np.ndarray or not isinstance(form, Tensor):
         return False
-    shape, dtype = layout_of(type)
-    return value.dtype == dtype and value.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, value.shape))
+    return value.dtype == form.dtype and form.admits(value.shape)

@@ -48,11 +48,14 @@ class Library:
 
     def address(self, name: str) -> int:
         """Where the public function of this name starts."""
-        symbol = PREFIX + name
+        return self.symbol(PREFIX + name)
+
+    def symbol(self, symbol: str) -> int:
+        """Where the function that the linker knows by this name starts."""
         with _lock:
             if symbol not in self._found:
                 try:
                     self._found[symbol] = _linker().lookup(self._tracker.name, symbol)
                 except RuntimeError as error:
-                    raise BadValue(f"cannot link @{name}: {error}") from None
+                    raise BadValue(f"cannot link @{symbol.removeprefix(PREFIX)}: {error}") from None
             return self._found[symbol][symbol]

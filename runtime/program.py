@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -12,6 +11,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.errors import BadType, Error
 from ..dialects.verify import verify
+from ..passes.import_upstream import imported
 from .function import Function, InterpretedFunction
 from .interpreter import Interpreter
 from .signature import Signature
@@ -26,13 +26,12 @@ class Program(Mapping[str, Function]):
 
     def __init__(self, names: list[str], make: Callable[[str], Function]) -> None:
         self._functions: dict[str, Function | None] = dict.fromkeys(names)
-        self._make, self._lock = make, threading.Lock()
+        self._make = make
 
     def __getitem__(self, name: str) -> Function:
         if name not in self._functions:
             raise _unknown(name, list(self))
-        with self._lock:
-            function = self._functions[name] = self._functions[name] or self._make(name)
+        function = self._functions[name] = self._functions[name] or self._make(name)
         return function
 
     def __contains__(self, name: object) -> bool:
@@ -57,17 +56,17 @@ def compile(module: ModuleOp, **options: Any) -> Program:
         return interpret(module)
     from .compiler import Compiler
 
-    names = list(_public_functions(module))
-    return Program(names, Compiler(module, names, options).detached().function)
+    module = imported(_checked(module))
+    functions = _public_functions(module)
+    return Program(list(functions), Compiler(module, functions, options, lazy=True).function)
 
 
 def interpret(module: ModuleOp) -> Program:
     """The twin of `compile` that runs on NumPy."""
-    names = list(_public_functions(module))
-    verify(module)
-    copy = module.clone()
+    verify(_checked(module))
+    copy = imported(module).clone()
     functions, interpreter = _public_functions(copy), Interpreter(copy)
-    return Program(names, lambda name: InterpretedFunction(Signature(copy, functions[name]), interpreter))
+    return Program(list(functions), lambda name: InterpretedFunction(Signature(copy, functions[name]), interpreter))
 
 
 def function(module: ModuleOp, name: str, **options: Any) -> Function:
@@ -78,16 +77,20 @@ def function(module: ModuleOp, name: str, **options: Any) -> Function:
         return InterpretedFunction(Signature(module, functions[name]), Interpreter(module.clone()))
     from .compiler import Compiler
 
-    return Compiler(module, [name], options).recent_function(name)
+    return Compiler(module, {name: functions[name]}, options, lazy=False).recent_function(name)
 
 
 def _interpreting() -> bool:
     return os.environ.get("PULLBACK_INTERPRET", "") not in ("", "0")
 
 
-def _public_functions(module: ModuleOp) -> dict[str, func.FuncOp]:
+def _checked(module: object) -> ModuleOp:
     if not isinstance(module, ModuleOp):
         raise BadType(f"expected a module, as `load` and `parse` give, found a {type(module).__name__}")
+    return module
+
+
+def _public_functions(module: ModuleOp) -> dict[str, func.FuncOp]:
     functions = (op for op in module.ops if isinstance(op, func.FuncOp) and not op.is_declaration)
     return {op.sym_name.data: op for op in functions if op.sym_visibility is None or op.sym_visibility.data == "public"}
 

@@ -3,17 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp, TensorType, TupleType
+from xdsl.dialects.builtin import FunctionType, ModuleOp, TensorType, TupleType
 from xdsl.ir import Attribute
 
 from ..dialects.errors import BadType, BadValue, Error, OutOfMemory, Unsupported, named
-from ..dialects.graph.data import Constructors, DataOp
-from ..dialects.types import Array, DType, layout_of, spell
+from ..dialects.graph.data import DataOp
+from ..dialects.types import Array, DType, StaticShape, layout_of, spell
 from .values import Data, Recursion, unwind
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    type: Attribute
+    shape: StaticShape
+    dtype: DType
+
+    def admits(self, shape: tuple[int, ...]) -> bool:
+        return shape == self.shape or (
+            len(shape) == len(self.shape) and all(n in (None, m) for n, m in zip(self.shape, shape))
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Sum:
+    type: Attribute
+    constructors: dict[str, tuple[Form, ...]] = field(default_factory=dict, repr=False)
+
+
+Form: TypeAlias = "Tensor | Sum | tuple[Form, ...]"
+"""A type in plain Python, which is many times faster to look at than an attribute. A tuple type is a tuple."""
 
 
 class Signature:
@@ -22,97 +45,99 @@ class Signature:
     def __init__(self, module: ModuleOp, function: func.FuncOp) -> None:
         self.name = function.sym_name.data
         self.location = named(function.location, f"@{self.name}")
-        self.inputs, self.outputs = function.function_type.inputs.data, function.function_type.outputs.data
-        self.data_types: dict[Attribute, Constructors] = {}
-        pending = [type for type in (*self.inputs, *self.outputs) if not isinstance(type, TensorType)]
-        declared = {op.type: op.constructors for op in module.ops if isinstance(op, DataOp)}
-        while pending:
-            type = pending.pop()
+        stated = function.attributes.get("low.signature")  # on an entry that is lowered already
+        self.type = stated if isinstance(stated, FunctionType) else function.function_type
+        self.sums: dict[Attribute, Sum] = {}
+        declarations: dict[Attribute, DataOp] = {op.type: op for op in module.ops if isinstance(op, DataOp)}
+        unfilled: list[Sum] = []
+
+        def form(type: Attribute) -> Form:
+            if isinstance(type, TensorType):
+                return Tensor(type, *layout_of(type))
             if isinstance(type, TupleType):
-                pending += type.types
-            elif type in declared and type not in self.data_types:
-                self.data_types[type] = declared[type]
-                pending += (field for fields in declared[type].values() for field in fields)
-            elif not isinstance(type, TensorType) and type not in declared:
+                return tuple(map(form, type.types))
+            if type not in declarations:
                 raise Unsupported(f"a value of type {type} cannot pass to or from Python").at(self.location)
+            if type not in self.sums:
+                unfilled.append(self.sums.setdefault(type, Sum(type)))
+            return self.sums[type]
+
+        self.inputs, self.outputs = tuple(map(form, self.type.inputs)), tuple(map(form, self.type.outputs))
+        for sum in unfilled:
+            for name, types in declarations[sum.type].constructors.items():
+                sum.constructors[name] = tuple(map(form, types))
 
     def __str__(self) -> str:
-        return f"@{self.name}{spell(self.inputs)} -> {spell(self.outputs)}"
+        return f"@{self.name}{spell(self.type.inputs.data)} -> {spell(self.type.outputs.data)}"
 
     def convert(self, arguments: Sequence[Any]) -> list[Any]:
         """The arguments, checked, with each tensor as a plain, dense, aligned array of its element type."""
         if len(arguments) != len(self.inputs):
-            expected = f"{len(self.inputs)} argument{'s' * (len(self.inputs) != 1)}"
-            raise BadType(f"expected {expected}, found {len(arguments)}").at(self.location)
+            raise BadType(f"expected {_count(self.inputs, 'argument')}, found {len(arguments)}").at(self.location)
         converted: list[Any] = []
-        for value, type in zip(arguments, self.inputs):
+        for value, form in zip(arguments, self.inputs):
             try:
-                converted.append(self.map(as_tensor, value, type))
+                converted.append(map_tensors(_as_tensor, value, form))
             except Error as error:
-                raise error.__class__(f"argument {len(converted)}: {error.message}").at(self.location) from None
+                raise type(error)(f"argument {len(converted)}: {error.message}").at(self.location) from None
         return converted
 
-    def map(self, tensor: Callable[[Any, Attribute], Array], value: Any, type: Attribute) -> Any:
-        """Checks the structure of a value and replaces its tensors. Parts that were shared still are."""
-        shared: dict[tuple[int, int], Data] = {}
 
-        def visit(value: Any, type: Attribute) -> Recursion:
-            if (key := (id(value), id(type))) in shared:
-                return shared[key]
-            types = self._fields_of(value, type)
-            fields: list[Any] = []
-            for item, field in zip(value if isinstance(value, tuple) else value.fields, types):
-                fields.append(tensor(item, field) if isinstance(field, TensorType) else (yield visit(item, field)))
-            if isinstance(value, tuple):
-                return tuple(fields)
-            shared[key] = Data(value.constructor, *fields)
-            return shared[key]
+def map_tensors(replace: Callable[[Any, Tensor], Array], value: Any, form: Form) -> Any:
+    """Checks the structure of a value and replaces its tensors. Parts that were shared still are."""
+    if isinstance(form, Tensor):
+        return replace(value, form)
+    shared: dict[tuple[int, Sum], Data] = {}
 
-        return tensor(value, type) if isinstance(type, TensorType) else unwind(visit(value, type))
+    def visit(value: Any, form: Sum | tuple[Form, ...]) -> Recursion:
+        if isinstance(form, Sum) and (id(value), form) in shared:
+            return shared[id(value), form]
+        fields: list[Any] = []
+        for item, part in _parts(value, form):
+            fields.append(replace(item, part) if isinstance(part, Tensor) else (yield visit(item, part)))
+        if isinstance(form, tuple):
+            return tuple(fields)
+        return shared.setdefault((id(value), form), Data(value.constructor, *fields))
 
-    def _fields_of(self, value: Any, type: Attribute) -> Sequence[Attribute]:
-        if isinstance(type, TupleType):
-            if not isinstance(value, tuple) or len(value) != len(type.types):
-                raise BadType(f"expected a tuple of {len(type.types)}, found {_describe(value)}")
-            return type.types.data
-        constructors = self.data_types[type]
-        if not isinstance(value, Data):
-            raise BadType(f"expected a pullback.Data of type {type}, found {_describe(value)}")
-        if not isinstance(value.constructor, str) or value.constructor not in constructors:
-            raise BadValue(f"{type} has no constructor {value.constructor!r}; it has {', '.join(constructors)}")
-        types = constructors[value.constructor]
-        if len(types) != len(value.fields):
-            raise BadType(
-                f"{value.constructor} has {len(types)} field{'s' * (len(types) != 1)}, found {len(value.fields)}"
-            )
-        return types
+    return unwind(visit(value, form))
+
+
+def _parts(value: Any, form: Sum | tuple[Form, ...]) -> Iterator[tuple[Any, Form]]:
+    if isinstance(form, tuple):
+        if not isinstance(value, tuple) or len(value) != len(form):
+            raise BadType(f"expected a tuple of {len(form)}, found {_describe(value)}")
+        return zip(value, form)
+    if not isinstance(value, Data):
+        raise BadType(f"expected a pullback.Data of type {form.type}, found {_describe(value)}")
+    name, fields = value.constructor, value.fields
+    if not isinstance(name, str) or name not in form.constructors:
+        raise BadValue(f"{form.type} has no constructor {name!r}; it has {', '.join(form.constructors)}")
+    if len(forms := form.constructors[name]) != len(fields):
+        raise BadType(f"{name} has {_count(forms, 'field')}, found {len(fields)}")
+    return zip(fields, forms)
 
 
 def flatten(values: Sequence[Any]) -> list[Any]:
-    """The values with every tuple dissolved, as `types.leaves` does for their types."""
+    """Values or forms with every tuple dissolved."""
     return [leaf for value in values for leaf in (flatten(value) if isinstance(value, tuple) else (value,))]
 
 
-def nest(leaves: Iterator[Any], types: Sequence[Attribute]) -> tuple[Any, ...]:
+def nest(leaves: Iterator[Any], forms: Sequence[Form]) -> tuple[Any, ...]:
     """The inverse of `flatten`."""
-    return tuple([nest(leaves, type.types.data) if isinstance(type, TupleType) else next(leaves) for type in types])
+    return tuple([nest(leaves, form) if isinstance(form, tuple) else next(leaves) for form in forms])
 
 
-def as_tensor(value: Any, type: Attribute) -> Array:
-    shape, dtype = layout_of(type)
+def _as_tensor(value: Any, form: Tensor) -> Array:
+    dtype, weak = form.dtype, type(value) in (bool, int, float, list)
     try:
-        if isinstance(value, Data | tuple | np.ma.MaskedArray):
-            raise TypeError
-        array = np.asarray(value)
+        plain = weak or type(value) is np.ndarray or not isinstance(value, Data | tuple | np.ma.MaskedArray)
+        array = np.asarray(value) if plain else None
     except (TypeError, ValueError):
-        raise BadType(f"expected {type}, found {_describe(value)}") from None
-    weak = value.__class__ in (bool, int, float, list)
-    if not (_holds(dtype, array) if weak else _widens(array.dtype, dtype)):
-        raise BadType(f"expected {type}, found {_describe(value)}")
-    if array.shape != shape and (
-        array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape))
-    ):
-        raise BadValue(f"expected {type}, found {_describe(array)}")
+        array = None
+    if array is None or not (_holds(dtype, array) if weak else _widens(array.dtype, dtype)):
+        raise BadType(f"expected {form.type}, found {_describe(value)}")
+    if not form.admits(array.shape):
+        raise BadValue(f"expected {form.type}, found {_describe(array)}")
     try:
         array = np.asarray(array, dtype, order="C")
         if not array.flags.aligned:
@@ -147,3 +172,7 @@ def _describe(value: Any) -> str:
     if isinstance(value, float | complex) or (isinstance(value, int) and value.bit_length() < 256):
         return f"the {type(value).__name__} {value}"
     return f"a value of type {type(value).__name__}"
+
+
+def _count(things: Sequence[object], noun: str) -> str:
+    return f"{len(things)} {noun}{'s' * (len(things) != 1)}"

@@ -1,3 +1,7 @@
+import os
+import shutil
+import tempfile
+
 import pytest
 
 
@@ -12,3 +16,6 @@ class _RootIsNotAPackage:
 
 def pytest_configure(config):
     config.pluginmanager.register(_RootIsNotAPackage())
+    if not hasattr(config, "workerinput"):  # xdist's workers inherit the folder
+        os.environ["PULLBACK_CACHE_DIR"] = folder = tempfile.mkdtemp(prefix="pullback-tests-")
+        config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))

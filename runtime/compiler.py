@@ -1,0 +1,171 @@
+"""Finds an entry's code in memory or on disk, or else compiles it."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import gc
+import os
+import sys
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ArrayAttr, IntAttr, IntegerAttr, ModuleOp, StringAttr
+from xdsl.ir import Attribute
+
+from ..dialects.errors import BadType, TooDeep
+from ..dialects.verify import verify
+from ..lowering.pipeline import Options, lower
+from ..lowering.target import Target
+from . import cache, jit
+from .cache import Artifact
+from .executable import Executable
+from .fingerprint import Fingerprint
+from .library import runtime_for
+from .native import NativeFunction
+from .signature import Signature
+
+RECENT_EXECUTABLES = 128
+RECURSION_LIMIT = 10_000
+PATIENCE_SECONDS = 1.0
+
+_recent: OrderedDict[object, Executable] = OrderedDict()
+
+# Compiling is Python's work, so threads lose little by taking turns; and a fork must not copy LLVM in mid-thought.
+_turn = threading.RLock()
+os.register_at_fork(before=_turn.acquire, after_in_parent=_turn.release, after_in_child=_turn.release)
+
+
+class Compiler:
+    """Makes functions from one module, which it never changes."""
+
+    def __init__(
+        self, module: ModuleOp, functions: Mapping[str, func.FuncOp], options: Mapping[str, Any], *, lazy: bool
+    ) -> None:
+        """A `lazy` compiler is used after its caller has the module back, so it takes now all that it will need."""
+        known = [field.name for field in dataclasses.fields(Options)]
+        if unknown := options.keys() - known:
+            raise BadType(f"there is no option '{min(unknown)}'; there are {', '.join(known)}")
+        self._options, self._target = Options(**options), Target.host()
+        fingerprint = Fingerprint(module)
+        self._foreign = fingerprint.foreign
+        self._keys = {name: cache.key_of(fingerprint.digest, name, self._target, self._options) for name in functions}
+        self._module, self._functions = module, functions
+        self._found: dict[str, tuple[Signature, Artifact]] = {}
+        if lazy:
+            self._detach()
+
+    def function(self, name: str) -> NativeFunction:
+        return NativeFunction(self._load(name))
+
+    def recent_function(self, name: str) -> NativeFunction:
+        """For callers that come back with the same program, as a transformation outside `jit` does at each call."""
+        key = self._keys[name], self._foreign
+        recalled = _recent.pop(key, None)
+        executable = _recent[key] = recalled or self._load(name)
+        while len(_recent) > RECENT_EXECUTABLES:
+            _recent.popitem(last=False)
+        return NativeFunction(executable, owns_memory=recalled is None)
+
+    def _detach(self) -> None:
+        for name, function in self._functions.items():
+            if artifact := self._cached(name):
+                self._found[name] = Signature(self._module, function), artifact
+        if len(self._found) < len(self._functions):
+            with _room_to_compile():
+                verify(self._module)
+                self._module = self._module.clone()
+            self._functions = {op.sym_name.data: op for op in self._module.ops if isinstance(op, func.FuncOp)}
+        else:
+            self._module, self._functions = ModuleOp([]), {}
+
+    def _cached(self, name: str) -> Artifact | None:
+        return None if self._foreign else cache.get(self._keys[name])
+
+    def _load(self, name: str) -> Executable:
+        found = self._found.get(name)
+        signature, artifact = found or (Signature(self._module, self._functions[name]), self._cached(name))
+        with _turn:
+            runtime = runtime_for(self._target)
+            return Executable(signature, artifact or self._compile(signature), runtime)
+
+    def _compile(self, signature: Signature) -> Artifact:
+        name = signature.name
+        with _room_to_compile(), _progress(f"Compiling @{name}") as report:
+            try:
+                module = self._module.clone()
+                report("lowering")
+                lower(module, [name], self._target, self._options)
+                report("generating code")
+                artifact = _artifact(module, name, self._target)
+            except RecursionError as error:
+                if isinstance(error, TooDeep):
+                    raise
+                raise TooDeep("the program is nested too deeply to compile").at(signature.location) from None
+        if not self._foreign:
+            cache.put(self._keys[name], artifact)
+        return artifact
+
+
+def _artifact(module: ModuleOp, name: str, target: Target) -> Artifact:
+    """The object code of a lowered module, with what the lowering has noted on its entry."""
+    entry = next(op for op in module.ops if isinstance(op, func.FuncOp) and op.sym_name.data == name)
+    attributes = {key: _as_json(value) for key, value in entry.attributes.items() if key != "low.signature"}
+    return Artifact(jit.object_code(module, target), attributes)
+
+
+def _as_json(attribute: Attribute) -> Any:
+    if isinstance(attribute, ArrayAttr):
+        return [_as_json(item) for item in attribute.data]
+    if isinstance(attribute, IntegerAttr):
+        return attribute.value.data
+    return attribute.data if isinstance(attribute, StringAttr | IntAttr) else None
+
+
+@contextlib.contextmanager
+def _room_to_compile() -> Iterator[None]:
+    """IR is a great many objects in cycles, which the collector would go through again and again."""
+    with _turn:
+        collecting, limit = gc.isenabled(), sys.getrecursionlimit()
+        gc.disable()
+        sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(limit)
+            if collecting:
+                gc.enable()
+
+
+@contextlib.contextmanager
+def _progress(title: str) -> Iterator[Callable[[str], None]]:
+    """Shows a slow compilation's stage on a terminal."""
+    stage, finished = [""], threading.Event()
+
+    def show() -> None:
+        if finished.wait(PATIENCE_SECONDS):
+            return
+        from rich.console import Console
+        from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+        columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+        console = Console(stderr=True)
+        with Progress(
+            *columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
+        ) as progress:
+            task = progress.add_task(title, total=None)
+            while not finished.wait(0.1):
+                progress.update(task, description=f"{title}: {stage[-1]}", refresh=True)
+
+    display = threading.Thread(target=show, daemon=True) if sys.stderr and sys.stderr.isatty() else None
+    if display:
+        display.start()
+    try:
+        yield stage.append
+    finally:
+        finished.set()
+        if display:
+            display.join()

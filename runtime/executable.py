@@ -1,0 +1,82 @@
+"""An entry's code in memory, and the table that tells the shim how to call it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from ..dialects.errors import Unsupported
+from ..dialects.types import I64
+from ..lowering.heap import unknown_extents
+from . import jit, shim
+from .cache import Artifact
+from .library import Runtime
+from .objects import lay_out
+from .shim import Table
+from .signature import Form, Signature, Sum, Tensor, flatten
+from .workspace import SLOT_WORDS
+
+Leaf = TypeVar("Leaf", bound=Tensor | Sum)
+
+
+@dataclass(frozen=True)
+class Slot(Generic[Leaf]):
+    """A leaf of the arguments or of the results: which one, and the word in which the entry has it."""
+
+    form: Leaf
+    leaf: int
+    position: int
+
+
+class Executable:
+    """It holds no memory of any call, so it is cheap to keep."""
+
+    def __init__(self, signature: Signature, artifact: Artifact, runtime: Runtime) -> None:
+        self.signature, self.runtime, self.attributes = signature, runtime, artifact.attributes
+        self.library = jit.Library(artifact.code, runtime.symbols)
+        self.recursive = "low.recursive" in self.attributes
+        self.endless = self.recursive or "low.loops" in self.attributes
+        self.aliases: dict[int, int] = dict(self.attributes.get("low.aliases", ()))
+        """For a result's leaf, the leaf of the donated argument that it overwrites."""
+        self.variants = lay_out(signature.sums.values())
+
+        self.arguments, end = _slots(signature.inputs, 0)
+        self.results, end = _slots(signature.outputs, end)
+        if end + shim.SPAN_WORDS * (len(self.arguments) + len(self.results)) > SLOT_WORDS:
+            raise Unsupported("there are too many arguments and results").at(signature.location)
+        self.array_arguments: list[Slot[Tensor]] = [slot for slot in self.arguments if isinstance(slot.form, Tensor)]
+        self.object_arguments: list[Slot[Sum]] = [slot for slot in self.arguments if isinstance(slot.form, Sum)]
+        self.array_results: list[Slot[Tensor]] = [slot for slot in self.results if _is_static(slot.form)]
+        self.object_results: list[Slot[Tensor | Sum]] = [slot for slot in self.results if not _is_static(slot.form)]
+
+        table = [0] * Table.ROWS
+        table[Table.ENTRY], table[Table.ARRAY_TYPE] = self.library.address(signature.name), id(np.ndarray)
+        table[Table.ARGUMENTS] = len(self.array_arguments)
+        table[Table.ARRAYS] = len(self.array_arguments) + len(self.array_results)
+        table[Table.SLOTS], table[Table.DONATES] = end, bool(self.aliases)
+        donated = set(self.aliases.values())
+        table += [word for slot in self.array_arguments for word in _row(slot, slot.leaf in donated)]
+        table += [word for slot in self.array_results for word in _row(slot, False)]
+        self.table = np.array(table, I64)
+
+
+def _slots(forms: Sequence[Form], position: int) -> tuple[list[Slot], int]:
+    slots: list[Slot] = []
+    for form in flatten(forms):
+        slots.append(Slot(form, len(slots), position))
+        position += 1 + unknown_extents(form.type)
+    return slots, position
+
+
+def _is_static(form: Tensor | Sum) -> bool:
+    return isinstance(form, Tensor) and None not in form.shape
+
+
+def _row(slot: Slot[Tensor], donated: bool) -> list[int]:
+    shape, dtype = slot.form.shape, slot.form.dtype
+    flags = shim.DENSE_AND_ALIGNED | (shim.WRITEABLE if donated else 0)
+    extents = [-1 if n is None else n for n in shape]
+    return [slot.position, shim.dtype_code(dtype), dtype.itemsize, flags, len(shape), *extents]

@@ -1,0 +1,64 @@
+"""A digest of all that a module's code depends on, many times faster than printing it."""
+
+from __future__ import annotations
+
+import hashlib
+import struct
+from collections.abc import Mapping
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Data, Operation, ParametrizedAttribute, SSAValue
+
+_TRUSTED = ("xdsl.", f"{__name__.partition('.')[0]}.")
+
+
+class Fingerprint:
+    """Locations count, because error messages hold them. Names of values do not."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        self._numbers: dict[SSAValue | Block, int] = {}
+        self._spelled: dict[int, str] = {}  # by identity, since hashing an attribute costs as much as spelling it
+        self._classes: set[type] = set()
+        self._parts: list[str] = []
+        for op in module.walk():
+            self._add(op)
+        self.digest = hashlib.sha256("\n".join(self._parts).encode(errors="backslashreplace")).hexdigest()
+        self.foreign = frozenset(cls for cls in self._classes if not cls.__module__.startswith(_TRUSTED))
+        """Classes from other packages. What they mean is in Python code that the digest knows nothing of."""
+
+    def _add(self, op: Operation) -> None:
+        numbers, spell = self._numbers, self._spell
+        self._classes.add(type(op))
+        line = [op.name, spell(op.location), self._value(op.attributes), self._value(op.properties)]
+        line += [str(numbers.setdefault(used, len(numbers))) for used in (*op.operands, *op.successors)]
+        line += [f"{numbers.setdefault(result, len(numbers))}:{spell(result.type)}" for result in op.results]
+        for region in op.regions:
+            line.append("{")
+            for block in region.blocks:
+                line.append(f"^{numbers.setdefault(block, len(numbers))}*{len(block.ops)}")
+                line += [f"{numbers.setdefault(x, len(numbers))}:{spell(x.type)}" for x in block.args]
+        self._parts.append(" ".join(line))
+
+    def _spell(self, attribute: Any) -> str:
+        if (text := self._spelled.get(id(attribute))) is None:
+            self._classes.add(type(attribute))
+            content = attribute.data if isinstance(attribute, Data) else attribute.parameters
+            text = self._spelled[id(attribute)] = f"{attribute.name}<{self._value(content)}>"
+        return text
+
+    def _value(self, value: Any) -> str:
+        kind = type(value)
+        if kind is str or kind is int:
+            return repr(value)
+        if kind is tuple:
+            return f"({','.join([self._value(item) for item in value])})"
+        if kind is bytes:
+            return hashlib.sha256(value).hexdigest()
+        if kind is float:
+            return struct.pack("d", value).hex()
+        if kind is not dict and isinstance(value, Data | ParametrizedAttribute):
+            return self._spell(value)
+        if kind is dict or isinstance(value, Mapping):
+            return f"{{{','.join([f'{key!r}={self._value(item)}' for key, item in value.items()])}}}"
+        return repr(value)
