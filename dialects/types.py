@@ -76,6 +76,10 @@ def is_float_tensor(type: Attribute) -> bool:
     return isinstance(type, TensorType) and layout_of(type)[1].kind == "f"
 
 
+def is_dynamic(type: Attribute) -> bool:
+    return isinstance(type, TensorType) and None in layout_of(type)[0]
+
+
 def compatible(a: Attribute, b: Attribute) -> bool:
     """Whether two types are equal, but for extents that one of two tensors leaves unknown."""
     if not (isinstance(a, TensorType) and isinstance(b, TensorType)):

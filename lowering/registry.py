@@ -22,6 +22,7 @@ PASSES: dict[str, str | type[ModulePass]] = {
     # Ours, in the order in which they run, as in "name": "..passes.file:Class",
     "import-upstream": "..passes.import_upstream:ImportUpstream",
     "differentiate": "..passes.differentiate:Differentiate",
+    "vectorize": "..passes.vectorize:Vectorize",
     "partial-evaluate": "..passes.partial_evaluate:PartialEvaluate",
     "defunctionalize": "..passes.defunctionalize:Defunctionalize",
     "expand": "..passes.expand:ExpandComposites",

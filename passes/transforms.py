@@ -17,11 +17,12 @@ from ..dialects.builder import Builder, Expand
 from ..dialects.errors import Unsupported, named
 from ..dialects.graph.functions import Calling
 from ..dialects.value import Val
+from .batching.batcher import vectorize
 from .call_graph import DISPATCH, CallGraph, functions_of, is_public
+from .core_form import lambda_of
 from .dead_code import eliminate_in
 from .prepare import normalize
 from .rebuild import Rebuilder
-from .reverse.activity import lambda_of
 from .reverse.derivatives import derive
 from .reverse.sweep import Program
 from .symbols import SymbolTable
@@ -95,4 +96,6 @@ class _Transformer(Rebuilder):
             return [Val(self.builder, op.results[0])]  # its one user reads the source, so it needs no copy
         if op in self.ready and isinstance(op, Derivative):
             return derive(self.program, self, op)
+        if op in self.ready and isinstance(op, VmapOp):
+            return vectorize(self.program.symbols, self, op)
         return super().rebuild(op)

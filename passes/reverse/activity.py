@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 
 from xdsl.dialects import func
 from xdsl.ir import Block, Operation, SSAValue
@@ -14,27 +14,12 @@ from ...dialects.base import Operator
 from ...dialects.control import IfOp, WhileOp
 from ...dialects.graph.functions import LambdaOp, free_values
 from ...dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
-from ..symbols import SymbolTable
+from ..core_form import lambda_of, uses_references
+from ..dead_code import yielded
 from .tangents import Tangents
 
 MEMORY = "memory"
 """Stands for the contents of all references, any of which may be any other."""
-REFERENCING = (RefCreateOp, RefReadOp, RefWriteOp)
-
-
-def yielded(block: Block) -> Sequence[SSAValue]:
-    assert block.last_op is not None
-    return block.last_op.operands
-
-
-def lambda_of(closure: SSAValue) -> LambdaOp:
-    """In core form, a transformation's closures are lambdas."""
-    assert isinstance(closure.owner, LambdaOp)
-    return closure.owner
-
-
-def uses_references(op: Operation, symbols: SymbolTable) -> bool:
-    return any(isinstance(inner, REFERENCING) for inner in symbols.reached(op))
 
 
 def _closure(edges: Mapping[Hashable, list[Hashable]], start: Iterable[Hashable]) -> set[Hashable]:

@@ -8,8 +8,9 @@ from ...dialects.autodiff import Derivative, GradOp, shadows, with_floats
 from ...dialects.errors import named
 from ...dialects.graph.functions import function_type, lambda_
 from ...dialects.value import Val
+from ..core_form import lambda_of
+from ..dead_code import yielded
 from ..rebuild import Rebuilder
-from .activity import lambda_of, yielded
 from .adjoints import Adjoints
 from .sweep import Program, backward_location
 

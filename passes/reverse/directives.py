@@ -11,7 +11,8 @@ from ...dialects.autodiff import CheckpointOp, CustomVjpOp, barrier, with_floats
 from ...dialects.errors import Unsupported
 from ...dialects.graph.functions import free_values
 from ...dialects.value import Val
-from .activity import lambda_of, uses_references, yielded
+from ..core_form import lambda_of, uses_references
+from ..dead_code import yielded
 from .adjoints import Adjoints
 
 if TYPE_CHECKING:

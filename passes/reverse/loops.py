@@ -14,8 +14,9 @@ from ...dialects.control import CONDITION, WhileOp, YieldOp
 from ...dialects.graph.data import pack, unpack
 from ...dialects.types import I64, layout_of, tensor_type
 from ...dialects.value import Extent, Val
+from ..core_form import uses_references
+from ..dead_code import yielded
 from ..symbols import SymbolTable
-from .activity import uses_references, yielded
 from .adjoints import Adjoints
 from .residuals import Halves, is_stackable
 from .trips import counter_steps, trip_count

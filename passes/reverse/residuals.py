@@ -16,11 +16,11 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ...dialects import tensor as tsr
 from ...dialects.base import Operator
 from ...dialects.builder import Builder
-from ...dialects.types import layout_of
+from ...dialects.types import is_dynamic, layout_of
 from ...dialects.value import Val
 from ..rebuild import Rebuilder
 from .adjoints import Adjoints
-from .tangents import Tangents, is_dynamic
+from .tangents import Tangents
 
 if TYPE_CHECKING:
     from .sweep import Sweep

@@ -16,6 +16,7 @@ from ...dialects.control import IfOp, WhileOp
 from ...dialects.errors import Unsupported
 from ...dialects.graph.data import PackOp, UnpackOp
 from ...dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
+from ...dialects.types import is_dynamic
 from ...dialects.value import Val
 from ..rebuild import Rebuilder
 from ..symbols import SymbolTable
@@ -23,7 +24,7 @@ from . import branches, calls, directives, loops, operators, structures
 from .activity import Activity
 from .adjoints import Adjoints
 from .boundary import Boundary
-from .tangents import Tangents, is_dynamic
+from .tangents import Tangents
 
 Backward: TypeAlias = Callable[[Adjoints], None]
 Reversal: TypeAlias = tuple[Sequence[Val], Backward | None]

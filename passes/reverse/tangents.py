@@ -17,7 +17,7 @@ from ...dialects import tensor as tsr
 from ...dialects.builder import Builder
 from ...dialects.graph.data import Constructors, is_, pack, switch, unpack, variants
 from ...dialects.graph.functions import call
-from ...dialects.types import AdtType, is_float_tensor, layout_of
+from ...dialects.types import AdtType, is_dynamic, is_float_tensor
 from ...dialects.value import Val
 from ..rebuild import placeholder
 from ..symbols import SymbolTable
@@ -27,10 +27,6 @@ ZERO = "Zero"
 
 def type_name(type: Attribute) -> str:
     return type.symbol.string_value() if isinstance(type, AdtType) else "Closure"
-
-
-def is_dynamic(type: Attribute) -> bool:
-    return isinstance(type, TensorType) and None in layout_of(type)[0]
 
 
 def _is_sparse(x: Val) -> bool:
