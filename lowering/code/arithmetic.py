@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast, overload
 import numpy as np
 from xdsl.dialects import arith, math
 from xdsl.dialects import vector as vector_dialect
-from xdsl.dialects.builtin import BytesAttr, DenseArrayBase, DenseIntOrFPElementsAttr, i64
+from xdsl.dialects.builtin import DYNAMIC_INDEX, BytesAttr, DenseArrayBase, DenseIntOrFPElementsAttr, i64
 from xdsl.ir import Operation
 
 from ...dialects import low
@@ -209,5 +209,5 @@ class Arithmetic(Blocks):
 
     def _lane(self, lane: Reg | int) -> tuple[tuple[Reg, ...], Attributes, int]:
         known = lane.known if isinstance(lane, Reg) else int(lane)
-        static = vector_dialect.DYNAMIC_INDEX if known is None else known
+        static = DYNAMIC_INDEX if known is None else known
         return (self.as_kind(lane, INDEX),) if known is None else (), _positions("static_position", (static,)), static

@@ -18,7 +18,20 @@ from .kinds import scalar
 from .reg import Number, Reg
 
 _MATH: dict[str, type[Operation]] = {op.name.removeprefix("math."): op for op in math.Math.operations}
-_MATH |= {"pow": math.PowFOp, "rint": math.RoundEvenOp}
+_MATH["rint"] = math.RoundEvenOp
+_INFINITY = float("inf")
+_SHORT_POWERS: dict[float, Callable[[Reg, Callable[[Reg], Reg]], Reg]] = {
+    -2: lambda x, sqrt: (1 / x) / x,
+    -1.5: lambda x, sqrt: (1 / sqrt(x)) / x,
+    -1: lambda x, sqrt: 1 / x,
+    -0.5: lambda x, sqrt: 1 / sqrt(x),
+    0.5: lambda x, sqrt: sqrt(x),
+    1.5: lambda x, sqrt: sqrt(x) * x,
+    2: lambda x, sqrt: x * x,
+    3: lambda x, sqrt: x * x * x,
+    4: lambda x, sqrt: (x * x) * (x * x),
+}
+"""The powers that take at most three roundings, and overflow no sooner than their results."""
 
 
 class Primitives(Arithmetic):
@@ -87,6 +100,13 @@ class Primitives(Arithmetic):
         result = self.select(a > b if largest else a < b, a, b)
         return self.select(a.ne(a), a, result)
 
+    def _pow(self, x: Reg, exponent: Reg) -> Reg:
+        if exponent.known not in _SHORT_POWERS:
+            return self._pure(math.PowFOp, (x, exponent), x.kind)
+        if exponent.known % 1:  # unlike a square root, a power ignores the signs of zero and infinity
+            x = self.select(x.eq(-_INFINITY), _INFINITY, x + 0)
+        return _SHORT_POWERS[exponent.known](x, partial(self.primitive, "sqrt"))
+
     def _divmod(self, a: Reg, b: Reg, wants_quotient: bool) -> Reg:
         if b.known is not None and b.known > 0 and b.known.bit_count() == 1:
             return a >> (b.known.bit_length() - 1) if wants_quotient else a & (b - 1)
@@ -121,6 +141,7 @@ _RULES: dict[str, Callable[..., Reg]] = {
     **{name: _binary(name) for name in ("add", "sub", "mul", "div", "and", "or", "xor")},
     **{name: _comparison(name) for name in ("eq", "ne", "lt", "le")},
     "fmod": _binary("remainder"),
+    "pow": Primitives._pow,
     "neg": Primitives.negate,
     "abs": Primitives._abs,
     "sign": Primitives._sign,

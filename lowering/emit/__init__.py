@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import weakref
+
 import llvmlite.binding as llvm
 from xdsl.dialects.builtin import ModuleOp
 
@@ -31,6 +33,7 @@ def emit(module: ModuleOp, target: Target) -> llvm.ModuleRef:
 def _compile(part: Part, shared: set[str], machine: llvm.TargetMachine, context: llvm.ContextRef) -> llvm.ModuleRef:
     header = f'target datalayout = "{machine.target_data}"\ntarget triple = "{part.target.triple}"\n'
     module = llvm.parse_assembly(header + part.text(shared), context)
+    weakref.finalize(module, id, context)  # Held from outside, the context outlives a module that dies in a cycle.
     module.verify()
     builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
     if part.optimize:

@@ -81,14 +81,14 @@ def _intrinsic(w: Writer, op: Operation) -> str:
     return w.compute(f"call {spelled} @llvm.{_INTRINSICS[type(op)]}.{suffix}({arguments})")
 
 
-@rule(*(op for op in math.Math.operations if op.name.removeprefix("math.") in elementary.FUNCTIONS))
+@rule(*(op for op in math.Math.operations if op.name.removeprefix("math.") in elementary.INLINED | elementary.IN_LIBM))
 def _elementary(w: Writer, op: Operation) -> None:
     name, kind, arity = op.name.removeprefix("math."), w.kind(op.results[0]), len(op.operands)
-    if kind.lanes or elementary.is_inlined(name, kind):
+    if kind.lanes or name in elementary.INLINED:
         callee = w.part.helper(name, kind, arity)
     else:
         # Nothing reads errno, so C's functions count as pure.
-        symbol, spelled = elementary.FUNCTIONS[name] + "f" * (kind.dtype == F32), ELEMENTS[kind.dtype]
+        symbol, spelled = elementary.IN_LIBM[name] + "f" * (kind.dtype == F32), ELEMENTS[kind.dtype]
         callee = w.part.external(symbol, spelled, [spelled] * arity, "nounwind willreturn memory(none)")
     w.call(callee, op.operands, op.results)
 

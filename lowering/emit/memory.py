@@ -12,7 +12,7 @@ from .spelling import IN_MEMORY, lanes_of, positions
 from .writer import Writer, rule
 
 
-def _pointer(w: Writer, base: SSAValue, offset: SSAValue, inbounds: bool = True) -> str:
+def _pointer(w: Writer, base: SSAValue, offset: SSAValue, *, inbounds: bool = True) -> str:
     """Only an address that is sure to be accessed is in bounds: a mask may hide a part that lies outside."""
     pointer = w.operands[base]
     if w.operands[offset] == "0":
@@ -45,7 +45,11 @@ def _load(w: Writer, op: Operation) -> str:
 @rule(memref.StoreOp, vector.StoreOp)
 def _store(w: Writer, op: Operation) -> None:
     value, base, offset = op.operands
-    w.lines.append(f"store {_to_memory(w, value)}, ptr {_pointer(w, base, offset)}, align 1")
+    stored = _to_memory(w, value)
+    if isinstance(value.owner, low.SelectOp) and w.kind(value).dtype.kind == "f" and not w.part.optimize:
+        # LLVM would make a masked store of a select in place, such as a ReLU, and those are slow on many processors.
+        stored = f"{w.type(value)} {w.compute(f'call {w.type(value)} @llvm.arithmetic.fence({stored})')}"
+    w.lines.append(f"store {stored}, ptr {_pointer(w, base, offset)}, align 1")
 
 
 def _shortened(w: Writer, mask: SSAValue, needs_bytes: int) -> int:

@@ -104,7 +104,7 @@ class Part:
         if not self._helpers.has(name):
             with self._helpers.function(name, [kind] * arity, [kind]) as (code, arguments):
                 code.ret(elementary.build(code, function, arguments))
-            inlining = "alwaysinline" if elementary.is_inlined(function, kind) else "noinline memory(none) willreturn"
+            inlining = "alwaysinline" if function in elementary.INLINED else "noinline memory(none) willreturn"
             Function(self, name, inlining).define(code.function)
         return global_name(name)
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Rule = TypeVar("Rule", bound=Callable[..., str | None])
 RULES: dict[type[Operation], Callable[[Any, Any], str | None]] = {}
-"""A rule writes an operation's instructions. It returns the operand that stands for the result, or names its results."""
+"""A rule writes an operation's instructions. It returns the operand for the result, or binds the results itself."""
 
 
 def rule(*classes: type[Operation]) -> Callable[[Rule], Rule]:

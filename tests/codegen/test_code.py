@@ -147,6 +147,22 @@ def test_lanes(optimize):
     assert list(out) == [4, 1, 2, 7, 9, 2, -9, 2, 8, 1, 29, 8, -2, 1, 0, 7, 0]
 
 
+@every_target
+def test_vectors_of_every_length(target):
+    lengths = [1, 2, 4, 8, 16, 32, 64, 128]
+
+    def body(code, x):
+        for lanes in lengths:
+            v = code.load(x, lanes, lanes)
+            code.store(code.primitive("maximum", code.primitive("tanh", v), 0), x, lanes)
+        code.store(code.reduce_lanes("maximum", v), x, 0)
+
+    x = np.random.default_rng(0).normal(size=256).astype(F32)
+    (out,) = run(body, x, target=target, optimize=False)
+    assert out[0] == x[128:].max()
+    np.testing.assert_allclose(out[1:], np.tanh(x[1:].astype(F64)).clip(0), rtol=2**-22)
+
+
 @both_ways
 def test_pointers_and_atomics(optimize):
     def body(code, out):

@@ -1,0 +1,24 @@
+"""The bodies of the `math` operations that are not instructions.
+
+The common ones are polynomials, good to 2 ulp. Scalars use them too, so that a value has the same bits whichever
+loop computes it: gradients of maxima compare values that were computed twice. The others call C, a lane at a time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..code import Code, Reg
+from .functions import by_lane, cos, erf, exp, expm1, log, log1p, sin, tanh
+
+INLINED = {function.__name__: function for function in (exp, expm1, log, log1p, tanh, erf, sin, cos)}
+
+_TRIGONOMETRIC = ("tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "asinh", "acosh", "atanh")
+IN_LIBM = {"powf": "pow"} | {name: name for name in ("log2", "log10", *_TRIGONOMETRIC)}
+"""C's names, for doubles."""
+
+
+def build(code: Code, name: str, arguments: Sequence[Reg]) -> Reg:
+    if name in INLINED:
+        return INLINED[name](code, *arguments)
+    return by_lane(code, lambda *scalars: code.primitive(IN_LIBM[name], *scalars), *arguments)
