@@ -101,7 +101,9 @@ class _Verifier:
                 raise BadValue("must be the last operation of its block")
             if isinstance(parent, func.FuncOp) != isinstance(op, func.ReturnOp):
                 raise BadValue("a function, and nothing else, ends in func.return")
-        if not isinstance(parent, ModuleOp) and (isinstance(op, ModuleOp) or _symbol_name(op) is not None):
+        if not isinstance(parent, ModuleOp) and (
+            isinstance(op, ModuleOp | func.FuncOp) or _symbol_name(op) is not None
+        ):
             raise BadValue("must be at the top level of the module")
         match op:
             case func.CallOp():
