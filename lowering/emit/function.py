@@ -26,9 +26,9 @@ Edge = tuple[str, Sequence[str]]
 
 
 class Function(Writer):
-    def __init__(self, part: Part, name: str, inlining: str) -> None:
+    def __init__(self, part: Part, name: str, attributes: str) -> None:
         super().__init__(part)
-        self.name, self.inlining, self.result = name, inlining, "void"
+        self.name, self.attributes, self.result = name, attributes, "void"
 
     def define(self, op: func.FuncOp) -> None:
         self.result = returned([type_of(self.part.kind(type)) for type in op.function_type.outputs])
@@ -38,7 +38,7 @@ class Function(Writer):
         self.finish(", ".join(map(self.typed, block.args)))
 
     def finish(self, parameters: str) -> None:
-        head = f"{self.result} {global_name(self.name)}({parameters}) {self.inlining} #0 {{"
+        head = f"{self.result} {global_name(self.name)}({parameters}) {self.attributes} #0 {{"
         self.part.definitions[self.name] = "define", "\n".join([head, "entry:", *self.prologue, *self.lines, "}"])
 
     def write(self, block: Block) -> Operation:
@@ -162,7 +162,7 @@ def _parallel(w: Function, op: scf.ParallelOp) -> None:
     _, bounds = w.edge(op.operands)
     if len(bounds) != 3 or bounds[::2] != ["0", "1"]:
         raise Unsupported("tasks must be counted from 0 in steps of 1").at(named(op.location, op.name))
-    task = Function(w.part, w.fresh(f"task.{w.name}."), w.inlining)
+    task = Function(w.part, w.fresh(f"task.{w.name}."), w.attributes)
     task.operands = captures = _Captures(w)
     task.bind(op.body.block.args, ["%task"])
     task.write(op.body.block)
@@ -199,4 +199,6 @@ def _call_indirect(w: Function, op: low.CallIndirectOp) -> None:
 @rule(low.IntrinsicOp)
 def _intrinsic(w: Function, op: low.IntrinsicOp) -> None:
     """LLVM's parser declares intrinsics itself, and completes their names from the types."""
+    if op.symbol == "stackrestore":  # The frame must stay within reach when the stack pointer moves to another stack.
+        w.attributes += ' "frame-pointer"="all"'
     w.call(global_name(f"llvm.{op.symbol}"), op.operands, op.results)

@@ -184,6 +184,20 @@ def test_pointers_and_atomics(optimize):
     assert list(run(body, zeros(8) + 1, optimize=optimize)[0]) == [0, 0, 7, -1, 8, 0, 5, 5]
 
 
+def test_a_call_on_another_stack():
+    def body(code, stack, out):
+        with code.unit.function("where", [], [scalar(I64)], optimize=False) as (inner, _):
+            inner.ret(inner.address(inner.stack(I64, 1)))
+        with code.unit.function("switch", [buffer(BYTE), buffer(I64)], optimize=False) as (inner, (top, result)):
+            outer = inner.intrinsic("stacksave", [], [buffer(BYTE)])
+            inner.intrinsic("stackrestore", [top])
+            inner.store(inner.address(top) - inner.call("where", [], [scalar(I64)])[0], result, 0)
+            inner.intrinsic("stackrestore", outer)
+        code.call("switch", [code.pointer(code.address(stack) + 2**16 & -64), out])
+
+    assert 0 < run(body, zeros(2**16, BYTE), zeros(1))[1][0] < 1024
+
+
 @pytest.mark.parametrize("dtype", [F32, F64])
 def test_constants_survive_text_bit_for_bit(dtype):
     info = np.finfo(dtype)
