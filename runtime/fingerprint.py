@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import struct
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
@@ -30,7 +31,8 @@ class Fingerprint:
     def _add(self, op: Operation) -> None:
         numbers, spell = self._numbers, self._spell
         self._classes.add(type(op))
-        line = [op.name, spell(op.location), self._value(op.attributes), self._value(op.properties)]
+        line = [op.name, spell(op.location)]
+        line += [spell(table) if table else "" for table in (op.attributes, op.properties)]
         line += [str(numbers.setdefault(used, len(numbers))) for used in (*op.operands, *op.successors)]
         line += [f"{numbers.setdefault(result, len(numbers))}:{spell(result.type)}" for result in op.results]
         for region in op.regions:
@@ -40,25 +42,28 @@ class Fingerprint:
                 line += [f"{numbers.setdefault(x, len(numbers))}:{spell(x.type)}" for x in block.args]
         self._parts.append(" ".join(line))
 
-    def _spell(self, attribute: Any) -> str:
-        if (text := self._spelled.get(id(attribute))) is None:
-            self._classes.add(type(attribute))
-            content = attribute.data if isinstance(attribute, Data) else attribute.parameters
-            text = self._spelled[id(attribute)] = f"{attribute.name}<{self._value(content)}>"
-        return text
-
-    def _value(self, value: Any) -> str:
+    def _spell(self, value: Any) -> str:
         kind = type(value)
         if kind is str or kind is int:
             return repr(value)
+        if id(value) in self._spelled:
+            return self._spelled[id(value)]
+        if content := _content_of(kind):
+            self._classes.add(kind)
+            text = self._spelled[id(value)] = f"{value.name}<{self._spell(getattr(value, content))}>"
+            return text
         if kind is tuple:
-            return f"({','.join([self._value(item) for item in value])})"
+            return f"({','.join(map(self._spell, value))})"
         if kind is bytes:
             return hashlib.sha256(value).hexdigest()
         if kind is float:
             return struct.pack("d", value).hex()
-        if kind is not dict and isinstance(value, Data | ParametrizedAttribute):
-            return self._spell(value)
         if kind is dict or isinstance(value, Mapping):
-            return f"{{{','.join([f'{key!r}={self._value(item)}' for key, item in value.items()])}}}"
+            return f"{{{','.join([f'{key!r}={self._spell(item)}' for key, item in value.items()])}}}"
         return repr(value)
+
+
+@lru_cache(maxsize=256)
+def _content_of(kind: type) -> str | None:
+    """The field that holds all of an attribute. Cached, because tests for xDSL's abstract classes are slow."""
+    return "data" if issubclass(kind, Data) else "parameters" if issubclass(kind, ParametrizedAttribute) else None

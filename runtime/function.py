@@ -50,7 +50,9 @@ class InterpretedFunction(Function):
             raise
         except RecursionError:
             raise TooDeep("the recursion is too deep").at(signature.location) from None
-        except MemoryError as error:
+        except (MemoryError, ValueError) as error:
+            if isinstance(error, ValueError) and "too big" not in str(error):  # NumPy's words for a size that overflows
+                raise
             raise OutOfMemory(str(error)).at(signature.location) from None
 
     def try_call(self, arrays: Sequence[Any]) -> list[Array] | None:

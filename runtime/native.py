@@ -25,7 +25,7 @@ from .shim import Outcome, Table
 from .signature import Sum, Tensor, flatten, nest
 from .workspace import Workspace, idle
 
-_SETTLED = int(Outcome.DONE), int(Outcome.MISMATCH)  # after these, the shim has left the workspace ready
+_DONE, _MISMATCH = Outcome.DONE, Outcome.MISMATCH  # looking up a member is slow
 
 
 class Statistics(NamedTuple):
@@ -43,6 +43,7 @@ class NativeFunction(Function):
         """If it `owns_memory`, dropping the function gives back the heap that its calls have needed."""
         super().__init__(executable.signature)
         self.executable, self._runtime, self._table = executable, executable.runtime, executable.table.copy()
+        self._table_address: int = self._table.ctypes.data
         self._guarded = os.environ.get("PULLBACK_GUARD_PAGES", "") not in ("", "0")
         self._arity = len(executable.arguments)
         self._direct = not (
@@ -65,7 +66,7 @@ class NativeFunction(Function):
                 self._large.append((i, Recycler().empty, shape))
             self._shapes.append(0 if aliased or large else shape[0] if len(shape) == 1 else shape)
         if owns_memory:
-            weakref.finalize(self, workspace.forget, self._table.ctypes.data).atexit = False
+            weakref.finalize(self, workspace.forget, self._table_address).atexit = False
 
     @property
     def statistics(self) -> Statistics:
@@ -95,9 +96,9 @@ class NativeFunction(Function):
         results = self._new_results(arrays)
         space = workspace.acquire(self._runtime)
         outcome = self._entrance()((self._table, space.context, *arrays, *results))
-        if outcome in _SETTLED:
+        if outcome in (_DONE, _MISMATCH):  # the shim has left the workspace ready
             idle.append(space)
-            return results if outcome else None
+            return results if outcome == _DONE else None
         try:
             return self._refuse(outcome, space)
         finally:
@@ -165,7 +166,7 @@ class NativeFunction(Function):
             raise space.failure()
 
     def _retire(self, space: Workspace) -> None:
-        self._runtime.finish(self._table.ctypes.data, space.address)
+        self._runtime.finish(self._table_address, space.address)
         space.context[Word.GUARD_PAGES] = 0
         space.shrink_stack()
         idle.append(space)

@@ -1,4 +1,5 @@
 import copy
+import os
 
 import numpy as np
 import pytest
@@ -60,10 +61,12 @@ def test_shared_parts_stay_shared(identity):
 
 
 def test_a_long_list_is_passed_compared_shown_and_dropped(identity):
-    result = identity(chain(200_000))
-    assert result == chain(200_000)
-    assert repr(result).startswith("Data('Link', array(199999), Data('Link', ")
-    assert identity.statistics.live_blocks == 0
+    length = 1_000_000 if os.environ.get("PULLBACK_THOROUGH") else 30_000
+    result = identity(chain(length))
+    assert result == chain(length)
+    assert repr(result).startswith(f"Data('Link', array({length - 1}), Data('Link', ")
+    assert identity.statistics[:2] == (0, length + 1)
+    chain(1_000_000)
 
 
 def test_equality_looks_at_everything():
