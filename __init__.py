@@ -20,7 +20,7 @@ _PUBLIC = {
     "runtime.values": ["Data"],
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names}
-_MODULES = {"extend": "frontend.extend", "nn": "frontend.nn", "tree": "frontend.tree"}
+_MODULES = {"extend": "frontend.extend", "nn": "frontend.nn", "optim": "frontend.optim", "tree": "frontend.tree"}
 __all__ = sorted([*_HOME, *_MODULES])  # pyright: ignore[reportUnsupportedDunderAll]
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .dialects.text import to_text as to_text
     from .frontend import extend as extend
     from .frontend import nn as nn
+    from .frontend import optim as optim
     from .frontend import tree as tree
     from .frontend.control import cond as cond
     from .frontend.control import fori_loop as fori_loop

@@ -1,3 +1,5 @@
 """Python programs as IR: tracing, transformations, neural networks and importers."""
 
-from . import numpy as numpy  # fills the tables that tracers dispatch through
+# These fill the tables that tracers dispatch through.
+from . import linalg as linalg
+from . import numpy as numpy

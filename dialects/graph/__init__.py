@@ -14,6 +14,7 @@ from .shapes import *  # noqa: F403
 from .sorting import *  # noqa: F403
 from .data import *  # noqa: F403
 from .functions import *  # noqa: F403
+from .linalg import *  # noqa: F403
 from .loops import *  # noqa: F403
 from .nn import *  # noqa: F403
 from .references import *  # noqa: F403

@@ -179,7 +179,9 @@ def interpolate(
     method = "cubic" if mode == "bicubic" else "linear" if smooth else "nearest_neighbor"
     settings = {"method": method, "coordinate_transformation_mode": coordinates}
     if holds_tracer(extents):
-        return apply(graph.DynResize2dOp.of(**settings), x, shape_operand(extents))
+        space = shape_operand(extents)
+        resized = apply(graph.DynResize2dOp.of(**settings), x, space).value
+        return Tracer(tsr.with_shape(resized, x.value.shape[:2] + tsr.from_vector(space.value)))
     op = (graph.Resize1dOp, graph.Resize2dOp, graph.Resize3dOp)[rank - 1]
     return apply(op.of(**settings, size=extents, scales=scales), x)
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
+from ...dialects.base import Operator
 from ..trace import is_tracing
-from ..tracer import apply, shape_operand, traceable
+from ..tracer import Tracer, apply, shape_operand, traceable
 from .arguments import Sizes, Tensor, floats
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -32,22 +33,28 @@ def _keyed(f: F) -> F:
     return cast(F, call)
 
 
+def _drawn(op: Operator, key: Tensor, shape: Sizes) -> Tracer:
+    """The operator's type cannot tell which extents in its operand are static, so they are stated again."""
+    extents = shape_operand(shape)
+    return Tracer(tsr.with_shape(apply(op, key, extents).value, tsr.from_vector(extents.value)))
+
+
 @_keyed
 def split_key(key: Tensor, num: int = 2) -> Tensor:
     """A vector of new, independent keys."""
-    return apply(graph.RandomBitsOp.of(), key, shape_operand(num))
+    return _drawn(graph.RandomBitsOp.of(), key, num)
 
 
 @_keyed
 def uniform(key: Tensor, shape: Sizes = (), dtype: Any = np.float32) -> Tensor:
     """Random numbers from [0, 1)."""
-    return apply(graph.RandomUniformOp.of(dtype=dtype), key, shape_operand(shape))
+    return _drawn(graph.RandomUniformOp.of(dtype=dtype), key, shape)
 
 
 @_keyed
 def normal(key: Tensor, shape: Sizes = (), dtype: Any = np.float32) -> Tensor:
     """Random numbers with the mean 0 and the variance 1."""
-    return apply(graph.RandomNormalOp.of(dtype=dtype), key, shape_operand(shape))
+    return _drawn(graph.RandomNormalOp.of(dtype=dtype), key, shape)
 
 
 @_keyed

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 
 from ... import tensor as tsr
-from ...base import OPERATIONS, Composite, Cotangents
+from ...base import Composite, Cotangents
 from ...settings import Float, Int, Text
 from ...value import Val
 from .layout import along
@@ -85,13 +85,25 @@ class GeluOp(Composite):
         return x * (tsr.erf(x * math.sqrt(0.5)) * 0.5 + 0.5)
 
 
+class SigmoidOp(Composite):
+    """`1 / (1 + exp(-x))`."""
+
+    name = "graph.sigmoid"
+
+    def expand(self, x: Val) -> Val:
+        return 1 / (1 + tsr.exp(-x))
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        return g * (y * (1 - y))
+
+
 class SiluOp(Composite):
     """`x * sigmoid(x)`."""
 
     name = "graph.silu"
 
     def expand(self, x: Val) -> Val:
-        return x * OPERATIONS["graph.sigmoid"].of()(x)
+        return x * SigmoidOp.of()(x)
 
 
 class SoftplusOp(Composite):
@@ -103,7 +115,7 @@ class SoftplusOp(Composite):
         return tsr.select(x < 0, 0, x) + tsr.log1p(tsr.exp(-tsr.abs_(x)))
 
     def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
-        return g * OPERATIONS["graph.sigmoid"].of()(x)
+        return g * SigmoidOp.of()(x)
 
 
 class SoftmaxOp(Composite):

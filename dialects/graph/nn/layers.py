@@ -41,16 +41,6 @@ class BiasAddOp(Composite):
         return x + along(bias, self.axis, x)
 
 
-class BatchFlattenOp(Composite):
-    """Merges all axes but the first."""
-
-    name = "graph.batch_flatten"
-
-    def expand(self, x: Val) -> Val:
-        tsr.require(x.ndim > 0, "a scalar has no batch axis")
-        return tsr.reshape(x, [x.shape[0], tsr.product(x.shape[1:])])
-
-
 class EmbeddingOp(Composite):
     """The rows of `table` that `indices` name. An index outside the table is an error."""
 
