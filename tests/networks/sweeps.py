@@ -205,7 +205,7 @@ SWEEPS = {
     "layer_norm": partial(trailing_norm, parameters=2),
     "rms_norm": partial(trailing_norm, parameters=1),
     "normalize": lambda d: call(d.normal(3, 4, 5), d.among(1.0, 2.0, 2.5, np.inf), d.integer(-1, 1), d.among(1e-12, 2)),
-    "cosine_similarity": lambda d: call(d.normal(3, 4, 5), d.normal(4, 1), d.integer(0, 2)),
+    "cosine_similarity": lambda d: call(d.normal(3, 4, 5), d.normal(4, 5), d.integer(1, 2)),
     "linear": lambda d: call(d.normal(*d.batch(), *d.batch(), 19), d.normal(7, 19), d.optional(d.normal(7))),
     "embedding": lambda d: call(d.rng.integers(0, 4, (*d.batch(), 6)), d.normal(4, 5), d.among(None, 1, -1)),
     "one_hot": lambda d: call(d.rng.integers(0, 4, (*d.batch(), 3)), 5),

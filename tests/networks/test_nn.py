@@ -69,6 +69,16 @@ def test_dynamic_extents_agree_with_static_ones():
     assert_allclose(dynamic(w, x), pb.grad(loss)(w, x), atol=1e-11)
 
 
+def test_binary_cross_entropy_stays_finite_at_certainty():
+    def loss(p, target):
+        return nn.binary_cross_entropy(p, target, reduction="sum")
+
+    value, (dp, dtarget) = pb.value_and_grad(loss, (0, 1))(np.array([0.0, 0, 1, 1]), np.array([0.0, 1, 0, 1]))
+    assert value == 200
+    assert_allclose(dp, [0, -1e12, 1e12, 0])
+    assert_allclose(dtarget, [100, 100, -100, -100])
+
+
 def test_a_bad_label_is_an_error_at_run_time():
     loss = pb.jit(lambda x, labels: nn.cross_entropy(x, labels))
     for label in (3, -1):

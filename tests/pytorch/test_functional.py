@@ -93,7 +93,6 @@ def test_parameters_have_pytorchs_names_and_places(name):
     [
         ("max_pool2d", [np.full((1, 1, 3, 4), -np.inf), 3, 2, 1]),
         ("max_pool1d", [np.array([[[1, np.nan, 3, 2, 5, 5]]]), 2]),
-        ("binary_cross_entropy", [np.float32([0, 0, 1, 1]), np.float32([0, 1, 0, 1])]),
         ("cross_entropy", [np.array([[-np.inf, 1, 2], [1e4, -1e4, 0]]), np.array([1, 1])]),
         ("normalize", [np.array([[0.0, 0], [3, 4]])]),
     ],
