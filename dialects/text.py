@@ -10,7 +10,7 @@ from pathlib import Path
 
 from xdsl.context import Context
 from xdsl.dialects import func, get_all_dialects
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp
+from xdsl.dialects.builtin import ArrayAttr, DenseIntOrFPElementsAttr, DictionaryAttr, FunctionType, ModuleOp
 from xdsl.ir import Attribute, Dialect, Operation
 from xdsl.printer import Printer
 
@@ -45,6 +45,22 @@ def new_context() -> Context:
 
 
 class _ExactPrinter(Printer):
+    def print_op(self, op: Operation) -> None:
+        """A lone closure as the result needs parentheses, which xDSL's `func.func` and `func.call` leave out."""
+        outputs = op.function_type.outputs.data if isinstance(op, func.FuncOp) else op.result_types
+        if self.print_generic_format or len(outputs) != 1 or not isinstance(outputs[0], FunctionType):
+            super().print_op(op)
+        elif isinstance(op, func.FuncOp) and op.res_attrs is None:
+            op.res_attrs = ArrayAttr([DictionaryAttr({})])  # results with attributes do get them
+            try:
+                super().print_op(op)
+            finally:
+                op.res_attrs = None
+        else:
+            self.print_generic_format = isinstance(op, func.CallOp)
+            super().print_op(op)
+            self.print_generic_format = False
+
     def print_attribute(self, attribute: Attribute) -> None:
         if (
             isinstance(attribute, DenseIntOrFPElementsAttr)

@@ -29,6 +29,7 @@ from .flatten_transforms import Callee, flatten_transform
 from .inlining import InliningPolicy
 from .rebuild import share_named_extents
 from .references import promote_references
+from .tail_calls import loop_tail_calls
 
 MOST_ROUNDS = 8
 
@@ -59,8 +60,8 @@ def partial_evaluate(
         rebuilt = _Round(module, roots, expand, differentiable).run()
         exposed = eliminate_in(module, rebuilt, roots)
         rebuilt = [function for function in rebuilt if function.parent is not None]
-        promoted = [promote_references(function) for function in rebuilt]
-        if not exposed and not any(promoted):
+        changed = [promote_references(function) | loop_tail_calls(function) for function in rebuilt]
+        if not exposed and not any(changed):
             break
     return rebuilt
 

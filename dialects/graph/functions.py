@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Self, cast
 
 from xdsl.dialects import func
@@ -112,7 +113,9 @@ class Calling(Op):
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         name = parser.parse_optional_symbol_name()
-        closures = [] if name else parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_operand)
+        # A closure's type is not written out, so it must already be defined.
+        parse_closure = partial(parser.expect, parser._parse_optional_operand_without_type, "expected a callee")
+        closures = [] if name else parser.parse_comma_separated_list(parser.Delimiter.NONE, parse_closure)
         unresolved, attributes = parse_arguments(parser), dict(parser.parse_optional_attr_dict())
         if name:
             attributes["callee"] = SymbolRefAttr(name)
