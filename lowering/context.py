@@ -27,6 +27,7 @@ class Word(IntEnum):
     INTERRUPTED = auto()
     STACK_LIMIT = auto()
     STACK_REACHED = auto()  # the lowest address that a stack check saw
+    PROFILE = auto()  # the table that code compiled for profiling counts in
     # The heap's statistics for the current call.
     LIVE_BLOCKS = auto()
     ALLOCATIONS = auto()

@@ -29,6 +29,12 @@ PASSES: dict[str, str | type[ModulePass]] = {
     "simplify": "..passes.simplify:Simplify",
     "dynamic-to-static": "..passes.simplify:DynamicToStatic",
     "eliminate-dead-code": "..passes.dead_code:EliminateDeadCode",
+    "first-order": "..lowering.pipeline:FirstOrder",
+    "lower-convolutions": "..passes.convolutions:LowerConvolutions",
+    "assign-layouts": "..passes.layouts:AssignLayouts",
+    "fuse": "..passes.fuse:Fuse",
+    "emit-loops": "..lowering.pipeline:EmitLoops",
+    "lower-to-loops": "..lowering.pipeline:LowerToLoops",
 }
 
 

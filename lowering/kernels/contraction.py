@@ -1,0 +1,294 @@
+"""The one generator of matrix products, convolutions and both their adjoints.
+
+They differ only in their cursors' strides. The result's last dimension gives the *columns*, along which vectors run.
+B is the operand that moves along them. The *rows* are the dimensions along which B stands still, and the *depth* is
+what is summed. Each finished tile goes through the rest of the kernel, the *epilogue*, while it is still in the cache.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ...dialects.tensor.affine import is_
+from ...dialects.types import DType
+from ..code import Code, Reg
+from .describe import LEFT, PRODUCT, RIGHT
+from .nest import (
+    Cursor,
+    Nest,
+    Number,
+    Output,
+    Read,
+    ceil_div,
+    copying,
+    cursor,
+    estimate,
+    is_static,
+    least,
+    most,
+    product,
+    row_major,
+    summing,
+)
+from .streaming import stream
+from .tasks import CYCLES_PER_TASK, Grid, in_parallel, share
+from .tiles import Tile, choose_tile, column_lanes, multiply
+from .vectors import Lanes, repeat, sweep, walk
+
+Workspace = Callable[[DType, Number], Reg]
+"""Gives memory for so many elements, until the kernel ends."""
+SLICE_DEPTH = 256
+MOST_PARTIAL_BYTES = 8 << 20
+
+
+@dataclass(frozen=True)
+class Schedule:
+    tile: Tile
+    rows: list[int]
+    batch: list[int]
+    """The other dimensions of the result, along which B moves too."""
+    packed: bool
+    """Whether a task first copies its share of B, so that it reads it in order."""
+    panels: int
+    """How many tiles wide that share is."""
+    row_parts: int
+    depth_parts: int
+    """0 if a tile sums the whole depth at once. Else the depth goes by slices, into so many partial results."""
+
+
+def contract(code: Code, nest: Nest, dtype: DType, workspace: Workspace) -> None:
+    if any(is_(n, 0) for dim, n in enumerate(nest.extents) if dim not in nest.reduced):
+        return
+    nest = _normalized(nest)
+    column = max(dim for dim in nest.dims if dim not in nest.reduced)
+    schedule = _plan(code, nest, dtype, column)
+    if not schedule.depth_parts:
+        return _Generator(code, nest, dtype, column, schedule).run()
+    shape, parts = nest.extents[: column + 1], schedule.depth_parts
+    size, rank = product(shape), len(nest.extents)
+    partials = workspace(dtype, size * parts)
+    result = cursor(partials, rank, dict(enumerate(row_major(shape))))
+    code.fill(partials, 0, size * (parts * dtype.itemsize))
+    adding = Output(Read(dtype, PRODUCT), Read(dtype, 3), "add")
+    _Generator(
+        code, replace(nest, cursors=(*nest.cursors[:3], result), outputs=(adding,)), dtype, column, schedule
+    ).run()
+    if parts > 1:
+        stream(code, summing(dtype, parts, size, partials, partials))
+    stream(code, _epilogue(nest.with_cursor(PRODUCT, result)))
+
+
+def _epilogue(nest: Nest) -> Nest:
+    still = Cursor(None, 0, (0,) * len(nest.extents))
+    extents = tuple(1 if dim in nest.reduced else n for dim, n in enumerate(nest.extents))
+    return replace(nest.with_cursor(LEFT, still).with_cursor(RIGHT, still), extents=extents, reduced=frozenset())
+
+
+def _normalized(nest: Nest) -> Nest:
+    """With B as the right operand, and the depth last, in the order in which A lies in memory."""
+    kept = [dim for dim in nest.dims if dim not in nest.reduced]
+    column = next((dim for dim in reversed(kept) if not is_(nest.extents[dim], 1)), None)
+
+    def fitness_as_b(operand: Cursor) -> tuple[bool, int]:
+        still = [nest.extents[dim] for dim in kept if is_(operand.strides[dim], 0)]
+        return column is not None and not is_(operand.strides[column], 0), estimate(*still)
+
+    a, b = sorted(nest.cursors[LEFT : RIGHT + 1], key=fitness_as_b)
+    depth = sorted(nest.reduced, key=lambda dim: -abs(a.strides[dim]) if is_static(a.strides[dim]) else -(1 << 62))
+    nest = nest.with_cursor(LEFT, a).with_cursor(RIGHT, b).simplified(kept + depth)
+    if column is None:
+        cursors = tuple(Cursor(c.data, c.start, (0, *c.strides)) for c in nest.cursors)
+        nest = Nest((1, *nest.extents), cursors, nest.outputs, frozenset(dim + 1 for dim in nest.reduced))
+    return nest
+
+
+def _plan(code: Code, nest: Nest, dtype: DType, column: int) -> Schedule:
+    target, extents, (a, b) = code.unit.target, nest.extents, nest.cursors[LEFT : RIGHT + 1]
+    rows = [dim for dim in range(column) if is_(b.strides[dim], 0)]
+    rows.sort(key=lambda dim: -abs(a.strides[dim]) if is_static(a.strides[dim]) else -(1 << 62))
+    batch = [dim for dim in range(column) if dim not in rows]
+    broadcasts = is_(a.strides[column], 0)
+    height, columns, depth = (estimate(*(extents[d] for d in dims)) for dims in (rows, [column], nest.reduced))
+
+    panel_bytes = 5 * target.l2 // 8
+    sliced = not is_static(*extents[column + 1 :]) or 2 * depth * target.vector_bytes > panel_bytes
+    run = SLICE_DEPTH if sliced else max(1, depth)
+    static_strides = is_static(*(a.strides[dim] for dim in rows if is_static(extents[dim])))
+    widest = panel_bytes // (run * dtype.itemsize)
+    tile = choose_tile(
+        target, dtype, {d: extents[d] for d in rows}, extents[column], run, static_strides, broadcasts, widest
+    )
+
+    step = b.strides[-1] if nest.reduced else 0
+    scattered = not is_static(step) or abs(step) * dtype.itemsize > max(256, tile.width * dtype.itemsize)
+    packed = broadcasts and (not is_(b.strides[column], 1) or (scattered and height >= 8 * tile.rows))
+
+    cycles = height * columns * depth * estimate(*(extents[dim] for dim in batch)) // tile.lanes
+    wanted = 1 if target.threads == 1 else min(4 * target.threads, cycles // CYCLES_PER_TASK)
+    wanted = ceil_div(max(1, wanted), max(1, estimate(*(extents[dim] for dim in batch))))
+    panels = ceil_div(columns, tile.width)
+    groups = ceil_div(panels, max(1, target.l2 // 4 // (run * tile.width * dtype.itemsize)))
+    depth_parts = 0
+    if sliced:
+        room = MOST_PARTIAL_BYTES // (estimate(*extents[: column + 1]) * dtype.itemsize)
+        depth_parts = max(1, min(ceil_div(wanted, groups), room, ceil_div(depth, SLICE_DEPTH)))
+        wanted = ceil_div(wanted, depth_parts)
+    if height <= 4 * columns and groups < wanted:  # reading A again costs less than packing B again
+        groups = min(panels, wanted)
+    if wanted > 1 and groups % target.threads and groups > 1:
+        groups = min(panels, groups + -groups % target.threads)
+    groups = ceil_div(panels, per_group := ceil_div(panels, groups))
+    row_parts = ceil_div(wanted, groups)
+    if packed:
+        row_parts = min(row_parts, max(1, height // 512))
+    while (
+        wanted > 1
+        and groups < 8 * target.threads
+        and groups * row_parts % target.threads
+        and row_parts < target.threads
+    ):
+        row_parts += 1
+    if not packed and wanted > 1 and not sliced and cycles > 64 * CYCLES_PER_TASK * target.threads:
+        row_parts *= 4
+    return Schedule(tile, rows, batch, packed, per_group, min(row_parts, ceil_div(height, tile.rows)), depth_parts)
+
+
+class _Generator:
+    def __init__(self, code: Code, nest: Nest, dtype: DType, column: int, schedule: Schedule) -> None:
+        self.code, self.nest, self.dtype, self.column, self.schedule = code, nest, dtype, column, schedule
+        self.tile, self.rank = schedule.tile, len(nest.extents)
+        self.depth = sorted(nest.reduced)
+        self.row_tiles = Grid([ceil_div(nest.extents[dim], self.tile.box.get(dim, 1)) for dim in schedule.rows])
+
+    def run(self) -> None:
+        code, nest, schedule = self.code, self.nest, self.schedule
+        columns, span = nest.extents[self.column], schedule.panels * self.tile.width
+        batch = [nest.extents[dim] for dim in schedule.batch]
+        tasks = Grid([max(1, schedule.depth_parts), *batch, ceil_div(columns, span), schedule.row_parts])
+
+        def task(number: Number) -> None:
+            depth_part, *point, group, row_part = tasks.point(number)
+            even = is_(columns % span, 0)
+            part = nest.moved(
+                code, self.column, group * span, span if even else least(code, columns - group * span, span)
+            )
+            for dim, index in zip(schedule.batch, point):
+                part = part.moved(code, dim, index)
+            if schedule.depth_parts:
+                size = product(nest.extents[: self.column + 1])
+                self.slices(part.with_cursor(3, part.cursors[3].shifted(code, depth_part * size)), depth_part, row_part)
+            else:
+                self.block(part, row_part, estimate(*(nest.extents[dim] for dim in self.depth)))
+
+        if code.unit.target.threads == 1 or estimate(*nest.extents) // self.tile.lanes < 2 * CYCLES_PER_TASK:
+            repeat(code, 0, tasks.size, task)
+        else:
+            in_parallel(code, tasks.size, task)
+
+    def slices(self, nest: Nest, part: Number, row_part: Number) -> None:
+        """Cuts the depth into slices: its inner dimensions whole, the next in steps, and the others point by point."""
+        code, outer, inner = self.code, list(self.depth), 1
+        while len(outer) > 1 and is_static(n := nest.extents[outer[-1]]) and 0 < inner * n <= SLICE_DEPTH:
+            inner *= nest.extents[outer.pop()]
+        extent, step = nest.extents[outer[-1]], SLICE_DEPTH // inner
+        if is_static(extent) and extent:
+            step = ceil_div(extent, ceil_div(extent, step))
+        grid = Grid([*(nest.extents[dim] for dim in outer[:-1]), ceil_div(extent, step)])
+
+        def one(number: Number) -> None:
+            *point, index = grid.point(number)
+            length = step if is_(extent % step, 0) else least(code, extent - index * step, step)
+            piece = nest.moved(code, outer[-1], index * step, length)
+            for dim, i in zip(outer, point):
+                piece = piece.moved(code, dim, i)
+            self.block(piece, row_part, inner * step)
+
+        repeat(code, *share(grid.size, part, self.schedule.depth_parts), one)
+
+    def block(self, nest: Nest, row_part: Number, deepest: int) -> None:
+        """Some rows of some panels, summed over a depth of at most `deepest` points."""
+        code, tile, column = self.code, self.tile, self.column
+        columns, depth = nest.extents[column], {dim: nest.extents[dim] for dim in self.depth}
+        even, panels = is_(self.nest.extents[column] % tile.width, 0), ceil_div(columns, tile.width)
+        results = code.stack(self.dtype, tile.rows * tile.width)
+
+        def panel(at: Nest, index: Number) -> Nest:
+            width = (
+                tile.width
+                if even
+                else columns
+                if is_(panels, 1)
+                else least(code, columns - index * tile.width, tile.width)
+            )
+            return at.moved(code, column, index * tile.width, width)
+
+        packed = None
+        if self.schedule.packed:
+            strides = {dim: n * tile.width for dim, n in zip(depth, row_major(list(depth.values())))}
+            packed = cursor(
+                code.stack(self.dtype, self.schedule.panels * deepest * tile.width), self.rank, {**strides, column: 1}
+            )
+            repeat(
+                code,
+                0,
+                panels,
+                lambda i: self.pack(panel(nest, i), packed.shifted(code, i * (deepest * tile.width)), deepest),
+            )
+
+        def row_tile(number: Number) -> None:
+            at, offsets, skipped = self.rows(nest, number)
+
+            def one(index: Number) -> None:
+                here = panel(at, index)
+                if packed is None:
+                    b, lanes = here.cursors[RIGHT], column_lanes(tile, column, here.extents[column])
+                else:
+                    b, lanes = packed.shifted(code, index * (deepest * tile.width)), column_lanes(tile, column)
+                multiply(code, tile, depth, [here.cursors[LEFT].shifted(code, n) for n in offsets], b, lanes, results)
+                self.finish(here, results, skipped)
+
+            repeat(code, 0, panels, one)
+
+        repeat(code, *share(self.row_tiles.size, row_part, self.schedule.row_parts), row_tile)
+
+    def pack(self, nest: Nest, target: Cursor, deepest: int) -> None:
+        code, width = self.code, self.tile.width
+        if not is_(nest.extents[self.column], width):  # stale bits in the unused lanes could be slow denormals
+            assert target.data is not None
+            code.fill(code.offset(target.data, target.start), 0, deepest * width * self.dtype.itemsize)
+        copy = copying(self.dtype, nest.extents, nest.cursors[RIGHT], target)
+        stream(code, copy.simplified([*self.depth, self.column]), threaded=False)
+
+    def rows(self, nest: Nest, number: Number) -> tuple[Nest, list[Number], dict[int, Number]]:
+        """The nest at one tile of rows, each row's offset in A, and how many rows an earlier tile has finished.
+
+        So that there is only one shape of tile, the last one starts early, or else repeats its last row.
+        """
+        code, tile, skipped, last = self.code, self.tile, {}, {}
+        for dim, index in zip(self.schedule.rows, self.row_tiles.point(number)):
+            extent, size = nest.extents[dim], tile.box.get(dim, 1)
+            start = index * size
+            if size == 1 or is_(extent % size, 0):
+                nest = nest.moved(code, dim, start, size)
+            elif is_static(extent):
+                skipped[dim] = most(code, start - (extent - size), 0)
+                nest = nest.moved(code, dim, start - skipped[dim], size)
+            else:
+                nest = nest.moved(code, dim, start, least(code, extent - start, size))
+                last[dim] = nest.extents[dim] - 1
+        strides = nest.cursors[LEFT].strides
+        offsets = [
+            sum((least(code, last[dim], i) if dim in last and i else i) * strides[dim] for dim, i in point.items() if i)
+            for point in tile.points()
+        ]
+        return nest, offsets, skipped
+
+    def finish(self, nest: Nest, results: Reg, skipped: dict[int, Number]) -> None:
+        code, tile = self.code, self.tile
+        strides = {dim: n * tile.width for dim, n in zip(tile.box, row_major(list(tile.box.values())))}
+        nest = _epilogue(nest.with_cursor(PRODUCT, cursor(results, self.rank, {**strides, self.column: 1})))
+        for dim, count in skipped.items():
+            nest = nest.moved(code, dim, count, nest.extents[dim] - count)
+        lanes = Lanes(self.column, tile.lanes)
+        walk(code, nest, list(tile.box), lambda row: sweep(code, row, lanes, lambda point: point.write(nest.outputs)))

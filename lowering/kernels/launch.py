@@ -1,0 +1,146 @@
+"""Emits a kernel: in place if it is tiny, and otherwise as a function that equal kernels share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from xdsl.ir import SSAValue
+
+from ...dialects import tensor as tsr
+from ...dialects.base import Operator
+from ...dialects.kernel import KernelOp, Winograd, WinogradOp, iterated
+from ...dialects.types import DType, layout_of
+from .. import context, heap
+from ..code import BYTE, Code, Reg, Unit, buffer
+from . import winograd
+from .contraction import contract
+from .describe import Description, dtype_of, short_name
+from .nest import Cursor, Memory, Number, copying, is_static, product, row_major
+from .streaming import stream, unrolled
+
+MOST_UNROLLED_POINTS = 64
+LONGEST_PLAIN_COPY = 1 << 18
+_NAMES: WeakKeyDictionary[Unit, dict[Hashable, str]] = WeakKeyDictionary()
+
+Argument = Memory | Reg | None
+
+
+def launch(
+    code: Code, ctx: Reg, kernel: KernelOp, operands: Sequence[Argument], results: Sequence[Memory | None], hot: bool
+) -> None:
+    """`hot` says that the kernel stands in a loop, where it pays to keep small tensors in registers."""
+    product_op = next((op for op in kernel.body.ops if isinstance(op, tsr.ContractOp | Winograd)), None)
+    domain = layout_of(iterated(kernel.yielded[0]).type)[0]
+    if not product_op and None not in domain and product(domain) <= (MOST_UNROLLED_POINTS if hot else 1):
+        return _generate(code, ctx, kernel, operands, results, unrolled)
+
+    def generate(inner: Code, inner_ctx: Reg, arguments: Sequence[Any]) -> None:
+        _generate(inner, inner_ctx, kernel, arguments[: len(operands)], arguments[len(operands) :], stream)
+
+    title = short_name(product_op or kernel.yielded[0].owner)  # pyright: ignore[reportArgumentType]
+    _call_shared(code, ctx, title, _structure(kernel), [*operands, *results], generate)
+    if product_op:
+        context.propagate(code, ctx)
+
+
+def copy_tensor(code: Code, target: Memory, source: Memory) -> None:
+    dtype = target.data.dtype
+    size = product([*target.shape, dtype.itemsize])
+    plain = all(memory.strides == row_major(memory.shape) for memory in (target, source))
+    if plain and (not is_static(size) or size <= LONGEST_PLAIN_COPY):
+        return code.copy(target.data, source.data, size)
+
+    def generate(inner: Code, _: Reg, arguments: Sequence[Any]) -> None:
+        cursors = (Cursor(memory.data, 0, memory.strides) for memory in arguments)
+        stream(inner, copying(dtype, arguments[0].shape, *cursors))
+
+    _call_shared(code, code.null(), "copy", (), [source, target], generate)
+
+
+def _generate(
+    code: Code,
+    ctx: Reg,
+    kernel: KernelOp,
+    operands: Sequence[Argument],
+    results: Sequence[Memory | None],
+    schedule: Callable[..., None],
+) -> None:
+    description, borrowed = Description(code, dict(zip(kernel.body.args, operands))), list[Reg]()
+
+    def workspace(dtype: DType, count: Number) -> Reg:
+        borrowed.append(heap.allocate(code, ctx, count * dtype.itemsize, kernel.location))
+        return code.view(borrowed[-1], 0, dtype)
+
+    first, result = kernel.yielded[0].owner, results[0]
+    if isinstance(first, Winograd) and result is not None:
+        a, b = map(description.memory, first.operands)
+        if isinstance(first, WinogradOp):
+            winograd.convolve(code, first.tile, a, b, result, first.adjoint, workspace)
+        else:
+            winograd.weight_gradient(code, first.tile, a, b, result, workspace)
+    else:
+        for root, memory in zip(kernel.yielded, results):
+            if isinstance(root.owner, tsr.PadOp) and memory is not None:
+                for border in description.borders(root.owner, memory):
+                    schedule(code, border)
+        nest = description.nest(kernel, results)
+        if contraction := next((op for op in kernel.body.ops if isinstance(op, tsr.ContractOp)), None):
+            contract(code, nest, dtype_of(contraction.results[0]), workspace)
+        else:
+            schedule(code, nest)
+    for object in borrowed:
+        heap.release(code, ctx, object)
+
+
+def _structure(kernel: KernelOp) -> Hashable:
+    numbers: dict[SSAValue, int] = {argument: i for i, argument in enumerate(kernel.body.args)}
+    parts: list[Hashable] = []
+    for op in kernel.body.ops:
+        what = op.prototype if isinstance(op, Operator) else tuple(op.attributes.values())
+        parts.append((what, *(numbers[operand] for operand in op.operands)))
+        numbers.update((result, len(numbers)) for result in op.results)
+    return tuple(parts)
+
+
+def _call_shared(
+    code: Code,
+    ctx: Reg,
+    title: str,
+    structure: Hashable,
+    arguments: Sequence[Argument],
+    generate: Callable[[Code, Reg, Sequence[Any]], None],
+) -> None:
+    """Every register in the arguments becomes a parameter. Equal extents stay one, so that loops over them merge."""
+    numbers: dict[Reg, int] = {}
+    passed: list[Reg] = []
+
+    def abstract(item: Any) -> Hashable:
+        if isinstance(item, Memory):
+            strides = None if item.strides == row_major(item.shape) else tuple(map(abstract, item.strides))
+            return "memory", abstract(item.data), tuple(map(abstract, item.shape)), strides
+        if not isinstance(item, Reg):
+            return item
+        if item.is_buffer or item not in numbers:
+            numbers[item] = len(passed)
+            passed.append(item)
+        return item.kind, numbers[item]
+
+    def concrete(item: Any, parameters: Sequence[Reg]) -> Any:
+        if not isinstance(item, tuple):
+            return item
+        if item[0] != "memory":
+            return parameters[item[1]]
+        shape = tuple(concrete(n, parameters) for n in item[2])
+        strides = row_major(shape) if item[3] is None else tuple(concrete(n, parameters) for n in item[3])
+        return Memory(concrete(item[1], parameters), shape, strides)
+
+    signature, names = tuple(map(abstract, arguments)), _NAMES.setdefault(code.unit, {})
+    if (key := (structure, signature)) not in names:
+        names[key] = f"kernel.{len(names)}.{title}"
+        kinds = [buffer(BYTE), *(reg.kind for reg in passed)]
+        with code.unit.function(names[key], kinds, [], optimize=False) as (inner, (inner_ctx, *parameters)):
+            inner.location = code.location
+            generate(inner, inner_ctx, [concrete(item, parameters) for item in signature])
+    code.call(names[key], [ctx, *passed])

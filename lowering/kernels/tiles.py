@@ -1,0 +1,144 @@
+"""The register tile at the heart of every contraction, and the choice of its shape."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ...dialects.tensor.affine import is_
+from ...dialects.types import DType
+from ..code import Code, Reg
+from ..target import Target
+from .nest import Cursor, Number, ceil_div, estimate, is_static
+from .vectors import Lanes, lane_count, load, repeat, widened
+
+MOST_ROWS = 16
+MOST_ROWS_WITH_OWN_POINTERS = 6
+MOST_UNROLLED_PRODUCTS = 130
+
+
+@dataclass(frozen=True)
+class Tile:
+    """`rows` x `vectors` accumulators. The rows are a box: so many points along each of some dimensions."""
+
+    box: dict[int, int]
+    vectors: int
+    lanes: int
+
+    @property
+    def rows(self) -> int:
+        return math.prod(self.box.values())
+
+    @property
+    def width(self) -> int:
+        return self.vectors * self.lanes
+
+    def points(self) -> list[dict[int, int]]:
+        return [dict(zip(self.box, point)) for point in itertools.product(*map(range, self.box.values()))]
+
+
+def choose_tile(
+    target: Target,
+    dtype: DType,
+    rows: dict[int, Number],
+    columns: Number,
+    depth: int,
+    static_strides: bool = True,
+    broadcasts: bool = True,
+    widest: int = 1 << 30,
+) -> Tile:
+    """The shape that takes fewest cycles, remainders included. `rows` lists the outermost dimension first."""
+    lanes = lane_count(target.vector_bytes, dtype.itemsize, columns)
+
+    def boxes(dims: Sequence[int], budget: int) -> list[dict[int, int]]:
+        if not dims or budget == 1:
+            return [{}]
+        *outer, dim = dims
+        extent, limit = rows[dim], budget if static_strides else min(budget, MOST_ROWS_WITH_OWN_POINTERS)
+        if not isinstance(extent, int):
+            return [{dim: min(limit, MOST_ROWS_WITH_OWN_POINTERS)}]
+        sizes = {ceil_div(extent, ceil_div(extent, size)) for size in range(1, limit + 1)}
+        static = [d for d in outer if is_static(rows[d])]
+        wider = [{**box, dim: extent} for box in boxes(static, limit // extent)] if extent <= limit else []
+        return [{dim: size} for size in sorted(sizes)] + wider
+
+    def cycles(tile: Tile) -> float:
+        count = ceil_div(estimate(columns), tile.width) * math.prod(
+            ceil_div(n, tile.box.get(dim, 1)) if isinstance(n, int) else 256 / tile.box.get(dim, 1)
+            for dim, n in rows.items()
+        )
+        products = tile.rows * tile.vectors
+        loads = tile.vectors + (tile.rows if broadcasts else products)
+        return count * (depth * (max(products, 8) + 0.3 * loads) + 3 * products + 2 * tile.rows + 40)
+
+    candidates = []
+    for vectors in range(1, 1 + max(1, min(4, ceil_div(estimate(columns), lanes), widest // lanes))):
+        budget = (target.registers - vectors - 1 - (not target.has_fma)) // vectors
+        candidates += [Tile(box, vectors, lanes) for box in boxes(list(rows), min(budget, MOST_ROWS))]
+    return min(candidates, key=cycles)
+
+
+def multiply(
+    code: Code,
+    tile: Tile,
+    depth: dict[int, Number],
+    rows: Sequence[Cursor],
+    b: Cursor,
+    columns: Sequence[Lanes],
+    into: Reg,
+) -> None:
+    """Sums `rows[i] * b` over the dimensions of `depth` in registers, and stores the tile row by row.
+
+    An operand that does not move along the lanes is broadcast. Loads are shared by address, which is all that
+    overlapping windows need.
+    """
+    looped, unrolled = list(depth), {}
+    while looped and is_static(n := depth[looped[-1]]):
+        if n * math.prod(unrolled.values()) * tile.rows * tile.vectors > MOST_UNROLLED_PRODUCTS:
+            break
+        unrolled = {looped.pop(): n, **unrolled}
+
+    def innermost(operands: Sequence[Cursor], totals: Sequence[Reg]) -> list[Reg]:
+        loaded: dict[object, Reg] = {}
+        totals = list(totals)
+
+        def fetch(at: Cursor, vector: int) -> Reg:
+            lanes = columns[vector]
+            at = at.moved(code, lanes.dim, vector * tile.lanes)
+            key = at.data, at.start, None if is_(lanes.stride(at), 0) else (vector, lanes.stride(at))
+            if key not in loaded:
+                loaded[key] = widened(code, load(code, at, lanes), lanes)
+            return loaded[key]
+
+        for point in itertools.product(*map(range, unrolled.values())):
+            moved = list(operands)
+            for dim, index in zip(unrolled, point):
+                moved = [at.moved(code, dim, index) for at in moved]
+            if is_(moved[0].strides[columns[0].dim], 0):
+                loaded.clear()  # a broadcast is cheaper to repeat than to hold in a register
+            for i, (row, vector) in enumerate(itertools.product(moved[:-1], range(tile.vectors))):
+                right = fetch(moved[-1], vector)
+                totals[i] = code.fma(fetch(row, vector), right, totals[i])
+        return totals
+
+    def loops(dims: Sequence[int], operands: Sequence[Cursor], totals: Sequence[Reg]) -> Sequence[Reg]:
+        if not dims:
+            return innermost(operands, totals)
+
+        def step(index: Number, *totals: Reg) -> Sequence[Reg]:
+            return loops(dims[1:], [at.moved(code, dims[0], index) for at in operands], totals)
+
+        return repeat(code, 0, depth[dims[0]], step, totals)
+
+    zeros = [code.const(0, into.dtype, tile.lanes)] * (len(rows) * tile.vectors)
+    for i, total in enumerate(loops(looped, [*rows, b], zeros)):
+        code.store(total, into, i * tile.lanes)
+
+
+def column_lanes(tile: Tile, dim: int, valid: Number | None = None) -> list[Lanes]:
+    """The tile's vectors. If only so many columns are `valid`, none reads beyond them."""
+    whole = Lanes(dim, tile.lanes)
+    actives = [None if valid is None else valid - vector * tile.lanes for vector in range(tile.vectors)]
+    return [whole if n is None or (is_static(n) and n >= tile.lanes) else replace(whole, active=n) for n in actives]

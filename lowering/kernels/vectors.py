@@ -1,0 +1,198 @@
+"""A nest's expressions on one vector of points, and the loops that cover an extent with vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from ...dialects.tensor.affine import is_, plus
+from ...dialects.types import I64, DType
+from ..code import Code, Reg, buffer, scalar
+from .describe import as_reg
+from .nest import Apply, Cursor, Expression, Nest, Number, Output, Read, Uniform
+
+LONGEST_SHUFFLED_STRIDE = 4
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """Neighbouring points along `dim`: `count` of them, or the first `active`. A count of 0 is one scalar."""
+
+    dim: int
+    count: int
+    active: Number | None = None
+
+    def mask(self, code: Code) -> Reg | None:
+        return None if self.active is None else code.first_lanes(self.active, self.count)
+
+    def stride(self, cursor: Cursor) -> Number:
+        return cursor.strides[self.dim] if self.count else 0
+
+
+def lane_count(vector_bytes: int, itemsize: int, extent: Number) -> int:
+    """As many as a register holds, or the least power of two that covers a short extent."""
+    count = vector_bytes // max(4, itemsize)
+    while isinstance(extent, int) and count // 2 >= max(extent, 2):
+        count //= 2
+    return count
+
+
+def widened(code: Code, value: Reg, lanes: Lanes) -> Reg:
+    return value if value.lanes or not lanes.count else code.splat(value, lanes.count)
+
+
+def _offsets(code: Code, lanes: Lanes, stride: Number, start: Number) -> Reg:
+    return plus(code.iota(lanes.count) * stride, start)
+
+
+def load(code: Code, cursor: Cursor, lanes: Lanes, jump: Number = 0) -> Reg:
+    """A scalar, if the cursor does not move along the lanes."""
+    data, start, stride = cursor.data, plus(cursor.start, jump), lanes.stride(cursor)
+    if data is None:
+        first = start if isinstance(start, Reg) else code.const(start, I64)
+        return first if is_(stride, 0) else _offsets(code, lanes, stride, first)
+
+    def contiguous() -> list[Reg]:
+        return [code.load(data, start, lanes.count, lanes.mask(code))]
+
+    def gathered() -> list[Reg]:
+        return [code.gather(data, _offsets(code, lanes, stride, start), lanes.mask(code))]
+
+    if isinstance(start, Reg) and start.lanes:
+        return gathered()[0]
+    if isinstance(stride, Reg):
+        return code.if_(stride.eq(1), contiguous, gathered)[0]
+    if 1 < stride <= LONGEST_SHUFFLED_STRIDE:
+        span = ((lanes.count if lanes.active is None else lanes.active) - 1) * stride + 1
+        width = lanes.count * (2 if stride == 2 else 4)
+        wide = code.load(data, start, width, code.first_lanes(span, width))
+        return code.shuffle(wide, wide, [lane * stride for lane in range(lanes.count)])
+    return code.load(data, start) if stride == 0 else (contiguous if stride == 1 else gathered)()[0]
+
+
+def store(code: Code, value: Reg, cursor: Cursor, lanes: Lanes, jump: Number = 0) -> None:
+    data, start, stride = cursor.data, plus(cursor.start, jump), lanes.stride(cursor)
+    assert data is not None
+    value = widened(code, value, lanes)
+
+    def contiguous() -> None:
+        code.store(value, data, start, lanes.mask(code))
+
+    def scattered() -> None:
+        code.scatter(value, data, _offsets(code, lanes, stride, start), lanes.mask(code))
+
+    if isinstance(stride, Reg):
+        code.if_(stride.eq(1), contiguous, scattered)
+    else:
+        (contiguous if stride == 1 or not lanes.count else scattered)()
+
+
+class Point:
+    """Evaluates expressions where the nest's cursors stand."""
+
+    def __init__(self, code: Code, nest: Nest, lanes: Lanes) -> None:
+        self.code, self.nest, self.lanes = code, nest, lanes
+        self._values: dict[Expression, Reg] = {}
+
+    def value(self, expression: Expression) -> Reg:
+        if expression not in self._values:
+            self._values[expression] = self._evaluate(expression)
+        return self._values[expression]
+
+    def _evaluate(self, expression: Expression) -> Reg:
+        match expression:
+            case Uniform():
+                return as_reg(self.code, expression)
+            case Read():
+                return load(self.code, self.nest.cursors[expression.cursor], self.lanes, self._jump(expression))
+            case Apply(function="cast"):
+                return self.code.cast(self.value(expression.arguments[0]), expression.dtype)
+            case Apply():
+                return self.code.primitive(expression.function, *map(self.value, expression.arguments))
+        raise AssertionError(expression)
+
+    def _jump(self, read: Read) -> Number:
+        return reduce(plus, (self.code.cast(self.value(index), I64) * stride for index, stride in read.jumps), 0)
+
+    def joined(self, output: Output, total: Reg) -> Reg:
+        """The output's value, combined with a running total."""
+        assert output.combine is not None
+        term = output.value
+        if output.identity == 0 and output.combine == "add" and isinstance(term, Apply) and term.function == "mul":
+            a, b = (widened(self.code, self.value(factor), self.lanes) for factor in term.arguments)
+            return self.code.fma(a, b, total)
+        return self.code.primitive(output.combine, total, self.value(term))
+
+    def write(self, outputs: Sequence[Output]) -> None:
+        """Everything is read before anything is written, so that an output may take the place of an input."""
+        values = [self.joined(o, self.value(o.place)) if o.combine else self.value(o.value) for o in outputs]
+        for output, value in zip(outputs, values):
+            store(self.code, value, self.nest.cursors[output.place.cursor], self.lanes, self._jump(output.place))
+
+
+Body = Callable[..., Sequence[Reg] | None]
+
+
+def repeat(code: Code, start: Number, stop: Number, body: Body, carried: Sequence[Reg] = ()) -> Sequence[Reg]:
+    """`code.for_`, but without a loop for no trip or one."""
+    if isinstance(start, int) and isinstance(stop, int) and stop - start <= 1:
+        return (body(start, *carried) or ()) if stop > start else carried
+    return code.for_(start, stop, 1, body, carried) or ()
+
+
+def walk(code: Code, nest: Nest, dims: Sequence[int], body: Body, carried: Sequence[Reg] = ()) -> Sequence[Reg]:
+    """Plain loops: `carried = body(nest, *carried)`, with the nest moved to each point of `dims`."""
+    if not dims:
+        return body(nest, *carried) or ()
+
+    def step(index: Number, *carried: Reg) -> Sequence[Reg]:
+        return walk(code, nest.moved(code, dims[0], index), dims[1:], body, carried)
+
+    return repeat(code, 0, nest.extents[dims[0]], step, carried)
+
+
+def sweep(
+    code: Code, nest: Nest, lanes: Lanes, body: Body, carried: Sequence[Reg] = (), start: Number = 0
+) -> Sequence[Reg]:
+    """`carried = body(point, *carried)` for each vector from the `start`-th on. The last may be partial."""
+    extent, count = nest.extents[lanes.dim], lanes.count or 1
+    whole = extent // count
+
+    def step(index: Number, *carried: Reg, active: Number | None = None) -> Sequence[Reg]:
+        moved = nest.moved(code, lanes.dim, index * count)
+        return body(Point(code, moved, Lanes(lanes.dim, lanes.count, active)), *carried) or ()
+
+    carried = repeat(code, start, whole, step, carried)
+    rest = 0 if count == 1 else extent % count
+    if isinstance(rest, int):
+        return step(whole, *carried, active=rest) if rest else carried
+    return code.if_(rest.ne(0), lambda: step(whole, *carried, active=rest), lambda: carried) or ()
+
+
+def transpose_block(
+    code: Code, target: Reg, source: Reg, stride: Number, rows: Number, columns: Number, side: int
+) -> None:
+    """Writes up to `side` rows of as many columns as the columns of a `side` x `side` block."""
+    dtype: DType = source.dtype
+    name = f"transpose.{dtype}.{side}"
+    if not code.unit.has(name):
+        kinds = [buffer(dtype), buffer(dtype), *[scalar(I64)] * 3]
+        with code.unit.function(name, kinds, [], optimize=False) as (inner, (to, origin, step, height, width)):
+            mask = inner.first_lanes(width, side)
+            block = [inner.load(origin, inner.min(height - 1, row) * step, side, mask) for row in range(side)]
+            bit = side
+            while bit := bit // 2:  # swaps this bit of the row's number with that of the lane's
+                block = [
+                    inner.shuffle(
+                        block[row & ~bit],
+                        block[row | bit],
+                        [(lane & ~bit | row & bit) + (side if lane & bit else 0) for lane in range(side)],
+                    )
+                    for row in range(side)
+                ]
+            for row, value in enumerate(block):
+                inner.store(value, to, row * side)
+            inner.ret()
+    numbers = [n if isinstance(n, Reg) else code.const(n, I64) for n in (stride, rows, columns)]
+    code.call(name, [target, source, *numbers], [])

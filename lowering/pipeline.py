@@ -1,0 +1,79 @@
+"""The default pipeline, from any program down to loop nests."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.passes import ModulePass
+
+from ..passes.call_graph import functions_of, remove_unreachable
+from ..passes.convolutions import LowerConvolutions
+from ..passes.differentiate import Differentiate
+from ..passes.fuse import Fuse
+from ..passes.import_upstream import import_upstream
+from ..passes.layouts import AssignLayouts
+from ..passes.prepare import first_order
+from .functions import lower_functions
+from .target import Target
+
+
+@dataclass(frozen=True)
+class Options:
+    winograd: bool = True
+    """Whether f32 3x3 convolutions may use Winograd's method, which rounds a little more."""
+    profile: bool = False
+
+
+@dataclass(frozen=True)
+class FirstOrder(ModulePass):
+    """Leaves only primitives, branches, loops, direct calls, references and sum types."""
+
+    name = "first-order"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        first_order(op)
+
+
+@dataclass(frozen=True)
+class EmitLoops(ModulePass):
+    """Gives tensors their memory, and schedules each kernel as vectorised, threaded loops for this machine."""
+
+    name = "emit-loops"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        lower_functions(op, Target.host())
+
+
+@dataclass(frozen=True)
+class LowerToLoops(ModulePass):
+    """Runs import-upstream, differentiate, first-order, lower-convolutions, assign-layouts, fuse and emit-loops."""
+
+    name = "lower-to-loops"
+    winograd: bool = True
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        lower(op, None, Target.host(), Options(self.winograd))
+
+
+def lower(module: ModuleOp, entries: Collection[str] | None, target: Target, options: Options) -> None:
+    """Lowers what the entries reach, in place; by default every function that can be called from outside."""
+    if is_lowered(module):
+        return
+    context = Context()
+    if entries is not None:
+        for name, function in functions_of(module).items():
+            function.sym_visibility = None if name in entries else StringAttr("private")
+        remove_unreachable(module)
+    import_upstream(module)
+    Differentiate().apply(context, module)
+    first_order(module, entries)
+    for step in (LowerConvolutions(options.winograd), AssignLayouts(), Fuse()):
+        step.apply(context, module)
+    lower_functions(module, target, options.profile)
+
+
+def is_lowered(module: ModuleOp) -> bool:
+    return any("low.signature" in function.attributes for function in functions_of(module).values())
