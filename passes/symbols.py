@@ -24,6 +24,7 @@ class SymbolTable:
             if isinstance(op, func.FuncOp | DataOp)
         }
         self._taken = set(self.ops)
+        self._numbers: dict[str, Iterator[int]] = {}
 
     def callee(self, call: func.CallOp) -> func.FuncOp:
         function = self.ops[call.callee.string_value()]
@@ -44,7 +45,7 @@ class SymbolTable:
 
     def reserve(self, hint: str) -> str:
         """A new name. What it names can be defined later, and so can refer to itself."""
-        names = (f"{hint}_{n}" if n > 1 else hint for n in count(1))
+        names = (f"{hint}_{n}" if n > 1 else hint for n in self._numbers.setdefault(hint, count(1)))
         name = next(name for name in names if name not in self._taken)
         self._taken.add(name)
         return name

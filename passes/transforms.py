@@ -48,6 +48,7 @@ def rewrite_transforms(module: ModuleOp, kinds: Kinds = TRANSFORMS) -> None:
         ready, program = _ready(inside, symbols), Program(symbols)
         for function in dict.fromkeys(map(_function_of, ready)):
             _Transformer(program, ready).function(function)
+        program.define_callees()
         # A pullback is a closure, which its callers have yet to learn of.
         if len(ready) == len(inside) and not any(isinstance(op, VjpOp) for op in ready):
             break

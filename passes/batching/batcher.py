@@ -226,7 +226,7 @@ class Batcher(Rebuilder):
     def _can_inline(self, op: func.CallOp) -> bool:
         callee = self.symbols.callee(op)
         calls = (inner for inner in self.symbols.reached(callee) if isinstance(inner, func.CallOp))
-        return not callee.is_declaration and all(call.callee != op.callee for call in calls)
+        return all(call.callee != op.callee for call in calls)
 
     def _checkpoint(self, op: CheckpointOp) -> list[Val]:
         arguments = self.lanes(op.arguments)

@@ -13,7 +13,6 @@ from xdsl.dialects.builtin import FunctionType
 
 from ...dialects.autodiff import SHADOWS
 from ...dialects.builder import Builder, Expand
-from ...dialects.errors import Unsupported
 from ...dialects.graph.data import pack, unpack
 from ...dialects.graph.functions import call
 from ...dialects.value import Val
@@ -35,7 +34,7 @@ class Pattern(NamedTuple):
 
 
 class Split:
-    """The names and types come first, so that a recursive call can refer to them while the bodies are built."""
+    """The names and types come first, which is all that a call needs, recursive or not."""
 
     def __init__(self, program: Program, pattern: Pattern) -> None:
         symbols, name = program.symbols, pattern.function.sym_name.data
@@ -73,11 +72,9 @@ def reverse_call(sweep: Sweep, op: func.CallOp) -> Reversal:
     builder, program, activity = sweep.builder, sweep.program, sweep.activity
     inputs, outputs = tuple(activity.among(op.operands)), tuple(activity.among(op.results))
     pattern = Pattern(program.symbols.callee(op), inputs, outputs, activity.changes_shadows(op))
-    if pattern.function.is_declaration:
-        raise Unsupported(f"@{op.callee.string_value()} has no body to differentiate").at(builder.location)
     if pattern not in program.splits:
         program.splits[pattern] = Split(program, pattern)
-        program.splits[pattern].define()
+        program.undefined.append(program.splits[pattern])
     split = program.splits[pattern]
     *results, tape = call(builder, *split.forward, sweep.operands(op))
 

@@ -12,6 +12,7 @@ from ...dialects import tensor as tsr
 from ...dialects.builder import Builder
 from ...dialects.control import CONDITION, WhileOp, YieldOp
 from ...dialects.graph.data import pack, unpack
+from ...dialects.kernel import BlankOp
 from ...dialects.types import I64, layout_of, tensor_type
 from ...dialects.value import Extent, Val
 from ..core_form import uses_references
@@ -27,6 +28,11 @@ if TYPE_CHECKING:
 FIRST_CAPACITY = 16
 
 
+def _blank(like: Val, shape: Sequence[Extent]) -> Val:
+    """No row of a tape is read before it is written, so none needs clearing."""
+    return BlankOp.build(like.builder.constant(0, like.dtype), shape)
+
+
 class Stacks:
     """Small residuals, in one tensor for each type: [trip, residual, ...]. Writing a trip allocates nothing."""
 
@@ -39,9 +45,9 @@ class Stacks:
         layouts = [(len(group), *layout_of(type)) for type, group in self.groups.items()]
         self.types = [tensor_type((rows, count, *shape), dtype) for count, shape, dtype in layouts]
 
-    def empty(self, builder: Builder) -> list[Val]:
+    def empty(self) -> list[Val]:
         rows = FIRST_CAPACITY if self.trips is None else self.trips
-        return [builder.full([rows, len(group), *group[0].shape], 0, group[0].dtype) for group in self.groups.values()]
+        return [_blank(group[0], [rows, len(group), *group[0].shape]) for group in self.groups.values()]
 
     def push(self, stacks: Sequence[Val], trip: Val) -> list[Val]:
         if self.trips is None and stacks:
@@ -118,13 +124,16 @@ def reverse_while(sweep: Sweep, op: WhileOp) -> Reversal:
 
     types = [*op.result_types, tensor_type((), I64), *stacks.types, *chain.types]
     with builder.inside(body.forward):
-        trip, *tapes = map(builder.argument, types[count:])
+        counted, *tapes = map(builder.argument, types[count:])
+        # A counter from 0 is the number of the trip already, and its bounds are checked once for all its uses.
+        from_zero = (i for i, step in steps.items() if step == 1 and tsr.is_filled_with(initial[i], 0))
+        trip = next((body.arguments[i].astype(I64) for i in from_zero), counted)
         pushed = [*stacks.push(tapes[: len(stacks.types)], trip), *chain.push(tapes[len(stacks.types) :])]
-        builder.yield_([*body.results, trip + 1, *pushed], types)
+        builder.yield_([*body.results, counted + 1, *pushed], types)
     test = Block(arg_types=types)
     with builder.inside(test) as arguments:
         builder.yield_(sweep.plain.block(op.test, arguments[:count]))
-    first = [*initial, builder.scalar(0), *stacks.empty(builder), *chain.empty(builder)]
+    first = [*initial, builder.scalar(0), *stacks.empty(), *chain.empty(builder)]
     operands = [builder.coerce(x, type).ssa for x, type in zip(first, types)]
     regions = [Region(test), Region(body.forward)]
     results = builder.insert(WhileOp.create(operands=operands, result_types=types, regions=regions))

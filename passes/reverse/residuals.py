@@ -90,9 +90,9 @@ class Halves:
         _prune(self._backward)
         needed = {operand for op in self._backward.walk() for operand in op.operands}
         # The template must not keep forward values alive. It can still be read.
-        for value in needed:
-            for use in [use for use in value.uses if self._backward.is_ancestor(use.operation)]:
-                value.remove_use(use)
+        for op in self._backward.walk():
+            for operand, use in zip(op.operands, op._operand_uses):
+                operand.remove_use(use)
         counting = {self.forward.args[i] for i in counters or ()}
         self._recomputed = self._plan(needed, counting, repeated=counters is not None)
         defined = [*self.forward.args, *(result for op in self.forward.ops for result in op.results)]

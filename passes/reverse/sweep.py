@@ -59,8 +59,13 @@ class Program:
         self.symbols, self.tangents = symbols, Tangents(symbols)
         self.boundary = Boundary(self.tangents)
         self.splits: dict[calls.Pattern, calls.Split] = {}
+        self.undefined: list[calls.Split] = []
         self.taped: set[Block] = set()
         """The forward blocks whose values reach the backward pass only through a tape."""
+
+    def define_callees(self) -> None:
+        while self.undefined:
+            self.undefined.pop().define()
 
     def sweep(
         self, outer: Rebuilder, body: Block, inputs: Iterable[int], outputs: Iterable[int], memory: bool = False
