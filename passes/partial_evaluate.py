@@ -166,6 +166,7 @@ class _Evaluator(Flattener):
         self.round, self.policy = round, round.policy
         self.closures: dict[Val, _Closure] = {}
         self.hollow: list[Val] = []
+        self.running: set[Val] = set()
         self.unfolding: _Unfolding | None = None
 
     def function_body(self, function: func.FuncOp, keep_tuples: bool) -> Block:
@@ -230,18 +231,24 @@ class _Evaluator(Flattener):
         return value
 
     def apply(self, value: Val, arguments: Sequence[Val]) -> list[Val]:
-        if known := value.made_by(PackOp):
-            return self.call(known[0].variant, [*known[1], *arguments], eagerly=True)
-        if closure := self.closures.get(value):
-            op = closure.op
-            if not isinstance(op, LambdaOp) or self.policy.affords(op, self.round.summary(op)[1], self.depth):
-                return self.enter(closure, arguments)
-        return functions.apply(value, arguments)
+        op = self.closures[value].op if value in self.closures else None
+        # A closure that is applied while it runs is recursive.
+        if value in self.running or not (op or value.made_by(PackOp)):
+            return functions.apply(value, arguments)
+        if isinstance(op, LambdaOp) and not self.policy.affords(op, self.round.summary(op)[1], self.depth):
+            return functions.apply(value, arguments)
+        return self.enter(value, arguments)
 
-    def enter(self, closure: _Closure, arguments: Sequence[Val]) -> list[Val]:
-        if name := referenced_name(closure.op):
-            return self.call(name, arguments, eagerly=True)
-        return self.activate(closure.op.regions[0].block, arguments, closure.captured)
+    def enter(self, value: Val, arguments: Sequence[Val]) -> list[Val]:
+        self.running.add(value)
+        if known := value.made_by(PackOp):
+            results = self.call(known[0].variant, [*known[1], *arguments], eagerly=True)
+        elif name := referenced_name((closure := self.closures[value]).op):
+            results = self.call(name, arguments, eagerly=True)
+        else:
+            results = self.activate(closure.op.regions[0].block, arguments, closure.captured)
+        self.running.remove(value)
+        return results
 
     def fill_escaping_closures(self) -> None:
         """Filling one may make others escape, those that it captures among them."""
@@ -255,7 +262,7 @@ class _Evaluator(Flattener):
             else:
                 self.builder.location = op.location
                 with self.builder.inside(op.body) as arguments:
-                    self.builder.yield_(self.enter(self.closures[value], arguments), op.type.outputs.data)
+                    self.builder.yield_(self.enter(value, arguments), op.type.outputs.data)
             if not self.hollow:
                 self.hollow = [unused.pop(ssa) for ssa in list(unused) if ssa.first_use is not None]
         for op in (ssa.owner for ssa in unused):
