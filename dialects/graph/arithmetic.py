@@ -1,4 +1,4 @@
-"""Arithmetic. As for all element-wise operators, the operands broadcast as in NumPy and have one element type."""
+"""Element-wise arithmetic. The operands of an element-wise operator broadcast as in NumPy."""
 
 from __future__ import annotations
 

@@ -61,7 +61,7 @@ def along_axis(x: Val, indices: Val, axis: int) -> list[Val]:
     """Indices for every axis of `x`: these along `axis`, and each element's own position along the others."""
     tsr.require(indices.ndim == x.ndim, "indices of the shape {} do not fit the shape {}", indices.shape, x.shape)
     axis = tsr.normalize_axis(axis, x.ndim)
-    return [wrapped(indices, n) if a == axis else tsr.iota(x.builder, indices.shape, a) for a, n in enumerate(x.shape)]
+    return [wrapped(x, a, indices) if a == axis else tsr.iota(x.builder, indices.shape, a) for a in range(x.ndim)]
 
 
 class GatherOp(Composite):

@@ -23,13 +23,14 @@ from .reductions import CumsumOp
 Item: TypeAlias = "int | Val | slice | EllipsisType | None"
 
 
-def wrapped(index: Any, n: Extent) -> Any:
-    """Counts a negative index from the end. One that is out of range stays as it is, for the error to report."""
-    if not isinstance(index, Val):
-        return index if index >= 0 else tsr.choose(n + index >= 0, n + index, index)
-    tsr.require_kind("i", index)
-    index = index.astype(I64)
-    return tsr.select((index < 0) & (index + n >= 0), index + n, index)
+def wrapped(x: Val, axis: int, index: Extent) -> Val:
+    """Checks an index or an array of them, and counts the negative ones from the end."""
+    if isinstance(index, Val):
+        tsr.require_kind("i", index)
+    index, n = x.builder.scalar(index), x.shape[axis]
+    position = tsr.select(index < 0, index + n, index)
+    tsr.require_indices(position, axis, n, wrapped=True)
+    return position
 
 
 def _at_least_zero(n: Extent) -> Extent:
@@ -140,9 +141,9 @@ def _locate(x: Val, key: Sequence[Item]) -> Region:
         else:
             places[turn], axis = len(sliced), len(index)
             if not isinstance(item, Val) or not _is_array(item):
-                index.append(Affine(wrapped(item, shape[axis])))
+                index.append(Affine(tsr.extent(wrapped(x, axis, item))))
             elif not _is_mask(item):
-                add_array(wrapped(item, shape[axis]))
+                add_array(wrapped(x, axis, item))
             elif item.ndim:
                 require_mask_fits(item.shape, shape, axis)
                 for array in nonzero(item):

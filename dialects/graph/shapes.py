@@ -26,7 +26,10 @@ def _quotient(whole: Sequence[Extent], part: Sequence[Extent]) -> Extent:
     """One product over another, or 0 over nothing. Factors cancel first, which keeps a static result static."""
     above, below = list(whole), []
     for n in part:
-        above.remove(n) if n in above else below.append(n)
+        if n in above:
+            above.remove(n)
+        else:
+            below.append(n)
     divisor, static = tsr.product(below), tsr.product([n for n in above if isinstance(n, int)])
     if is_(divisor, 0):
         return 0
@@ -41,31 +44,34 @@ def resolve_shape(shape: Shape, newshape: Sequence[Extent], allowzero: bool = Fa
     def require(holds: Val | bool) -> None:
         tsr.require(holds, "cannot reshape {} to {}", shape, newshape)
 
-    axes: list[list[Extent]] = []  # the factors of each extent
+    extents: list[Extent] = []
     inferred: dict[int, Val | bool] = {}
+    passed: list[Extent] = []  # old extents that no entry has used, and the new ones that take their place
+    stated: list[Extent] = []
     entries, cursor = iter(newshape), 0
     for entry in entries:
+        under = extent_at(shape, cursor)
         if is_(entry, REST):
-            axes += ([n] for n in shape[cursor:])
+            extents += shape[cursor:]
             cursor = len(shape)
         elif is_(entry, SPLIT):
-            a, b, whole = next(entries, REST), next(entries, REST), extent_at(shape, cursor)
+            a, b = next(entries, REST), next(entries, REST)
             require((cursor < len(shape)) & (a >= INFER) & (b >= INFER) & (a + b > 2 * INFER))
-            a, b = (_quotient([whole], [other]) if is_(n, INFER) else n for n, other in ((a, b), (b, a)))
-            require(tsr.equal(a * b, whole))
-            axes += [a], [b]
+            extents += (_quotient([under], [other]) if is_(n, INFER) else n for n, other in ((a, b), (b, a)))
+            require(tsr.equal(extents[-2] * extents[-1], under))
             cursor += 1
         else:
-            merges, copies = tsr.equal(entry, MERGE), not allowzero and tsr.equal(entry, 0)
-            reads, after = merges | copies, cursor + tsr.choose(merges, 2, 1)
-            require(((entry >= INFER) | merges) & ((after <= len(shape)) | (reads ^ True)))
-            infers = inferred[len(axes)] = tsr.equal(entry, INFER)
-            first = tsr.choose(reads, extent_at(shape, cursor), tsr.choose(infers, 1, entry))
-            axes.append([first, tsr.choose(merges, extent_at(shape, cursor + 1), 1)])
-            cursor = after
+            infers = inferred[len(extents)] = tsr.equal(entry, INFER)
+            merges = tsr.equal(entry, MERGE)
+            reads = merges | (not allowzero and tsr.equal(entry, 0))
+            extents.append(tsr.choose(reads, under * tsr.choose(merges, extent_at(shape, cursor + 1), 1), entry))
+            passed.append(tsr.choose(reads, 1, under))
+            stated.append(tsr.choose(reads | infers, 1, entry))
+            cursor += tsr.choose(merges, 2, 1)
+            require(((entry >= INFER) | merges) & ((cursor <= len(shape)) | (reads ^ True)))
     require(sum(tsr.choose(infers, 1, 0) for infers in inferred.values()) <= 1)
-    rest = _quotient(shape, [n for factors in axes for n in factors if not is_(n, 1)])
-    resolved = tuple(tsr.choose(inferred.get(i, False), rest, tsr.product(factors)) for i, factors in enumerate(axes))
+    rest = _quotient(passed + [tsr.choose(axis >= cursor, n, 1) for axis, n in enumerate(shape)], stated)
+    resolved = tuple(tsr.choose(inferred.get(axis, False), rest, n) for axis, n in enumerate(extents))
     require(tsr.equal(tsr.product(resolved), tsr.product(shape)))
     return resolved
 

@@ -34,16 +34,21 @@ def _bounds(index: Val) -> tuple[Extent, Extent]:
     return index.min().astype(I64), index.max().astype(I64)
 
 
+def require_indices(index: Val, axis: int, size: Extent, wrapped: bool = False) -> None:
+    """If negative indices were `wrapped` by adding the size, the error reports them as they were before."""
+    least, most = _bounds(index)
+    for bound, holds in ((least - size if wrapped else least, least >= 0), (most, most < size)):
+        message = "index {} is out of bounds for axis {} with size {}"
+        require(holds | equal(index.size, 0), message, bound, axis, size, error=BadIndex)
+
+
 def _selected_shape(x: Val, indices: Sequence[Val]) -> Shape:
     require(0 < len(indices) <= x.ndim, "expected 1 to {} indices, found {}", x.ndim, len(indices), error=BadIndex)
     shape = indices[0].shape
     for axis, (index, size) in enumerate(zip(indices, x.shape)):
         require_kind("i", index)
         shape = same_shape(shape, index.shape)
-        least, most = _bounds(index)
-        for bound, holds in ((least, least >= 0), (most, most < size)):
-            message = "index {} is out of bounds for axis {} with size {}"
-            require(holds | equal(index.size, 0), message, bound, axis, size, error=BadIndex)
+        require_indices(index, axis, size)
     return shape + x.shape[len(indices) :]
 
 

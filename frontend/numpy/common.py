@@ -10,7 +10,7 @@ from xdsl.ir import Block
 from ...dialects import tensor as tsr
 from ...dialects.base import Composite
 from ...dialects.errors import BadType, Unsupported
-from ...dialects.value import Extent, Val
+from ...dialects.value import Val
 from ..trace import builder
 from ..tracer import Tracer, apply, as_tracer, promote
 
@@ -63,10 +63,6 @@ def axes_of(axes: Any, rank: int) -> list[int]:
     found = list(range(rank)) if axes is None else [axis_of(axis, rank) for axis in listed(axes)]
     tsr.normalize_axes(found, rank)
     return found
-
-
-def extent_of(n: Any) -> Extent:
-    return tsr.extent(n.value) if isinstance(n, Tracer) else static(n, "an extent")
 
 
 def along(axis: int, item: Any) -> tuple[Any, ...]:

@@ -14,7 +14,7 @@ from .common import apply_dynamic, fresh, listed, static
 
 
 @implements(np.full)
-def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Tracer:
+def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C", *, device: Any = None) -> Tracer:
     fill = as_tracer(fill_value, dtype)
     if fill.ndim:
         return fresh(np.broadcast_to(fill, shape))
@@ -24,12 +24,12 @@ def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Tr
 
 
 @implements(np.zeros, np.empty)
-def zeros(shape: Any, dtype: Any = None, order: str = "C") -> Tracer:
+def zeros(shape: Any, dtype: Any = None, order: str = "C", *, device: Any = None) -> Tracer:
     return full(shape, 0, np.dtype(dtype))
 
 
 @implements(np.ones)
-def ones(shape: Any, dtype: Any = None, order: str = "C") -> Tracer:
+def ones(shape: Any, dtype: Any = None, order: str = "C", *, device: Any = None) -> Tracer:
     return full(shape, 1, np.dtype(dtype))
 
 
@@ -80,7 +80,7 @@ def linspace(start: Any, stop: Any, num: Any = 50, endpoint: bool = True, *, dty
 
 
 @implements(np.eye)
-def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float, order: str = "C") -> Tracer:
+def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float, order: str = "C", *, device: Any = None) -> Tracer:
     return as_tracer(arange(N)[:, None] + k == arange(N if M is None else M), dtype)
 
 

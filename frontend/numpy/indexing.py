@@ -14,7 +14,8 @@ from ...dialects import tensor as tsr
 from ...dialects.errors import BadIndex, BadType
 from ...dialects.types import BOOL, I64
 from ..tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote
-from .common import along, axis_of, extent_of, fresh, only
+from .common import along, axis_of, fresh, only
+from .creation import arange, zeros
 
 
 class Key(NamedTuple):
@@ -139,7 +140,7 @@ def copyto(dst: Any, src: Any, *, where: Any = True) -> None:
 def fill_diagonal(a: Any, val: Any) -> None:
     x = _target(a)
     tsr.require(x.ndim == 2, "expected a matrix, found the shape {}", x.value.shape)
-    steps = np.arange(np.minimum(*x.shape), like=x)
+    steps = arange(np.minimum(*x.shape))
     x[steps, steps] = val
 
 
@@ -153,7 +154,7 @@ def _along_axis(x: Tracer, indices: Any, axis: int) -> tuple[Any, ...]:
     indices = as_tracer(indices)
     shapes = indices.value.shape, x.value.shape
     tsr.require(indices.ndim == x.ndim, "indices of the shape {} do not fit the shape {}", *shapes)
-    lines = [np.arange(n, like=x)[(..., *[None] * (x.ndim - 1 - i))] for i, n in enumerate(x.shape)]
+    lines = [arange(n)[(..., *[None] * (x.ndim - 1 - i))] for i, n in enumerate(x.shape)]
     return tsr.replaced(lines, axis_of(axis, x.ndim), indices)
 
 
@@ -194,7 +195,7 @@ def compress(condition: Any, a: Any, axis: Any = None) -> Tracer:
 def bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Any:
     x = as_tracer(x)
     tsr.require(x.ndim == 1 and x.value.min() >= 0, "expected a vector of integers, none negative")
-    length = Tracer(x.value.builder.scalar(tsr.larger(x.value.max().astype(I64) + 1, extent_of(minlength))))
-    counts = np.zeros(np.maximum(length, 0), I64 if weights is None else float, like=x)
+    length = np.maximum(as_tracer(x.max(initial=-1), I64) + 1, minlength)
+    counts = zeros(length, I64 if weights is None else float)
     add_at(counts, x, 1 if weights is None else weights)
     return counts

@@ -117,6 +117,14 @@ def hsplit(ary: Any, indices_or_sections: Any) -> list[Tracer]:
     return split(ary, indices_or_sections, 1 if np.ndim(ary) > 1 else 0)
 
 
+def unstack(x: Any, /, *, axis: int = 0) -> tuple[Tracer, ...]:
+    return tuple(np.moveaxis(x, axis, 0))
+
+
+if hasattr(np, "unstack"):  # new in NumPy 2.1
+    implements(np.unstack)(unstack)
+
+
 @implements(np.roll)
 def roll(a: Any, shift: Any, axis: Any = None) -> Tracer:
     x = fresh(a)

@@ -12,6 +12,7 @@ from ...dialects import tensor as tsr
 from ...dialects.errors import Unsupported
 from ..tracer import Tracer, apply, as_tracer, holds_tracer, implements, shape_operand
 from .common import along, apply_dynamic, axes_of, axis_of, fresh, listed, only, static
+from .creation import arange
 
 
 @implements(np.shape)
@@ -166,7 +167,7 @@ def repeat(a: Any, repeats: Any, axis: Any = None) -> Tracer:
     if not holds_tracer(repeats) and np.size(repeats) == 1:
         return apply(graph.RepeatOp.of(repeats=np.asarray(repeats).item(), axis=axis), x)
     if ndim(repeats) == 0:
-        return x[along(axis, np.arange(x.shape[axis] * repeats, like=x) // repeats)]
+        return x[along(axis, arange(x.shape[axis] * repeats) // repeats)]
     if holds_tracer(repeats):
         raise Unsupported("the numbers of repeats cannot be a traced array")
     tsr.require(

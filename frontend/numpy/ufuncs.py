@@ -26,6 +26,8 @@ def _loop(ufunc: np.ufunc, types: tuple[Any, ...]) -> tuple[DType, ...]:
         loop = ufunc.resolve_dtypes((*types, *[None] * ufunc.nout))
     except TypeError:
         raise BadType(f"is not defined for {spelt}") from None
+    if loop[-1] == BOOL:  # the result does not show the precision
+        loop = tuple(F64 if dtype == np.float16 else dtype for dtype in loop)
     if foreign := [dtype for dtype in loop if dtype not in ELEMENT_TYPES]:
         raise BadType(f"for {spelt} NumPy computes in {foreign[0]}, which is not supported; convert with astype")
     return loop
@@ -163,6 +165,6 @@ _define(np.absolute, graph.AbsOp, b=fresh)
 _define(np.floor, graph.FloorOp, b=fresh, i=fresh)
 _define(np.ceil, graph.CeilOp, b=fresh, i=fresh)
 _define(np.trunc, graph.TruncOp, b=fresh, i=fresh)
-_define(np.reciprocal, lambda x: 1 / x, i=lambda x: np.where(abs(x) == 1, x, 0))
+_define(np.reciprocal, lambda x: 1 / x, i=lambda x: (1 / x).astype(x.dtype))
 _define(np.isinf, graph.IsinfOp, b=_always(False), i=_always(False))
 _define(np.isfinite, graph.IsfiniteOp, b=_always(True), i=_always(True))

@@ -39,7 +39,7 @@ Operand = tuple | Floats | Integers | Booleans | np.ndarray
 """An array is passed as it is, at run time, and its type stays static when the others' extents become `?`."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
     """`Case(SumOp.of(axis=1), lambda x: x.sum(1), [(N, 3)])`. The reference gives an array or a tuple of arrays."""
 
