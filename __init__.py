@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 _PUBLIC = {
     "dialects.errors": ["Error"],
     "dialects.text": ["load", "parse", "to_text"],
+    "frontend.checking": ["check_grad"],
     "frontend.control": ["cond", "fori_loop", "scan", "while_loop"],
     "frontend.derivatives": ["grad", "hessian", "jacobian", "jvp", "stop_gradient", "value_and_grad", "vjp"],
     "frontend.jit": ["jit"],
+    "frontend.profiling": ["profile"],
     "frontend.staging": ["asarray"],
     "frontend.transforms": ["checkpoint", "custom_vjp", "vmap"],
     "lowering.registry": ["Pipeline"],
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from .frontend import nn as nn
     from .frontend import optim as optim
     from .frontend import tree as tree
+    from .frontend.checking import check_grad as check_grad
     from .frontend.control import cond as cond
     from .frontend.control import fori_loop as fori_loop
     from .frontend.control import scan as scan
@@ -44,6 +47,7 @@ if TYPE_CHECKING:
     from .frontend.derivatives import value_and_grad as value_and_grad
     from .frontend.derivatives import vjp as vjp
     from .frontend.jit import jit as jit
+    from .frontend.profiling import profile as profile
     from .frontend.staging import asarray as asarray
     from .frontend.transforms import checkpoint as checkpoint
     from .frontend.transforms import custom_vjp as custom_vjp

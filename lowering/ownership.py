@@ -61,7 +61,7 @@ def dense(data: Reg, shape: Sequence[Number]) -> Memory:
 
 
 def kinds_of(type: Attribute) -> list[Kind]:
-    """How a value crosses a call or a branch: in a register, by the address of a small tensor, or as an owned object."""
+    """How a value crosses a call or a branch: in a register, by address if it is small, or as an owned object."""
     if heap.is_small(type):
         return [(scalar if is_scalar(type) else buffer)(layout_of(type)[1])]
     return [heap.OBJECT, *[scalar(I64)] * heap.unknown_extents(type)]

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.passes import ModulePass
 
+from ..dialects.errors import BadValue
+from ..dialects.text import to_text
 from ..passes.call_graph import functions_of, remove_unreachable
 from ..passes.convolutions import LowerConvolutions
 from ..passes.differentiate import Differentiate
@@ -58,21 +62,41 @@ class LowerToLoops(ModulePass):
         lower(op, None, Target.host(), Options(self.winograd))
 
 
-def lower(module: ModuleOp, entries: Collection[str] | None, target: Target, options: Options) -> None:
+def stages(entries: Collection[str] | None, target: Target, options: Options) -> dict[str, Callable[[ModuleOp], None]]:
+    context = Context()
+    return {
+        "import-upstream": import_upstream,
+        Differentiate.name: partial(Differentiate().apply, context),
+        FirstOrder.name: lambda module: first_order(module, entries),
+        LowerConvolutions.name: partial(LowerConvolutions(options.winograd).apply, context),
+        AssignLayouts.name: partial(AssignLayouts().apply, context),
+        Fuse.name: partial(Fuse().apply, context),
+        EmitLoops.name: lambda module: lower_functions(module, target, options.profile),
+    }
+
+
+def lower(
+    module: ModuleOp, entries: Collection[str] | None, target: Target, options: Options, until: str = EmitLoops.name
+) -> None:
     """Lowers what the entries reach, in place; by default every function that can be called from outside."""
+    steps = stages(entries, target, options)
+    if until not in steps:
+        raise BadValue(f"there is no stage '{until}'; there are {', '.join(steps)}")
     if is_lowered(module):
         return
-    context = Context()
     if entries is not None:
         for name, function in functions_of(module).items():
             function.sym_visibility = None if name in entries else StringAttr("private")
         remove_unreachable(module)
-    import_upstream(module)
-    Differentiate().apply(context, module)
-    first_order(module, entries)
-    for step in (LowerConvolutions(options.winograd), AssignLayouts(), Fuse()):
-        step.apply(context, module)
-    lower_functions(module, target, options.profile)
+    for name, step in steps.items():
+        step(module)
+        if name == until:
+            return
+
+
+def text_after(module: ModuleOp, entry: str, stage: str, locations: bool = False, **options: Any) -> str:
+    lower(module := module.clone(), [entry], Target.host(), Options(**options), stage)
+    return to_text(module, locations=locations)
 
 
 def is_lowered(module: ModuleOp) -> bool:

@@ -1,0 +1,79 @@
+"""Where a function's time goes, kernel by kernel."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+
+from ..lowering.context import Word
+from ..lowering.profiling import BYTES, CALLS, FLOPS, NANOSECONDS, WORDS_PER_KERNEL
+from ..passes.call_graph import functions_of
+from .compiler import Compiler
+from .native import NativeFunction
+
+SECONDS_OF_SAMPLING = 0.5
+FEWEST_SAMPLES, MOST_SAMPLES = 3, 200
+
+
+class Kernel(NamedTuple):
+    """One kernel's share of a call. `flops` counts only products of static shape; `bytes` are operands and results."""
+
+    name: str
+    source: str
+    seconds: float
+    calls: int
+    flops: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The kernels in program order, each with the least time that it took in any sample. Prints as a table."""
+
+    kernels: tuple[Kernel, ...]
+    seconds: float
+
+    def __str__(self) -> str:
+        lines = [f"{'ms':>9} {'share':>6} {'calls':>6} {'rate':>14}  kernel, source"]
+        for kernel in sorted(self.kernels, key=lambda kernel: -kernel.seconds):
+            amount, unit = (kernel.flops, "GFLOP/s") if kernel.flops else (kernel.bytes, "GB/s   ")
+            rate = f"{amount / max(kernel.seconds, 1e-9) / 1e9:6.1f} {unit}"
+            numbers = f"{kernel.seconds * 1e3:9.3f} {kernel.seconds / self.seconds:6.1%} {kernel.calls:6}"
+            lines.append(f"{numbers} {rate}  {kernel.name}, {kernel.source}")
+        return "\n".join([*lines, f"{self.seconds * 1e3:9.3f} for the whole call"])
+
+
+class _Counting(NativeFunction):
+    counts: np.ndarray[Any, Any]
+
+    def _entrance(self) -> Callable[[tuple[Any, ...]], int]:
+        enter = super()._entrance()
+
+        def counted(packed: tuple[Any, ...]) -> int:
+            packed[1][Word.PROFILE] = self.counts.ctypes.data
+            return enter(packed)
+
+        return counted
+
+
+def profile(module: ModuleOp, name: str, arguments: Sequence[Any], options: Mapping[str, Any] = {}) -> Profile:
+    """Compiles the function with a clock around each kernel, and calls it for about half a second."""
+    compiler = Compiler(module, {name: functions_of(module)[name]}, {**options, "profile": True}, lazy=False)
+    function = _Counting(compiler.function(name).executable)
+    titles = function.executable.attributes["low.profile"]
+    arguments = [x.copy() if isinstance(x, np.ndarray) else x for x in arguments]  # they may be donated
+    samples, seconds = [], list[float]()
+    while len(seconds) < FEWEST_SAMPLES or (sum(seconds[1:]) < SECONDS_OF_SAMPLING and len(seconds) < MOST_SAMPLES):
+        function.counts = np.zeros((len(titles), WORDS_PER_KERNEL), np.int64)
+        start = time.perf_counter()
+        function(*arguments)
+        seconds.append(time.perf_counter() - start)
+        samples.append(function.counts)
+    rows = zip(titles, np.min(samples, axis=0).tolist())
+    kernels = (Kernel(*title, row[NANOSECONDS] / 1e9, row[CALLS], row[FLOPS], row[BYTES]) for title, row in rows)
+    return Profile(tuple(kernel for kernel in kernels if kernel.calls), min(seconds))
