@@ -15,16 +15,22 @@ from ...value import Val
 from .layout import along
 
 
+def _mean(x: Val, axes: Sequence[int]) -> Val:
+    """Keeps the axes. The mean of nothing is 0, so that an empty batch puts no NaN into a parameter's derivatives."""
+    count = tsr.product([x.shape[axis] for axis in tsr.normalize_axes(axes, x.ndim)])
+    return x.sum(axes, keepdims=True) / x.builder.scalar(tsr.larger(count, 1), x.dtype)
+
+
 def _moments(x: Val, axes: Sequence[int]) -> tuple[Val, Val]:
     """The mean and the biased variance in f64, with the axes kept. Both stay accurate at a large mean."""
     tsr.require_kind("f", x)
     wide = x.astype(F64)
-    mean = wide.mean(axes, keepdims=True)
+    mean = _mean(wide, axes)
     if x.dtype == F64:
         centred = x - mean
-        return mean, (centred * centred).mean(axes, keepdims=True)
+        return mean, _mean(centred * centred, axes)
     # The square of an f32 is exact in f64, which leaves the digits to take both sums in one pass.
-    variance = (wide * wide).mean(axes, keepdims=True) - mean * mean
+    variance = _mean(wide * wide, axes) - mean * mean
     return mean, tsr.select(variance < 0, 0, variance)
 
 
@@ -37,7 +43,7 @@ def _standardized(x: Val, axes: Sequence[int], epsilon: float) -> tuple[Val, Val
 
 def _projected(g: Val, standard: Val, axes: Sequence[int]) -> Val:
     """The part of a cotangent that changes neither the mean nor the variance."""
-    return g - g.mean(axes, keepdims=True) - standard * (g * standard).mean(axes, keepdims=True)
+    return g - _mean(g, axes) - standard * _mean(g * standard, axes)
 
 
 def _other_axes(x: Val, *axes: int) -> list[int]:
