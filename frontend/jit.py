@@ -146,7 +146,7 @@ class Jitted:
         """Traces the function for arguments like these, without compiling it."""
         with located():
             staged = self.stage(*args, **kwargs)
-        return Lowered(staged.module, staged.name, self._options)
+        return Lowered(staged.module.clone(), staged.name, self._options)
 
     def stage(self, *args: Any, **kwargs: Any) -> Staged:
         return self._stage(*self._flatten(args, kwargs))

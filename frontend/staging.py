@@ -10,12 +10,13 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, ModuleOp, SymbolRefAttr, TupleType
-from xdsl.ir import Attribute, Region, SSAValue
+from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from ..dialects import graph
 from ..dialects.errors import BadType, BadValue, TooDeep
 from ..dialects.types import Array, layout_of
 from ..dialects.value import Val
+from ..passes.call_graph import referenced_name
 from ..runtime import program
 from ..runtime.function import Function
 from . import tree
@@ -84,11 +85,18 @@ def result_form(result: Any) -> Form:
     return form
 
 
-def _closed(entry: func.FuncOp, trace: Trace) -> list[Any]:
-    """The trace's declarations, after giving each function the outer values that it uses as further arguments."""
-    functions = {op.sym_name.data: op for op in trace.declarations if isinstance(op, func.FuncOp)}
+def _closed(entry: func.FuncOp, trace: Trace) -> list[Operation]:
+    """The declarations that the entry needs, after giving each function the outer values it uses as arguments."""
+    declared = {op.sym_name.data: op for op in trace.declarations if isinstance(op, func.FuncOp)}
+    functions: dict[str, func.FuncOp] = {}
+    pending = [entry] if declared else []
+    while pending:
+        for name in filter(None, map(referenced_name, pending.pop().walk())):
+            if name in declared and name not in functions:
+                pending.append(functions.setdefault(name, declared[name]))
+    needed = [op for op in trace.declarations if not isinstance(op, func.FuncOp) or op.sym_name.data in functions]
     if not functions:
-        return trace.declarations
+        return needed
     calls = [op for function in (entry, *functions.values()) for op in function.walk() if isinstance(op, func.CallOp)]
     passed: dict[str, list[SSAValue]] = {name: [] for name in functions}
     # Passing a value to a callee may make it free in the caller too.
@@ -106,7 +114,7 @@ def _closed(entry: func.FuncOp, trace: Trace) -> list[Any]:
         for op in block.walk() if own else ():
             op.operands = tuple(own.get(operand, operand) for operand in op.operands)
         function.function_type = FunctionType.from_lists(block.arg_types, function.function_type.outputs.data)
-    return trace.declarations
+    return needed
 
 
 def traced_arguments(args: Sequence[Any], kwargs: Mapping[str, Any]) -> Form:

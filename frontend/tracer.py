@@ -23,6 +23,7 @@ NUMBERS: dict[type, DType] = {bool: BOOL, int: I64, float: F64}
 """Python's own numbers, which are weak, and the element types that hold them."""
 
 UFUNCS: dict[Any, Callable[..., Any]] = {}
+"""By ufunc, or by name for those of other libraries."""
 FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 """By NumPy function, method of a ufunc (`np.add.at`) or of arrays (`np.ndarray.flatten`), or `operator.getitem`."""
 
@@ -40,7 +41,10 @@ def implements(*functions: Any) -> Callable[[F], F]:
 
 def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
     """Calls the traced meaning of a NumPy function."""
-    implementation = (UFUNCS if isinstance(function, np.ufunc) else FUNCTIONS).get(function)
+    if isinstance(function, np.ufunc):
+        implementation = UFUNCS.get(function) or UFUNCS.get(function.__name__)
+    else:
+        implementation = FUNCTIONS.get(function)
     if implementation is None:
         raise Unsupported(f"{_name_of(function)} is not supported on traced values").at(here())
     builder()
@@ -78,6 +82,8 @@ def _operator(ufunc: np.ufunc, swap: bool = False) -> Callable[..., Any]:
             return dispatch(ufunc, *operands)
         if counts:  # in Python, True + True is 2
             operands = [as_tracer(x, I64) if dtype_of(x) == BOOL else x for x in operands]
+        if ufunc is np.power and type(operands[1]) is int and operands[1] < 0:
+            operands = operands[0], float(operands[1])
         if ufunc in (np.power, np.left_shift) and common_dtype(*operands) == I64:
             _require_small_power(2 if ufunc is np.left_shift else operands[0], operands[1])
         result = dispatch(ufunc, *operands)
@@ -88,9 +94,10 @@ def _operator(ufunc: np.ufunc, swap: bool = False) -> Callable[..., Any]:
 
 def _require_small_power(base: Any, exponent: Any) -> None:
     """Python's integers grow without bound, and a negative power of one is a float. Traced ones do neither."""
-    if not isinstance(exponent, Tracer):
+    if not isinstance(exponent, Tracer) and exponent <= 2:
         return
-    if current().tentative and not (isinstance(base, int) and abs(base) == 1):
+    exponent = as_tracer(exponent)
+    if current().tentative and exponent.value.known is None and not (isinstance(base, int) and abs(base) == 1):
         exponent._refuse("be the exponent of an integer", "make the base a float")
     fits = (abs(base * 1.0) ** exponent < 2.0**63) & (exponent >= 0)
     tsr.require(fits.value, "an integer to the power {} is not a 64-bit integer; make the base a float", exponent.value)

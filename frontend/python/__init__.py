@@ -1,8 +1,9 @@
-"""Python's own control flow on traced values."""
+"""Python's own control flow on traced values.
 
-from collections.abc import Callable
-from typing import Any
+`rewrite` turns a function's statements into calls of `support`. On Python's values those do what Python does. On
+traced ones they build `graph` control flow, or refuse.
+"""
 
+from .calls import callee as converted
 
-def converted(f: Callable[..., Any]) -> Callable[..., Any]:
-    return f
+__all__ = ["converted"]

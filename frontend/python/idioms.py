@@ -1,0 +1,133 @@
+"""Python's own numerical functions, and SciPy's commonest, on traced values."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from ...dialects import graph
+from ...dialects.errors import BadType
+from ...dialects.types import BOOL, ELEMENT_TYPES, F64, I64, DType
+from ..trace import builder, here
+from ..tracer import UFUNCS, Tracer, apply, as_tracer, promote
+from .branches import choose, truth
+
+
+def _scalar(x: Any, dtype: DType) -> Tracer:
+    """As one of Python's numbers."""
+    x = as_tracer(x)
+    if x.ndim:
+        raise BadType(f"only a scalar can become a Python number, not {x.value.type}").at(here())
+    builder()
+    return Tracer(x.value.astype(dtype), weak=True)
+
+
+def _from_math(function: Callable[..., Any], dtype: DType = F64) -> Callable[..., Tracer]:
+    return lambda *args: _scalar(function(*(_scalar(x, F64) for x in args)), dtype)
+
+
+def _log(x: Any, base: Any = None) -> Any:
+    return np.log(x) if base is None else np.log(x) / np.log(base)
+
+
+def _extremum(builtin: Callable[..., Any], reduction: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*args: Any, **options: Any) -> Any:
+        if len(args) == 1 and isinstance(args[0], Tracer) and args[0].ndim == 1 and not options:
+            return reduction(args[0])
+        items = list(args[0]) if len(args) == 1 else args
+        if options.get("key") or not any(isinstance(item, Tracer) for item in items):
+            return builtin(items, **options) if args else builtin()
+        best = items[0]
+        for item in items[1:]:  # the first of equals wins, as in Python
+            is_better = truth(item > best if builtin is max else item < best)
+            best = choose(is_better, lambda item=item: item, lambda best=best: best)
+        return best
+
+    return call
+
+
+def _sum(items: Any, start: Any = 0) -> Any:
+    return start + np.sum(items, axis=0) if isinstance(items, Tracer) else sum(items, start)
+
+
+def _quantifier(decisive: bool, reduction: Callable[..., Any]) -> Callable[[Iterable[Any]], Any]:
+    def call(items: Iterable[Any]) -> Any:
+        if isinstance(items, Tracer) and items.ndim == 1:
+            return _scalar(reduction(items), BOOL)
+        undecided = []
+        for holds in map(truth, items):
+            if holds is decisive:
+                return decisive
+            undecided += [holds] * isinstance(holds, Tracer)
+        return _scalar(reduction(as_tracer(undecided)), BOOL) if undecided else not decisive
+
+    return call
+
+
+def _len(x: Any) -> Any:
+    return x.shape[0] if isinstance(x, Tracer) and x.ndim else len(x)
+
+
+def _round(x: Any, ndigits: Any = None) -> Any:
+    return _scalar(np.rint(x), I64) if ndigits is None else Tracer(np.round(x, ndigits).value, x.weak)
+
+
+def _type(x: Any, *others: Any) -> Any:
+    """The class that the value would have in Python."""
+    if others or not isinstance(x, Tracer):
+        return type(x, *others)
+    return np.ndarray if x.ndim else type(x.dtype.type(0).item()) if x.weak else x.dtype.type
+
+
+def _isinstance(x: Any, classes: Any) -> bool:
+    return isinstance(x, classes) or issubclass(_type(x), classes)
+
+
+def _cast(dtype: DType, x: Any) -> Tracer:
+    return Tracer(as_tracer(x, dtype).value)
+
+
+def _erf(x: Any) -> Tracer:
+    return apply(graph.ErfOp.of(), *promote(x, to_float=True))
+
+
+def _expit(x: Any) -> Tracer:
+    return apply(graph.SigmoidOp.of(), *promote(x, to_float=True))
+
+
+# By name, so that SciPy need not be imported.
+UFUNCS.update(erf=_erf, expit=_expit, logit=lambda p: np.log(p) - np.log1p(-p))
+
+_SAME_NAME = (
+    "sin cos tan sinh cosh tanh exp exp2 expm1 log2 log10 log1p sqrt cbrt fabs hypot copysign fmod degrees radians"
+)
+_ARCS = "sin cos tan tan2 sinh cosh tanh"
+IDIOMS: dict[Any, Callable[..., Any]] = {
+    **{getattr(math, name): _from_math(getattr(np, name)) for name in _SAME_NAME.split()},
+    **{getattr(math, f"a{name}"): _from_math(getattr(np, f"arc{name}")) for name in _ARCS.split()},
+    **{getattr(math, name): _from_math(getattr(np, name), I64) for name in ("floor", "ceil", "trunc")},
+    **{getattr(math, name): _from_math(getattr(np, name), BOOL) for name in ("isnan", "isinf", "isfinite")},
+    **{dtype.type: functools.partial(_cast, dtype) for dtype in ELEMENT_TYPES},
+    math.log: _from_math(_log),
+    math.pow: _from_math(np.power),
+    math.erf: _from_math(_erf),
+    float: functools.partial(_scalar, dtype=F64),
+    int: functools.partial(_scalar, dtype=I64),
+    bool: truth,
+    round: _round,
+    len: _len,
+    sum: _sum,
+    min: _extremum(min, np.min),
+    max: _extremum(max, np.max),
+    any: _quantifier(True, np.any),
+    all: _quantifier(False, np.all),
+    type: _type,
+    isinstance: _isinstance,
+    np.isscalar: lambda x: isinstance(x, Tracer) and not x.ndim,
+}
+ALWAYS = {min, max, any, all}
+"""These may meet traced values in an iterator, where nothing shows them beforehand."""

@@ -1,0 +1,13 @@
+"""Everything that converted code calls."""
+
+# ruff: noqa: F401
+import numpy as np
+
+from ...dialects.errors import Error
+from .branches import BREAK, CONTINUE, and_, branch, chain, choose, not_, or_, result, returns, then, truth
+from .calls import callee
+from .effects import Place, Variables, assigns_outer, catching, changed, consumed, defined, get_item, new
+from .loops import after_loop, for_, iterating, while_
+from .state import raised
+
+index = np.s_

@@ -1,0 +1,453 @@
+"""Plain Python under `jit` means what it means without, or is refused at the user's line."""
+
+import dataclasses
+import functools
+import inspect
+import itertools
+import linecache
+import math
+import traceback
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import special
+
+import pullback as pb
+
+TABLE = np.array([3.0, 1.0, 4.0, 1.5, 9.0, 2.5])
+CASES, REFUSED = [], []
+
+
+def case(f):
+    """A function of a vector of five floats and an integer."""
+    CASES.append(f)
+    return f
+
+
+@case
+def branches_and_logic(x, n):
+    if x[0] > 0 and not x[1] > 1:
+        y = x[0] * x[1]
+    elif n > 2 or 0 < x[2] < 1:
+        y = 2
+    else:
+        return -x[3]
+    safe = n < 5 and x[n] > 0
+    return (y if safe else 3 * y) + (n and 2 * n)
+
+
+@case
+def loops_with_jumps_and_else(x, n):
+    total = 0
+    for i in range(n):
+        if x[i % 5] < 0:
+            continue
+        for v in x:
+            if v > 1:
+                break
+            total += v * i
+        else:
+            total -= 1
+        if total > 4:
+            return total * 2
+    else:
+        total += x[0]
+    while True:
+        total = total / 2
+        if abs(total) < 0.3:
+            return total
+
+
+@case
+def ranges_of_all_kinds(x, n):
+    total = 0.0
+    for i in range(n, -3, -2):
+        total = total * 0.5 + i * x[0]
+    for i, (a, b) in enumerate(zip(range(1, n), reversed(x)), start=2):
+        total += i * a * b
+    k = n
+    while (k := k - 1) > 0:
+        total += np.sin(x[1] * k)
+    return total
+
+
+@case
+def zeros_filled_by_index(x, n):
+    out, grid = np.zeros(8), np.zeros((5, 2))
+    for i in range(n):
+        out[i] = x[i % 5] * TABLE[i % 6]
+        out[0] += 1
+    for i in range(5):
+        grid[i][0], grid[i, 1] = x[i], 1
+    total = np.zeros(5)
+    total += x
+    total[1:] = total[:-1] * 2
+    return out @ np.arange(8) + np.sum(grid * grid) + np.prod(total)
+
+
+def scale_in_place(y, factor):
+    y *= factor
+
+
+@case
+def aliases_see_assignments(x, n):
+    y = x.copy()
+    same, tail = y, y[2:]
+    for _ in range(n):
+        scale_in_place(y, 1.1)
+        if y[0] > 0:
+            tail[0] = y[0] * y[1]
+    return np.sum(same * same) + tail[1]
+
+
+@case
+def two_buffers_swap(x, n):
+    u, v = x.copy(), np.zeros(5)
+    for _ in range(n):
+        v[1:-1] = 0.5 * (u[2:] + u[:-2])
+        u, v = v, u
+    return np.sum(u * u) + v[1]
+
+
+@case
+def numerical_idioms(x, n):
+    pair = np.array([x[0], math.sin(x[1]) + math.log(2 + abs(x[2]), 3)])
+    extremes = min(x[0], x[1], 0.3) + max(v * v for v in x) + max(x) + max(n, 2)
+    counts = int(3 * x[0]) + math.floor(x[1]) + round(x[2]) + len(x) + any(v > 1 for v in x) + all(x > -1)
+    smooth = special.erf(x[3]) + special.expit(x[4]) + TABLE[:5].dot(x) + [0.5, 1.5][n % 2]
+    return sum(pair) + sum([x[0], 1]) + float(x[2]) * extremes + counts + smooth + isinstance(x, np.ndarray)
+
+
+def fibonacci(x, n):
+    if n < 2:
+        return x[n]
+    return fibonacci(x, n - 1) + np.tanh(fibonacci(x, n - 2))
+
+
+def even(y, n, scale):
+    return y if n == 0 else odd(y * scale, n - 1, scale)
+
+
+def odd(y, n, scale):
+    return 1.0 if n == 0 else even(np.sin(y), n - 1, scale) + TABLE[n % 6]
+
+
+@case
+def recursion(x, n):
+    def halve(y, steps):
+        return (y * x[1], steps) if abs(y) < 0.2 else halve(y / 2, steps + 1)
+
+    y, steps = halve(x[0], 0)
+    return fibonacci(x, n) + even(x[0], n, x[1]) + y * steps
+
+
+@dataclasses.dataclass
+class Point:
+    q: float
+    p: float
+
+
+class Base:
+    def force(self, q):
+        return -q if q > 0 else -2 * q
+
+
+class Spring(Base):
+    def __init__(self):
+        self.__stiffness = 0.3
+
+    def force(self, q):
+        return self.__stiffness * super().force(q)
+
+    def __call__(self, point, h):
+        return Point(point.q + h * point.p, point.p + h * self.force(point.q))
+
+
+@case
+def methods_and_containers(x, n):
+    step, point, pair = functools.partial(Spring(), h=0.1), Point(x[0], 0.0), {"a": 1, "b": (x[1], None)}
+    for _ in range(n):
+        parts = []
+        parts.append(point.q)
+        point, pair = step(point), {"a": pair["a"] * parts[0], "b": (pair["b"][0] + 1, None)}
+    first, second = (lambda v: v if v > 0 else 0.0), (lambda v: -v if v > 0 else v * v)
+    return point.q * point.p + pair["a"] + pair["b"][0] + first(x[2]) + second(x[3])
+
+
+@case
+def jumps_inside_with_and_try(x, n):
+    with np.errstate(all="ignore"):
+        if n > 3:
+            return x[0]
+    try:
+        if x[1] > 0:
+            return x[1] ** 2
+    finally:
+        x = x * 2
+    return x[2]
+
+
+@case
+def long_loops_that_stay_in_python(x, n):
+    rng, noise, items, size = np.random.default_rng(0), 0.0, [], 0
+    for _ in range(20):
+        noise = noise + x[0] * rng.normal()
+    for i in range(20):
+        items.append(x[1] * i)
+    factorial, series = 1, 0.0
+    for k in range(1, 26):
+        factorial *= k
+        series += x[2] ** k / float(factorial)
+    weights = {f"w{i}": i for i in range(10)}
+    for i in range(20):
+        series += weights.get(f"w{i}", 0) * x[3]
+    for i in range(100):
+        size += i % 2
+    return noise + sum(items) + series + len([0] * size)
+
+
+@case
+def long_loops_that_are_traced(x, n):
+    total, count, t = 0, 0, 0.0
+    for i in range(1000):
+        y = np.cos(x * i * 0.01)
+        total = total + y * (1 if i % 3 else 2) * (-1) ** i
+        count += 2
+        if i > 100 * n:
+            break
+    while t < 10:
+        total = total * 0.999 + t
+        t += 0.01
+    return np.sum(total * y) / count
+
+
+@pytest.mark.parametrize("f", CASES)
+def test_value_and_gradient_are_those_of_python(f):
+    compiled, rng = pb.jit(pb.value_and_grad(f)), np.random.default_rng(1)
+    for n in range(8):
+        x, direction = rng.normal(size=(2, 5))
+        value, gradient = compiled(x, n)
+        assert_allclose(value, f(x, n), rtol=1e-10, atol=1e-12)
+        slope = (f(x + 1e-6 * direction, n) - f(x - 1e-6 * direction, n)) / 2e-6
+        assert_allclose(gradient @ direction, slope, rtol=1e-5, atol=1e-6)
+
+
+def text(f, *args):
+    return pb.jit(f).lower(*args).as_text()
+
+
+def test_long_loops_become_loops_and_recursion_functions():
+    assert text(long_loops_that_are_traced, np.ones(5), 1).count("graph.while") == 2
+    assert "graph.while" not in text(long_loops_that_stay_in_python, np.ones(5), 1)
+    traced = text(recursion, np.ones(5), 1)
+    assert "func.func private @fibonacci" in traced
+    pb.parse(traced)
+
+
+def test_tests_of_python_values_run_while_tracing():
+    def power(x, n, log):
+        log.append(n)
+        return 1.0 if n == 0 else x * power(x, n - 1, log)
+
+    log = []
+    assert "graph.if" not in text(lambda x: power(x, 3, log), 2.0)
+    assert log == [3, 2, 1, 0]
+
+
+def test_raise_and_assert_on_a_traced_path_fail_at_run_time():
+    @pb.jit
+    def f(x):
+        if x < 0:
+            raise ValueError("negative")
+        assert x < 10, "large"
+        return np.sqrt(x)
+
+    with pytest.raises(ValueError, match=r"test_python.py:\d+.*negative"):
+        f(-1.0)
+    with pytest.raises(pb.Error, match="AssertionError: large"):
+        f(11.0)
+    assert f(4.0) == 2
+
+
+def refused(pattern):
+    """A function like a `case`, whose line marked `# here` is refused."""
+    return lambda f: REFUSED.append(pytest.param(f, pattern, id=f.__name__))
+
+
+@refused("change a list from outside in a traced loop")
+def appending(x, n):
+    items = []
+    for i in range(n):
+        items.append(x[i])  # here
+    return sum(items)
+
+
+@refused(r"'y' must have one type.*f64\[5\] and f64\[\]")
+def differing_types(x, n):
+    if n > 0:  # noqa: SIM108
+        y = x
+    else:
+        y = x[0]
+    return np.sum(y)  # here
+
+
+@refused("'y' has a value on only some paths")
+def sometimes_unbound(x, n):
+    for i in range(n):
+        y = x[i]
+    return y  # here
+
+
+@refused("must give one type")
+def sometimes_nothing(x, n):
+    if n > 0:  # here
+        return x
+
+
+@refused("change a Point from outside")
+def setting_an_attribute(x, n):
+    point = Point(0.0, 0.0)
+    if n > 0:
+        point.q = 1.0  # here
+    return point.q * x
+
+
+@refused("nonlocal variable 'calls'")
+def counting_calls(x, n):
+    calls = 0
+
+    def count():
+        nonlocal calls
+        calls += 1  # here
+
+    while n > 0:
+        count()
+        n -= 1
+    return calls
+
+
+@refused("change a Generator from outside")
+def drawing_numbers(x, n):
+    rng = np.random.default_rng(0)
+    for _ in range(n):
+        x = x + rng.normal()  # here
+    return x
+
+
+@refused("default_rng, which may have effects")
+def seeding_anew(x, n):
+    for _ in range(n):
+        x = x + np.random.default_rng().normal()  # here
+    return x
+
+
+@refused("change a list_iterator")
+def advancing_an_iterator(x, n):
+    items = iter([1, 2, 3])
+    if n > 0:
+        x = x + next(items)  # here
+    return x + next(items)
+
+
+@refused("pb.asarray")
+def filling_a_shared_array(x, n):
+    out = np.zeros(5)
+    head = out[:2]
+    out[0] = x[0]  # here
+    return head
+
+
+@refused("plain array from outside.*pb.asarray")
+def filling_a_global(x, n):
+    if n > 0:
+        TABLE[0] = 3.0  # here
+    return x
+
+
+@refused("may share memory")
+def assigning_into_either(x, n):
+    a, b = x + 1, x + 2
+    chosen = a if n > 0 else b
+    chosen[0] = 0
+    return a.sum()  # here
+
+
+@refused("change a copy")
+def appending_to_either(x, n):
+    a, b = [x[0]], [x[1]]
+    chosen = a if n > 0 else b
+    chosen.append(1)  # here
+    return len(a)
+
+
+@refused("iterator cannot end on a traced condition")
+def endless_iterator(x, n):
+    for i in itertools.count():  # here
+        if i > n:
+            break
+    return x
+
+
+@refused("Python integer")
+def handler_cannot_hide_a_refusal(x, n):
+    try:
+        return [x, -x][n]  # here
+    except TypeError:
+        return x
+
+
+@refused("ambiguous")
+def truth_of_a_vector(x, n):
+    return x if x > 0 else -x  # here
+
+
+@pytest.mark.parametrize(("f", "pattern"), REFUSED)
+def test_refusal_names_the_line(f, pattern):
+    lines, first = inspect.getsourcelines(f)
+    line = first + next(i for i, text in enumerate(lines) if "# here" in text)
+    with pytest.raises(pb.Error, match=rf"test_python.py:{line}:.*{pattern}"):
+        pb.jit(f).lower(np.ones(5), 1)
+
+
+def test_endless_recursion_is_refused():
+    def spin(x):
+        return spin(x + 1) if x > 0 else spin(x - 1)
+
+    with pytest.raises(RecursionError, match="every path"):
+        pb.jit(spin).lower(1.0)
+
+
+SOURCE = "import math\ndef f(x):\n    return math.sqrt(x) if x > 0 else -x\n"
+
+
+def define(name, monkeypatch, shown):
+    """As a notebook does: one statement at a time, with the text only in `linecache`."""
+    if shown:
+        monkeypatch.setitem(linecache.cache, name, (len(shown), None, shown.splitlines(True), name))
+    namespace = {"math": math}
+    exec(compile("\n" + SOURCE.partition("\n")[2], name, "exec"), namespace)
+    return pb.jit(namespace["f"])
+
+
+def test_notebook_cells_are_converted(monkeypatch):
+    f = define("<cell 1>", monkeypatch, SOURCE)
+    assert (f(4.0), f(-3.0)) == (2, 3)
+
+
+@pytest.mark.parametrize(("shown", "reason"), [("", "not available"), (SOURCE.replace("-x", "+x"), "has changed")])
+def test_missing_or_stale_source_is_refused(monkeypatch, shown, reason):
+    with pytest.raises(TypeError, match=f":3: .*pb.cond.*{reason}"):
+        define(f"<cell {reason}>", monkeypatch, shown)(1.0)
+
+
+def test_traceback_shows_the_users_line():
+    def f(x):
+        for _ in range(3):
+            if x > 0:
+                x = x + {}["missing"]
+        return x
+
+    with pytest.raises(KeyError) as caught:
+        pb.jit(f)(1.0)
+    assert 'x = x + {}["missing"]' in [frame.line for frame in traceback.extract_tb(caught.tb)]
