@@ -302,7 +302,7 @@ class Tracer:
         return repr(self)
 
     def __repr__(self) -> str:
-        if self.weak and is_tracing() and current().tentative:
+        if is_tracing() and current().tentative and not self.ndim:
             self._refuse("be shown", "show a Python value")
         content = self.memory.content
         return f"Tracer({content.type if isinstance(content, Val) else 'stale'}{', weak' * self.weak})"

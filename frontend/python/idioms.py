@@ -13,8 +13,8 @@ from ...dialects import graph
 from ...dialects.errors import BadType
 from ...dialects.types import BOOL, ELEMENT_TYPES, F64, I64, DType
 from ..trace import builder, here
-from ..tracer import UFUNCS, Tracer, apply, as_tracer, promote
-from .branches import choose, truth
+from ..tracer import UFUNCS, Tracer, apply, as_tracer, is_weak, promote
+from .branches import truth
 
 
 def _scalar(x: Any, dtype: DType) -> Tracer:
@@ -44,7 +44,10 @@ def _extremum(builtin: Callable[..., Any], reduction: Callable[..., Any]) -> Cal
         best = items[0]
         for item in items[1:]:  # the first of equals wins, as in Python
             is_better = truth(item > best if builtin is max else item < best)
-            best = choose(is_better, lambda item=item: item, lambda best=best: best)
+            if isinstance(is_better, Tracer):
+                best = Tracer(np.where(is_better, item, best).value, is_weak(item) and is_weak(best))  # pyright: ignore
+            elif is_better:
+                best = item
         return best
 
     return call

@@ -20,7 +20,7 @@ from ..trace import ACTIVE, builder, current, here
 from ..tracer import Tracer, as_tracer
 from .branches import then
 from .calls import callee
-from .effects import Variables, consumed, get_item, new, traced
+from .effects import Variables, consumed, context, get_item, new, traced
 from .state import NEXT, Block, Exit, State, Way, attempt
 
 LOOP = "a traced loop"
@@ -93,11 +93,12 @@ class _Loop:
         trace = current()
         was_tentative, trace.tentative = trace.tentative, True
         plain = self.variables.trace_arrays()
-        before = self.variables.read() | plain
+        before, merged = self.variables.read() | plain, dict(context().merged)
         try:
             return self.trace(exit, on_trial=True)
         except Exception:  # a real fault shows again when Python makes the trip
             self.variables.write(before)
+            context().merged = merged
             return None
         finally:
             trace.tentative = was_tentative
