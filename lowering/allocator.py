@@ -24,6 +24,7 @@ FIRST_LARGE_CLASS = 56  # blocks above 32 KiB
 CHUNK_BYTES = 1 << 20
 GUARDED = -1  # the size class of a block that has a guard page
 MOST_GUARDED = 16384  # each takes two of the few mappings that a process may have
+SMALLEST_WITH_HUGE_PAGES, MADV_HUGEPAGE = 4 << 20, 14
 SPARE_BYTES = 16 << 20  # what a heap may always keep
 SPARE_SECONDS = 10  # how long it keeps more than that unused
 
@@ -142,7 +143,12 @@ def _map(unit: Unit) -> None:
         def protect() -> None:
             code.call_c("mprotect", [code.offset(memory, accessible), guard, code.const(0, I32)], [scalar(I32)])
 
+        def advise() -> None:
+            code.call_c("madvise", [memory, length, code.const(MADV_HUGEPAGE, I32)], [scalar(I32)])
+
         code.if_(guard.ne(0), protect)
+        if "linux" in unit.target.triple:  # strided kernels would otherwise miss the TLB at every step
+            code.if_(length >= SMALLEST_WITH_HUGE_PAGES, advise)
         block = base + accessible - used + LINE
         mapping = words_at(code, block)
         mapping[Mapping.BASE], mapping[Mapping.LENGTH] = base, length

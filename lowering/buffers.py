@@ -155,7 +155,10 @@ class Buffers(Owner):
     def _recycled(self, result: SSAValue, shape: Sequence[Number], donors: list[SSAValue]) -> Held:
         for donor in donors:
             held = self.held(donor)
-            if donor.type == result.type and held.whole and self._suits(held, result):
+            # A load that overlaps a partial vector just stored must wait for it, so short rows are not overwritten.
+            short_rows = len(shape) > 1 and isinstance(shape[-1], int) and shape[-1] % 8 and shape[-1] < 64
+            worthwhile = not short_rows or held.storage.donor is not None or heap.is_small(result.type)
+            if donor.type == result.type and held.whole and worthwhile and self._suits(held, result):
                 donors.remove(donor)
                 return self._if_unshared(held, copy=False)
         return self.fresh(result, shape)

@@ -19,7 +19,7 @@ from ..dialects.kernel import UPDATES, KernelOp, Winograd, is_unrolled, iterated
 from ..dialects.tensor.affine import Affine
 from ..dialects.types import layout_of
 from .dead_code import eliminate
-from .storage import MOST_FUSED, PRODUCTS, is_fusable, keeps_index, needs_memory, rank, stored
+from .storage import MOST_FUSED, PRODUCTS, is_fusable, keeps_index, needs_memory, rank, reads_part, stored
 
 MOST_RESULTS = 8
 
@@ -157,8 +157,9 @@ class _Merger:
             return not rank(op.results[0])
         if op.parent is self.block:
             return is_fusable(op) and op not in self.stored
-        # A view from an enclosing block costs nothing to repeat.
-        return isinstance(op, tsr.ViewOp) and is_fusable(op) and not any(needs_memory(*use) for use in _uses(op))
+        # A view from an enclosing block costs nothing to repeat, but a part of a tensor should not keep it all alive.
+        whole = isinstance(op, tsr.ViewOp) and is_fusable(op) and not reads_part(op)
+        return whole and not any(needs_memory(*use) for use in _uses(op))
 
     def note_uses(self, values: Sequence[SSAValue], place: Operation) -> None:
         for value in values:

@@ -23,7 +23,7 @@ from ..dialects import tensor as tsr
 from ..dialects.autodiff import StopGradientOp
 from ..dialects.base import Primitive
 from ..dialects.builder import Builder
-from ..dialects.kernel import BlankOp
+from ..dialects.kernel import LONGEST_UNROLLED_REDUCTION, BlankOp
 from ..dialects.tensor.affine import Affine, Index, compose, indices, is_, is_injective
 from ..dialects.value import Val
 from .dead_code import eliminate
@@ -100,19 +100,15 @@ def _strides(x: Val) -> list[float]:
 
 
 def _order(*operands: Val) -> list[int] | None:
-    """The axes from outermost to innermost, by the first operand that is whole and not in row-major order."""
-    for x in operands:
-        if x.ndim > 1 and x.made_by(tsr.ViewOp):
-            strides = _strides(x)
-            moving = [axis for axis, n in enumerate(x.static_shape) if n != 1]
-            ranked = sorted(moving, key=lambda axis: -strides[axis])
-            if ranked != moving and all(strides[axis] for axis in moving):
-                return _with_unit_axes(x, ranked)
+    """The axes from outermost to innermost, as the largest operands have them; None if that is row-major."""
+    shaped = [(x, _strides(x)) for x in operands if x.ndim > 1]
+    moving = [[axis for axis, n in enumerate(x.static_shape) if n != 1 and strides[axis]] for x, strides in shaped]
+    for (x, strides), axes in zip(shaped, moving):
+        ranked = sorted(axes, key=lambda axis: -strides[axis])
+        if ranked != axes and len(axes) == max(map(len, moving)):
+            units = [axis for axis, n in enumerate(x.static_shape) if n == 1]
+            return [*units, *ranked[:-1], *(axis for axis in range(x.ndim) if axis not in axes + units), ranked[-1]]
     return None
-
-
-def _with_unit_axes(x: Val, ranked: Sequence[int]) -> list[int]:
-    return [axis for axis in range(x.ndim) if axis not in ranked] + list(ranked)
 
 
 def _restored(x: Val, order: Sequence[int]) -> Val:
@@ -146,7 +142,9 @@ def _contracted(op: tsr.ContractOp, a: Val, b: Val) -> Val:
     along_batch = bool(out) and all(
         out[-1] in t and _strides(x)[t.index(out[-1])] == 1 for x, t in ((a, left), (b, right))
     )
-    if work >= SMALLEST_TILED_CONTRACTION and (all(free) or (any(free) and along_batch)):
+    depth = math.prod(n if isinstance(n := extents[c], int) else 1000 for c in left if c not in out)
+    stencil = along_batch and depth <= LONGEST_UNROLLED_REDUCTION
+    if work >= SMALLEST_TILED_CONTRACTION and (all(free) or (any(free) and along_batch and not stencil)):
         # Vectors run along the result's last axis, so that should be a long one that only one operand has.
         last = out[-1] if along_batch else max(free[0] + free[1], key=lambda c: (_length(extents[c]), out.index(c)))
         order = out.replace(last, "") + last
@@ -165,11 +163,9 @@ def _length(n: Any) -> int:
 
 
 def _updated(kind: type[tsr.Update], base: Val, index: Index, update: Val) -> Val:
-    inner = _order(update) or list(range(update.ndim))
-    update, index = (
-        tsr.transpose(update, inner),
-        compose(index, [Affine(0, {inner.index(d): 1}) for d in range(len(inner))]),
-    )
+    inner = [dim for dim in _order(update) or range(update.ndim) if not is_(update.shape[dim], 1)]
+    moved = [Affine(0, {inner.index(dim): 1}) if dim in inner else Affine() for dim in range(update.ndim)]
+    update, index = tsr.view(update, [update.shape[dim] for dim in inner], lambda *_: moved), compose(index, moved)
     scalar, blank = tsr.repeated_scalar(base), base.made_by(BlankOp)
     if scalar is None and not blank:
         outer = _order(base) or list(range(base.ndim))

@@ -11,8 +11,9 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ..dialects import tensor as tsr
 from ..dialects.control import WhileOp
-from ..dialects.kernel import UPDATES, KernelOp, Winograd, is_unrolled
-from ..dialects.types import layout_of
+from ..dialects.kernel import ALIASES, UPDATES, KernelOp, Winograd, is_unrolled
+from ..dialects.tensor.affine import DYNAMIC
+from ..dialects.types import StaticShape, layout_of
 
 LAZY = (tsr.Elementwise, tsr.ViewOp, tsr.StretchOp, tsr.IotaOp, tsr.GatherOp)
 """Primitives any element of which can be computed on demand."""
@@ -23,13 +24,17 @@ MOST_RECOMPUTED = 8
 MOST_FUSED = 160
 
 
+def _shape(value: SSAValue) -> StaticShape:
+    return layout_of(value.type)[0]
+
+
 def volume(value: SSAValue) -> int:
     """The number of elements, taking a `?` to be large."""
-    return math.prod(1000 if n is None else n for n in layout_of(value.type)[0])
+    return math.prod(1000 if n is None else n for n in _shape(value))
 
 
 def rank(value: SSAValue) -> int:
-    return len(layout_of(value.type)[0])
+    return len(_shape(value))
 
 
 def is_fusable(op: Operation) -> bool:
@@ -66,7 +71,7 @@ def stored(block: Block) -> set[Operation]:
     # Backwards: store what must be in memory, and for now all that is wanted in more than one place.
     for op in reversed(block.ops):
         for target in _overwritten_by(op):
-            overwritten[target].append(position[op])
+            overwritten[_memory(target)].append(position[op])
         if not is_fusable(op):
             needed.update(operand for inner in op.walk() for operand in inner.operands)
             continue
@@ -77,7 +82,7 @@ def stored(block: Block) -> set[Operation]:
         elif isinstance(op, tsr.ViewOp):
             last = max((position[demand.kernel] for demand in wanted), default=0)
             # Read a part early, rather than keep the whole from being updated in place.
-            if volume(result) < volume(op.operands[0]) and any(i <= last for i in overwritten[op.operands[0]]):
+            if reads_part(op) and any(i <= last for i in overwritten[_memory(op.operands[0])]):
                 roots.add(op)
         elif len(wanted) > 1 and not isinstance(op, tsr.IotaOp | tsr.StretchOp):
             shared.add(op)
@@ -121,6 +126,17 @@ def needs_memory(op: Operation, operand: int) -> bool:
             return True
         return not isinstance(source, tsr.IotaOp) and volume(op.results[0]) > volume(op.operands[0])
     return False
+
+
+def reads_part(view: tsr.ViewOp) -> bool:
+    fixed = any(row[0] == DYNAMIC or not any(row[1:]) for row, n in zip(view.index, _shape(view.operands[0])) if n != 1)
+    return fixed or volume(view.results[0]) < volume(view.operands[0])
+
+
+def _memory(value: SSAValue) -> SSAValue:
+    while isinstance(op := value.owner, ALIASES):
+        value = op.operands[0]
+    return value
 
 
 def _overwritten_by(op: Operation) -> Iterator[SSAValue]:

@@ -38,6 +38,7 @@ from .vectors import Lanes, repeat, sweep, walk
 
 Workspace = Callable[[DType, Number], Reg]
 """Gives memory for so many elements, until the kernel ends."""
+LINE = 64
 SLICE_DEPTH = 256
 MOST_PARTIAL_BYTES = 8 << 20
 
@@ -245,7 +246,10 @@ class _Generator:
                     b, lanes = here.cursors[RIGHT], column_lanes(tile, column, here.extents[column])
                 else:
                     b, lanes = packed.shifted(code, index * (deepest * tile.width)), column_lanes(tile, column)
-                multiply(code, tile, depth, [here.cursors[LEFT].shifted(code, n) for n in offsets], b, lanes, results)
+                self.prefetch_epilogue(here)
+                multiply(
+                    code, tile, depth, [here.cursors[LEFT].shifted(code, n) for n in offsets], b, lanes, results, True
+                )
                 self.finish(here, results, skipped)
 
             repeat(code, 0, panels, one)
@@ -283,6 +287,25 @@ class _Generator:
             for point in tile.points()
         ]
         return nest, offsets, skipped
+
+    def prefetch_epilogue(self, nest: Nest) -> None:
+        """What the epilogue reads and writes then arrives while the tile is being multiplied."""
+        code, tile = self.code, self.tile
+        streams = [c for c in nest.cursors[RIGHT + 1 :] if c.data is not None and is_(c.strides[self.column], 1)]
+        streams = [c for c in streams if any(not is_(c.strides[dim], 0) for dim in tile.box)]
+        if (
+            self.schedule.depth_parts
+            or estimate(*self.nest.extents[: self.column + 1]) * self.dtype.itemsize < code.target.l2 // 2
+        ):
+            return
+
+        def row(at: Nest) -> None:
+            for c in at.cursors:
+                assert c.data is not None
+                for line in range(0, tile.width, LINE // c.data.dtype.itemsize):
+                    code.prefetch(c.data, c.start + line)
+
+        walk(code, Nest(nest.extents, tuple(dict.fromkeys(streams)), ()), list(tile.box), row)
 
     def finish(self, nest: Nest, results: Reg, skipped: dict[int, Number]) -> None:
         code, tile = self.code, self.tile

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from xdsl.ir import Operation, SSAValue
@@ -185,13 +185,19 @@ class Description:
                 shape, kept = self.shape(op.operands[0]), op.kept(len(self.shape(op.operands[0])))
                 choices = [[index[kept.index(a)]] if a in kept else map(Affine, range(n)) for a, n in enumerate(shape)]
                 terms = [self.expression(op.operands[0], point) for point in itertools.product(*choices)]
-                return reduce(lambda a, b: Apply(dtype, short_name(op.combine), (a, b)), terms)
+                return reduce(partial(_combined, short_name(op.combine)), terms)
         raise AssertionError(f"{op} cannot stand in a kernel")
 
     def _step(self, source: Number, result: Number) -> Number:
         if source == result or isinstance(source, int):
             return int(not is_(source, 1))
         return self.code.cast(source.ne(1), I64)
+
+
+def _combined(function: str, total: Expression, term: Expression) -> Expression:
+    if function == "add" and isinstance(term, Apply) and term.function == "mul":
+        return Apply(term.dtype, "fma", (*term.arguments, total))
+    return Apply(term.dtype, function, (total, term))
 
 
 def _position(strides: Sequence[Number], index: Sequence[Affine]) -> Affine:

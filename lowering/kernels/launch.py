@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from xdsl.ir import SSAValue
 
@@ -13,18 +12,16 @@ from ...dialects.base import Operator
 from ...dialects.kernel import KernelOp, Winograd, WinogradOp, iterated
 from ...dialects.types import DType, layout_of
 from .. import context, heap
-from ..code import BYTE, Code, Reg, Unit, buffer
+from ..code import Code, Reg
 from . import winograd
 from .contraction import contract
 from .describe import Description, dtype_of, short_name
 from .nest import Cursor, Memory, Number, copying, is_static, product, row_major
+from .sharing import Argument, call_shared
 from .streaming import stream, unrolled
 
 MOST_UNROLLED_POINTS = 64
 LONGEST_PLAIN_COPY = 1 << 18
-_NAMES: WeakKeyDictionary[Unit, dict[Hashable, str]] = WeakKeyDictionary()
-
-Argument = Memory | Reg | None
 
 
 def launch(
@@ -40,7 +37,7 @@ def launch(
         _generate(inner, inner_ctx, kernel, arguments[: len(operands)], arguments[len(operands) :], stream)
 
     title = short_name(product_op or kernel.yielded[0].owner)  # pyright: ignore[reportArgumentType]
-    _call_shared(code, ctx, title, _structure(kernel), [*operands, *results], generate)
+    call_shared(code, ctx, title, _structure(kernel), [*operands, *results], generate)
     if product_op:
         context.propagate(code, ctx)
 
@@ -56,7 +53,7 @@ def copy_tensor(code: Code, target: Memory, source: Memory) -> None:
         cursors = (Cursor(memory.data, 0, memory.strides) for memory in arguments)
         stream(inner, copying(dtype, arguments[0].shape, *cursors))
 
-    _call_shared(code, code.null(), "copy", (), [source, target], generate)
+    call_shared(code, code.null(), "copy", (), [source, target], generate)
 
 
 def _generate(
@@ -102,45 +99,3 @@ def _structure(kernel: KernelOp) -> Hashable:
         parts.append((what, *(numbers[operand] for operand in op.operands)))
         numbers.update((result, len(numbers)) for result in op.results)
     return tuple(parts)
-
-
-def _call_shared(
-    code: Code,
-    ctx: Reg,
-    title: str,
-    structure: Hashable,
-    arguments: Sequence[Argument],
-    generate: Callable[[Code, Reg, Sequence[Any]], None],
-) -> None:
-    """Every register in the arguments becomes a parameter. Equal extents stay one, so that loops over them merge."""
-    numbers: dict[Reg, int] = {}
-    passed: list[Reg] = []
-
-    def abstract(item: Any) -> Hashable:
-        if isinstance(item, Memory):
-            strides = None if item.strides == row_major(item.shape) else tuple(map(abstract, item.strides))
-            return "memory", abstract(item.data), tuple(map(abstract, item.shape)), strides
-        if not isinstance(item, Reg):
-            return item
-        if item.is_buffer or item not in numbers:
-            numbers[item] = len(passed)
-            passed.append(item)
-        return item.kind, numbers[item]
-
-    def concrete(item: Any, parameters: Sequence[Reg]) -> Any:
-        if not isinstance(item, tuple):
-            return item
-        if item[0] != "memory":
-            return parameters[item[1]]
-        shape = tuple(concrete(n, parameters) for n in item[2])
-        strides = row_major(shape) if item[3] is None else tuple(concrete(n, parameters) for n in item[3])
-        return Memory(concrete(item[1], parameters), shape, strides)
-
-    signature, names = tuple(map(abstract, arguments)), _NAMES.setdefault(code.unit, {})
-    if (key := (structure, signature)) not in names:
-        names[key] = f"kernel.{len(names)}.{title}"
-        kinds = [buffer(BYTE), *(reg.kind for reg in passed)]
-        with code.unit.function(names[key], kinds, [], optimize=False) as (inner, (inner_ctx, *parameters)):
-            inner.location = code.location
-            generate(inner, inner_ctx, [concrete(item, parameters) for item in signature])
-    code.call(names[key], [ctx, *passed])

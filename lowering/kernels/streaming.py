@@ -27,7 +27,24 @@ from .nest import (
 from .tasks import Grid, in_parallel, share, task_count
 from .vectors import Lanes, Point, lane_count, repeat, store, sweep, transpose_block, walk, widened
 
-CHEAP = {"add", "sub", "mul", "neg", "abs", "maximum", "minimum", "select", "cast", "eq", "ne", "lt", "le", "and", "or"}
+CHEAP = {
+    "fma",
+    "add",
+    "sub",
+    "mul",
+    "neg",
+    "abs",
+    "maximum",
+    "minimum",
+    "select",
+    "cast",
+    "eq",
+    "ne",
+    "lt",
+    "le",
+    "and",
+    "or",
+}
 BLOCK = 1024
 """Elements of a long row that go to one task together."""
 MOST_TOTALS_IN_REGISTERS = 12

@@ -17,6 +17,7 @@ from .vectors import Lanes, lane_count, load, repeat, widened
 MOST_ROWS = 16
 MOST_ROWS_WITH_OWN_POINTERS = 6
 MOST_UNROLLED_PRODUCTS = 130
+STEPS_AHEAD = 16
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,7 @@ def multiply(
     b: Cursor,
     columns: Sequence[Lanes],
     into: Reg,
+    prefetch: bool = False,
 ) -> None:
     """Sums `rows[i] * b` over the dimensions of `depth` in registers, and stores the tile row by row.
 
@@ -125,6 +127,11 @@ def multiply(
 
     def loops(dims: Sequence[int], operands: Sequence[Cursor], totals: Sequence[Reg]) -> Sequence[Reg]:
         if not dims:
+            for at in (operands[0], operands[-1]) if looped and not unrolled and prefetch else ():
+                stride = at.strides[looped[-1]]
+                if at.data is not None and is_static(stride) and abs(stride) > tile.width:
+                    for start in range(0, 1 if is_(at.strides[columns[0].dim], 0) else tile.width, 16):
+                        code.prefetch(at.data, at.start + start + STEPS_AHEAD * stride)
             return innermost(operands, totals)
 
         def step(index: Number, *totals: Reg) -> Sequence[Reg]:

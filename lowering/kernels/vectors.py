@@ -108,6 +108,8 @@ class Point:
                 return load(self.code, self.nest.cursors[expression.cursor], self.lanes, self._jump(expression))
             case Apply(function="cast"):
                 return self.code.cast(self.value(expression.arguments[0]), expression.dtype)
+            case Apply(function="fma"):
+                return self.code.fma(*map(self.value, expression.arguments))
             case Apply():
                 return self.code.primitive(expression.function, *map(self.value, expression.arguments))
         raise AssertionError(expression)

@@ -12,10 +12,11 @@ from functools import cache
 import numpy as np
 
 from ...dialects.tensor.affine import is_
-from ...dialects.types import I64, Array
-from ..code import Code, Reg, buffer, scalar
+from ...dialects.types import Array
+from ..code import Code, Reg
 from .contraction import Workspace
 from .nest import Cursor, Memory, Nest, Number, ceil_div, copying, cursor, estimate, filling, least, product, summing
+from .sharing import call_shared
 from .streaming import stream
 from .tasks import Grid, in_parallel, share
 from .tiles import Tile, choose_tile, column_lanes, multiply
@@ -72,37 +73,29 @@ def _transform(
 ) -> None:
     """`target = M source M'` for `count` adjacent channels. The cursors' strides are those of a tile's two axes."""
     assert source.data is not None and target.data is not None
-    dtype, matrix = source.data.dtype, matrices(m)[which]
-    full = lane_count(code.unit.target.vector_bytes, dtype.itemsize, None)
-    even = is_(count % full, 0)
-    name = f"winograd{m}.{which}.{dtype}{'' if even else '.partial'}{'.add' * add}"
-    if not code.unit.has(name):
-        kinds = [buffer(dtype), buffer(dtype), *[scalar(I64)] * 5]
-        with code.unit.function(name, kinds, [], optimize=False) as (inner, (x, y, xi, xj, yi, yj, channels)):
+    matrix, size = matrices(m)[which], len(matrices(m)[which][0])
 
-            def vector(point: Point) -> None:
-                (origin, to), lanes = point.nest.cursors, point.lanes
-                halves = []
-                for j in range(matrix.shape[1]):
-                    column = origin.moved(inner, 2, j)
-                    values = [load(inner, column.moved(inner, 1, i), lanes) for i in range(matrix.shape[1])]
-                    halves.append(_combinations(inner, matrix, values))
-                for i, values in enumerate(zip(*halves)):
-                    row = to.moved(inner, 1, i)
-                    for j, value in enumerate(_combinations(inner, matrix, values)):
-                        at = row.moved(inner, 2, j)
-                        store(inner, value + load(inner, at, lanes) if add else value, at, lanes)
+    def generate(code: Code, _: Reg, arguments: Sequence[Memory]) -> None:
+        def vector(point: Point) -> None:
+            (origin, to), lanes = point.nest.cursors, point.lanes
+            columns = (
+                [load(code, origin.moved(code, 0, i).moved(code, 1, j), lanes) for i in range(size)]
+                for j in range(size)
+            )
+            for i, row in enumerate(zip(*[_combinations(code, matrix, column) for column in columns])):
+                for j, value in enumerate(_combinations(code, matrix, row)):
+                    at = to.moved(code, 0, i).moved(code, 1, j)
+                    store(code, value + load(code, at, lanes) if add else value, at, lanes)
 
-            nest, lanes = Nest((channels,), (Cursor(x, 0, (1, xi, xj)), Cursor(y, 0, (1, yi, yj))), ()), Lanes(0, full)
-            if even:
-                repeat(
-                    inner, 0, channels // full, lambda i: vector(Point(inner, nest.moved(inner, 0, i * full), lanes))
-                )
-            else:
-                sweep(inner, nest, lanes, vector)
-            inner.ret()
-    numbers = [n if isinstance(n, Reg) else code.const(n, I64) for n in (*source.strides, *target.strides, count)]
-    code.call(name, [code.offset(source.data, source.start), code.offset(target.data, target.start), *numbers], [])
+        x = arguments[0]
+        nest = Nest(x.shape, tuple(Cursor(memory.data, 0, memory.strides) for memory in arguments), ())
+        sweep(code, nest, Lanes(2, lane_count(code.target.vector_bytes, x.data.dtype.itemsize, None)), vector)
+
+    tiles = [
+        Memory(code.offset(data, at.start), (1, 1, count), (*at.strides, 1))
+        for data, at in ((source.data, source), (target.data, target))
+    ]
+    call_shared(code, code.null(), f"winograd{m}.{which}", (m, which, add), tiles, generate)
 
 
 class _Tiling:
