@@ -162,6 +162,13 @@ class Composite(Operator):
         """`expand(*operands)`; an operator that can go without operands takes the builder first, as `b`."""
         raise NotImplementedError
 
+    def shapes(self, *args: Any, **_: Any) -> Sequence[Shape] | None:
+        """`shapes(*operands)`: those of the results, or None to read them off an expansion that is then dead.
+
+        An operator with a rule of its own states them if it expands into loops, whose checks would keep them alive.
+        """
+        return None
+
     @classmethod
     def takes_builder(cls) -> bool:
         return _parameters(cls)[0].name == "b" and _parameters(cls)[0].annotation == "Builder"

@@ -131,6 +131,9 @@ class Builder:
         types = infer_types(op, tuple(operand.type for operand in operands))
         if self.expand is Expand.NONE or not any(None in layout_of(type)[0] for type in types):
             return self._create(op, operands, types)
+        if (shapes := op.shapes(*operands)) is not None:
+            known = [tuple(m if n is None else n for m, n in zip(s, layout_of(t)[0])) for s, t in zip(shapes, types)]
+            return self._create(op, operands, types, known)
         # Only the expansion can tell the symbolic extents. The rest of it is dead code.
         expanded = self._expansion(op, operands)
         return self._create(op, operands, [value.type for value in expanded], [value.shape for value in expanded])

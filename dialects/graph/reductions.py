@@ -13,7 +13,7 @@ from .. import tensor as tsr
 from ..base import Composite, Cotangents
 from ..settings import Flag, OptionalInt, OptionalInts
 from ..types import I64
-from ..value import Extent, Val
+from ..value import Extent, Shape, Val
 from .elementary import gap
 
 AxisList = tuple[int, ...]
@@ -218,6 +218,9 @@ class CumsumOp(Running):
     """Running sums along `axis`, or of the flattened tensor. `exclusive` leaves each element out of its own."""
 
     name, combine, identity = "graph.cumsum", tsr.add, 0
+
+    def shapes(self, x: Val) -> list[Shape]:
+        return [(x.size,) if self.axis is None else x.shape]
 
     def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
         return tsr.reshape(tsr.flip(self(tsr.flip(g, self.axis)), self.axis), x.shape)

@@ -8,7 +8,7 @@ from .. import tensor as tsr
 from ..base import Composite, Cotangents
 from ..settings import Flag, Int, Text
 from ..types import I64
-from ..value import Extent, Val
+from ..value import Extent, Shape, Val
 from .gathering import along_axis
 
 
@@ -60,6 +60,9 @@ class ArgsortOp(Ordering):
         x = tsr.move_axis(x, self.axis, -1)
         order = _merge_sort(tsr.reshape(x, [tsr.product(x.shape[:-1]), x.shape[-1]]), self.is_ascend)
         return tsr.move_axis(tsr.reshape(order, x.shape), -1, self.axis)
+
+    def shapes(self, x: Val) -> list[Shape]:
+        return [x.shape]
 
     def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
         return None  # stated, so that differentiation need not look into the loops

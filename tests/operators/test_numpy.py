@@ -38,7 +38,8 @@ EXPRESSIONS = """
     np.isclose(odd, odd), np.isclose(odd, odd + 1e-9, equal_nan=True), np.allclose(m, v)
     np.sinc(m), np.sinc(v / 50), np.sinc(i), np.polyval([2, -1, 3], u)
     np.interp(m * 2, np.sort(v), i), np.interp(v, [0, 1], [3, 5], left=-1), np.interp(v, [0.0], [2.0])
-    m.sum(), b.sum(0), np.sum(i), np.sum(t, (0, -1), keepdims=True), np.sum(u, dtype=float), np.sum(m, where=b, initial=2)
+    m.sum(), b.sum(0), np.sum(i), np.sum(t, (0, -1), keepdims=True)
+    np.sum(u, dtype=float), np.sum(m, where=b, initial=2)
     np.prod(m, 1), i.prod(), np.prod(m, where=b, initial=2)
     m.max(1), np.amax(i), np.min(t, (0, 1)), np.amin(b), np.max(m, 1, where=b, initial=-0.5), np.min(v[:0], initial=3)
     np.all(i), b.any(1), np.any(m, where=b), np.count_nonzero(b, 0), np.ptp(m, 0)
@@ -50,12 +51,15 @@ EXPRESSIONS = """
     [np.linalg.norm(t, ord, (2, 1), True) for ord in ("fro", 1, -1, np.inf)]
     np.cumsum(m), i.cumsum(), np.cumsum(b, 1), np.cumprod(t, -2)
     np.add.reduce(m), np.multiply.reduce(m, axis=1), np.maximum.reduce(m, 1), np.minimum.reduce(m, None)
-    np.logical_and.reduce(b), np.logical_or.reduce(b), np.logaddexp.reduce(m), np.add.accumulate(m), np.multiply.accumulate(m)
+    np.logical_and.reduce(b), np.logical_or.reduce(b), np.logaddexp.reduce(m)
+    np.add.accumulate(m), np.multiply.accumulate(m)
     np.subtract.outer(m, u), np.add(u, 1, dtype=float), np.multiply(v, 2, out=np.zeros_like(m))
     np.diff(m), np.diff(t, 2, 1), np.diff(b), np.diff(v, prepend=0, append=u)
     np.gradient(m), np.gradient(u, 0.5), np.trapezoid(m), np.trapezoid(m, u, axis=0), np.trapezoid(u, dx=s)
-    t.reshape(-1, 5), np.reshape(t, (t.shape[0], -1)), t.reshape(5, 6, order="F"), s.reshape(1), np.ravel(t), t.flatten()
-    t.T, t.mT, np.transpose(t, (1, -1, 0)), np.swapaxes(t, 0, 1), np.moveaxis(t, [0, 1], [-1, 0]), np.matrix_transpose(t)
+    t.reshape(-1, 5), np.reshape(t, (t.shape[0], -1)), t.reshape(5, 6, order="F"), s.reshape(1)
+    np.ravel(t), t.flatten()
+    t.T, t.mT, np.transpose(t, (1, -1, 0)), np.swapaxes(t, 0, 1)
+    np.moveaxis(t, [0, 1], [-1, 0]), np.matrix_transpose(t)
     np.squeeze(m[None], 0), np.expand_dims(m, (0, -1)), np.expand_dims(s, 0)
     np.atleast_1d(s, v), np.atleast_2d(v), np.atleast_3d(s, v, m)
     np.broadcast_to(v, (2, 5)), np.broadcast_to(v, t.shape), np.broadcast_arrays(v, u[:, None], 1.0)
@@ -72,7 +76,8 @@ EXPRESSIONS = """
     np.vstack([m, v]), np.hstack([s, v]), np.hstack([m, m]), np.dstack([v, v]), np.column_stack([u, m])
     np.split(m, 3), np.split(v, [1, 3]), np.split(v, 1), np.array_split(v, 3), np.vsplit(m, [2]), np.hsplit(m, 5)
     np.roll(m, 2), np.roll(m, -k, 1), np.roll(t, (1, 7), (0, 2)), np.roll(m, 1, (0, 1))
-    np.pad(m, 1), np.pad(m, [(1, 0), (0, 2)], constant_values=s), np.pad(m, (1, 2), constant_values=(3, 4)), np.pad(v, k)
+    np.pad(m, 1), np.pad(m, [(1, 0), (0, 2)], constant_values=s)
+    np.pad(m, (1, 2), constant_values=(3, 4)), np.pad(v, k)
     [np.pad(m, (1, 6), mode) for mode in ("edge", "wrap", "reflect", "symmetric")]
     np.take(m, i), m.take([-1, 0], 1), np.take(m, i * 3, 0, mode="wrap"), np.take(v, k)
     np.take_along_axis(m, np.argsort(m), 1), np.take_along_axis(m, i[None], 0), np.take_along_axis(m, i, None)
@@ -84,9 +89,12 @@ EXPRESSIONS = """
     np.median(t), np.median(m, 1, keepdims=True), np.median(odd), np.quantile(m, [0, 0.3, 1], 0), np.percentile(u, 40)
     m @ v, u @ m, t @ m.T, np.matmul(b, b.T), np.dot(v, i), np.dot(m, t.mT), m.dot(2), np.inner(t, m), np.vdot(m, m)
     np.vecdot(m, v), np.outer(u, m), np.tensordot(t, m), np.tensordot(m, t, ([0], [1])), np.tensordot(u, v, 0)
-    np.einsum("...ij,j,i->...", t, v, u), np.einsum("ij->j", m), np.kron(m, u), np.cross(m.T, u), np.cross(m, m**2, axis=0)
-    [f(v, w, mode) for f in (np.convolve, np.correlate) for w in ([1, 2], [1, 2, 4]) for mode in ("full", "same", "valid")]
-    u * 2.5, i * 2.5, i + 1, b + b, b * b, u * k, i / i.sum(), i // 2, 2**i, u**3, u**-1, abs(u) ** 0.5, i < 2**40, divmod(v, 0.3)
+    np.einsum("...ij,j,i->...", t, v, u), np.einsum("ij->j", m), np.kron(m, u)
+    np.cross(m.T, u), np.cross(m, m**2, axis=0)
+    [f(v, w, mode) for f in (np.convolve
+    np.correlate) for w in ([1, 2], [1, 2, 4]) for mode in ("full", "same", "valid")]
+    u * 2.5, i * 2.5, i + 1, b + b, b * b, u * k, i / i.sum(), i // 2
+    2**i, u**3, u**-1, abs(u) ** 0.5, i < 2**40, divmod(v, 0.3)
 """
 NEED_STATIC_SHAPES = """
     np.squeeze(m[:1]), np.unstack(m, axis=1), np.polyval(u, m), np.roll(m, i[:2], (0, 1))
