@@ -66,6 +66,16 @@ def _settle() -> int:
     return _resident_bytes("VmRSS")
 
 
+def _warm_up() -> None:
+    """Frameworks load their machinery lazily. A trivial gradient keeps that out of the first call and the memory."""
+    for name in {"pullback", "jax"} & sys.modules.keys():
+        library = sys.modules[name]
+        library.jit(library.grad(lambda x: (x * x).sum()))(np.ones(3, np.float32))
+    if torch := sys.modules.get("torch"):
+        x = torch.ones(3, requires_grad=True)
+        torch.autograd.grad((x * x).sum(), x)
+
+
 class Worker:
     """The side of a contender's own process."""
 
@@ -75,6 +85,7 @@ class Worker:
     def load(cls, prepare: Callable[[], Trial]) -> tuple[list[np.ndarray], float, int | None]:
         """The outcome, the time of the first call, and how far later calls raise memory above that before it."""
         cls.trial, on_linux = prepare(), sys.platform == "linux"
+        _warm_up()
         before, start = on_linux and _settle(), time.perf_counter()
         result = cls.trial.run()
         first_call = time.perf_counter() - start
@@ -116,6 +127,21 @@ def limit_threads(threads: int) -> None:
         os.environ[name] = str(threads)
     if sys.platform == "linux":
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
+
+
+def machine_is_busy() -> bool:
+    """Whether other processes use our cores. PyTorch then slows many times over, which voids a comparison."""
+    if sys.platform != "linux":
+        return False
+    cores = {f"cpu{core}" for core in os.sched_getaffinity(0)}
+
+    def idle_seconds() -> float:
+        rows = map(str.split, Path("/proc/stat").read_text().splitlines())
+        return sum(int(row[4]) for row in rows if row[0] in cores) / os.sysconf("SC_CLK_TCK")
+
+    before, pause = idle_seconds(), 0.2
+    time.sleep(pause)
+    return idle_seconds() - before < (len(cores) - 0.5) * pause
 
 
 @contextmanager

@@ -211,6 +211,8 @@ def torch_trial(name: str, channels_last: bool = False, compiled: bool = False) 
     def loss(parameters: list[Any], x: Any, labels: Any) -> Any:
         return functional.cross_entropy(model(Layers(functional, parameters), x), labels)
 
+    if compiled:  # loads the compiler, as the harness does for the other frameworks
+        torch.compile(torch.sum)(torch.ones(3))
     forward = torch.compile(loss, fullgraph=True, dynamic=False) if compiled else loss
 
     def run() -> Any:

@@ -15,8 +15,8 @@ from harness import OURS, Measurement, is_ours
 Suite: TypeAlias = Mapping[str, Sequence[Measurement]]
 HEADER = "| Case | Contender | Time | Speed | Peak memory | First call |\n|---|---|--:|--:|--:|--:|"
 LEGEND = """Time is the lower quartile. Speed is the fastest peer's time over the contender's, or plain pullback's
-where there is no peer. Peak memory is the resident memory above that of the imported framework and the data. The
-first call includes compiling."""
+where there is no peer. Each process first makes its data and takes a trivial gradient, which loads its framework.
+Peak memory is the resident memory above that point. The first call includes compiling."""
 
 
 def machine(threads: int) -> str:
@@ -45,7 +45,9 @@ def rows(name: str, case: Sequence[Measurement]) -> str:
     return "\n".join(lines)
 
 
-def geometric_mean(suite: Suite) -> str:
+def summary(name: str, suite: Suite) -> str:
+    if name == "overheads":  # its cases measure unlike things
+        return ""
     found = [speeds(case)[OURS] for case in suite.values() if not all(is_ours(m.contender) for m in case)]
     return f"\nGeometric mean of pullback's speed: {statistics.geometric_mean(found):.2f}x." if found else ""
 
@@ -70,7 +72,7 @@ def save(results: Mapping[str, Suite], title: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     lines = [f"{title}. {LEGEND}"]
     for name, suite in results.items():
-        lines += [f"\n## {name}\n", HEADER, *(rows(*case) for case in suite.items()), geometric_mean(suite)]
+        lines += [f"\n## {name}\n", HEADER, *(rows(*case) for case in suite.items()), summary(name, suite)]
     (folder / "results.md").write_text("\n".join(lines) + "\n")
     (folder / "results.json").write_text(json.dumps({"machine": title, "suites": results}, indent=1, default=asdict))
     draw(results, title, folder / "results.png")

@@ -53,6 +53,8 @@ def main() -> int:
         print(f"\n## {suite}\n\n{report.HEADER}", flush=True)
         for name in chosen:
             contenders = [c for c in cases[name].contenders if harness.is_ours(c) or c in arguments.peers]
+            if harness.machine_is_busy():
+                print(f"Other processes are running: do not trust the times of {name}.", file=sys.stderr)
             try:
                 measured = harness.measure(cases[name], contenders, arguments.rounds, arguments.seconds)
             except Exception as error:  # one broken case should not cost the others their run
@@ -61,7 +63,7 @@ def main() -> int:
                 continue
             results.setdefault(suite, {})[name] = measured
             print(report.rows(name, measured), flush=True)
-        print(report.geometric_mean(results.get(suite, {})))
+        print(report.summary(suite, results.get(suite, {})))
     if results:
         report.save(results, title, arguments.output)
         print(f"Wrote results.md, results.json and results.png in {arguments.output}.")

@@ -211,8 +211,8 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float 
 @traceable
 def pixel_shuffle(input: Tensor, upscale_factor: int) -> Tensor:
     """Moves channels into space: [..., C r r, H, W] becomes [..., C, H r, W r]."""
-    x, r = as_tracer(input), upscale_factor
-    tsr.require(x.ndim >= 3 and r > 0, "cannot shuffle {} by the factor {}", x.value.type, r)
+    x, r = input, upscale_factor
+    tsr.require(x.ndim >= 3 and r > 0, "cannot shuffle a rank of {} by the factor {}", x.ndim, r)
     *batch, channels, height, width = x.shape
     cells = np.moveaxis(x.reshape(*batch, channels // (r * r), r, r, height, width), (-4, -3), (-3, -1))
     return cells.reshape(*batch, channels // (r * r), height * r, width * r)

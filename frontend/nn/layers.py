@@ -44,7 +44,7 @@ def one_hot(tensor: Tensor, num_classes: int) -> Tensor:
     least, most = labels.value.min().astype(I64), labels.value.max().astype(I64)
     for label, holds in ((least, least >= 0), (most, most < num_classes)):
         tsr.require(holds, "the label {} is out of bounds for {} classes", label, num_classes, error=BadIndex)
-    return (labels[..., None] == np.arange(num_classes)).astype(I64)
+    return as_tracer(labels[..., None] == np.arange(num_classes), I64)
 
 
 @traceable
