@@ -19,9 +19,10 @@ from xdsl.dialects.builtin import (
     UnknownLoc,
 )
 from xdsl.ir import Attribute, Data, Operation, ParametrizedAttribute, Region, SSAValue, TypeAttribute
-from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.parser import Parser, ParserState, UnresolvedOperand
 from xdsl.utils.exceptions import ParseError
-from xdsl.utils.mlir_lexer import MLIRTokenKind
+from xdsl.utils.lexer import Input
+from xdsl.utils.mlir_lexer import MLIRLexer, MLIRTokenKind
 
 from .base import OPERATIONS
 from .errors import BadValue, Error, describe, position, suggest
@@ -31,6 +32,11 @@ from .types import DTYPES, DType
 T = TypeVar("T")
 
 
+class _Lexer(MLIRLexer):
+    # xDSL's pattern, made possessive: it takes exponential time to find that a string has no end.
+    _unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
+
+
 class ExactParser(Parser):
     def __init__(self, context: Context, text: str, name: str) -> None:
         self._name = name
@@ -38,8 +44,9 @@ class ExactParser(Parser):
         self._depth = 0
         self._measures: dict[int, tuple[int, int]] = {}
         self._first_uses: dict[str, int] = {}
+        super().__init__(context, "", name)
         try:
-            super().__init__(context, text, name)
+            self._parser_state = ParserState(_Lexer(Input(text, name)))
         except ParseError as error:  # it reads the first token
             raise self._error(error.msg, error.span.start) from None
 

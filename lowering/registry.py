@@ -7,12 +7,15 @@ import re
 from collections.abc import Iterable
 from importlib import import_module
 
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import ArgSpec, parse_pipeline
 from xdsl.utils.exceptions import ArgSpecParseError
 
 from ..dialects.errors import BadValue, suggest
 from ..passes.pipeline import PassSequence
+from .order import check_order
 
 # A pass is a frozen dataclass, whose docstring is its help. A string is "module:class", imported on first use.
 PASSES: dict[str, str | type[ModulePass]] = {
@@ -62,6 +65,10 @@ class Pipeline(PassSequence):
     def parse(cls, text: str) -> Pipeline:
         """Reads `name{option=value ...},name`, which may be wrapped in `builtin.module(...)` as for `mlir-opt`."""
         return cls(text)
+
+    def apply(self, step: ModulePass, context: Context, module: ModuleOp) -> None:
+        check_order(step.name, module)
+        super().apply(step, context, module)
 
 
 def _read(text: str) -> list[ModulePass]:

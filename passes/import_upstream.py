@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import func
-from xdsl.dialects.builtin import FunctionType, ModuleOp
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from ..dialects.base import Op
-from ..dialects.types import DTYPES
 from ..dialects.verify import verify
 
 
@@ -45,15 +44,17 @@ def _foreign_functions(module: ModuleOp) -> list[func.FuncOp]:
     functions = [op for op in module.ops if isinstance(op, func.FuncOp)]
     if any("low.signature" in function.attributes for function in functions):  # our own loops
         return []
-    return [f for f in functions if _has_foreign_type(f.function_type) or any(map(_is_foreign, f.walk()))]
+    return [function for function in functions if any(map(is_foreign, function.walk()))]
 
 
-def _has_foreign_type(signature: FunctionType) -> bool:
-    ours = ("tensor", "tuple", "fun", "graph.", "autodiff.")
-    return not all(type.name.startswith(ours) for type in (*signature.inputs, *signature.outputs))
-
-
-def _is_foreign(op: Operation) -> bool:
-    if isinstance(op, func.CallOp):
-        return any(type in DTYPES or type.name == "index" for type in op.result_types)
-    return not isinstance(op, Op | func.FuncOp | func.ReturnOp)
+def is_foreign(op: Operation) -> bool:
+    match op:
+        case Op():
+            return False
+        case func.FuncOp():
+            types = (*op.function_type.inputs, *op.function_type.outputs)
+        case func.CallOp() | func.ReturnOp():
+            types = op.result_types
+        case _:
+            return True
+    return not all(type.name.startswith(("tensor", "tuple", "fun", "graph.", "autodiff.")) for type in types)

@@ -13,6 +13,7 @@ from ..dialects.base import Operator
 from ..dialects.builder import Builder, Expand
 from ..dialects.control import IfOp, WhileOp
 from ..dialects.errors import KINDS, BadValue, Error, named
+from ..dialects.kernel import KernelOp
 from ..dialects.types import layout_of
 from ..dialects.value import Extent, Val
 
@@ -55,6 +56,8 @@ class Rebuilder:
                 if operands[0].known is None or not operands[0].known:
                     tsr.check_later(operands[0], op.message, operands[1:], KINDS[op.error])
                 return []
+            case KernelOp():  # the builder would share values across its edge; `fuse` groups them again
+                return self.block(op.body, operands)
             case IfOp():
                 then, otherwise = (region.block for region in op.regions)
                 return builder.if_(operands[0], lambda: self.block(then), lambda: self.block(otherwise))

@@ -10,9 +10,10 @@ from pathlib import Path
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.errors import BadValue, Error, suggest
+from ..dialects.errors import BadValue, Error, describe, named, suggest
 from ..dialects.text import parse
 from ..lowering.registry import Pipeline
+from ..passes.import_upstream import imported
 from ..runtime import program
 from . import draw
 from .arrays import FORMS, read_arguments, save_results, show_results
@@ -62,11 +63,35 @@ def _run(module: ModuleOp, function: func.FuncOp, options: Namespace) -> None:
         save_results(results, options.output)
 
 
+def _check_grad(module: ModuleOp, function: func.FuncOp, options: Namespace) -> None:
+    from ..frontend.checking import check_module_grad  # only now, since it loads the whole frontend
+
+    module, name = imported(module), function.sym_name.data
+    arguments = program.interpret(module)[name].signature.convert(read_arguments(options.input))
+    try:
+        outcome = check_module_grad(module, name, arguments, options.order, options.wrt, rtol=options.rtol)
+    except Error as error:
+        if not error.source.startswith(describe(function.location).partition(":")[0]):  # the frontend blames Python
+            error.source = describe(named(function.location, f"@{name}"))
+        raise
+    print(f"@{name}: {outcome}")
+
+
+def _profile(module: ModuleOp, function: func.FuncOp, options: Namespace) -> None:
+    from ..runtime.profile import profile  # only now, since it loads LLVM
+
+    print(profile(imported(module), function.sym_name.data, read_arguments(options.input)))
+
+
 def _draw(module: ModuleOp, function: func.FuncOp, options: Namespace) -> None:
     suffix = Path(options.output).suffix.lower().lstrip(".")
     format = options.format or (suffix if suffix in ("svg", "png", "pdf") else "dot")
     dot = draw.to_dot(function)
     write_output(options.output, dot if format == "dot" else draw.render(dot, format))
+
+
+def positions(text: str) -> tuple[int, ...]:
+    return tuple(map(int, text.split(",")))
 
 
 def _joined_inputs(argv: Sequence[str]) -> list[str]:
@@ -98,6 +123,13 @@ def _argument_parser() -> ArgumentParser:
     sub = add("run", _run, "compile a function and call it")
     sub.add_argument("-o", "--output", help="a .npz file, or .npy for one result (default: print the results)")
     sub.add_argument("--interpret", action="store_true", help="use the NumPy interpreter")
+
+    sub = add("check-grad", _check_grad, "compare a function's derivatives with finite differences")
+    sub.add_argument("--order", type=int, default=1, help="check derivatives up to this order (default: 1)")
+    sub.add_argument("--wrt", type=positions, help="the arguments to vary, such as 0,2 (default: all floats)")
+    sub.add_argument("--rtol", type=float, default=1e-5, help="the relative tolerance (default: 1e-5)")
+
+    add("profile", _profile, "time each kernel of a function")
 
     sub = add("draw", _draw, "draw a function as a dataflow graph", inputs=False)
     sub.add_argument("-o", "--output", default="-", help="default: standard output")

@@ -96,6 +96,22 @@ def test_a_wrong_argument_gets_a_message(arguments, message):
     assert status and message in err
 
 
+def test_check_grad():
+    status, out, _ = pullback("check-grad", "-i", "x.npy", "-i", "2", "--order", "2")
+    assert status == 0 and out.startswith("@main: the gradient agrees")
+
+
+def test_check_grad_notices_a_wrong_gradient():
+    wrong = SOURCE.replace("graph.tanh", "autodiff.stop_gradient")
+    status, _, err = pullback("check-grad", "-i", "x.npy", "-i", "2", "--wrt", "0", source=wrong)
+    assert status == 1 and err.startswith("error: <stdin>:2:1: @main: the gradient disagrees") and "argument 0" in err
+
+
+def test_profile_names_the_source_of_each_kernel():
+    status, out, _ = pullback("profile", "-i", "x.npy", "-i", "2")
+    assert status == 0 and "<stdin>:" in out and "for the whole call" in out
+
+
 def colours(dot):
     """The colours of each operator's nodes."""
     found = {}

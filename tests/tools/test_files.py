@@ -102,6 +102,7 @@ BEYOND = {
     "rank": (SOURCE.replace("<f32", "<" + "1x" * 33 + "f32"), "at most 32 axes"),
     "tensor": (SOURCE.replace("<f32", "<4294967296x4294967296xf32"), r"at most 2\^48 elements"),
     "constant": (constant("dense<1.0> : tensor<100000x100000xf64>"), "at most 268435456 elements"),
+    "open string": ('#a = "' + "x" * 5000, "End of file reached before closing string"),
     "digits": (constant(f"dense<{'9' * 5000}> : tensor<i64>"), "malformed"),
 }
 

@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 
 import pytest
+from operators import array_cases, harness, nn_cases
 
 import pullback as pb
 
@@ -37,6 +38,13 @@ def corpus():
             if "expected-error" not in part:
                 texts += [re.sub(r"//.*", "", part), pb.to_text(pb.parse(part), generic=True)]
     return [text for text in texts if "func.func" in text]
+
+
+def operator_text(rng):
+    """A function that is one operator of the case table."""
+    case = rng.choice(array_cases.CASES + nn_cases.CASES)
+    types = harness.types_of(case.operands, harness.draw(case.operands, harness.generator(case)), rng.random() < 0.3)
+    return pb.to_text(harness.forward_module(case.op, types))
 
 
 def kind(token):
@@ -77,7 +85,7 @@ def mutated(text, rng):
 def attempt(texts, seed):
     """Whether the mutation with this seed got through `differentiate`."""
     rng = random.Random(seed)
-    text = rng.choice(texts)
+    text = rng.choice(texts) if rng.random() < 0.5 else operator_text(rng)
     for _ in range(rng.choice([1, 1, 1, 2, 3])):
         text = mutated(text, rng)
     try:

@@ -22,6 +22,7 @@ func.func @f(%x: tensor<3xf32>) -> tensor<3xf32> {
   func.return %c : tensor<3xf32>
 }
 """
+SCALAR = "func.func @g(%x: f32) -> f32 { func.return %x : f32 }"
 WRONG = SOURCE.replace("graph.add", "graph.less")
 
 
@@ -78,6 +79,35 @@ def test_help_describes_every_pass():
     for name in PASSES:
         description = out.split(f"\n  --{name}\n")[1].splitlines()[0].strip()
         assert description.count(" ") > 2 and "(*" not in description and "() ->" not in description, name
+
+
+@pytest.mark.parametrize(
+    "source, passes, first",
+    [
+        (SOURCE, "fuse", "first-order"),
+        (SOURCE, "first-order,emit-loops", "fuse"),
+        (
+            SOURCE.replace("graph.exp %x", "autodiff.vmap @g(%x)") + SCALAR.replace("f32", "tensor<f32>"),
+            "first-order",
+            "differentiate",
+        ),
+        (SCALAR, "first-order", "import-upstream"),
+    ],
+    ids=range(4),
+)
+def test_a_pass_run_too_early_says_what_comes_first(source, passes, first):
+    status, _, err = opt("-p", passes, stdin=source)
+    assert status == 1 and f"the pass '{first}' must run before '{passes.split(',')[-1]}'" in err
+
+
+def test_the_text_of_every_stage_parses_and_lowers():
+    text = SOURCE
+    for stage in "differentiate{func=f}", "first-order", "lower-convolutions", "assign-layouts", "fuse":
+        text = opt("-p", stage, stdin=text).out
+        assert opt(stdin=text).out == text
+        assert "low.signature" in opt("--lower-to-loops", stdin=text).out
+    loops = opt("--emit-loops", stdin=text).out
+    assert "low.signature" in loops and opt(stdin=loops).out == loops
 
 
 def test_instruments():
