@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from ..dialects.graph.functions import LambdaOp
 from ..dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
 from .symbols import SymbolTable
+
+
+def block_of(value: SSAValue) -> Block | None:
+    return value.owner if isinstance(value.owner, Block) else value.owner.parent
 
 
 def lambda_of(closure: SSAValue) -> LambdaOp:

@@ -7,6 +7,7 @@ it captures as constant, and is gone before the outer one looks, so their pertur
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
@@ -32,7 +33,7 @@ TRANSFORMS: Kinds = (Derivative, VmapOp)
 
 
 def rewrite_transforms(module: ModuleOp, kinds: Kinds = TRANSFORMS) -> None:
-    """Rewrites those of the given kinds, and any others inside them. Functions that reach none stay as they are."""
+    """Rewrites those of the given kinds, and any others that they need. Functions that reach none stay as they are."""
     holders = {name for name, f in functions_of(module).items() if any(isinstance(op, kinds) for op in f.walk())}
     if not holders:
         return
@@ -41,41 +42,56 @@ def rewrite_transforms(module: ModuleOp, kinds: Kinds = TRANSFORMS) -> None:
     while True:
         normalize(module, roots)
         symbols = SymbolTable(module)
-        inside = {op: _inside(op, symbols) for op in module.walk() if isinstance(op, kinds)}
-        if not inside:
+        found = [op for f in _reached(module, roots) for op in f.walk() if isinstance(op, TRANSFORMS)]
+        needs = {op: _needs(op, found, symbols) for op in found}
+        if not (wanted := _wanted(needs, kinds)):
             return
-        inside |= {op: _inside(op, symbols) for ops in inside.values() for op in ops if isinstance(op, TRANSFORMS)}
-        ready, program = _ready(inside, symbols), Program(symbols)
+        ready, program = _ready(wanted, needs), Program(symbols)
         for function in dict.fromkeys(map(_function_of, ready)):
             _Transformer(program, ready).function(function)
         program.define_callees()
         # A pullback is a closure, which its callers have yet to learn of.
-        if len(ready) == len(inside) and not any(isinstance(op, VjpOp) for op in ready):
-            break
+        if len(ready) == len(wanted) and not any(isinstance(op, VjpOp) for op in ready):
+            eliminate_in(module, _reached(module, roots))
+            return
+
+
+def _reached(module: ModuleOp, roots: Collection[str]) -> list[func.FuncOp]:
     graph = CallGraph(module)
-    changed = graph.reachable(roots)
-    eliminate_in(module, [f for name, f in graph.functions.items() if name in changed])
+    names = graph.reachable(roots)
+    return [function for name, function in graph.functions.items() if name in names]
 
 
-def _inside(op: Calling, symbols: SymbolTable) -> list[Operation]:
-    """The transformations and the calls in the function that `op` transforms, and in all that it calls."""
-    reached = symbols.reached(lambda_of(op.closures[0]))
-    return [inner for inner in reached if isinstance(inner, (*TRANSFORMS, func.CallOp))]
+class _Needs(NamedTuple):
+    """What must be rewritten before a transformation can be."""
+
+    inner: list[Calling]
+    pullbacks: list[Calling]
+    """Those whose closures it may apply, going by their types."""
 
 
-def _ready(inside: dict[Calling, list[Operation]], symbols: SymbolTable) -> list[Calling]:
-    innermost = [op for op, reached in inside.items() if not any(isinstance(x, TRANSFORMS) for x in reached)]
+def _needs(op: Calling, others: Sequence[Calling], symbols: SymbolTable) -> _Needs:
+    reached = list(symbols.reached(lambda_of(op.closures[0])))
+    callees = (symbols.callee(call) for call in reached if isinstance(call, func.CallOp))
+    applied = {callee.function_type.inputs.data[0] for callee in callees if DISPATCH in callee.attributes}
+    pullbacks = [x for x in others if isinstance(x, VjpOp) and x is not op and x.result_types[-1] in applied]
+    return _Needs([x for x in reached if isinstance(x, TRANSFORMS)], list(pullbacks))
+
+
+def _wanted(needs: dict[Calling, _Needs], kinds: Kinds) -> list[Calling]:
+    wanted = [op for op in needs if isinstance(op, kinds)]
+    for op in wanted:
+        wanted += (x for x in (*needs[op].inner, *needs[op].pullbacks) if x not in wanted)
+    return wanted
+
+
+def _ready(wanted: Sequence[Calling], needs: dict[Calling, _Needs]) -> list[Calling]:
+    innermost = [op for op in wanted if not needs[op].inner]
     if not innermost:
-        op = next((op for op, reached in inside.items() if op in reached), next(iter(inside)))
+        op = next(op for op in wanted if op in needs[op].inner)
         message = "the function reaches this transformation of itself, so there is no end to the orders that it needs"
         raise Unsupported(message).at(named(op.location, op.name))
-
-    def awaits_pullback(op: Calling) -> bool:
-        callees = (symbols.callee(call) for call in inside[op] if isinstance(call, func.CallOp))
-        applied = {callee.function_type.inputs.data[0] for callee in callees if DISPATCH in callee.attributes}
-        return any(isinstance(x, VjpOp) and x is not op and x.result_types[-1] in applied for x in inside)
-
-    return [op for op in innermost if not awaits_pullback(op)] or innermost[:1]
+    return [op for op in innermost if not needs[op].pullbacks] or innermost[:1]
 
 
 def _function_of(op: Operation) -> func.FuncOp:

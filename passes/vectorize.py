@@ -14,7 +14,7 @@ from .transforms import rewrite_transforms
 
 @dataclass(frozen=True)
 class Vectorize(ModulePass):
-    """Rewrites `autodiff.vmap` away, and with it any `grad` or `vjp` in the function that it maps."""
+    """Rewrites `autodiff.vmap` away, and with it any `grad` or `vjp` that the mapped function needs."""
 
     name = "vectorize"
 

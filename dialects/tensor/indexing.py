@@ -19,6 +19,8 @@ from .extents import require
 from .shapes import IotaOp, iota, reshape, spread, zeros_like
 from .views import ViewOp
 
+MOST_COMPARED_POINTS = 64
+
 
 def _bounds(index: Val) -> tuple[Extent, Extent]:
     """The least and greatest index, without reading more than need be."""
@@ -87,6 +89,18 @@ class ScatterAddOp(Scatter):
         return g, gather(g, *indices)
 
 
+def _is_last(indices: Sequence[Val], shape: Shape) -> Val:
+    """For each point, whether no later one has the same indices."""
+    builder, points, count = indices[0].builder, indices[0].shape, indices[0].size
+    if isinstance(count, int) and count <= MOST_COMPARED_POINTS:  # so that a few writes in a loop need no table
+        overwrites = iota(builder, [count, count], 0) < iota(builder, [count, count], 1)
+        for index in (reshape(index, [count]) for index in indices):
+            overwrites = overwrites & eq(spread(index, [0], [count, count]), index)
+        return reshape(~overwrites.max(1), points)
+    turn = reshape(iota(builder, [count]), points)
+    return eq(gather(scatter(builder.full(shape, 0, I64), turn, *indices), *indices), turn)
+
+
 class ScatterOp(Scatter):
     """A copy of `base` after `base[indices] = update`. Among duplicates the last wins, and alone gets a gradient."""
 
@@ -100,10 +114,7 @@ class ScatterOp(Scatter):
         return result
 
     def vjp(self, g: Val, y: Val, base: Val, update: Val, *indices: Val) -> Cotangents:
-        builder, points = g.builder, indices[0]
-        turn = reshape(iota(builder, [points.size]), points.shape)
-        last = scatter(builder.full(base.shape[: len(indices)], 0, I64), turn, *indices)
-        wins = spread(eq(gather(last, *indices), turn), range(points.ndim), update.shape)
+        wins = spread(_is_last(indices, base.shape[: len(indices)]), range(indices[0].ndim), update.shape)
         written = select(wins, gather(g, *indices), 0)
         return scatter(g, zeros_like(update), *indices), written
 

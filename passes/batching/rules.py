@@ -90,7 +90,7 @@ def _along_axis(op: Any, size: Extent, *operands: Lanes) -> Val:
 
 
 @batch.register
-def _cumsum(op: graph.CumsumOp, size: Extent, x: Lanes) -> Val:
+def _cumsum(op: graph.CumsumOp, size: Extent, x: Lanes) -> Val | Sequence[Val]:
     if op.axis is None:
         return _with(op, axis=1)(tsr.reshape(x.value, (size, tsr.product(x.shape))))
     return _along_axis(op, size, x)

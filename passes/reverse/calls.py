@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType
+from xdsl.ir import SSAValue
 
 from ...dialects.autodiff import SHADOWS
 from ...dialects.builder import Builder, Expand
@@ -61,7 +62,7 @@ class Split:
         def backward(builder: Builder, tape: Val, *given: Val) -> list[Val]:
             shadows, given = (given[0], given[1:]) if memory else (None, given)
             loaded = dict(zip(halves.saved, unpack(tape, SAVED, fields)))
-            totals = dict(zip((body.args[i] for i in inputs), given[len(outputs) :]))
+            totals = dict[SSAValue, Val](zip((body.args[i] for i in inputs), given[len(outputs) :]))
             return list(halves.backward(builder, loaded, shadows, given[: len(outputs)], totals)[1].values())
 
         symbols.define_function(*self.forward, function.location, forward, halves.forward)

@@ -8,6 +8,7 @@ from ...dialects import tensor as tsr
 from ...dialects.base import Operator
 from ...dialects.errors import Error, Unsupported
 from ...dialects.value import Val
+from ..core_form import block_of
 from .adjoints import Adjoints
 
 if TYPE_CHECKING:
@@ -36,10 +37,16 @@ def _fitted(cotangent: Val, primal: Val) -> Val:
     return tsr.broadcast(cotangent, primal.shape) if primal.ndim and not cotangent.ndim else cotangent
 
 
+def reverse_cast(sweep: Sweep, op: tsr.ShapeCastOp) -> Reversal:
+    """There is nothing to reverse: a cast and its operand have one total."""
+    (cast,) = sweep.plain.rebuild(op)
+    if block_of(source := op.operands[0]) is op.parent:
+        sweep.values[source] = cast  # so that zeros for a loop's carry need no extents from the tape
+    return [cast], None
+
+
 def reverse_operator(sweep: Sweep, op: Operator) -> Reversal:
     builder, operands = sweep.builder, sweep.operands(op)
-    if isinstance(op, tsr.ShapeCastOp):
-        return sweep.plain.rebuild(op), None
     try:
         results = [builder.refine(y, type) for y, type in zip(builder.apply(op, operands), op.result_types)]
     except Error:  # the operands' values show that it fails if it is reached, so nothing comes back through it

@@ -18,6 +18,7 @@ from ...dialects.base import Operator
 from ...dialects.builder import Builder
 from ...dialects.types import is_dynamic, layout_of
 from ...dialects.value import Val
+from ..core_form import block_of
 from ..rebuild import Rebuilder
 from .adjoints import Adjoints
 from .tangents import Tangents
@@ -108,7 +109,7 @@ class Halves:
         """The source values from outside the block to whose cotangents the backward half adds."""
         return list(self._totals)
 
-    def _plan(self, needed: set[SSAValue], counters: set[SSAValue], repeated: bool) -> set[Operation]:
+    def _plan(self, needed: set[SSAValue], counters: Collection[SSAValue], repeated: bool) -> set[Operation]:
         """Chooses the operations to run again, and adds their operands to `needed`.
 
         A value is recomputed if that is cheap, and if what must be saved instead weighs less than the value does.
@@ -140,7 +141,7 @@ class Halves:
 
     def _is_free(self, value: SSAValue, repeated: bool) -> bool:
         """Whether the backward half can use a value from outside without loading much onto an enclosing tape."""
-        if (block := _block_of(value)) is self.forward:
+        if (block := block_of(value)) is self.forward:
             return False
         small = repeated and is_stackable(value.type)
         return small or block not in self._taped or isinstance(value.owner, tsr.ConstantOp)
@@ -177,7 +178,7 @@ class Halves:
         """A loaded tensor with those of its symbolic extents that are at hand, so that its users can be fused."""
         load, shape = copier.values[saved], []
         for n, own in zip(self._shapes[saved], load.shape):
-            at_hand = isinstance(n, Val) and (n.ssa in copier.values or _block_of(n.ssa) not in self._taped)
+            at_hand = isinstance(n, Val) and (n.ssa in copier.values or block_of(n.ssa) not in self._taped)
             shape.append(copier.values[n.ssa] if isinstance(n, Val) and at_hand else own)
         return tsr.with_shape(load, shape)
 
@@ -200,10 +201,6 @@ class _Copier(Rebuilder):
     def rebuild(self, op: Operation) -> Sequence[Val]:
         # A total may now turn out to be zero. The builder sees that for tensors, but not for data.
         return [self.tangents.add(*self.operands(op))] if self.tangents.is_sum(op) else super().rebuild(op)
-
-
-def _block_of(value: SSAValue) -> Block | None:
-    return value.owner if isinstance(value.owner, Block) else value.owner.parent
 
 
 def _prune(block: Block) -> None:

@@ -16,6 +16,7 @@ from ...dialects.control import IfOp, WhileOp
 from ...dialects.errors import Unsupported
 from ...dialects.graph.data import PackOp, UnpackOp
 from ...dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
+from ...dialects.tensor import ShapeCastOp
 from ...dialects.types import is_dynamic
 from ...dialects.value import Val
 from ..rebuild import Rebuilder
@@ -32,6 +33,7 @@ Reversal: TypeAlias = tuple[Sequence[Val], Backward | None]
 
 REVERSALS: dict[type[Operation], Callable[[Sweep, Any], Reversal]] = {
     Operator: operators.reverse_operator,
+    ShapeCastOp: operators.reverse_cast,
     IfOp: branches.reverse_if,
     WhileOp: loops.reverse_while,
     func.CallOp: calls.reverse_call,

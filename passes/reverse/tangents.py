@@ -35,6 +35,14 @@ def _is_sparse(x: Val) -> bool:
     return tsr.is_filled_with(x, 0)
 
 
+def _add_tensors(a: Val, b: Val) -> Val:
+    """The builder moves a sparse term's updates onto the other term, if no change of shape stands in the way."""
+    for total, term in ((a, b), (b, a)):
+        if (reshaped := term.made_by(tsr.ReshapeOp)) and _is_sparse(updates := reshaped[1][0]):
+            return tsr.reshape(tsr.reshape(total, updates.shape) + updates, term.shape)
+    return a + tsr.with_shape(b, a.shape) if _is_sparse(a) else tsr.with_shape(a, b.shape) + b
+
+
 class Tangents:
     def __init__(self, symbols: SymbolTable) -> None:
         self.symbols, self.variants = symbols, variants(symbols.module)
@@ -106,8 +114,7 @@ class Tangents:
 
     def add(self, a: Val, b: Val) -> Val:
         if isinstance(a.type, TensorType):
-            # The builder moves a sparse term's updates onto the other term, if no cast stands in the way.
-            return a + tsr.with_shape(b, a.shape) if _is_sparse(a) else tsr.with_shape(a, b.shape) + b
+            return _add_tensors(a, b)
         for x, other in ((a, b), (b, a)):
             if (zero := is_(other, ZERO).known) is not None and zero:
                 return x

@@ -151,3 +151,13 @@ def test_a_pullback_can_be_called_many_times_and_differentiated():
         return np.sum(pb.fori_loop(0, n, lambda i, g: pullback(g)[0], pullback(y)[0]))
 
     check_derivatives(f, vector(3), (2,), (0,))
+
+
+@pytest.mark.parametrize("count", [5, 100])
+def test_among_duplicate_writes_only_the_last_gets_a_gradient(count):
+    rows, columns = np.random.default_rng(0).integers(2, size=(2, count))
+    weights = np.arange(1.0, 5).reshape(2, 2)
+    slope = pb.grad(lambda v: np.sum(written(pb.asarray(np.zeros((2, 2))), (rows, columns), v) * weights))
+    last = {point: turn for turn, point in enumerate(zip(rows, columns))}
+    expected = [weights[point] * (last[point] == turn) for turn, point in enumerate(zip(rows, columns))]
+    assert_allclose(slope(np.ones(count)), expected)

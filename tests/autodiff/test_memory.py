@@ -53,9 +53,16 @@ def reads(x):
     return pb.fori_loop(0, x.shape[0], lambda i, s: pb.cond(i % 3 > 0, lambda: s + x[i, 0] * x[i, 1], lambda: s), 0.0)
 
 
+def reads_indirectly(x):
+    def term(i):
+        return x.reshape(-1)[2 * i] * np.sum(np.sin(x[np.stack([i, i // 2])]))
+
+    return pb.fori_loop(0, x.shape[0], lambda i, s: s + term(i), 0.0)
+
+
 def writes(x):
     def step(i, y):
-        return pb.cond(i % 3 > 0, lambda: written(y, i, np.tanh(x[:2] @ y[i - 1]) * y[i]), lambda: y)
+        return pb.cond(i % 3 > 0, lambda: written(y, i, np.tanh(np.outer(x[0], x[i]) @ y[i - 1]) * y[i]), lambda: y)
 
     return np.sum(pb.fori_loop(1, x.shape[0], step, x))
 
@@ -64,7 +71,7 @@ def curvature(x):
     return np.sum(pb.grad(writes)(x) ** 2)
 
 
-@pytest.mark.parametrize("f", [reads, writes, curvature])
+@pytest.mark.parametrize("f", [reads, reads_indirectly, writes, curvature])
 def test_indexing_in_a_loop_takes_linear_memory(f):
     gradient = native(pb.grad(f), np.ones((5, 2)), dynamic_axes={"x": {0: "n"}})
     small, large = (measured(gradient, np.full((n, 2), 0.5)) for n in (1000, 10_000))

@@ -26,3 +26,13 @@ func.func @slope(%x: !row, %w: !weights) -> !row {
   %y, %dx = autodiff.grad @layer(%x, %w) {wrt = [0]} : (!row, !weights) -> (!row, !row)
   func.return %dx : !row
 }
+
+// A pullback that a map applies must be known first.
+// CHECK-LABEL: func.func @rows
+// CHECK-NOT:     autodiff.v
+// CHECK:         tsr.contract
+func.func @rows(%x: !row, %w: !weights, %g: tensor<7x2x4xf32>) -> tensor<7x2x4xf32> {
+  %y, %pullback = autodiff.vjp @layer(%x, %w) {wrt = [0]} : (!row, !weights) -> (!row, (!row) -> !row)
+  %dx = autodiff.vmap %pullback(%g) : (tensor<7x2x4xf32>) -> tensor<7x2x4xf32>
+  func.return %dx : tensor<7x2x4xf32>
+}
