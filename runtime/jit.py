@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import threading
+import weakref
 from collections.abc import Mapping
-from functools import cache
-from itertools import count
 
 import llvmlite.binding as llvm
 from xdsl.dialects.builtin import ModuleOp
@@ -14,19 +12,10 @@ from ..dialects.errors import BadValue
 from ..lowering.emit import PREFIX, emit
 from ..lowering.target import Target
 
-_lock = threading.RLock()
-_serial_numbers = count()
-
 
 def object_code(module: ModuleOp, target: Target) -> bytes:
     with emit(module, target) as compiled:
         return target.machine().emit_object(compiled)
-
-
-@cache
-def _linker() -> llvm.LLJIT:
-    """JITLink keeps a library's sections together, as position-independent code of the small model needs."""
-    return llvm.create_lljit_compiler(Target.host().machine(), use_jit_link=True, suppress_errors=True)
 
 
 class Library:
@@ -39,12 +28,15 @@ class Library:
         builder = llvm.JITLibraryBuilder().add_object_img(object_code).add_current_process()
         for name, address in (symbols or {}).items():
             builder.import_symbol(name, address)
-        self._found: dict[str, llvm.ResourceTracker] = {}
-        with _lock:
-            try:
-                self._tracker = builder.link(_linker(), f"library{next(_serial_numbers)}")
-            except RuntimeError as error:
-                raise BadValue(f"cannot load object code: {error}") from None
+        # A shared linker would keep some kilobytes for ever for each library that it has seen.
+        # JITLink keeps a library's sections together, as position-independent code of the small model needs.
+        self._linker = llvm.create_lljit_compiler(Target.host().machine(), use_jit_link=True, suppress_errors=True)
+        self._resources: list[llvm.LLJIT | llvm.ResourceTracker] = [self._linker]
+        weakref.finalize(self, _close, self._resources).atexit = False
+        try:
+            self._resources.append(builder.link(self._linker, "library"))
+        except RuntimeError as error:
+            raise BadValue(f"cannot load object code: {error}") from None
 
     def address(self, name: str) -> int:
         """Where the public function of this name starts."""
@@ -52,10 +44,14 @@ class Library:
 
     def symbol(self, symbol: str) -> int:
         """Where the function that the linker knows by this name starts."""
-        with _lock:
-            if symbol not in self._found:
-                try:
-                    self._found[symbol] = _linker().lookup(self._tracker.name, symbol)
-                except RuntimeError as error:
-                    raise BadValue(f"cannot link @{symbol.removeprefix(PREFIX)}: {error}") from None
-            return self._found[symbol][symbol]
+        try:
+            self._resources.append(found := self._linker.lookup("library", symbol))
+        except RuntimeError as error:
+            raise BadValue(f"cannot link @{symbol.removeprefix(PREFIX)}: {error}") from None
+        return found[symbol]
+
+
+def _close(resources: list[llvm.LLJIT | llvm.ResourceTracker]) -> None:
+    """Trackers must go before their linker, an order that the garbage collector would not keep."""
+    while resources:
+        resources.pop().close()
