@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import gc
 import os
 import sys
 import threading
@@ -27,6 +26,7 @@ from .fingerprint import Fingerprint
 from .library import runtime_for
 from .native import NativeFunction
 from .signature import Signature
+from .values import collector_paused
 
 RECENT_EXECUTABLES = 128
 RECURSION_LIMIT = 10_000
@@ -127,17 +127,13 @@ def _as_json(attribute: Attribute) -> Any:
 
 @contextlib.contextmanager
 def _room_to_compile() -> Iterator[None]:
-    """IR is a great many objects in cycles, which the collector would go through again and again."""
-    with _turn:
-        collecting, limit = gc.isenabled(), sys.getrecursionlimit()
-        gc.disable()
+    with _turn, collector_paused():
+        limit = sys.getrecursionlimit()
         sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
         try:
             yield
         finally:
             sys.setrecursionlimit(limit)
-            if collecting:
-                gc.enable()
 
 
 @contextlib.contextmanager

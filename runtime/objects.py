@@ -15,7 +15,7 @@ from ..lowering.heap import TAG_SHIFT, Header, Record, is_small
 from .library import Runtime
 from .shim import DATA
 from .signature import Form, Sum, Tensor, flatten, nest
-from .values import Data, Recursion, unwind
+from .values import Data, Recursion, collector_paused, unwind
 
 _word = ctypes.c_int64.from_address
 _COUNT, _SHAPE = Header.COUNT * WORD, Header.SHAPE * WORD
@@ -55,10 +55,12 @@ class Heap:
 
     def write(self, value: Data, sum: Sum) -> int:
         """An owned object for a value that the signature has converted."""
-        return unwind(self._write(value, sum))
+        with collector_paused():
+            return unwind(self._write(value, sum))
 
     def read(self, object: int, sum: Sum) -> Data:
-        return unwind(self._read(object, sum))
+        with collector_paused():
+            return unwind(self._read(object, sum))
 
     def release(self, object: int) -> None:
         count = _word(object + _COUNT)

@@ -14,7 +14,7 @@ from xdsl.ir import Attribute
 from ..dialects.errors import BadType, BadValue, Error, OutOfMemory, Unsupported, named
 from ..dialects.graph.data import DataOp
 from ..dialects.types import Array, DType, StaticShape, layout_of, spell
-from .values import Data, Recursion, unwind
+from .values import Data, Recursion, collector_paused, unwind
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +99,10 @@ def map_tensors(replace: Callable[[Any, Tensor], Array], value: Any, form: Form)
             return tuple(fields)
         return shared.setdefault((id(value), form), Data(value.constructor, *fields))
 
-    return unwind(visit(value, form))
+    with collector_paused():
+        result = unwind(visit(value, form))
+    shared.clear()  # `visit` is in a cycle with itself, which must not hold the arrays
+    return result
 
 
 def _parts(value: Any, form: Sum | tuple[Form, ...]) -> Iterator[tuple[Any, Form]]:

@@ -95,7 +95,7 @@ def _map_stack() -> tuple[mmap.mmap, int]:
 def _memory_limit() -> int:
     """The system grants more memory than it has, and kills the process that uses it. An error is more useful."""
     if not (text := os.environ.get("PULLBACK_MEMORY_LIMIT")):
-        return _installed_memory()
+        return _installed_memory() * 4 // 5
     if not text.isdecimal() or int(text) >= 2**63:
         raise BadValue(f"PULLBACK_MEMORY_LIMIT must be a number of bytes, not {text!r}")
     return int(text)

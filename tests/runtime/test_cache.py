@@ -1,0 +1,180 @@
+import gc
+import io
+import os
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from native_entries import python
+from xdsl.dialects.builtin import ModuleOp
+
+import pullback as pb
+from pullback.dialects.base import OPERATIONS, Composite
+from pullback.runtime import cache, compiler
+from pullback.runtime.cache import Artifact
+from pullback.runtime.fingerprint import Fingerprint
+from pullback.runtime.program import function
+
+SOURCE = """
+func.func @main(%x: tensor<2x2xf64>) -> tensor<2xf64> {
+  %c = graph.constant dense<[0.0, 2.0]> : tensor<2xf64>
+  %s = graph.sum %x {axis = [0]} : (tensor<2x2xf64>) -> tensor<2xf64>
+  %y = graph.subtract %s, %c : (tensor<2xf64>, tensor<2xf64>) -> tensor<2xf64>
+  func.return %y : tensor<2xf64>
+}
+"""
+X = np.array([[1.0, 2], [3, 4]])
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("PULLBACK_CACHE_DIR", str(tmp_path))
+    monkeypatch.delenv("PULLBACK_INTERPRET", raising=False)
+    compiler._recent.clear()
+    return tmp_path
+
+
+@pytest.fixture
+def lowered(monkeypatch):
+    """The entries that have been compiled."""
+    names, lower = [], compiler.lower
+    monkeypatch.setattr(
+        compiler, "lower", lambda module, entries, *rest: (names.extend(entries), lower(module, entries, *rest))
+    )
+    return names
+
+
+def test_the_fingerprint_sees_every_change_but_that_of_a_name():
+    changes = [
+        ("", ""),
+        ("0.0,", "-0.0,"),
+        ("[0]", "[1]"),
+        ("%s, %c", "%c, %s"),
+        ("subtract", "add"),
+        ("f64", "f32"),
+        ("return %y", "return %s"),
+        ("@main", "@mein"),
+        ("func.func", "func.func private"),
+        ("xf64>) -> tensor<2xf64> {", "xf64> {graph.donated}) -> tensor<2xf64> {"),
+        ("  %y", "\n  %y"),
+    ]
+    digests = [Fingerprint(pb.parse(SOURCE.replace(*change))).digest for change in changes]
+    assert len({*digests, Fingerprint(pb.parse(SOURCE, "other.mlir")).digest}) == len(changes) + 1
+    assert Fingerprint(pb.parse(SOURCE.replace("%y", "%z")).clone()).digest == digests[0]
+
+
+def test_a_hit_neither_clones_nor_lowers(lowered, monkeypatch, folder):
+    module = pb.parse(SOURCE)
+    pb.compile(module)["main"]
+    monkeypatch.setattr(ModuleOp, "clone", None, raising=False)
+    assert pb.compile(module)["main"](X).tolist() == function(module, "main")(X).tolist() == [4, 4]
+    monkeypatch.setenv("PULLBACK_CACHE_DIR", str(folder / "empty"))
+    assert function(pb.parse(SOURCE), "main")(X).tolist() == [4, 4]
+    assert lowered == ["main"]
+
+
+def test_options_and_targets_have_code_of_their_own(lowered, monkeypatch):
+    module = pb.parse(SOURCE)
+    function(module, "main"), function(module, "main", winograd=False)
+    monkeypatch.setenv("PULLBACK_NUM_THREADS", "9")
+    function(module, "main")
+    assert len(lowered) == 3
+    with pytest.raises(TypeError, match=r"there is no option 'fast'; there are .*winograd"):
+        pb.compile(module, fast=True)
+
+
+def test_an_operator_from_elsewhere_is_never_mistaken_for_its_last_version():
+    for factor in 2, 3:
+
+        class Scale(Composite):
+            name = "mine.scale"
+
+            def expand(self, x):
+                return x * factor  # noqa: B023
+
+        try:
+            source = SOURCE.replace("graph.subtract %s, %c : (tensor<2xf64>, ", "mine.scale %s : (")
+            assert function(pb.parse(source), "main")(X).tolist() == [4 * factor, 6 * factor]
+        finally:
+            del OPERATIONS[Scale.name]
+
+
+def test_a_damaged_or_misplaced_file_is_a_miss(folder):
+    key, other, artifact = cache.key_of(1), cache.key_of(2), Artifact(b"\ncode\n", {"low.aliases": [[0, 1]]})
+    cache.put(key, artifact)
+    (path,) = folder.iterdir()
+    content = path.read_bytes()
+    assert cache.get(key) == artifact
+    (folder / f"{other}.pullback").write_bytes(content)
+    assert cache.get(other) is None
+    for damaged in b"", content[:-1], content + b"x", content.replace(b"0, 1", b"1, 1"):
+        path.write_bytes(damaged)
+        assert cache.get(key) is None
+
+
+def test_the_cache_may_be_off_or_unusable(folder, monkeypatch):
+    (folder / "file").touch()
+    for name, value in ("PULLBACK_CACHE", "0"), ("PULLBACK_CACHE_DIR", str(folder / "file" / "below")):
+        with monkeypatch.context() as patch:
+            patch.setenv(name, value)
+            cache.put(cache.key_of(), Artifact(b"", {}))
+            assert cache.get(cache.key_of()) is None
+    assert os.listdir(folder) == ["file"]
+
+
+def test_the_least_recently_used_files_go_and_strangers_stay(folder, monkeypatch):
+    monkeypatch.setattr(cache, "MOST_BYTES", 3500)
+    (folder / "notes.txt").write_bytes(bytes(5000))
+    keys = [cache.key_of(i) for i in range(6)]
+    for i, key in enumerate(keys):
+        cache.put(key, Artifact(bytes(1000), {}))
+        os.utime(folder / f"{key}.pullback", (i, i))
+        cache.get(keys[0])
+    assert {path.stem for path in folder.iterdir()} == {"notes", keys[0], keys[4], keys[5]}
+
+
+def test_memory_holds_only_the_most_recent_code(monkeypatch):
+    monkeypatch.setattr(compiler, "RECENT_EXECUTABLES", 2)
+    a, b, c = (pb.parse(SOURCE, name) for name in "abc")
+    first, second = function(a, "main").executable, function(b, "main").executable
+    function(a, "main"), function(c, "main")
+    assert function(a, "main").executable is first
+    assert function(b, "main").executable is not second
+
+
+def test_processes_share_one_cache(folder):
+    script = f"""
+        import numpy as np, pullback as pb
+        print(pb.compile(pb.parse({SOURCE!r}))["main"](np.eye(2)))
+    """
+    with ThreadPoolExecutor() as threads:
+        assert list(threads.map(python, [script] * 2)) == ["[ 1. -1.]\n"] * 2
+    files = {path: path.stat().st_ino for path in folder.iterdir()}
+    assert len(files) == 2  # the program and the runtime
+    assert python(script) == "[ 1. -1.]\n"
+    assert {path: path.stat().st_ino for path in folder.iterdir()} == files
+
+
+def test_a_slow_compilation_shows_progress_on_a_terminal(monkeypatch):
+    shown = threading.Event()
+
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+        def write(self, text):
+            if "Compiling @main: lowering" in text:
+                shown.set()
+            return super().write(text)
+
+    lower, limit = compiler.lower, sys.getrecursionlimit()
+    monkeypatch.setattr(compiler, "lower", lambda *arguments: (shown.wait(60), lower(*arguments)))
+    monkeypatch.setattr(compiler, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    monkeypatch.setenv("TERM", "xterm")
+    function(pb.parse(SOURCE), "main")
+    assert shown.is_set()
+    assert gc.isenabled()
+    assert sys.getrecursionlimit() == limit
