@@ -23,7 +23,7 @@ from ..dialects import tensor as tsr
 from ..dialects.autodiff import StopGradientOp
 from ..dialects.base import Primitive
 from ..dialects.builder import Builder
-from ..dialects.kernel import LONGEST_UNROLLED_REDUCTION, BlankOp
+from ..dialects.kernel import LONGEST_UNROLLED_REDUCTION, BlankOp, ContiguousOp
 from ..dialects.tensor.affine import Affine, Index, compose, indices, is_, is_injective
 from ..dialects.value import Val
 from .dead_code import eliminate
@@ -50,7 +50,10 @@ class _Assignment(Rebuilder):
         operands = self.operands(op)
         if isinstance(op, StopGradientOp):
             return operands
-        if isinstance(op, tsr.Elementwise) and _order(*operands) is None:
+        is_fixed = isinstance(op, tsr.PadOp) and any(
+            isinstance(use.operation, ContiguousOp) for use in op.results[0].uses
+        )
+        if is_fixed or (isinstance(op, tsr.Elementwise) and _order(*operands) is None):
             return self.copy(op, operands)
         (*results,) = self.copy(op, operands)
         if isinstance(op, Primitive) and (made := results[0].made_by(type(op))) and results[0] not in operands:

@@ -122,10 +122,19 @@ def needs_memory(op: Operation, operand: int) -> bool:
     if isinstance(op, (*PRODUCTS, tsr.GatherOp)) and (operand == 0 or not isinstance(op, tsr.GatherOp)):
         return not isinstance(source, tsr.ViewOp) or not rank(source.operands[0])
     if isinstance(op, tsr.ViewOp | tsr.StretchOp) and operand == 0:
-        if any(isinstance(user.operation, (*PRODUCTS, tsr.GatherOp)) for user in op.results[0].uses):
+        if _is_addressed(op.results[0]):
             return True
         return not isinstance(source, tsr.IotaOp) and volume(op.results[0]) > volume(op.operands[0])
     return False
+
+
+def _is_addressed(view: SSAValue) -> bool:
+    """Whether some operation walks the memory behind this view by itself."""
+    users = [use.operation for use in view.uses]
+    return any(
+        isinstance(op, (*PRODUCTS, tsr.GatherOp)) or (isinstance(op, tsr.ViewOp) and _is_addressed(op.results[0]))
+        for op in users
+    )
 
 
 def reads_part(view: tsr.ViewOp) -> bool:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -133,7 +134,7 @@ class ViewOp(Indexed):
         index, shape = self.decode(numbers)
         if shape == x.shape and _tidy(index, shape) == _tidy(indices(x.ndim), shape):
             return x
-        if inner := x.made_by(ViewOp):
+        if (inner := x.made_by(ViewOp)) and not (inner[1][1:] and _was_updated(inner[1][0])):
             op, (source, *inner_numbers) = inner
             return view(source, shape, lambda *i: compose(op.decode(inner_numbers)[0], compose(index, i)))
         if (part := tsr.piece_of_concatenation(x, index, shape)) is not None:
@@ -172,6 +173,11 @@ class ViewOp(Indexed):
         printer.print_string(" to ")
         print_numbers(printer, shape)
         print_signature(printer, self)
+
+
+def _was_updated(x: Val) -> bool:
+    """If so, a new view of it would keep the update from working in place."""
+    return any(isinstance(use.operation, Update) and use.index == 0 for use in islice(x.ssa.uses, 64))
 
 
 def _rows_of_parsed(parser: Parser, index: Index, rank: int, operands: list[UnresolvedOperand]) -> object:

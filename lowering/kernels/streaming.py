@@ -113,35 +113,39 @@ def _in_tasks(code: Code, nest: Nest) -> None:
 def _needs_partial_results(nest: Nest) -> bool:
     """Whether the reduction itself must be split: to feed the threads, or to keep a long sum accurate."""
     kept = [n for dim, n in enumerate(nest.extents) if dim not in nest.reduced]
-    if 0 not in nest.reduced or not is_static(*kept) or 2 * estimate(*kept) > MOST_PARTIAL_RESULTS:
+    summed = [nest.extents[dim] for dim in nest.reduced]
+    if not summed or not is_static(*kept) or 2 * estimate(*kept) > MOST_PARTIAL_RESULTS:
         return False
-    return not is_static(*nest.extents) or estimate(*nest.extents) >= 2 * POINTS_PER_PARTIAL_RESULT
+    if not is_static(*summed):
+        return 0 in nest.reduced or estimate(*kept) <= 64
+    return estimate(*(nest.extents if 0 in nest.reduced else summed)) >= 2 * POINTS_PER_PARTIAL_RESULT
 
 
 def _reduce_in_parts(code: Code, nest: Nest) -> None:
-    kept = {dim: n for dim, n in enumerate(nest.extents) if dim not in nest.reduced}
-    size, unit = product(list(kept.values())), BLOCK if len(nest.extents) == 1 else 1
-    room = min(max(64, 4 * code.unit.target.threads), MOST_PARTIAL_RESULTS // max(1, size))
-    pieces = ceil_div(nest.extents[0], unit)
-    parts = least(code, least(code, ceil_div(product(nest.extents), POINTS_PER_PARTIAL_RESULT), pieces), room)
-    strides = dict(zip(kept, row_major(list(kept.values()))))
+    split, kept = min(nest.reduced), {dim: n for dim, n in enumerate(nest.extents) if dim not in nest.reduced}
+    size, unit = product(list(kept.values())), BLOCK if split == nest.dims[-1] else 1
+    points = max(POINTS_PER_PARTIAL_RESULT, 64 * size)
     size += -size % 16  # tasks must not share a cache line
-    reductions = [output for output in nest.outputs if output.identity is not None]
-    partials = [cursor(code.stack(o.place.dtype, room * size), len(nest.extents), strides) for o in reductions]
+    room, pieces = MOST_PARTIAL_RESULTS // max(16, size), ceil_div(nest.extents[split], unit)
+    parts = least(code, least(code, ceil_div(product(nest.extents), points), pieces), room)
+    strides = dict(zip(kept, row_major(list(kept.values()))))
+    reductions, count = _split_outputs(nest)[0], (parts if is_static(parts) else room) * size
+    partials = [cursor(code.stack(output.place.dtype, count), len(nest.extents), strides) for output in reductions]
 
     def task(part: Number) -> None:
         first, last = share(pieces, part, parts)
-        slab = nest.moved(code, 0, first * unit, least(code, last * unit, nest.extents[0]) - first * unit)
+        slab = nest.moved(code, split, first * unit, least(code, last * unit, nest.extents[split]) - first * unit)
         for output, partial in zip(reductions, partials):
             slab = slab.with_cursor(output.place.cursor, partial.shifted(code, part * size))
         _serial(code, slab)
 
-    in_parallel(code, parts, task)
-    extents = (parts, *(kept.get(dim, 1) for dim in nest.dims[1:]))
+    tasks = task_count(code, _cycles(nest), parts)
+    in_parallel(code, tasks, lambda number: repeat(code, *share(parts, number, tasks), task))
+    extents = tuple(parts if dim == split else kept.get(dim, 1) for dim in nest.dims)
     for output, partial in zip(reductions, partials):
-        cursors = partial.along(len(extents), {**strides, 0: size}), nest.cursors[output.place.cursor]
+        cursors = partial.along(len(extents), {**strides, split: size}), nest.cursors[output.place.cursor]
         total = replace(output, value=Read(output.place.dtype, 0), place=Read(output.place.dtype, 1))
-        stream(code, Nest(extents, cursors, (total,), frozenset([0])), threaded=False)
+        stream(code, Nest(extents, cursors, (total,), frozenset([split])).simplified([split, *kept]), threaded=False)
 
 
 def _vector_dim(nest: Nest) -> int:

@@ -1,0 +1,42 @@
+// RUN: pullback-opt %s -p first-order,assign-layouts,fuse | filecheck %s
+
+!m = tensor<64x64xf32>
+!v = tensor<64xf32>
+
+// What follows a product is its epilogue.
+// CHECK-LABEL: @epilogue
+// CHECK:       tsr.kernel
+// CHECK:       tsr.contract
+// CHECK-NOT:   tsr.kernel
+// CHECK:       tsr.tanh
+// CHECK-NOT:   tsr.kernel
+// CHECK:       func.return
+func.func @epilogue(%a: !m, %b: !m, %bias: !v) -> !m {
+  %p = graph.matmul %a, %b : (!m, !m) -> !m
+  %q = graph.add %p, %bias : (!m, !v) -> !m
+  %r = graph.tanh %q : (!m) -> !m
+  func.return %r : !m
+}
+
+// Two reductions make one pass, and what they share is not stored.
+// CHECK-LABEL: @siblings
+// CHECK:       tsr.kernel {{.*}} -> (tensor<64xf32>, tensor<64xf32>)
+// CHECK-NOT:   tsr.kernel
+// CHECK:       func.return
+func.func @siblings(%a: !m) -> (!v, !v) {
+  %e = graph.exp %a : (!m) -> !m
+  %sum = graph.sum %e {axis = 0} : (!m) -> !v
+  %max = graph.max %e {axis = 0} : (!m) -> !v
+  func.return %sum, %max : !v, !v
+}
+
+// A broadcast operand is computed once, at its own size.
+// CHECK-LABEL: @repeated
+// CHECK:       tsr.kernel {{.*}} -> tensor<64xf32>
+// CHECK-NEXT:  tsr.exp
+// CHECK:       tsr.kernel {{.*}} -> tensor<64x64xf32>
+func.func @repeated(%a: !m, %b: !v) -> !m {
+  %e = graph.exp %b : (!v) -> !v
+  %r = graph.multiply %a, %e : (!m, !v) -> !m
+  func.return %r : !m
+}

@@ -1,0 +1,65 @@
+import numpy as np
+
+import pullback as pb
+
+
+def compiled(f, *arguments):
+    lowered = pb.jit(f).lower(*arguments)
+    return pb.compile(lowered.module)[lowered.name], lowered
+
+
+def test_a_chain_of_layers_reuses_two_buffers_and_one_kernel():
+    def chain(x, w):
+        for _ in range(12):
+            x = np.tanh(x @ w)
+        return x
+
+    x, w = np.ones((512, 64), np.float32), np.eye(64, dtype=np.float32)
+    function, lowered = compiled(chain, x, w)
+    np.testing.assert_allclose(function(x, w), chain(x, w), rtol=1e-5)
+    assert function.statistics.allocations <= 1
+    assert function.statistics.peak_bytes < 2.5 * x.nbytes
+    assert lowered.as_text("emit-loops").count("func.func private @kernel.") == 1
+
+
+def test_a_donated_argument_is_updated_in_place_and_no_other_is_written():
+    step = pb.jit(lambda w, g: (w - 0.5 * g, g * 2), donate_argnums=0)
+    w, g = np.ones((40, 50)), np.full((40, 50), 4.0)
+    new, doubled = step(w, g)
+    assert np.shares_memory(new, w)
+    np.testing.assert_array_equal(new, -1)
+    np.testing.assert_array_equal(doubled, 8)
+    np.testing.assert_array_equal(g, 4)
+
+
+def test_a_donated_argument_that_is_still_needed_is_not_overwritten():
+    def f(a, b):
+        changed = a + 1
+        return b, changed, a.T @ changed, a, a + a.T
+
+    a, b = np.random.default_rng(0).normal(size=(2, 40, 40))
+    for actual, expected in zip(pb.jit(f, donate_argnums=(0, 1))(a.copy(), b.copy()), f(a, b), strict=True):
+        np.testing.assert_allclose(actual, expected, atol=1e-12)
+
+
+def test_the_profile_names_each_kernels_line_and_counts_its_work():
+    def f(a):
+        return np.sum(np.exp(a @ a), axis=0)
+
+    product, total = pb.profile(f, np.zeros((96, 96), np.float32)).kernels
+    assert (product.flops, product.calls, total.bytes) == (2 * 96**3, 1, 4 * (96 * 96 + 96))
+    assert f"test_memory_plan.py:{f.__code__.co_firstlineno + 1}" in product.source
+    assert product.seconds > 0
+
+
+def test_a_scan_whose_outputs_have_broadcast_cotangents_copies_nothing_per_trip():
+    def loss(h, xs):
+        return np.sum(pb.scan(lambda h, x: (np.tanh(h + x), np.sum(h * h)), h, xs)[1] ** 2)
+
+    def allocations(steps):
+        arguments = np.ones(8), np.ones((steps, 8))
+        function, _ = compiled(pb.grad(loss), *arguments)
+        function(*arguments)
+        return function.statistics.allocations
+
+    assert allocations(1000) == allocations(3000)

@@ -1,0 +1,86 @@
+"""Sizes large enough for packing, slicing, threads and Winograd's tiles, all with remainders."""
+
+import os
+
+import numpy as np
+import pytest
+
+import pullback as pb
+
+MACHINES = {"host": {}, "many-threads": {"PULLBACK_NUM_THREADS": "7"}}
+if os.uname().machine == "x86_64":
+    MACHINES["no-avx"] = {"PULLBACK_CPU": "x86-64"}
+
+
+@pytest.fixture
+def machine(request, monkeypatch):
+    for name, value in {**MACHINES.get(request.param, {}), "PULLBACK_GUARD_PAGES": "1"}.items():
+        monkeypatch.setenv(name, value)
+
+
+def normal(*shapes, dtype=np.float32):
+    rng = np.random.default_rng(0)
+    return [rng.standard_normal(shape).astype(dtype) for shape in shapes]
+
+
+def error(actual, expected):
+    return np.abs(actual - expected).max() / np.abs(expected).max()
+
+
+def interpreted(f, *arguments):
+    lowered = pb.jit(f).lower(*(x.astype(np.float64) for x in arguments))
+    return pb.interpret(lowered.module)[lowered.name]
+
+
+CONVOLUTIONS = [  # image, weight, options, dynamic axes, whether Winograd's method applies, machine
+    ((3, 19, 37, 29), (21, 19, 3, 3), {"padding": 1}, [], True, "host"),
+    ((9, 16, 12, 16), (48, 16, 3, 3), {"padding": (0, 2)}, [0], True, "many-threads"),
+    ((5, 24, 20, 20), (17, 24, 3, 3), {"padding": 1}, [], True, "no-avx"),
+    ((3, 70, 14, 14), (110, 70, 3, 3), {"padding": 1}, [], True, "host"),
+    ((6, 3, 61, 67), (22, 3, 7, 7), {"stride": 2, "padding": 3}, [], False, "many-threads"),
+    ((3, 21, 33, 35), (70, 21, 3, 3), {"stride": (2, 3), "padding": 1, "dilation": 2}, [0, 2, 3], False, "host"),
+    ((5, 38, 41, 43), (38, 1, 3, 3), {"stride": 2, "padding": 1, "groups": 38}, [], False, "host"),
+    ((4, 20, 39, 40), (20, 1, 5, 5), {"padding": 2, "groups": 20}, [0], False, "no-avx"),
+    ((7, 26, 30, 31), (51, 26, 1, 1), {}, [0, 1], False, "many-threads"),
+]
+
+
+@pytest.mark.parametrize("image, weight, options, dynamic, winograd, machine", CONVOLUTIONS, indirect=["machine"])
+def test_convolution_and_its_gradients(image, weight, options, dynamic, winograd, machine):
+    def all_three(x, w):
+        y, pullback = pb.vjp(lambda x, w: pb.nn.conv2d(x, w, **options), x, w)
+        return y, *pullback(np.cos(y * 0.125))
+
+    x, w = normal(image, weight)
+    jitted = pb.jit(all_three, dynamic_axes={"x": dynamic})
+    assert ("tsr.winograd" in jitted.lower(x, w).as_text("fuse")) == winograd
+    expected = interpreted(all_three, x, w)(x.astype(float), w.astype(float))
+    for actual, wanted in zip(jitted(x, w), expected, strict=True):
+        assert error(actual, wanted) < (5e-5 if winograd else 1e-5)
+
+
+@pytest.mark.parametrize("winograd, bound", [(True, 1.5e-5), (False, 2e-6)])
+def test_the_documented_error_of_winograds_method(winograd, bound):
+    x, w = normal((2, 64, 28, 28), (64, 64, 3, 3))
+    actual = pb.jit(lambda x, w: pb.nn.conv2d(x, w, padding=1), winograd=winograd)(x, w)
+    assert error(actual, pb.nn.conv2d(x.astype(float), w.astype(float), padding=1)) < bound
+
+
+@pytest.mark.parametrize("machine", MACHINES, indirect=True)
+@pytest.mark.parametrize("dynamic", [[], [0, 1]])
+def test_matrix_products(machine, dynamic):
+    def products(a, b, tall):
+        return np.tanh(a @ b * 0.05), a @ a.T, b.T @ a.T, tall.T @ tall, a @ b[:, 0]
+
+    arguments = normal((301, 523), (523, 277), (20011, 37))
+    jitted = pb.jit(products, dynamic_axes=dict.fromkeys(("a", "b", "tall"), dynamic))
+    for actual, wanted in zip(jitted(*arguments), products(*(x.astype(float) for x in arguments)), strict=True):
+        assert error(actual, wanted) < 1e-5
+
+
+def test_a_long_sum_stays_accurate_and_repeats_bit_for_bit():
+    x, total = np.full(30_000_001, 0.1, np.float32), pb.jit(lambda x: np.sum(x))
+    assert total(x) == pytest.approx(x.size * float(x[0]), rel=1e-5)
+    rows = pb.jit(lambda x: np.sum(x, axis=1))(x[1:].reshape(3, -1))
+    assert rows == pytest.approx(np.full(3, 1e7 * float(x[0])), rel=1e-5)
+    assert len({total(x).tobytes() for _ in range(5)}) == 1
