@@ -63,8 +63,8 @@ def power(base: Val, exponent: Val) -> Val:
             return tsr.sqrt(base)
         if n in range(1, LARGEST_UNROLLED_POWER + 1):
             return _by_squaring(base, int(n))
-        if n == -1 and floats:
-            return 1 / base
+        if floats and -n in range(1, LARGEST_UNROLLED_POWER + 1):
+            return _by_squaring(1 / base, int(-n))
     return tsr.pow_(base, exponent) if floats else _integer_power(base, exponent)
 
 

@@ -38,6 +38,7 @@ class DynReshapeOp(Composite):
 
     def expand(self, x: Val, newshape: Val) -> Val:
         entries = tsr.from_vector(newshape)
+        # These two change the rank. Refusing them when they are constant too keeps folding from changing the meaning.
         tsr.require(REST not in entries and SPLIT not in entries, "cannot reshape {} to {}", x.shape, entries)
         return tsr.reshape(x, resolve_shape(x.shape, entries, self.allowzero))
 

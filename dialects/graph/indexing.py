@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from types import EllipsisType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from .. import tensor as tsr
 from ..base import Composite
@@ -92,7 +93,8 @@ def _axes_taken(item: Item) -> int:
     return 0 if item is None or item is ... else item.ndim if isinstance(item, Val) and _is_mask(item) else 1
 
 
-class Region(NamedTuple):
+@dataclass(frozen=True)
+class Region:
     """An affine part of a tensor. Its leading axes are those that `arrays` index further, if there are any."""
 
     shape: Shape

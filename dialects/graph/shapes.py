@@ -51,7 +51,7 @@ def resolve_shape(shape: Shape, newshape: Sequence[Extent], allowzero: bool = Fa
     entries, cursor = iter(newshape), 0
     for entry in entries:
         under = extent_at(shape, cursor)
-        if is_(entry, REST):
+        if is_(entry, REST) and isinstance(cursor, int):
             extents += shape[cursor:]
             cursor = len(shape)
         elif is_(entry, SPLIT):

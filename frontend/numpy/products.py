@@ -11,9 +11,11 @@ from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.base import Operator
 from ...dialects.errors import Unsupported
-from ...dialects.types import BOOL, I64
+from ...dialects.types import BOOL, F64, I64
 from ..tracer import Tracer, apply, as_tracer, implements
 from .common import axes_of, fresh, only, static, strong
+from .creation import eye
+from .shapes import moveaxis
 
 
 def _product(op: Operator, *operands: Any, dtype: Any = None) -> Tracer:
@@ -69,7 +71,7 @@ def vdot(a: Any, b: Any, /) -> Tracer:
 
 @implements(np.vecdot)
 def vecdot(a: Any, b: Any, /, *, axis: int = -1) -> Tracer:
-    a, b = (np.moveaxis(as_tracer(x), axis, -1) for x in (a, b))
+    a, b = (moveaxis(x, axis, -1) for x in (a, b))
     return matmul(a[..., None, :], b[..., None])[..., 0, 0]
 
 
@@ -89,11 +91,32 @@ def kron(a: Any, b: Any) -> Any:
 
 @implements(np.cross)
 def cross(a: Any, b: Any, *, axis: int = -1) -> Any:
-    u, v = (np.moveaxis(x, axis, -1) for x in strong(a, b))
+    u, v = (moveaxis(x, axis, -1) for x in strong(a, b))
     for x in (u, v):
-        n = as_tracer(x).value.shape[-1]
+        n = x.value.shape[-1]
         tsr.require(tsr.equal(n, 3), "expected vectors of 3 elements, found {}", n)
     return np.stack([u[..., i] * v[..., j] - u[..., j] * v[..., i] for i, j in ((1, 2), (2, 0), (0, 1))], axis)
+
+
+@implements(np.linalg.matrix_power)
+def matrix_power(a: Any, n: int) -> Any:
+    x = fresh(a) if static(n, "the exponent") >= 0 else np.linalg.inv(a)
+    shape = as_tracer(x).value.shape
+    tsr.require(x.ndim >= 2 and tsr.equal(shape[-1], shape[-2]), "expected square matrices, found the shape {}", shape)
+    if abs(n) <= 1:
+        return x if n else fresh(np.broadcast_to(eye(x.shape[-1], dtype=x.dtype), x.shape))
+    even = matrix_power(matmul(x, x), abs(n) // 2)
+    return matmul(even, x) if n % 2 else even
+
+
+@implements(np.cov)
+def cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: Any = None) -> Any:
+    given = [as_tracer(x, F64) for x in (m, y) if x is not None]
+    tsr.require(all(x.ndim in (1, 2) for x in given), "expected vectors or matrices")
+    rows: Any = np.concatenate([x[None] if x.ndim == 1 else x if rowvar else x.T for x in given])
+    centred = rows - rows.mean(1, keepdims=True)
+    result = centred @ centred.T / np.maximum(rows.shape[1] - (int(not bias) if ddof is None else ddof), 0)
+    return result[0, 0] if as_tracer(result).value.static_shape == (1, 1) else result
 
 
 @implements(np.trace)

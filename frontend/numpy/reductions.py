@@ -14,6 +14,7 @@ from ...dialects.errors import BadValue, Unsupported
 from ...dialects.types import BOOL, I64
 from ..tracer import Tracer, apply, as_tracer, implements
 from .common import along, axes_of, axis_of, floating, fresh, static, strong
+from .shapes import moveaxis
 
 
 def _reduce(op: type[graph.Reduction], x: Tracer, axis: Any, keepdims: bool, **settings: Any) -> Any:
@@ -155,6 +156,17 @@ def nanmean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = Fal
     return mean(a, axis, dtype, keepdims=keepdims, where=a == a)
 
 
+def _extreme_of_numbers(op: type[graph.Reduction], a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    if a.dtype.kind != "f":
+        return _extreme(op, a, axis, keepdims=keepdims)
+    found = _extreme(op, np.where(a == a, a, -math.inf if op is graph.MaxOp else math.inf), axis, keepdims=keepdims)
+    return np.where(any_(a == a, axis, keepdims=keepdims), found, math.nan)
+
+
+implements(np.nanmax)(partial(_extreme_of_numbers, graph.MaxOp))
+implements(np.nanmin)(partial(_extreme_of_numbers, graph.MinOp))
+
+
 @implements(np.linalg.norm)
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     x = floating(x)
@@ -207,7 +219,7 @@ def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = 
         x = np.concatenate([p if p.ndim else np.broadcast_to(p, tsr.replaced(x.shape, axis, 1)) for p in parts], axis)
     for _ in range(n):
         later, earlier = x[along(axis, slice(1, None))], x[along(axis, slice(-1))]
-        x = later != earlier if x.dtype == BOOL else later - earlier
+        x = later ^ earlier if x.dtype == BOOL else later - earlier
     return x
 
 
@@ -233,8 +245,8 @@ def gradient(f: Any, *spacings: Any, axis: Any = None) -> Any:
 
 @implements(np.trapezoid)
 def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
-    y = np.moveaxis(as_tracer(y), axis, -1)
+    y = moveaxis(y, axis, -1)
     if x is not None:
         x = as_tracer(x)
-        dx = diff(x if x.ndim == 1 else np.moveaxis(x, axis, -1))
+        dx = diff(x if x.ndim == 1 else moveaxis(x, axis, -1))
     return sum_(dx * (y[..., 1:] + y[..., :-1]) / 2.0, -1)

@@ -132,7 +132,8 @@ def derivative_module(op, types):
         functions.append(_function("loss", xs + gs, [*main, *loss_lines], losses))
         functions.append(_function("slope", xs + gs + vs, [gradient, *slope_lines], slopes))
         main += gradient, _call(_like("slope", slopes) + seconds, "slope", xs + gs + vs, active + gs)
-    return pb.parse("\n".join([*functions, _function("main", xs + gs + vs, main, ys + ds + seconds)]))
+    text = "\n".join([*functions, _function("main", xs + gs + vs, main, ys + ds + seconds)])
+    return pb.Pipeline.parse("differentiate")(pb.parse(text))
 
 
 def as_list(results):

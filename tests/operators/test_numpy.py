@@ -46,7 +46,9 @@ EXPRESSIONS = """
     np.argmax(t), t.argmin(1), np.argmax(m, 0, keepdims=True), np.argmin(odd)
     np.mean(i), t.mean((0, 2)), np.mean(b), np.mean(m, where=b), np.average(m), np.average(m, 0, u)
     np.var(m), t.var(1, ddof=1), np.std(i), np.std(t, -1, ddof=2, keepdims=True)
-    np.nansum(odd[:2]), np.nanmean(odd[:2])
+    np.nansum(odd[:2]), np.nanmean(odd[:2]), np.nanmax(odd[:3]), np.nanmin(odd[:, None], 1), np.nanmin(i)
+    np.cov(m), np.cov(v, i, bias=True), np.cov(m, rowvar=False, ddof=2), np.cov(u)
+    [np.linalg.matrix_power(m[:, :3], n) for n in (0, 1, 5, -2)]
     [np.linalg.norm(m, ord, 1) for ord in (None, 2, 1, 0, 3, np.inf, -np.inf)], np.linalg.norm(t), np.linalg.norm(i)
     [np.linalg.norm(t, ord, (2, 1), True) for ord in ("fro", 1, -1, np.inf)]
     np.cumsum(m), i.cumsum(), np.cumsum(b, 1), np.cumprod(t, -2)
@@ -91,15 +93,14 @@ EXPRESSIONS = """
     np.vecdot(m, v), np.outer(u, m), np.tensordot(t, m), np.tensordot(m, t, ([0], [1])), np.tensordot(u, v, 0)
     np.einsum("...ij,j,i->...", t, v, u), np.einsum("ij->j", m), np.kron(m, u)
     np.cross(m.T, u), np.cross(m, m**2, axis=0)
-    [f(v, w, mode) for f in (np.convolve
-    np.correlate) for w in ([1, 2], [1, 2, 4]) for mode in ("full", "same", "valid")]
+    [f(v, w, mode) for f in (np.convolve, np.correlate) for w in ([1, 2], [1, 2, 4]) for mode in MODES]
     u * 2.5, i * 2.5, i + 1, b + b, b * b, u * k, i / i.sum(), i // 2
-    2**i, u**3, u**-1, abs(u) ** 0.5, i < 2**40, divmod(v, 0.3)
+    2**i, u**3, u**-3, abs(u) ** 0.5, i < 2**40, divmod(v, 0.3)
 """
 NEED_STATIC_SHAPES = """
     np.squeeze(m[:1]), np.unstack(m, axis=1), np.polyval(u, m), np.roll(m, i[:2], (0, 1))
-    [f(u, w, mode) for f in (np.convolve, np.correlate) for w in (v, v[:4]) for mode in ("full", "same", "valid")]
-    [f(u[:2], w, mode) for f in (np.convolve, np.correlate) for w in (v, v[:4]) for mode in ("full", "same", "valid")]
+    [f(u, w, mode) for f in (np.convolve, np.correlate) for w in (v, v[:4]) for mode in MODES]
+    [f(u[:2], w, mode) for f in (np.convolve, np.correlate) for w in (v, v[:4]) for mode in MODES]
 """
 STATEMENTS = """
     x[1] = v; x[:, ::-2] = 7; x[k, -1] = s; x[..., None] *= 2
@@ -128,7 +129,7 @@ def _interpreted_unless_thorough(monkeypatch):
 
 
 def function_of(body):
-    namespace = {"np": np, "sliding_window_view": sliding_window_view}
+    namespace = {"np": np, "sliding_window_view": sliding_window_view, "MODES": ("full", "same", "valid")}
     exec(f"def f({', '.join(ARRAYS)}): {body}", namespace)
     return namespace["f"]
 

@@ -1,10 +1,14 @@
-"""Every check of every operator, driven by the case table."""
+"""Every check of every operator, driven by the case table.
+
+Compiling each row's derivatives for both kinds of extent takes minutes, so by default the interpreter checks them for
+static extents, and a sample of the rows gets the rest. With PULLBACK_THOROUGH=1 every row does.
+"""
 
 import numpy as np
 import pytest
 from operators import array_cases, harness, nn_cases
 from operators.case import N
-from operators.harness import as_list, draw, expected_results, forward_module, generator, label, types_of
+from operators.harness import THOROUGH, as_list, draw, expected_results, forward_module, generator, label, types_of
 from xdsl.dialects.builtin import TupleType
 
 import pullback as pb
@@ -15,7 +19,8 @@ from pullback.dialects.types import BOOL, F32, I32, is_float_tensor, layout_of, 
 
 CASES = array_cases.CASES + nn_cases.CASES
 REFUSALS = array_cases.REFUSALS + nn_cases.REFUSALS
-BACKENDS = (pb.interpret, pb.compile)
+SAMPLE = CASES if THOROUGH else CASES[::20]
+ONE_OF_EACH = CASES if THOROUGH else list({case.op.name: case for case in reversed(CASES)}.values())
 each_case = pytest.mark.parametrize("case", CASES, ids=label)
 each_kind_of_extent = pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
 
@@ -33,28 +38,35 @@ def interpreted(op, operands, arrays, dynamic=False):
 def test_types_and_text(case, dynamic):
     arrays = draw(case.operands, generator(case), dtype=np.float32)
     module = forward_module(case.op, types_of(case.operands, arrays, dynamic))
-    for generic in (False, True):
-        assert pb.to_text(pb.parse(pb.to_text(module, generic))) == pb.to_text(module)
+    assert pb.to_text(pb.parse(pb.to_text(module, generic=dynamic))) == pb.to_text(module)
     expected = expected_results(case, arrays)
     harness.assert_results(as_list(pb.interpret(module)["f"](*arrays)), expected)
-    depends_on_values = label(case).startswith(("dyn_", "arange", "argwhere", "getitem", "random_"))
+    may_be_unknown = dynamic or label(case).startswith(("dyn_", "arange", "argwhere", "getitem", "random_"))
     for type, y in zip(harness.result_types(module), expected, strict=True):
-        shape = layout_of(type)[0]
-        assert shape == tuple(
-            n if m is not None or not (dynamic or depends_on_values) else None
-            for m, n in zip(shape, y.shape, strict=True)
-        )
+        for inferred, n in zip(layout_of(type)[0], y.shape, strict=True):
+            assert inferred == n or (inferred is None and may_be_unknown)
 
 
-@each_case
-@each_kind_of_extent
-def test_values_and_derivatives(case, dynamic):
+@pytest.mark.parametrize("case", ONE_OF_EACH, ids=label)
+def test_compiled_in_float32(case):
+    arrays = draw(case.operands, generator(case), dtype=np.float32)
+    for dynamic in (False, True) if THOROUGH else (ONE_OF_EACH.index(case) % 2 == 1,):
+        f = pb.compile(forward_module(case.op, types_of(case.operands, arrays, dynamic)))["f"]
+        harness.assert_results(as_list(f(*arrays)), expected_results(case, arrays))
+
+
+@pytest.mark.parametrize(
+    ("case", "dynamic"),
+    [pytest.param(case, False, id=f"static-{label(case)}") for case in CASES]
+    + [pytest.param(case, True, id=f"dynamic-{label(case)}") for case in SAMPLE],
+)
+def test_first_and_second_derivatives(case, dynamic):
     rng = generator(case)
-    arrays = draw(case.operands, rng)
-    module = harness.derivative_module(case.op, types_of(case.operands, arrays, dynamic))
-    trials = [arrays, *(draw(case.operands, rng, n) for n in (0, 1) if dynamic and varies(case))]
-    trials = [harness.trial(case, arrays, rng) for arrays in trials]
-    for backend in BACKENDS:
+    sizes = (harness.USUAL_N, 0, 1) if dynamic and varies(case) else (harness.USUAL_N,)
+    samples = [draw(case.operands, rng, n) for n in sizes]
+    trials = [harness.trial(case, arrays, rng) for arrays in samples]
+    module = harness.derivative_module(case.op, types_of(case.operands, samples[0], dynamic))
+    for backend in (pb.interpret, pb.compile) if case in SAMPLE else (pb.interpret,):
         main = backend(module)["main"]
         for trial in trials:
             harness.assert_trial(main, *trial)
@@ -107,7 +119,7 @@ def test_bad_operands(case):
 @each_kind_of_extent
 def test_refusals(refusal, dynamic):
     arrays = draw(refusal.operands, generator(refusal))
-    for backend in BACKENDS:
+    for backend in (pb.interpret, pb.compile) if dynamic or THOROUGH else (pb.interpret,):
         with pytest.raises(refusal.error, match=refusal.message) as caught:
             backend(forward_module(refusal.op, types_of(refusal.operands, arrays, dynamic)))["f"](*arrays)
         assert isinstance(caught.value, pb.Error)
