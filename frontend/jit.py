@@ -70,6 +70,7 @@ class _Signature:
 
     structure: PyTreeSpec
     leaves: tuple[Hashable, ...]
+    key_orders: tuple[Hashable, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,9 +124,15 @@ class Jitted:
             return self._inline(args, kwargs)
         if self._latest is not None and not kwargs:
             # Most calls are like the last, and the native shim checks the arrays far faster than Python could.
-            flatten, scalars, try_call, captured, rebuild = self._latest
+            flatten, dicts, scalars, try_call, captured, rebuild = self._latest
             try:
                 leaves = flatten(args)
+                for steps, order in dicts:
+                    part = args
+                    for step in steps:
+                        part = step(part)
+                    if tuple(part) != order:
+                        raise ValueError
                 for i, cls, dtype in scalars:
                     leaves[i] = np.array(leaves[i], dtype) if type(leaves[i]) is cls else None
             except (ValueError, OverflowError):
@@ -158,8 +165,8 @@ class Jitted:
         traced = [x for x, key in zip(items, signature.leaves) if isinstance(key, Kind)]
         if not kwargs and len(traced) == len(items):
             scalars = [(i, type(x), np.asarray(x).dtype) for i, x in enumerate(items) if not isinstance(x, np.ndarray)]
-            flatten = signature.structure.child(0).flatten_up_to
-            self._latest = flatten, scalars, compiled.function.try_call, compiled.captured, compiled.rebuild
+            flatten, dicts = signature.structure.child(0).flatten_up_to, list(tree.key_orders(args))
+            self._latest = flatten, dicts, scalars, compiled.function.try_call, compiled.captured, compiled.rebuild
         return compiled.rebuild(call_flat(compiled.function, traced + compiled.captured))
 
     def _inline(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
@@ -203,7 +210,8 @@ class Jitted:
             if place in self._dynamic and isinstance(kind := keys[i], Kind):
                 names = self._extent_names(place, kind)
                 keys[i] = replace(kind, shape=tuple(None if name else n for name, n in zip(names, kind.shape)))
-        return items, _Signature(structure, tuple(keys))
+        orders = tuple(order for _, order in tree.key_orders((args, kwargs)))
+        return items, _Signature(structure, tuple(keys), orders)
 
     def _extent_names(self, place: int | str, kind: Kind) -> list[str]:
         names = [""] * len(kind.shape)
@@ -244,6 +252,8 @@ class Jitted:
     def _warn(self, old: _Signature, new: _Signature) -> None:
         if old.structure != new.structure:
             change = f"the arguments were {tree.spell(old.structure)} and are {tree.spell(new.structure)}"
+        elif old.leaves == new.leaves:
+            change = "the keys of a dict come in another order"
         else:
             i, before, after = next((i, a, b) for i, (a, b) in enumerate(zip(old.leaves, new.leaves)) if a != b)
             keys = "".join(f"[{key!r}]" for key in new.structure.paths()[i][2:])

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
@@ -26,6 +28,7 @@ from .tracer import Tracer, as_tracer
 
 F = TypeVar("F", bound=Callable[..., Any])
 ARGUMENT = "an argument"
+RECURSION_LIMIT = 6000
 
 
 @dataclass(frozen=True)
@@ -59,12 +62,15 @@ def stage(
     """Traces `f(*args, **kwargs)`, for `arguments` the form of `(args, kwargs)` with `attributes` on what varies."""
     trace = Trace(f"the function {name}")
     name, location = trace.symbol(name), here()
-    with trace.active(), located():
+    with trace.active(), located(), _room_to_recurse():
         args, kwargs = arguments.build([trace.builder.argument(type) for type in arguments.types], ARGUMENT)
         try:
             result = result_form(f(*args, **kwargs))
-        except RecursionError as error:
-            raise error if isinstance(error, TooDeep) else TooDeep("the recursion does not end while tracing") from None
+        except TooDeep:
+            raise
+        except RecursionError:
+            message = "the recursion does not end while tracing; only Python's own `if` can end it on a traced value"
+            raise TooDeep(message) from None
         builder().insert(func.ReturnOp(*(value.ssa for value in result.values())))
     entry = func.FuncOp(name, (trace.entry.arg_types, result.types), Region(trace.entry))
     entry.location = location
@@ -74,6 +80,17 @@ def stage(
     module = ModuleOp([*_closed(entry, trace), entry])
     bare = (Leaf(None, leaf.kind, varies=True) if leaf.varies else leaf for leaf in result.leaves)
     return Staged(module, name, trace.captured_arrays(), Form(result.structure, tuple(bare)))
+
+
+@contextmanager
+def _room_to_recurse() -> Iterator[None]:
+    """A converted function takes several frames where the user's took one."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def result_form(result: Any) -> Form:

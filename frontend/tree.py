@@ -9,7 +9,8 @@ import builtins
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
 from typing import Any
 
 import optree
@@ -22,6 +23,7 @@ __all__ = ["flatten", "leaves", "map", "reduce", "structure", "unflatten"]
 
 NAMESPACE = "pullback"
 IsLeaf = Callable[[Any], bool] | None
+Steps = tuple[Callable[[Any], Any], ...]
 
 
 def flatten(tree: Any, is_leaf: IsLeaf = None) -> tuple[list[Any], PyTreeSpec]:
@@ -74,6 +76,20 @@ def spell(treedef: PyTreeSpec) -> str:
 def paths(treedef: PyTreeSpec) -> list[str]:
     """Each leaf's place, as `['w'][0]`."""
     return ["".join(f"[{key!r}]" for key in path) for path in treedef.paths()]
+
+
+def key_orders(tree: Any, steps: Steps = ()) -> Iterator[tuple[Steps, tuple[Any, ...]]]:
+    """The way to each dict, and the order of its keys, which structures do not compare but a function can see."""
+    parts, shape = flatten(tree, is_leaf=lambda x: type(x) is dict)
+    for accessor, part in zip(shape.accessors(), parts) if dict in builtins.map(type, parts) else ():
+        if type(part) is dict:
+            way = (
+                *steps,
+                *(step if dataclasses.is_dataclass(step.type) else itemgetter(step.entry) for step in accessor),
+            )
+            yield way, tuple(part)
+            for key, child in part.items():
+                yield from () if hasattr(child, "__array__") else key_orders(child, (*way, itemgetter(key)))
 
 
 _REGISTERED: set[type] = set()

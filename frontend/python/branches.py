@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -84,6 +85,14 @@ def not_(condition: bool | Tracer) -> bool | Tracer:
     return Tracer(np.logical_not(condition).value, weak=True) if isinstance(condition, Tracer) else not condition  # pyright: ignore
 
 
+def _is_in(item: Any, container: Any) -> bool | Tracer:
+    if isinstance(container, Tracer | np.ndarray):
+        return truth(np.any(container == item))
+    if not (isinstance(item, Tracer) and isinstance(container, tuple | list | set | frozenset)):
+        return item in container
+    return functools.reduce(operator.or_, (truth(item == other) for other in container), False)
+
+
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "Eq": operator.eq,
     "NotEq": operator.ne,
@@ -93,8 +102,8 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "GtE": operator.ge,
     "Is": operator.is_,
     "IsNot": operator.is_not,
-    "In": lambda a, b: a in b,
-    "NotIn": lambda a, b: a not in b,
+    "In": _is_in,
+    "NotIn": lambda a, b: not_(_is_in(a, b)),
 }
 
 

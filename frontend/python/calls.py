@@ -10,7 +10,7 @@ import sysconfig
 import weakref
 from collections.abc import Callable
 from types import BuiltinMethodType, CellType, CodeType, FunctionType, MethodType, MethodWrapperType, ModuleType
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -66,6 +66,8 @@ def callee(f: Any) -> Callable[..., Any]:
         return functools.partial(callee(f.__func__), f.__self__)
     if not isinstance(f, type) and _is_users(method := getattr(type(f), "__call__", None)):  # noqa: B004
         return functools.partial(callee(method), f)
+    if _has_users_constructor(f):
+        return functools.partial(_construct, f)
     if not _is_users(f):
         return functools.partial(_call_library, f)
     if SUPPORT in f.__code__.co_freevars:
@@ -75,7 +77,18 @@ def callee(f: Any) -> Callable[..., Any]:
     return functools.partial(enter, f, _with_code(f, code))
 
 
-def _is_users(f: Any) -> bool:
+def _has_users_constructor(f: Any) -> bool:
+    is_ordinary = type(f) is type and f.__new__ is object.__new__
+    return is_ordinary and _is_users(f.__init__) and not isinstance(_conversion(f.__init__), str)
+
+
+def _construct(cls: type, /, *args: Any, **kwargs: Any) -> Any:
+    instance = new(object.__new__(cls))
+    callee(cls.__init__)(instance, *args, **kwargs)
+    return instance
+
+
+def _is_users(f: Any) -> TypeGuard[FunctionType]:
     return isinstance(f, FunctionType) and not _is_library(f.__code__.co_filename)
 
 
@@ -142,7 +155,7 @@ def _require_no_effects(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -
 def _is_pure(f: Any) -> bool:
     if isinstance(f, FunctionType) and f.__code__.co_filename.startswith(_OURS):
         return True
-    home = f.__self__ if isinstance(getattr(f, "__self__", None), type) else f
+    home = owner if isinstance(owner := getattr(f, "__self__", None), type) else f
     is_named = isinstance(home, type | FunctionType | BuiltinMethodType)  # a wrapper copies the module of its function
     module = (is_named and home.__module__) or type(home).__module__
     file = getattr(sys.modules.get(module), "__file__", None) or "<frozen"

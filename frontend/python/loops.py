@@ -110,7 +110,7 @@ def _ended(exit: Exit | None) -> Exit:
 
 def _may_overflow(step: ir.Block, watched: Sequence[bool]) -> bool:
     """Whether one of the watched carries may grow by more than steps that do not depend on any of them."""
-    grows = {argument: False for argument, chosen in zip(step.args, watched) if chosen}
+    grows: dict[ir.SSAValue, bool] = {argument: False for argument, chosen in zip(step.args, watched) if chosen}
     for op in step.walk(region_first=True):
         if isinstance(op, IfOp):
             arms = [region.block.last_op.operands for region in op.regions]  # pyright: ignore[reportOptionalMemberAccess]
@@ -256,7 +256,7 @@ def iterating(f: Any) -> Callable[..., Any]:
             return _range(*args)
         counted = _zip if f is zip else _enumerate if f is enumerate else _reversed if f is reversed else None
         count = len(args) if f is zip else 1
-        sequences = [_Indexed.or_listed(x) for x in args[:count]] if counted else []
+        sequences: list[Any] = [_Indexed.or_listed(x) for x in args[:count]] if counted else []
         if counted and sequences and all(sequence is not None for sequence in sequences):
             return counted(*sequences, *args[count:], **kwargs)
         return callee(f)(*(new(iter(x)) if isinstance(x, _Indexed) else x for x in args), **kwargs)

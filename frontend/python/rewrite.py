@@ -107,7 +107,7 @@ class _Expressions(ast.NodeTransformer):
         return call("choose", self.test(node.test), self.deferred(node.body), self.deferred(node.orelse))
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
-        if len(node.ops) == 1:
+        if len(node.ops) == 1 and not isinstance(node.ops[0], ast.In | ast.NotIn):
             return self.generic_visit(node)
         links = [
             ast.Tuple([ast.Constant(type(op).__name__), self.deferred(right)], ast.Load())

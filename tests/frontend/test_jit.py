@@ -54,6 +54,12 @@ def test_each_signature_is_traced_once_and_never_confused():
     assert len(traces) == 6
 
 
+def test_order_of_keys_is_part_of_the_signature():
+    f = pb.jit(lambda outer: np.stack(list(outer["pair"].first.values())))
+    for inner in ({"a": 1.0, "b": 2.0}, {"b": 2.0, "a": 1.0}, {"a": 3.0, "b": 4.0}):
+        assert_array_equal(f({"pair": Pair(inner, None)}), list(inner.values()))
+
+
 def test_static_arguments():
     f, traces = counting(lambda x, shape, *, k=1: x.reshape(shape) * k, static_argnums=1, static_argnames="k")
     x = np.arange(6)

@@ -33,7 +33,7 @@ def branches_and_logic(x, n):
         y = 2
     else:
         return -x[3]
-    safe = n < 5 and x[n] > 0
+    safe = n < 5 and n not in (1, 3) and x[n] > 0
     return (y if safe else 3 * y) + (n and 2 * n)
 
 
@@ -154,8 +154,8 @@ class Base:
 
 
 class Spring(Base):
-    def __init__(self):
-        self.__stiffness = 0.3
+    def __init__(self, stiffness):
+        self.__stiffness = stiffness if stiffness > 0 else 0.3
 
     def force(self, q):
         return self.__stiffness * super().force(q)
@@ -166,10 +166,10 @@ class Spring(Base):
 
 @case
 def methods_and_containers(x, n):
-    step, point, pair = functools.partial(Spring(), h=0.1), Point(x[0], 0.0), {"a": 1, "b": (x[1], None)}
+    step, point, pair = functools.partial(Spring(x[4]), h=0.1), Point(x[0], 0.0), {"a": 1, "b": (x[1], None)}
     for _ in range(n):
         parts = []
-        parts.append(point.q)
+        parts.append(Spring(0.5).force(point.q))
         point, pair = step(point), {"a": pair["a"] * parts[0], "b": (pair["b"][0] + 1, None)}
     first, second = (lambda v: v if v > 0 else 0.0), (lambda v: -v if v > 0 else v * v)
     return point.q * point.p + pair["a"] + pair["b"][0] + first(x[2]) + second(x[3])
@@ -253,6 +253,7 @@ def test_tests_of_python_values_run_while_tracing():
     log = []
     assert "graph.if" not in text(lambda x: power(x, 3, log), 2.0)
     assert log == [3, 2, 1, 0]
+    assert text(lambda x: power(x, 400, []), 2.0).count("graph.multiply") == 400
 
 
 def test_raise_and_assert_on_a_traced_path_fail_at_run_time():
