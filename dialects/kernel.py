@@ -86,6 +86,10 @@ class BlankOp(tsr.Shaped):
         return None
 
 
+MOST_WINOGRAD_CHANNELS = 1024
+"""A chunk of transformed tiles must fit a thread's stack."""
+
+
 class Winograd(Primitive):
     """A 3x3 convolution of stride 1 without padding, on [batch, height, width, channels], in square tiles."""
 
@@ -96,6 +100,9 @@ class Winograd(Primitive):
         sizes = x.static_shape[1:]
         whole = None not in sizes and all(n and n > 2 and (n - 2) % self.tile == 0 for n in sizes[:2])
         tsr.require(whole, "the image {} is not a static number of whole tiles", x.shape)
+        tsr.require(
+            0 < (sizes[2] or 0) <= MOST_WINOGRAD_CHANNELS, "the image {} has too many channels, or none", x.shape
+        )
         return x.shape[0], x.shape[1] - 2, x.shape[2] - 2
 
     @staticmethod

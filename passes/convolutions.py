@@ -15,7 +15,7 @@ from xdsl.passes import ModulePass
 
 from ..dialects import tensor as tsr
 from ..dialects.builder import Builder
-from ..dialects.kernel import BlankOp, ContiguousOp, WinogradOp, WinogradWeightGradOp
+from ..dialects.kernel import MOST_WINOGRAD_CHANNELS, BlankOp, ContiguousOp, WinogradOp, WinogradWeightGradOp
 from ..dialects.types import F32
 from ..dialects.value import Extent, Val
 from .dead_code import eliminate
@@ -71,7 +71,7 @@ class _Lowering(Rebuilder):
         if not (self.winograd and plain and static and like.dtype == F32 and max(op.padding) <= 2):
             return 0
         filters, channels, batch = weight[0], weight[1], output[0] if isinstance(output[0], int) else 16
-        if min(filters, channels) < 16:
+        if min(filters, channels) < 16 or max(filters, channels) > MOST_WINOGRAD_CHANNELS:
             return 0
 
         def cost(tile: int) -> float:

@@ -74,6 +74,8 @@ def profile(module: ModuleOp, name: str, arguments: Sequence[Any], options: Mapp
         function(*arguments)
         seconds.append(time.perf_counter() - start)
         samples.append(function.counts)
-    rows = zip(titles, np.min(samples, axis=0).tolist())
-    kernels = (Kernel(*title, row[NANOSECONDS] / 1e9, row[CALLS], row[FLOPS], row[BYTES]) for title, row in rows)
+    kernels = [
+        Kernel(title, source, row[NANOSECONDS] / 1e9, row[CALLS], row[FLOPS], row[BYTES])
+        for (title, source), row in zip(titles, np.min(samples, axis=0).tolist())
+    ]
     return Profile(tuple(kernel for kernel in kernels if kernel.calls), min(seconds))

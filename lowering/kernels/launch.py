@@ -74,9 +74,9 @@ def _generate(
     if isinstance(first, Winograd) and result is not None:
         a, b = map(description.memory, first.operands)
         if isinstance(first, WinogradOp):
-            winograd.convolve(code, first.tile, a, b, result, first.adjoint, workspace)
+            winograd.Convolution(code, first.tile, a, result.shape[3], workspace).run(b, result, first.adjoint)
         else:
-            winograd.weight_gradient(code, first.tile, a, b, result, workspace)
+            winograd.WeightGradient(code, first.tile, a, result.shape[3], workspace).run(b, result)
     else:
         for root, memory in zip(kernel.yielded, results):
             if isinstance(root.owner, tsr.PadOp) and memory is not None:

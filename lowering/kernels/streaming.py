@@ -234,7 +234,7 @@ def _reduce_along_lanes(code: Code, nest: Nest, lanes: Lanes) -> None:
         return [*sweep(code, row, lanes, single, totals[:width], groups * copies), *totals[width:]]
 
     def result(at: Nest) -> None:
-        start = [code.const(o.identity, o.place.dtype, lanes.count) for o in reductions] * copies
+        start = [code.const(o.identity or 0, o.place.dtype, lanes.count) for o in reductions] * copies
         totals = walk(code, at, sorted(nest.reduced - {lanes.dim}), along, start)
         for i, output in enumerate(reductions):
             assert output.combine is not None
@@ -260,7 +260,7 @@ def _reduce_across_lanes(code: Code, nest: Nest, lanes: Lanes) -> None:
         ]
 
     def result(at: Nest) -> None:
-        start = [code.const(o.identity, o.place.dtype, lanes.count) for o in reductions] * len(starts)
+        start = [code.const(o.identity or 0, o.place.dtype, lanes.count) for o in reductions] * len(starts)
         totals = iter(walk(code, at, sorted(nest.reduced), row, start))
         for point in points(at):
             for output in reductions:

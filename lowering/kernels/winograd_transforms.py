@@ -1,0 +1,84 @@
+"""The matrices of Winograd's F(m x m, 3 x 3), and code that applies one to both sides of a tile."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from ...dialects.types import Array
+from ..code import Code, Reg
+from .nest import Cursor, Memory, Nest, Number
+from .sharing import call_shared
+from .vectors import Lanes, Point, lane_count, load, store, sweep
+
+
+@cache
+def matrices(m: int) -> dict[str, Array]:
+    """By evaluating at a few small points and at infinity."""
+    points = {2: [0, 1, -1], 4: [0, 1, -1, 2, -2]}[m]
+
+    def evaluation(terms: int) -> Array:
+        return np.vstack([np.vander(points, terms, increasing=True), np.eye(terms)[-1]])
+
+    b = np.linalg.inv(evaluation(m + 2)).T.round(12)
+    scale = np.array([row[np.flatnonzero(row)[-1]] for row in b])[:, None]  # moves the fractions from B into G
+    a, g = evaluation(m), evaluation(3) * scale
+    return {"A": a, "A'": a.T, "G": g, "G'": g.T, "B": (b / scale).round(6)}
+
+
+def _combinations(code: Code, matrix: Array, values: Sequence[Reg]) -> list[Reg]:
+    """`matrix @ values`. The points come in pairs of opposite sign, whose rows or columns share most of the work."""
+
+    def combine(factors: Sequence[float], terms: Sequence[Reg]) -> Reg:
+        (factor, total), *rest = sorted(((float(c), x) for c, x in zip(factors, terms) if c), key=lambda t: t[0] != 1)
+        total = total if factor == 1 else total * factor
+        for factor, x in rest:
+            if abs(factor) == 1:
+                total = total + x if factor == 1 else total - x
+            else:
+                total = code.fma(code.const(factor, x.dtype, x.lanes), x, total)
+        return total
+
+    rows, columns = matrix.shape
+    if rows < columns:
+        pairs = range(1, columns - 1, 2)
+        results = []
+        for row in matrix:
+            paired = [values[j] + values[j + 1] if row[j] == row[j + 1] else values[j] - values[j + 1] for j in pairs]
+            results.append(combine([row[0], *(row[j] for j in pairs), row[-1]], [values[0], *paired, values[-1]]))
+        return results
+    results = [combine(matrix[0], values)]
+    for i in range(1, rows - 1, 2):
+        even, odd = (combine((matrix[i] + sign * matrix[i + 1]) / 2, values) for sign in (1, -1))
+        results += [even + odd, even - odd]
+    return [*results, combine(matrix[-1], values)]
+
+
+def transform(code: Code, m: int, which: str, source: Cursor, target: Cursor, count: Number, add: bool = False) -> None:
+    """`target = M source M'` for `count` adjacent channels. The cursors' strides are those of a tile's two axes."""
+    assert source.data is not None and target.data is not None
+    matrix, size = matrices(m)[which], len(matrices(m)[which][0])
+
+    def generate(code: Code, _: Reg, arguments: Sequence[Memory]) -> None:
+        def vector(point: Point) -> None:
+            (origin, to), lanes = point.nest.cursors, point.lanes
+            columns = (
+                [load(code, origin.moved(code, 0, i).moved(code, 1, j), lanes) for i in range(size)]
+                for j in range(size)
+            )
+            for i, row in enumerate(zip(*[_combinations(code, matrix, column) for column in columns])):
+                for j, value in enumerate(_combinations(code, matrix, row)):
+                    at = to.moved(code, 0, i).moved(code, 1, j)
+                    store(code, value + load(code, at, lanes) if add else value, at, lanes)
+
+        x = arguments[0]
+        nest = Nest(x.shape, tuple(Cursor(memory.data, 0, memory.strides) for memory in arguments), ())
+        sweep(code, nest, Lanes(2, lane_count(code.target.vector_bytes, x.data.dtype.itemsize, None)), vector)
+
+    tiles = [
+        Memory(code.offset(data, at.start), (1, 1, count), (*at.strides, 1))
+        for data, at in ((source.data, source), (target.data, target))
+    ]
+    call_shared(code, code.null(), f"winograd{m}.{which}", (m, which, add), tiles, generate)
