@@ -6,6 +6,8 @@ from differences import check_derivatives, vector
 from numpy.testing import assert_allclose
 
 import pullback as pb
+from pullback.dialects.base import Operator
+from pullback.dialects.tensor import MulOp
 
 
 def test_checkpoints_nest_capture_and_stand_in_loops():
@@ -61,3 +63,13 @@ def test_stop_gradient_holds_at_every_order():
         return pb.fori_loop(0, 2, lambda i, y: y * x * pb.stop_gradient(x), 1.0)
 
     assert_allclose(pb.jit(lambda x: (pb.grad(f)(x), pb.grad(pb.grad(f))(x)))(3.0), [54, 18])
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [(Operator.vjp, "has no gradient rule"), (lambda self, g, y, a, b: g * b, "gives nothing for operand 1")],
+)
+def test_a_missing_rule_is_an_error_and_not_a_zero(monkeypatch, rule, message):
+    monkeypatch.setattr(MulOp, "vjp", rule)
+    with pytest.raises(pb.Error, match=rf"test_directives.py:\d+.*{message}"):
+        pb.jit(pb.grad(lambda x: x * np.exp(x))).lower(1.0).as_text("differentiate")
