@@ -11,7 +11,7 @@ from string import ascii_uppercase
 
 from .. import tensor as tsr
 from ..base import Composite, Cotangents
-from ..value import Val
+from ..value import Shape, Val
 
 __all__ = ["CholeskyOp", "DetOp", "InverseOp", "SlogdetOp", "SolveOp"]
 
@@ -107,6 +107,9 @@ class SolveOp(Composite):
         tsr.require(tsr.ne(_diagonal(both), 0).min(), "the matrix is singular")
         return _substitute_back(tsr.narrow(both, -1, 0, n), tsr.narrow(both, -1, n, b.shape[-1]))
 
+    def shapes(self, a: Val, b: Val) -> list[Shape]:
+        return [self.batched(a, b)[1].shape]
+
     def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
         db = self(_transposed(a), g)
         return tsr.collapse(-_product(db, _transposed(y)), a.shape), tsr.collapse(db, b.shape)
@@ -120,6 +123,9 @@ class InverseOp(Composite):
     def expand(self, a: Val) -> Val:
         a = _square(a)
         return SolveOp.of()(a, tsr.eq(*_numbering(a)).astype(a.dtype))
+
+    def shapes(self, a: Val) -> list[Shape]:
+        return [_square(a).shape]
 
     def vjp(self, g: Val, y: Val, a: Val) -> Cotangents:
         return -_product(_transposed(y), _product(g, _transposed(y)))
@@ -135,6 +141,9 @@ class DetOp(Composite):
         pivots = _diagonal(upper)
         return a.builder.for_(0, a.shape[-1], lambda k, det: [det * tsr.pick(pivots, -1, k)], [sign])[0]
 
+    def shapes(self, a: Val) -> list[Shape]:
+        return [a.shape[:-2]]
+
     def vjp(self, g: Val, y: Val, a: Val) -> Cotangents:
         return _per_matrix(g * y) * _transposed(InverseOp.of()(a))
 
@@ -148,6 +157,9 @@ class SlogdetOp(Composite):
         upper, sign = _eliminate(_square(a))
         pivots = _diagonal(upper)
         return sign * _signs_product(pivots), tsr.log(tsr.abs_(pivots)).sum(-1)
+
+    def shapes(self, a: Val) -> list[Shape]:
+        return [a.shape[:-2]] * 2
 
     def vjp(self, g: Sequence[Val], y: Sequence[Val], a: Val) -> Cotangents:
         return _per_matrix(g[1]) * _transposed(InverseOp.of()(a))
@@ -169,6 +181,9 @@ class CholeskyOp(Composite):
             return [tsr.select(columns > k, a - column * _transposed(column), tsr.select(columns < k, a, column))]
 
         return a.builder.for_(0, a.shape[-1], step, [a])[0]
+
+    def shapes(self, a: Val) -> list[Shape]:
+        return [_square(a).shape]
 
     def vjp(self, g: Val, y: Val, a: Val) -> Cotangents:
         (rows, columns), upper, solve = _numbering(y), _transposed(y), SolveOp.of()

@@ -46,7 +46,8 @@ def test_gradients():
     def total(a, b):
         return sum(np.sum(y * w) for y, w in zip(everything(a, b), weights))
 
-    da, db = pb.grad(total, (0, 1))(a, b)
+    axes = {"a": {0: "batch", 1: "rows", 2: "columns"}, "b": {0: "n"}}
+    da, db = pb.jit(lambda a, b: pb.grad(total, (0, 1))(a, b), dynamic_axes=axes)(a, b)
     for _ in range(3):
         u, v = rng.normal(size=a.shape), rng.normal(size=b.shape)
         expected = (total(a + h * u, b + h * v) - total(a - h * u, b - h * v)) / (2 * h)
