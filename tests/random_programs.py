@@ -41,6 +41,7 @@ FLOATS = REAL, VECTOR, DYNAMIC
 DIFFERENTIABLE = (*FLOATS, PAIR, LIST, TREE)
 ANY = (*DIFFERENTIABLE, FUNCTION, CELL)
 RULES = {}
+FEATURED = 3
 
 
 def rule(*types, weight=1, needs=None):
@@ -67,10 +68,14 @@ class Program:
         self.functions, self.lines, self.scope, self.depth = [], [], [], 0
 
         def body(*_):
-            total = self.make(REAL)
-            while self.fuel > 0:
-                total = self.op("add", [total, self.make(REAL)], REAL)
-            return [total]
+            # Consecutive seeds feature each rule in turn, so that a few programs hold them all.
+            names = [name for name, (*_, needs) in RULES.items() if needs in self.allowed]
+            total = self.constant(0.0, REAL)
+            for i in range(FEATURED):
+                name, self.fuel = names[(seed + i * -(-len(names) // FEATURED)) % len(names)], size // FEATURED
+                value = self.apply_rule(name, self.random.choice(RULES[name][1]))
+                total = self.op("add", [total, self.to_real(value)], REAL)
+            return [self.to_real(total)]
 
         self.function("f", INPUTS, [REAL], body, public=True)
         self.text = PRELUDE + "\n".join(self.functions)
@@ -150,10 +155,13 @@ class Program:
         return self.random.choice([type for type in types if "state" in self.allowed or type not in STATEFUL])
 
     def make(self, type):
-        if self.fuel <= 0 or self.random.random() < self.depth / 5:
+        if self.fuel <= 0 or self.random.random() < (self.depth - 1) / 4:
             return self.leaf(type)
         choices = {name: w for name, (_, types, w, needs) in RULES.items() if type in types and needs in self.allowed}
-        (name,) = self.random.choices(list(choices), list(choices.values()))
+        weights = [weight / (1 + self.constructs[name]) for name, weight in choices.items()]
+        return self.apply_rule(self.random.choices(list(choices), weights)[0], type)
+
+    def apply_rule(self, name, type):
         self.constructs[name] += 1
         self.fuel, self.depth = self.fuel - 1, self.depth + 1
         value = RULES[name][0](self, type)
@@ -175,13 +183,16 @@ class Program:
         type = value[1]
         if type in FLOATS:
             return self.op("sin", [value if type == REAL else self.op("sum", [value], REAL)], REAL)
+        if type in (INT, BOOL):
+            return self.op("multiply", [self.op("cast_like", [value, x := self.leaf(REAL)], REAL), x], REAL)
+        if type == INNER:
+            return self.to_real(self.op("tuple_get", [value], VECTOR, "{index = 0}"))
         if type == FUNCTION:
             return self.invoke(f"graph.apply {value[0]}", [self.leaf(REAL)], [REAL])[0]
-        if type == CELL:
-            return self.op("ref_read", [value], REAL)
+        if type in CONTENT:
+            return self.to_real(self.op("ref_read", [value], CONTENT[type]))
         if type == PAIR:
-            inner = self.op("tuple_get", [value], INNER, "{index = 1}")
-            vector = self.to_real(self.op("tuple_get", [inner], VECTOR, "{index = 0}"))
+            vector = self.to_real(self.op("tuple_get", [value], INNER, "{index = 1}"))
             return self.op("multiply", [vector, self.op("tuple_get", [value], REAL, "{index = 0}")], REAL)
         name = f"fold_{type[1:]}"
         if not any(f"@{name}(" in text.split("\n")[0] for text in self.functions):
@@ -288,7 +299,7 @@ class Program:
     @rule(*FIELDS, weight=6)
     def construct(self, type):
         names = [name for name, fields in FIELDS[type].items() if self.fuel > 0 or type not in fields]
-        name = self.random.choice(names[-2:] if type == TREE and self.fuel > 0 else names[-1:])
+        name = self.random.choice([*names, *names[1:] * 3] if type == TREE else names[-1:])
         fields = [self.make(field) for field in FIELDS[type][name]]
         if not name:
             return self.op("tuple", fields, type)
@@ -309,10 +320,12 @@ class Program:
 
     @rule(FUNCTION, weight=6, needs="state")
     def closure(self, type):
+        cell = self.random.random() < 0.5 and self.leaf(CELL)
+
         def body(x):
-            if self.random.random() < 0.4 and (cells := [value for value in self.scope if value[1] == CELL]):
+            if cell:
                 self.constructs["closure that writes"] += 1
-                self.op("ref_write", [cell := self.random.choice(cells), self.mixed(x)], None)
+                self.op("ref_write", [cell, self.op("add", [self.to_real(cell), self.mixed(x)], REAL)], None)
                 x = self.to_real(cell)
             return [self.mixed(x)]
 
