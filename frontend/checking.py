@@ -53,6 +53,12 @@ def _is_float(x: Any) -> bool:
     return (kind := Kind.of(x)) is not None and kind.dtype.kind == "f"
 
 
+def _weighted_sum(y: Any, rng: np.random.Generator) -> Any:
+    """The weights follow from the positions, since the length may be known only at run time."""
+    positions = np.cumsum(np.ones_like(y, F64))
+    return np.sum(y * np.cos(rng.uniform(1, 2) * positions + rng.uniform()))
+
+
 def _projected(f: Callable[..., Any], seed: Sequence[int]) -> Callable[..., Any]:
     """The product of `f` with a fixed random cotangent, in which no errors cancel."""
 
@@ -60,10 +66,7 @@ def _projected(f: Callable[..., Any], seed: Sequence[int]) -> Callable[..., Any]
         rng, results = np.random.default_rng(seed), list(filter(_is_float, tree.leaves(f(*arrays))))
         if not results:
             raise BadType("the function gives no floats, so it has no gradient")
-        # Weights that follow from the position, since a result's extents may be known only at run time.
-        return sum(
-            np.sum(np.ravel(y) * np.cos(rng.uniform(1, 2) * np.arange(np.size(y)) + rng.uniform())) for y in results
-        )
+        return sum(_weighted_sum(np.ravel(y), rng) for y in results)
 
     return scalar
 

@@ -77,7 +77,7 @@ def callee(f: Any) -> Callable[..., Any]:
     return functools.partial(enter, f, _with_code(f, code))
 
 
-def _has_users_constructor(f: Any) -> bool:
+def _has_users_constructor(f: Any) -> TypeGuard[type]:
     is_ordinary = type(f) is type and f.__new__ is object.__new__
     return is_ordinary and _is_users(f.__init__) and not isinstance(_conversion(f.__init__), str)
 

@@ -178,6 +178,6 @@ def test_check_grad_widens_a_module():
         return pb.fori_loop(0, n, lambda i, y: np.sin(y * 1.1) + i, x)
 
     args = X.astype(np.float32), 3
-    assert check_module_grad(pb.jit(f).lower(*args).module, "f", args, order=2).passed
+    assert check_module_grad(pb.jit(f, dynamic_axes={"x": [0]}).lower(*args).module, "f", args, order=2).passed
     hidden = pb.jit(lambda x: x * pb.stop_gradient(x)).lower(args[0])
     assert not check_module_grad(hidden.module, hidden.name, args[:1], raise_on_failure=False).passed
