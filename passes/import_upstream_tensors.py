@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from xdsl.dialects import tensor
-from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase
+from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IntegerType
 from xdsl.ir import Operation
 
 from ..dialects import tensor as tsr
@@ -78,7 +78,7 @@ def _given(operands: Iterator[Val]) -> Extent:
     return tsr.extent(operand)
 
 
-def _mixed(numbers: DenseArrayBase, operands: Iterator[Val]) -> list[Extent]:
+def _mixed(numbers: DenseArrayBase[IntegerType], operands: Iterator[Val]) -> list[Extent]:
     return [_given(operands) if n == DYNAMIC_INDEX else int(n) for n in numbers.get_values()]
 
 

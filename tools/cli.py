@@ -1,4 +1,4 @@
-"""`pullback`: runs, checks, profiles and draws the functions of an .mlir file."""
+"""`pullback`: runs, compiles, checks, profiles and draws the functions of an .mlir file."""
 
 from __future__ import annotations
 
@@ -13,13 +13,12 @@ from xdsl.dialects.builtin import ModuleOp
 from ..dialects.errors import BadValue, Error, describe, named, suggest
 from ..dialects.text import parse
 from ..lowering.registry import Pipeline
+from ..passes.call_graph import functions_of, is_public
 from ..passes.import_upstream import imported
 from ..runtime import program
 from . import draw
 from .arrays import FORMS, read_arguments, save_results, show_results
 from .console import ArgumentParser, exit_status, read_input, report, write_output
-
-Command = Callable[[ModuleOp, func.FuncOp, Namespace], None]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,7 +30,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         try:
             module = parse(text, name)
             pipeline.run(module)
-            options.command(module, _chosen_function(module, options.function, name), options)
+            if options.command is _compile:
+                _compile(module, name, options)
+            else:
+                options.command(module, _chosen_function(module, options.function, name), options)
         except Error as error:
             report(error, name, text)
             return 1
@@ -61,6 +63,21 @@ def _run(module: ModuleOp, function: func.FuncOp, options: Namespace) -> None:
         show_results(results)
     else:
         save_results(results, options.output)
+
+
+def _compile(module: ModuleOp, file: str, options: Namespace) -> None:
+    from ..lowering.export.interface import Interface
+    from ..runtime import export  # only now, since it loads LLVM
+
+    target, module = export.target_for(options.target, options.cpu, options.threads), imported(module)
+    interface = Interface(export.default_prefix(options.output) if options.prefix is None else options.prefix)
+    public = [f for f in functions_of(module).values() if is_public(f) and not f.is_declaration]
+    for function in [_chosen_function(module, options.function, file)] if options.function or not public else public:
+        interface.add(function)
+    exported = export.export(module, interface, target, {})
+    write_output(options.output, exported.object_code)
+    if options.header is not None:
+        write_output(options.header, exported.header)
 
 
 def _check_grad(module: ModuleOp, function: func.FuncOp, options: Namespace) -> None:
@@ -110,11 +127,12 @@ def _argument_parser() -> ArgumentParser:
     parser.add_version()
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
 
-    def add(name: str, command: Command, help: str, inputs: bool = True) -> ArgumentParser:
+    def add(name: str, command: Callable[..., None], help: str, inputs: bool = True) -> ArgumentParser:
         sub = commands.add_parser(name, help=help, description=f"{help.capitalize()}.")
         sub.set_defaults(command=command)
         sub.add_argument("file", help="an .mlir file, or - for standard input")
-        sub.add_argument("-f", "--function", help="default: main, or the only function")
+        default = "every public function" if command is _compile else "main, or the only function"
+        sub.add_argument("-f", "--function", help=f"default: {default}")
         sub.add_argument("-p", "--passes", action="append", default=[], help="a pipeline to run first")
         if inputs:
             sub.add_argument("-i", "--input", action="append", default=[], help=f"once for each argument: {FORMS}")
@@ -123,6 +141,14 @@ def _argument_parser() -> ArgumentParser:
     sub = add("run", _run, "compile a function and call it")
     sub.add_argument("-o", "--output", help="a .npz file, or .npy for one result (default: print the results)")
     sub.add_argument("--interpret", action="store_true", help="use the NumPy interpreter")
+
+    sub = add("compile", _compile, "make an object file with a plain interface", inputs=False)
+    sub.add_argument("-o", "--output", required=True, help="the object file")
+    sub.add_argument("--header", help="where to write the C header")
+    sub.add_argument("--prefix", help="starts every name in C (default: the output's stem)")
+    sub.add_argument("--target", help="x86_64-linux-gnu or aarch64-linux-gnu (default: this machine)")
+    sub.add_argument("--cpu", help="such as haswell or neoverse-n1 (default: this machine's, or the target's oldest)")
+    sub.add_argument("--threads", type=int, default=1, help="more than 1 needs pthreads (default: 1)")
 
     sub = add("check-grad", _check_grad, "compare a function's derivatives with finite differences")
     sub.add_argument("--order", type=int, default=1, help="check derivatives up to this order (default: 1)")

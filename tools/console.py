@@ -24,7 +24,7 @@ class ArgumentParser(argparse.ArgumentParser):
     def add_version(self) -> None:
         self.add_argument("--version", action="version", version=f"pullback {version('pullback')}")
 
-    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:  # pyright: ignore
         options, unknown = super().parse_known_args(args, namespace)
         for flag in (word.partition("=")[0] for word in unknown if word.startswith("-")):
             self.error(f"there is no option '{flag}'{suggest(flag, self._option_string_actions)}")

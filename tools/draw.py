@@ -82,7 +82,7 @@ class _Drawing:
         return statement
 
     def cluster(self, op: Operation) -> Iterator[str]:
-        yield f'subgraph cluster_{next(self.numbers)} {{ label={_quoted(op.name)}; style=rounded; color="#999999"'
+        yield f'subgraph cluster_{next(self.numbers)} {{ label={_quoted(op.name)}; labeljust=l; color="#999999"'
         if isinstance(op, KernelOp):
             yield from self.operations(op.body)
         else:

@@ -155,6 +155,14 @@ REFERENCES = {
         [normal(1, 5, 4, 2), normal(3, 3, 2, 3), normal(1, 3, 2, 3)],
     ),
     "pooling": (lambda x, y: np.maximum(y, windows(x, 2, 2, 1).max((4, 5))), [normal(1, 2, 4, 4), normal(1, 2, 2, 2)]),
+    "shapes": (
+        lambda a, x: np.exp(np.concatenate([[a, a * a], [a, a], x]).reshape(3, 2).T) * x[:, None],
+        [normal(), normal(2)],
+    ),
+    "grouped": (
+        lambda x, w, y: y + np.einsum("ngchwrs,gfcrs->ngfhw", windows(x[0], 2, 1, 1)[None], w),
+        [normal(1, 2, 3, 3, 4), normal(2, 1, 3, 2, 2), normal(1, 2, 1, 2, 3)],
+    ),
     "slices": (patched, [normal(3, 4), normal(2), 1]),
 }
 

@@ -179,3 +179,33 @@ func.func @slices(%x: tensor<3x4xf64>, %y: tensor<2xf64>, %i: index) -> tensor<2
   %flat = tensor.collapse_shape %padded [[0, 1]] : tensor<4x6xf64> into tensor<24xf64>
   func.return %flat : tensor<24xf64>
 }
+
+func.func @shapes(%a: f64, %x: tensor<?xf64>) -> tensor<2x3xf64> {
+  %square = scf.execute_region -> f64 {
+    %product = arith.mulf %a, %a : f64
+    scf.yield %product : f64
+  }
+  %pair = tensor.from_elements %a, %square : tensor<2xf64>
+  %twice = tensor.splat %a : tensor<2xf64>
+  %known = tensor.cast %x : tensor<?xf64> to tensor<2xf64>
+  %all = tensor.concat dim(0) %pair, %twice, %known : (tensor<2xf64>, tensor<2xf64>, tensor<2xf64>) -> tensor<6xf64>
+  %wide = tensor.expand_shape %all [[0, 1]] output_shape [2, 3] : tensor<6xf64> into tensor<2x3xf64>
+  %shape = arith.constant dense<[3, 2]> : tensor<2xi64>
+  %tall = tensor.reshape %wide(%shape) : (tensor<2x3xf64>, tensor<2xi64>) -> tensor<3x2xf64>
+  %empty = tensor.empty() : tensor<2x3xf64>
+  %turned = linalg.transpose ins(%tall : tensor<3x2xf64>) outs(%empty : tensor<2x3xf64>) permutation = [1, 0]
+  %grown = linalg.exp ins(%turned : tensor<2x3xf64>) outs(%empty : tensor<2x3xf64>) -> tensor<2x3xf64>
+  %rows = linalg.broadcast ins(%known : tensor<2xf64>) outs(%empty : tensor<2x3xf64>) dimensions = [1]
+  %y = linalg.mul ins(%grown, %rows : tensor<2x3xf64>, tensor<2x3xf64>) outs(%empty : tensor<2x3xf64>) -> tensor<2x3xf64>
+  func.return %y : tensor<2x3xf64>
+}
+
+!image = tensor<1x2x3x3x4xf64>
+!weight = tensor<2x1x3x2x2xf64>
+!output = tensor<1x2x1x2x3xf64>
+
+func.func @grouped(%x: !image, %w: !weight, %y: !output) -> !output {
+  %r = linalg.conv_2d_ngchw_gfchw {dilations = dense<1> : tensor<2xi64>, strides = dense<1> : tensor<2xi64>}
+      ins(%x, %w : !image, !weight) outs(%y : !output) -> !output
+  func.return %r : !output
+}
