@@ -1,0 +1,106 @@
+"""An object file that holds a module's functions and all the runtime they need, and its C header."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+import llvmlite.binding as llvm
+from xdsl.dialects.builtin import ModuleOp
+
+from ..dialects.errors import BadValue, TooDeep, Unsupported
+from ..dialects.verify import verify
+from ..lowering import allocator, pool
+from ..lowering.code import Unit
+from ..lowering.emit import emit
+from ..lowering.export import calls, contexts
+from ..lowering.export.header import header
+from ..lowering.export.interface import Interface, identifier
+from ..lowering.pipeline import Options, lower
+from ..lowering.target import CPUS, Target
+from ..passes.call_graph import functions_of
+from . import shim
+from .compiler import _as_json, _room_to_compile
+
+BASELINE_CPUS = {"x86_64": "x86-64", "aarch64": "generic"}
+MOST_THREADS = 1024
+
+
+class Exported(NamedTuple):
+    object_code: bytes
+    header: str
+
+
+def default_prefix(path: str) -> str:
+    return re.sub(r"^(?![A-Za-z])", "pb_", identifier(PurePath(path).stem))
+
+
+def target_for(triple: str | None, cpu: str | None, threads: int) -> Target:
+    """By default this machine; for a triple alone, the oldest CPU of its architecture."""
+    if not isinstance(threads, int) or not 1 <= threads <= MOST_THREADS:
+        raise BadValue(f"the number of threads must be from 1 to {MOST_THREADS}, not {threads!r}")
+    if triple is None:
+        return replace(Target.host() if cpu is None else Target.named(cpu), threads=threads)
+    if not (parts := re.fullmatch(r"(x86_64|aarch64|arm64)(?:(?:-unknown|-pc)?-linux(?:-(gnu|musl))?)?", triple)):
+        raise Unsupported(f"cannot compile for '{triple}'; the targets are x86_64-linux-gnu and aarch64-linux-gnu")
+    architecture = parts[1].replace("arm64", "aarch64")
+    target = Target.named(cpu or BASELINE_CPUS[architecture])
+    if target.architecture != architecture:
+        suitable = (name for name, vectors in CPUS.items() if vectors.architecture == architecture)
+        raise BadValue(f"'{cpu}' is no {architecture} CPU; those are {', '.join(suitable)}")
+    return replace(target, triple=f"{architecture}-unknown-linux-{parts[2] or 'gnu'}", threads=threads)
+
+
+def export(module: ModuleOp, interface: Interface, target: Target, options: Mapping[str, Any]) -> Exported:
+    """Compiles the interface's entries. The module does not change."""
+    with _room_to_compile():
+        try:
+            verify(module)
+            module = module.clone()
+            lower(module, [entry.name for entry in interface.entries], target, Options(**options))
+            code = _link([module, _surroundings(module, interface, target)], interface.symbols, target)
+        except RecursionError as error:
+            if isinstance(error, TooDeep):
+                raise
+            raise TooDeep("the program is nested too deeply to compile").at(interface.entries[0].location) from None
+    return Exported(code, header(interface, target))
+
+
+def _surroundings(module: ModuleOp, interface: Interface, target: Target) -> ModuleOp:
+    """The runtime and the C functions. They are a module of their own, so that the user's names cannot meet theirs."""
+    unit, lowered = Unit(target), functions_of(module)
+    for part in allocator, pool, shim:
+        part.define(unit)
+    notes = [lowered[entry.name].attributes for entry in interface.entries]
+    contexts.define(unit, interface, recursive=any("low.recursive" in note for note in notes))
+    for entry, note in zip(interface.entries, notes):
+        calls.define(unit, entry, dict(_as_json(note["low.aliases"])))
+    return unit.module
+
+
+def _link(modules: Sequence[ModuleOp], symbols: Sequence[str], target: Target) -> bytes:
+    """Only `symbols` stay visible, so any number of objects link together. What they do not reach is dropped."""
+    machine, context = target.machine(), llvm.create_context()
+
+    def compiled(module: ModuleOp) -> llvm.ModuleRef:
+        with emit(module, target) as own:
+            return llvm.parse_bitcode(own.as_bitcode(), context)
+
+    with compiled(modules[0]) as linked:
+        for module in modules[1:]:
+            linked.link_in(compiled(module))
+        for value in (*linked.functions, *linked.global_variables):
+            if not value.is_declaration and not value.name.startswith(contexts.PROVISIONAL):
+                value.linkage = llvm.Linkage.internal
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_global_dead_code_eliminate_pass()
+        passes.run(linked, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+        for symbol in symbols:
+            function = linked.get_function(contexts.PROVISIONAL + symbol)
+            function.name = symbol
+            if function.name != symbol:  # LLVM has made it unique
+                raise BadValue(f"the runtime needs the name {symbol} itself; choose another prefix")
+        return machine.emit_object(linked)
