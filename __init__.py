@@ -13,8 +13,11 @@ _PUBLIC = {
     "frontend.checking": ["check_grad"],
     "frontend.control": ["cond", "fori_loop", "scan", "while_loop"],
     "frontend.derivatives": ["grad", "hessian", "jacobian", "jvp", "stop_gradient", "value_and_grad", "vjp"],
+    "frontend.export": ["export"],
     "frontend.jit": ["jit"],
+    "frontend.onnx": ["from_onnx", "save_onnx"],
     "frontend.profiling": ["profile"],
+    "frontend.pytorch": ["from_torch"],
     "frontend.staging": ["asarray"],
     "frontend.transforms": ["checkpoint", "custom_vjp", "vmap"],
     "lowering.registry": ["Pipeline"],
@@ -22,7 +25,13 @@ _PUBLIC = {
     "runtime.values": ["Data"],
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names}
-_MODULES = {"extend": "frontend.extend", "nn": "frontend.nn", "optim": "frontend.optim", "tree": "frontend.tree"}
+_MODULES = {
+    "distributed": "frontend.distributed",
+    "extend": "frontend.extend",
+    "nn": "frontend.nn",
+    "optim": "frontend.optim",
+    "tree": "frontend.tree",
+}
 __all__ = sorted([*_HOME, *_MODULES])  # pyright: ignore[reportUnsupportedDunderAll]
 
 if TYPE_CHECKING:
@@ -30,6 +39,7 @@ if TYPE_CHECKING:
     from .dialects.text import load as load
     from .dialects.text import parse as parse
     from .dialects.text import to_text as to_text
+    from .frontend import distributed as distributed
     from .frontend import extend as extend
     from .frontend import nn as nn
     from .frontend import optim as optim
@@ -46,8 +56,12 @@ if TYPE_CHECKING:
     from .frontend.derivatives import stop_gradient as stop_gradient
     from .frontend.derivatives import value_and_grad as value_and_grad
     from .frontend.derivatives import vjp as vjp
+    from .frontend.export import export as export
     from .frontend.jit import jit as jit
+    from .frontend.onnx import from_onnx as from_onnx
+    from .frontend.onnx import save_onnx as save_onnx
     from .frontend.profiling import profile as profile
+    from .frontend.pytorch import from_torch as from_torch
     from .frontend.staging import asarray as asarray
     from .frontend.transforms import checkpoint as checkpoint
     from .frontend.transforms import custom_vjp as custom_vjp
