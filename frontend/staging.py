@@ -19,7 +19,7 @@ from ..dialects.errors import BadType, BadValue, TooDeep
 from ..dialects.types import Array, layout_of
 from ..dialects.value import Val
 from ..passes.call_graph import referenced_name
-from ..runtime import program
+from ..runtime import compiler, program  # noqa: F401 - loaded with `jit`, rather than during its first call
 from ..runtime.function import Function
 from . import tree
 from .forms import Form, Kind, Leaf, is_numeric

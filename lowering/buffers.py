@@ -98,7 +98,9 @@ class Buffers(Owner):
         shapes = Description(self.code, dict(zip(op.body.args, operands)))
         around = {root.owner.operands[0]: i for i, root in enumerate(op.yielded) if isinstance(root.owner, tsr.PadOp)}
         inside = {
-            i: around[root] for i, root in enumerate(op.yielded) if root in around and self._may_be_strided(op, i)
+            i: around[root]
+            for i, root in enumerate(op.yielded)
+            if root in around and self._may_be_strided(op, i, around[root])
         }
         reusable = [
             x for x, argument in zip(op.operands, op.body.args) if self._is_free(x, op) and _read_in_step(argument)
@@ -127,10 +129,12 @@ class Buffers(Owner):
         for i, result in enumerate(op.results):
             self.own(result, self.code.load(results[i].tensor.data, 0) if is_scalar(result.type) else results[i])
 
-    def _may_be_strided(self, op: KernelOp, i: int) -> bool:
+    def _may_be_strided(self, op: KernelOp, i: int, padded: int) -> bool:
         """Whether a result that the kernel also pads can simply be the middle of the padded one."""
         result = op.results[i]
-        wanted_whole = result in self.placement.escaping or result in self.placement.destinations
+        wanted_whole = result in self.placement.escaping or any(
+            op.results[j] in self.placement.destinations for j in (i, padded)
+        )
         reshaped = any(isinstance(use.operation, tsr.ReshapeOp) for use in result.uses)
         return iterated(op.yielded[i]) is op.yielded[i] and not wanted_whole and not reshaped
 
@@ -146,9 +150,10 @@ class Buffers(Owner):
         if self.destination(result) is None:
             return held.storage.object is not None or result not in self.placement.escaping
         number = self.placement.destinations[result]
-        if held.storage.donor is None or self.placement.results[number] is not result:
+        donor = held.storage.donor
+        if donor is None or donor[1] != result.type or self.placement.results[number] is not result:
             return False
-        self.aliases[number] = held.storage.donor
+        self.aliases[number] = donor[0]
         self.destinations[number] = held.tensor.data
         return True
 
@@ -174,8 +179,9 @@ class Buffers(Owner):
             in_destination = placed and held.tensor.data is self.destination(result)
             if in_destination or (held.whole and self._suits(held, result)):
                 return self._if_unshared(held, copy=True)
-        if self.placement.destinations.get(base) == self.placement.destinations.get(result, -1):
-            self.placement.destinations.pop(result)  # the base may be there, and is still to be read
+        if (number := self.placement.destinations.get(result)) == self.placement.destinations.get(base, -1):
+            # The base may be in the caller's array and still be needed, so what follows it must keep out.
+            self.placement.destinations = {x: n for x, n in self.placement.destinations.items() if n != number}
         return self.copy(self.fresh(result, held.tensor.shape), held)
 
     def _if_unshared(self, held: Held, copy: bool) -> Held:

@@ -103,7 +103,7 @@ def _lower_entry(program: _Program, function: func.FuncOp, optimize: bool) -> di
             shape = [code.load(words, next(position)) if n is None else n for n in static]
             if not shape:
                 return code.load(code.view(pointer, 0, dtype), 0)
-            return Held(Storage(donor=number if donated else None), dense(code.view(pointer, 0, dtype), shape))
+            return Held(Storage(donor=(number, type) if donated else None), dense(code.view(pointer, 0, dtype), shape))
 
         for value, attribute in zip(function.body.block.args, attributes):
             lowering.bind(value, [argument(type, "graph.donated" in attribute) for type in leaves(value.type)])

@@ -28,8 +28,8 @@ class Storage:
     offset: int | None = None
     unshared: bool = True
     """Whether the object certainly has no owner but this function."""
-    donor: int | None = None
-    """The number of the donated argument whose memory this is."""
+    donor: tuple[int, Attribute] | None = None
+    """The number and type of the donated argument whose memory this is."""
 
 
 @dataclass(frozen=True)
@@ -177,7 +177,6 @@ class Owner:
     def send(self, values: Sequence[SSAValue], slots: Sequence[Held | None] = ()) -> list[list[Reg]]:
         """Hands values over as `kinds_of` says, and drops the dying ones. A small tensor goes to its slot, if any."""
         code, sent, owed = self.code, list[list[Reg]](), list[Storage]()
-        self._fill_slots([(self.held(x), slot, x.type) for x, slot in zip(values, slots) if slot is not None])
         for value, slot in zip(values, slots or [None] * len(values)):
             held = self.values[value]
             if isinstance(held, Reg) or slot is not None:
@@ -192,6 +191,8 @@ class Owner:
                     owed.append(held.storage)
                 sizes = zip(layout_of(value.type)[0], held.tensor.shape) if held.memory else ()
                 sent.append([held.object, *(code.reg(n) for static, n in sizes if static is None)])
+        # Last, since a value that was boxed above may have lived in one of the slots.
+        self._fill_slots([(self.held(x), slot, x.type) for x, slot in zip(values, slots) if slot is not None])
         self.drop(self.dying, owed)
         for storage in owed:
             assert storage.object is not None

@@ -108,7 +108,7 @@ def stored(block: Block) -> set[Operation]:
             replaces = any(isinstance(x, OpResult) and x.op in roots and len(demands[x]) == 1 for x in large)
             if recipe.cost > MOST_RECOMPUTED or len(large) > 1 or replaces:
                 roots.add(op)
-        elif recipe.cost > MOST_FUSED and isinstance(op, tsr.Elementwise):
+        elif recipe.cost > MOST_FUSED and not isinstance(op, tsr.ViewOp):
             roots.add(op)
         if op not in roots:
             recipes[result] = recipe

@@ -63,3 +63,42 @@ def test_a_scan_whose_outputs_have_broadcast_cotangents_copies_nothing_per_trip(
         return function.statistics.allocations
 
     assert allocations(1000) == allocations(3000)
+
+
+def agrees_with_numpy(f, *arguments, **options):
+    actual = pb.jit(f, **options)(*(x.copy() for x in arguments))
+    for found, expected in zip(actual, f(*arguments), strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-12, strict=True)
+
+
+def test_a_tensor_outlives_updates_of_its_padded_copy():
+    def f(x):
+        y = np.exp(x)
+        padded = np.pad(y, 1)
+        padded[2] = 5
+        padded[3] = 6
+        return padded, y.T @ padded[1:-1, 1:-1]
+
+    agrees_with_numpy(f, np.random.default_rng(0).uniform(size=(40, 40)))
+
+
+def test_a_loop_may_pass_a_small_carry_on_as_a_dynamic_one():
+    def f(a, b):
+        return pb.fori_loop(0, 3, lambda i, pair: (pair[0] + 1, pair[0].reshape(pair[1].shape)), (a, b))
+
+    a, b = pb.jit(f, dynamic_axes={"b": [0]})(np.zeros(4), np.ones(4))
+    np.testing.assert_array_equal([a, b], [[3] * 4, [2] * 4])
+
+
+def test_a_donated_argument_may_be_reshaped():
+    agrees_with_numpy(lambda x: (x.reshape(-1) * 2,), np.arange(1600.0).reshape(40, 40), donate_argnums=0)
+
+
+def test_short_reductions_in_a_row_do_not_multiply_the_code():
+    def f(x):
+        for _ in range(6):
+            x = x.reshape(-1, 8).sum(1)
+        return (x,)
+
+    agrees_with_numpy(f, x := np.arange(2.0 * 8**6))
+    assert len(pb.jit(f).lower(x).as_text("emit-loops").splitlines()) < 20_000
