@@ -13,13 +13,20 @@ import sys
 from pathlib import Path
 
 import harness
+import inference
 import kernels
 import loops
 import networks
 import overheads
 import report
 
-SUITES = {"steps": networks.CASES, "loops": loops.CASES, "kernels": kernels.CASES, "overheads": overheads.CASES}
+SUITES = {
+    "steps": networks.CASES,
+    "loops": loops.CASES,
+    "kernels": kernels.CASES,
+    "overheads": overheads.CASES,
+    "inference": inference.CASES,
+}
 CASES = {name: case for suite in SUITES.values() for name, case in suite.items()}
 PEERS = sorted({name for case in CASES.values() for name in case.contenders if not harness.is_ours(name)})
 

@@ -11,14 +11,13 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.errors import BadValue, Error, describe, named, suggest
-from ..dialects.text import parse
 from ..lowering.registry import Pipeline
 from ..passes.call_graph import functions_of, is_public
 from ..passes.import_upstream import imported
 from ..runtime import program
 from . import draw
 from .arrays import FORMS, read_arguments, save_results, show_results
-from .console import ArgumentParser, exit_status, read_input, report, write_output
+from .console import ArgumentParser, exit_status, read_input, read_module, report, write_output
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         pipeline = Pipeline(options.passes)
         text, name = read_input(options.file)
         try:
-            module = parse(text, name)
+            module = read_module(text, name)
             pipeline.run(module)
             if options.command is _compile:
                 _compile(module, name, options)
@@ -130,7 +129,7 @@ def _argument_parser() -> ArgumentParser:
     def add(name: str, command: Callable[..., None], help: str, inputs: bool = True) -> ArgumentParser:
         sub = commands.add_parser(name, help=help, description=f"{help.capitalize()}.")
         sub.set_defaults(command=command)
-        sub.add_argument("file", help="an .mlir file, or - for standard input")
+        sub.add_argument("file", help="an .mlir or .onnx file, or - for standard input")
         default = "every public function" if command is _compile else "main, or the only function"
         sub.add_argument("-f", "--function", help=f"default: {default}")
         sub.add_argument("-p", "--passes", action="append", default=[], help="a pipeline to run first")
@@ -142,7 +141,7 @@ def _argument_parser() -> ArgumentParser:
     sub.add_argument("-o", "--output", help="a .npz file, or .npy for one result (default: print the results)")
     sub.add_argument("--interpret", action="store_true", help="use the NumPy interpreter")
 
-    sub = add("compile", _compile, "make an object file with a plain interface", inputs=False)
+    sub = add("compile", _compile, "make an object file and its header", inputs=False)
     sub.add_argument("-o", "--output", required=True, help="the object file")
     sub.add_argument("--header", help="where to write the C header")
     sub.add_argument("--prefix", help="starts every name in C (default: the output's stem)")

@@ -12,8 +12,10 @@ from importlib.metadata import entry_points, version
 from pathlib import Path
 from typing import Any, NoReturn
 
+from xdsl.dialects.builtin import ModuleOp
+
 from ..dialects.errors import BadFile, BadValue, Error, suggest
-from ..dialects.text import decode, read_text
+from ..dialects.text import decode, parse, read_text
 
 STDIN = "<stdin>"
 
@@ -45,7 +47,22 @@ def load_plugins() -> None:
 
 def read_input(path: str) -> tuple[str, str]:
     """The text of a file, or of standard input for `-`, and the name that errors call it."""
+    if _is_onnx(path):
+        return "", path
     return (decode(sys.stdin.buffer.read(), STDIN), STDIN) if path == "-" else (read_text(path), path)
+
+
+def _is_onnx(path: str) -> bool:
+    return path.lower().endswith(".onnx")
+
+
+def read_module(text: str, name: str) -> ModuleOp:
+    """The module in what `read_input` gave. An ONNX model has no text, and is imported from its file."""
+    if not _is_onnx(name):
+        return parse(text, name)
+    from ..frontend.onnx import load_module  # only now, since it loads the whole frontend
+
+    return load_module(name)
 
 
 def write_output(path: str, data: str | bytes) -> None:

@@ -13,10 +13,10 @@ from typing import Any
 from xdsl.passes import get_pass_option_infos
 
 from ..dialects.errors import Error
-from ..dialects.text import our_dialects, parse, to_text
+from ..dialects.text import our_dialects, to_text
 from ..lowering.registry import PASSES, Pipeline, pass_named
 from ..passes.pipeline import Instruments
-from .console import ArgumentParser, exit_status, read_input, report, write_output
+from .console import ArgumentParser, exit_status, read_input, read_module, report, write_output
 from .expectations import mismatches
 
 SEPARATOR = "// -----"
@@ -52,7 +52,7 @@ def _run(argv: Sequence[str]) -> int:
     for chunk in _split(text) if options.split_input_file else [text]:
         failure = None
         try:
-            module = parse(chunk, name)
+            module = read_module(chunk, name)
             pipeline.run(module, instruments)
             outputs.append(to_text(module, options.generic, options.locations))
         except Error as error:
@@ -118,7 +118,7 @@ def _argument_parser() -> ArgumentParser:
         parser.add_argument(*flags, dest=dest, metavar="PASSES", help=help, **many)
 
     parser.add_version()
-    parser.add_argument("input", nargs="?", default="-", help="an .mlir file (default: standard input)")
+    parser.add_argument("input", nargs="?", default="-", help="an .mlir or .onnx file (default: standard input)")
     parser.add_argument("-o", "--output-file", dest="output", default="-", help="written only if all goes well")
     parser.add_argument(
         *("-p", "--passes", "--pass-pipeline"),

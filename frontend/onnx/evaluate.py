@@ -182,7 +182,7 @@ def _typed(schema: OpSchema, inputs: Sequence[Any], results: Sequence[Any]) -> l
     """Gives each result the element type of an input with which it shares a type variable."""
     pairs = zip(schema.inputs, inputs)
     bound = {formal.type_str: declared(x) for formal, x in pairs if formal.is_homogeneous and isinstance(x, Tracer)}
-    formals = [*schema.outputs, *schema.outputs[-1:] * len(results)]
+    formals = [*schema.outputs, *[schema.outputs[-1]] * len(results)]
     return [
         cast(x, bound.get(formal.type_str, declared(x))) if isinstance(x, Tracer) else x
         for formal, x in zip(formals, results)

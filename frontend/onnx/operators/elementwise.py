@@ -117,7 +117,8 @@ def power(base: Tensor, exponent: Tensor) -> Tensor:
 
 @operator("Clip")
 def clip(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
-    return np.clip(x, *(bound.reshape(()) if isinstance(bound, Tracer) else bound for bound in (min, max)))
+    bounds: list[Any] = [bound.reshape(()) if isinstance(bound, Tracer) else bound for bound in (min, max)]
+    return np.clip(x, bounds[0], bounds[1])
 
 
 @operator("IsInf")

@@ -175,8 +175,9 @@ def grid_sample(
             weights = [np.where((i >= 0) & (i < n), w, 0) for i, w in zip(indices, weights)]
         return [(inside(i).astype(I64), w) for i, w in zip(indices, weights)]
 
-    batch, pixels, total = grid(points.shape[:-1])[0], np.moveaxis(x, 1, -1), 0
+    batch, pixels = grid(points.shape[:-1])[0], np.moveaxis(x, 1, -1)
+    total: Tensor = 0
     for corner in itertools.product(*(taps(points[..., -1 - axis], n) for axis, n in enumerate(x.shape[2:]))):
         indices, weights = zip(*corner)
-        total = total + pixels[batch, *indices] * math.prod(weights)[..., None]
+        total = total + pixels[batch, *indices] * reduce(np.multiply, weights)[..., None]
     return np.moveaxis(total, -1, 1).astype(x.dtype)
