@@ -99,7 +99,7 @@ def page():
     sections = [section(module, modules[module]) for module in sorted(modules, key=lambda m: (".nn." in m, m))]
     lists = [
         f"**{title}:** {', '.join(f'`{name}`' for name in sorted(set(filter(None, map(numpy_name, table)))))}.\n"
-        for title, table in (("Ufuncs", UFUNCS), ("Functions", FUNCTIONS))
+        for title, table in (("Ufuncs", [f for f in UFUNCS if isinstance(f, np.ufunc)]), ("Functions", FUNCTIONS))
     ]
     return "\n".join([INTRODUCTION, *sections, NUMPY, *lists])
 

@@ -174,7 +174,9 @@ def test_every_function_is_tried():
     assert {f.__name__ for f in ours if f.__name__ not in text} == {"getitem", "setitem"}
 
 
-@pytest.mark.parametrize("ufunc", [u for u in UFUNCS if not u.signature], ids=lambda ufunc: ufunc.__name__)
+@pytest.mark.parametrize(
+    "ufunc", [u for u in UFUNCS if isinstance(u, np.ufunc) and not u.signature], ids=lambda ufunc: ufunc.__name__
+)
 def test_ufuncs_promote_as_numpy_does(ufunc):
     """On every pairing of element types and Python numbers: NumPy's result, or an error where it has none of ours."""
     arrays = [np.array([0.25, 1, 2, 3.5, 5]).astype(dtype) for dtype in DTYPES]
