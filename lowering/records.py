@@ -6,8 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from ..dialects import tensor as tsr
 from ..dialects.autodiff import ShadowOp, ShadowsOp
+from ..dialects.base import Primitive
 from ..dialects.graph import data, references
+from ..dialects.kernel import KernelOp
 from ..dialects.types import I64, RefType, layout_of
 from . import context, heap
 from .code import Reg
@@ -34,7 +37,7 @@ def lower_record_op(owner: Owner, op: Operation, variants: Variants) -> bool:
         case references.RefCreateOp():
             owner.own(op.results[0], _object(_create(owner, op.operands)))
         case references.RefReadOp():
-            _read(owner, owner.held(op.operands[0]).object, op.results)
+            _read(owner, owner.held(op.operands[0]).object, op.results, take=_is_overwritten_next(op))
         case references.RefWriteOp():
             cell, content = op.operands
             assert isinstance(cell.type, RefType)
@@ -61,6 +64,14 @@ def lower_record_op(owner: Owner, op: Operation, variants: Variants) -> bool:
         case _:
             return False
     return True
+
+
+def _is_overwritten_next(read: Operation) -> bool:
+    """Whether the cell is written before anything can look at it. Its content can then be taken, and so updated in place."""
+    op = read.next_op
+    while isinstance(op, Primitive | KernelOp | tsr.ConstantOp | tsr.CheckOp):
+        op = op.next_op
+    return isinstance(op, references.RefWriteOp) and op.operands[0] is read.operands[0]
 
 
 def _tag(op: data.VariantOp, variants: Variants) -> int:
@@ -95,7 +106,7 @@ def _write(owner: Owner, object: Reg, record: Record, values: Sequence[SSAValue]
                 code.store(extent, code.view(object, field.extents + i * WORD, I64), 0)
 
 
-def _read(owner: Owner, object: Reg, results: Sequence[SSAValue]) -> None:
+def _read(owner: Owner, object: Reg, results: Sequence[SSAValue], take: bool = False) -> None:
     code = owner.code
     for result, field in zip(results, Record([result.type for result in results]).fields):
         if result.first_use is None:
@@ -105,7 +116,11 @@ def _read(owner: Owner, object: Reg, results: Sequence[SSAValue]) -> None:
         elif in_slot(field.type):
             owner.own(result, owner.copy(owner.on_stack(field.type), _in_place(owner, object, field)))
         else:
-            heap.retain(code, content := code.load_pointer(object, field.offset))
+            content = code.load_pointer(object, field.offset)
+            if take:
+                code.store_pointer(code.null(), object, field.offset)
+            else:
+                heap.retain(code, content)
             extents = code.view(object, field.extents, I64)
             registers = [content, *(code.load(extents, i) for i in range(heap.unknown_extents(field.type)))]
             owner.own(result, owner.receive(field.type, iter(registers)))

@@ -79,11 +79,14 @@ def stored(block: Block) -> set[Operation]:
         wanted = demands[result]
         if result in needed or not (isinstance(op, LAZY) or is_unrolled(op)) or not rank(result):
             roots.add(op)
-        elif isinstance(op, tsr.ViewOp):
+        elif isinstance(op, tsr.ViewOp | tsr.GatherOp):
             last = max((position[demand.kernel] for demand in wanted), default=0)
             # Read a part early, rather than keep the whole from being updated in place.
-            if reads_part(op) and any(i <= last for i in overwritten[_memory(op.operands[0])]):
+            part = isinstance(op, tsr.GatherOp) or reads_part(op)
+            if part and any(i <= last for i in overwritten[_memory(op.operands[0])]):
                 roots.add(op)
+            elif isinstance(op, tsr.GatherOp) and len(wanted) > 1:
+                shared.add(op)
         elif len(wanted) > 1 and not isinstance(op, tsr.IotaOp | tsr.StretchOp):
             shared.add(op)
         own = {_Demand(op, None)} if op in roots or op in shared else wanted

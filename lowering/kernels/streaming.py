@@ -47,6 +47,7 @@ CHEAP = {
 }
 BLOCK = 1024
 """Elements of a long row that go to one task together."""
+LONGEST_RUN = 512
 MOST_TOTALS_IN_REGISTERS = 12
 MOST_PARTIAL_RESULTS = 1 << 16
 POINTS_PER_PARTIAL_RESULT = 1 << 14
@@ -228,13 +229,24 @@ def _reduce_along_lanes(code: Code, nest: Nest, lanes: Lanes) -> None:
         joined, mask = _accumulate(point, totals), point.lanes.mask(code)
         return joined if mask is None else [code.select(mask, new, old) for new, old in zip(joined, totals)]
 
+    start = [code.const(o.identity or 0, o.place.dtype, lanes.count) for o in reductions] * copies
+
     def along(row: Nest, *totals: Reg) -> list[Reg]:
-        groups = 0 if copies == 1 else extent // (copies * lanes.count)
-        totals = tuple(repeat(code, 0, groups, lambda index, *totals: several(row, index, totals), totals))
+        def run(first: Number, last: Number, totals: Sequence[Reg]) -> Sequence[Reg]:
+            return repeat(code, first, last, lambda index, *totals: several(row, index, totals), totals)
+
+        def stretch(index: Number, *totals: Reg) -> list[Reg]:
+            parts = run(index * LONGEST_RUN, least(code, (index + 1) * LONGEST_RUN, groups), start)
+            return [code.primitive(o.combine or "", *pair) for o, *pair in zip(reductions * copies, totals, parts)]
+
+        groups = extent // (copies * lanes.count)
+        if is_static(groups) and groups <= 4 * LONGEST_RUN:
+            totals = tuple(run(0, groups, totals))
+        else:  # a sum of sums loses fewer digits
+            totals = tuple(repeat(code, 0, ceil_div(groups, LONGEST_RUN), stretch, totals))
         return [*sweep(code, row, lanes, single, totals[:width], groups * copies), *totals[width:]]
 
     def result(at: Nest) -> None:
-        start = [code.const(o.identity or 0, o.place.dtype, lanes.count) for o in reductions] * copies
         totals = walk(code, at, sorted(nest.reduced - {lanes.dim}), along, start)
         for i, output in enumerate(reductions):
             assert output.combine is not None

@@ -138,6 +138,8 @@ Body = Callable[..., Sequence[Reg] | None]
 
 def repeat(code: Code, start: Number, stop: Number, body: Body, carried: Sequence[Reg] = ()) -> Sequence[Reg]:
     """`code.for_`, but without a loop for no trip or one."""
+    if start is stop:
+        return carried
     if isinstance(start, int) and isinstance(stop, int) and stop - start <= 1:
         return (body(start, *carried) or ()) if stop > start else carried
     return code.for_(start, stop, 1, body, carried) or ()

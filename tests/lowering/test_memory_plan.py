@@ -102,3 +102,51 @@ def test_short_reductions_in_a_row_do_not_multiply_the_code():
 
     agrees_with_numpy(f, x := np.arange(2.0 * 8**6))
     assert len(pb.jit(f).lower(x).as_text("emit-loops").splitlines()) < 20_000
+
+
+def test_rows_chosen_by_data_are_updated_in_place():
+    def descend(w, ids):
+        def step(i, w):
+            w = w.copy()
+            w[ids[i]] -= 1.0
+            return w
+
+        return pb.fori_loop(0, len(ids), step, w)
+
+    w, ids = np.zeros((500, 8)), np.arange(600).reshape(200, 3) % 500
+    function, _ = compiled(descend, w, ids)
+    np.testing.assert_array_equal(function(w, ids)[:, 0], -np.bincount(ids.ravel()))
+    assert function.statistics.allocations < 5
+
+
+def test_the_content_of_a_reference_is_updated_in_place():
+    module = pb.parse("""
+    !v = tensor<1000xf64>
+    !i = tensor<i64>
+    func.func private @mark(%cell: !graph.ref<!v>, %n: !i) {
+      %zero = graph.constant dense<0> : !i
+      %one = graph.constant dense<1> : !i
+      %more = graph.less %zero, %n : (!i, !i) -> tensor<i1>
+      graph.if %more {
+        %m = graph.subtract %n, %one : (!i, !i) -> !i
+        func.call @mark(%cell, %m) : (!graph.ref<!v>, !i) -> ()
+        %value = graph.constant dense<2.0> : tensor<f64>
+        %old = graph.ref_read %cell : (!graph.ref<!v>) -> !v
+        %new = tsr.set_at %old[%m] = %value : (!v, tensor<f64>, !i) -> !v
+        graph.ref_write %cell, %new : (!graph.ref<!v>, !v) -> ()
+        graph.yield
+      } else {
+        graph.yield
+      }
+      func.return
+    }
+    func.func @main(%x: !v, %n: !i) -> !v {
+      %cell = graph.ref_create %x : (!v) -> !graph.ref<!v>
+      func.call @mark(%cell, %n) : (!graph.ref<!v>, !i) -> ()
+      %y = graph.ref_read %cell : (!graph.ref<!v>) -> !v
+      func.return %y : !v
+    }""")
+    main = pb.compile(module)["main"]
+    np.testing.assert_array_equal(main(np.zeros(1000), 900), np.repeat([2.0, 0], [900, 100]))
+    assert main.statistics.allocations < 5
+    assert main.statistics.live_blocks == 0

@@ -81,6 +81,7 @@ def test_matrix_products(machine, dynamic):
 def test_a_long_sum_stays_accurate_and_repeats_bit_for_bit():
     x, total = np.full(30_000_001, 0.1, np.float32), pb.jit(lambda x: np.sum(x))
     assert total(x) == pytest.approx(x.size * float(x[0]), rel=1e-5)
-    rows = pb.jit(lambda x: np.sum(x, axis=1))(x[1:].reshape(3, -1))
-    assert rows == pytest.approx(np.full(3, 1e7 * float(x[0])), rel=1e-5)
+    for dynamic in ([], [0, 1]):
+        rows = pb.jit(lambda x: np.sum(x, axis=1), dynamic_axes={"x": dynamic})(x[1:].reshape(3, -1))
+        assert rows == pytest.approx(np.full(3, 1e7 * float(x[0])), rel=1e-5)
     assert len({total(x).tobytes() for _ in range(5)}) == 1
