@@ -67,7 +67,7 @@ def lower_record_op(owner: Owner, op: Operation, variants: Variants) -> bool:
 
 
 def _is_overwritten_next(read: Operation) -> bool:
-    """Whether the cell is written before anything can look at it. Its content can then be taken, and so updated in place."""
+    """Whether the cell is written before anything can see it. Its content can then be taken and updated in place."""
     op = read.next_op
     while isinstance(op, Primitive | KernelOp | tsr.ConstantOp | tsr.CheckOp):
         op = op.next_op

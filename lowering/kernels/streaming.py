@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ...dialects.tensor.affine import is_
-from ...dialects.types import BOOL
+from ...dialects.types import BOOL, F32, F64
 from ..code import Code, Reg
 from .nest import (
     Apply,
@@ -47,7 +47,7 @@ CHEAP = {
 }
 BLOCK = 1024
 """Elements of a long row that go to one task together."""
-LONGEST_RUN = 512
+LONGEST_RUN = 256
 MOST_TOTALS_IN_REGISTERS = 12
 MOST_PARTIAL_RESULTS = 1 << 16
 POINTS_PER_PARTIAL_RESULT = 1 << 14
@@ -237,13 +237,16 @@ def _reduce_along_lanes(code: Code, nest: Nest, lanes: Lanes) -> None:
 
         def stretch(index: Number, *totals: Reg) -> list[Reg]:
             parts = run(index * LONGEST_RUN, least(code, (index + 1) * LONGEST_RUN, groups), start)
-            return [code.primitive(o.combine or "", *pair) for o, *pair in zip(reductions * copies, totals, parts)]
+            joined = zip(reductions * copies, totals, parts)
+            return [code.primitive(o.combine or "", total, code.cast(part, total.dtype)) for o, total, part in joined]
 
         groups = extent // (copies * lanes.count)
         if is_static(groups) and groups <= 4 * LONGEST_RUN:
             totals = tuple(run(0, groups, totals))
-        else:  # a sum of sums loses fewer digits
-            totals = tuple(repeat(code, 0, ceil_div(groups, LONGEST_RUN), stretch, totals))
+        else:  # short runs, added up in f64, lose fewer digits
+            wide = [code.cast(total, F64) if total.dtype == F32 else total for total in totals]
+            wide = repeat(code, 0, ceil_div(groups, LONGEST_RUN), stretch, wide)
+            totals = tuple(code.cast(total, old.dtype) for total, old in zip(wide, totals))
         return [*sweep(code, row, lanes, single, totals[:width], groups * copies), *totals[width:]]
 
     def result(at: Nest) -> None:
