@@ -66,14 +66,14 @@ def with_constant_settings(model, inputs):
     return helper.make_model(graph, opset_imports=model.opset_import), [x for _, x in free]
 
 
-def cases(modules=None):
+def cases(modules=()):
     """Importing one of ONNX's modules is what makes its cases, so a few modules cost far less than all."""
-    modules = modules or [info.name for info in pkgutil.iter_modules(node.__path__)]
-    start = len(node._NodeTestCases)
+    prefix, start = f"{node.__name__}.", len(node._NodeTestCases)
+    names = [prefix + name for name in modules] or (info.name for info in pkgutil.walk_packages(node.__path__, prefix))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for name in modules:
-            importlib.import_module(f"{node.__name__}.{name}")
+        for name in names:
+            importlib.import_module(name)
     return node._NodeTestCases[start:]
 
 
