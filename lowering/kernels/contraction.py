@@ -33,12 +33,11 @@ from .nest import (
 )
 from .streaming import stream
 from .tasks import CYCLES_PER_TASK, Grid, in_parallel, share
-from .tiles import Tile, choose_tile, column_lanes, multiply
+from .tiles import LINE, Tile, choose_tile, column_lanes, multiply
 from .vectors import Lanes, repeat, sweep, walk
 
 Workspace = Callable[[DType, Number], Reg]
 """Gives memory for so many elements, until the kernel ends."""
-LINE = 64
 SLICE_DEPTH = 256
 MOST_PARTIAL_BYTES = 8 << 20
 
@@ -215,13 +214,8 @@ class _Generator:
         results = code.stack(self.dtype, tile.rows * tile.width)
 
         def panel(at: Nest, index: Number) -> Nest:
-            width = (
-                tile.width
-                if even
-                else columns
-                if is_(panels, 1)
-                else least(code, columns - index * tile.width, tile.width)
-            )
+            left = columns if is_(panels, 1) else least(code, columns - index * tile.width, tile.width)
+            width = tile.width if even else left
             return at.moved(code, column, index * tile.width, width)
 
         packed = None
@@ -247,9 +241,8 @@ class _Generator:
                 else:
                     b, lanes = packed.shifted(code, index * (deepest * tile.width)), column_lanes(tile, column)
                 self.prefetch_epilogue(here)
-                multiply(
-                    code, tile, depth, [here.cursors[LEFT].shifted(code, n) for n in offsets], b, lanes, results, True
-                )
+                rows = [here.cursors[LEFT].shifted(code, offset) for offset in offsets]
+                multiply(code, tile, depth, rows, b, lanes, results, self.exceeds_cache(nest.cursors[LEFT]))
                 self.finish(here, results, skipped)
 
             repeat(code, 0, panels, one)
@@ -288,15 +281,16 @@ class _Generator:
         ]
         return nest, offsets, skipped
 
+    def exceeds_cache(self, operand: Cursor) -> bool:
+        spans = (estimate(n) * abs(estimate(stride)) for n, stride in zip(self.nest.extents, operand.strides))
+        return max(spans) * self.dtype.itemsize > self.code.target.l2 // 2
+
     def prefetch_epilogue(self, nest: Nest) -> None:
         """What the epilogue reads and writes then arrives while the tile is being multiplied."""
         code, tile = self.code, self.tile
         streams = [c for c in nest.cursors[RIGHT + 1 :] if c.data is not None and is_(c.strides[self.column], 1)]
-        streams = [c for c in streams if any(not is_(c.strides[dim], 0) for dim in tile.box)]
-        if (
-            self.schedule.depth_parts
-            or estimate(*self.nest.extents[: self.column + 1]) * self.dtype.itemsize < code.target.l2 // 2
-        ):
+        streams = [c for c in streams if self.exceeds_cache(c) and any(not is_(c.strides[dim], 0) for dim in tile.box)]
+        if self.schedule.depth_parts or not streams:
             return
 
         def row(at: Nest) -> None:

@@ -18,6 +18,7 @@ MOST_ROWS = 16
 MOST_ROWS_WITH_OWN_POINTERS = 6
 MOST_UNROLLED_PRODUCTS = 130
 STEPS_AHEAD = 16
+LINE = 64
 
 
 @dataclass(frozen=True)
@@ -127,21 +128,30 @@ def multiply(
 
     def loops(dims: Sequence[int], operands: Sequence[Cursor], totals: Sequence[Reg]) -> Sequence[Reg]:
         if not dims:
-            for at in (operands[0], operands[-1]) if looped and not unrolled and prefetch else ():
-                stride = at.strides[looped[-1]]
-                if at.data is not None and is_static(stride) and abs(stride) > tile.width:
-                    for start in range(0, 1 if is_(at.strides[columns[0].dim], 0) else tile.width, 16):
-                        code.prefetch(at.data, at.start + start + STEPS_AHEAD * stride)
             return innermost(operands, totals)
 
         def step(index: Number, *totals: Reg) -> Sequence[Reg]:
-            return loops(dims[1:], [at.moved(code, dims[0], index) for at in operands], totals)
+            moved = [at.moved(code, dims[0], index) for at in operands]
+            if prefetch and len(dims) == 1 and not unrolled:
+                _prefetch(code, tile, moved[0], moved[-1], dims[0], columns[0].dim, index)
+            return loops(dims[1:], moved, totals)
 
         return repeat(code, 0, depth[dims[0]], step, totals)
 
     zeros = [code.const(0, into.dtype, tile.lanes)] * (len(rows) * tile.vectors)
     for i, total in enumerate(loops(looped, [*rows, b], zeros)):
         code.store(total, into, i * tile.lanes)
+
+
+def _prefetch(code: Code, tile: Tile, a: Cursor, b: Cursor, depth: int, column: int, step: Number) -> None:
+    """Asks early for what the processor cannot foresee: a strided operand's later steps, and the next tile's rows."""
+    for at in (a, b):
+        if at.data is not None and is_static(stride := at.strides[depth]) and abs(stride) > tile.width:
+            for start in range(0, 1 if is_(at.strides[column], 0) else tile.width, LINE // at.data.dtype.itemsize):
+                code.prefetch(at.data, at.start + start + STEPS_AHEAD * stride)
+    if a.data is not None and is_(a.strides[depth], 1) and len(tile.box) == 1:
+        row = tile.rows + (step & ((1 << (tile.rows - 1).bit_length()) - 1))  # one at each step, in turn
+        code.prefetch(a.data, row * a.strides[next(iter(tile.box))] + a.start)
 
 
 def column_lanes(tile: Tile, dim: int, valid: Number | None = None) -> list[Lanes]:

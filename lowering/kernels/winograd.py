@@ -7,13 +7,15 @@ filters in *panels*, so that what one task transforms is still in its cache when
 
 from __future__ import annotations
 
+import itertools
+
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
 from .contraction import Workspace
 from .nest import Cursor, Memory, Number, ceil_div, copying, estimate, filling, least, product, row_major, summing
 from .streaming import stream
 from .tasks import Grid, in_parallel, share
-from .tiles import Tile, choose_tile, column_lanes, multiply
+from .tiles import LINE, Tile, choose_tile, column_lanes, multiply
 from .vectors import repeat
 from .winograd_transforms import transform
 
@@ -83,6 +85,26 @@ class _Winograd:
 
         repeat(self.code, 0, self.length(chunk), one)
         return v
+
+    def prefetch(
+        self, image: Memory, chunk: Number, turn: Number, turns: int, start: Number, width: int, halo: int = 0
+    ) -> None:
+        """A share of a chunk's pixels. Spread over the products, their loading overlaps with arithmetic."""
+        code, line = self.code, LINE // self.dtype.itemsize
+
+        def one_tile(t: Number) -> None:
+            corner = self.in_image(image, chunk, t).shifted(code, start)
+
+            def one_row(i: Number) -> None:
+                row = corner.moved(code, 0, i)
+                assert row.data is not None
+                for j, channel in itertools.product(range(halo, halo + self.m), range(0, width, line)):
+                    code.prefetch(row.data, row.start + j * row.strides[1] + channel)
+
+            repeat(code, halo, halo + self.m, one_row)
+
+        if estimate(*image.shape) * self.dtype.itemsize > code.target.l2 and width <= 8 * line:
+            repeat(code, *share(self.chunk, turn, turns), one_tile)
 
     def multiply(self, a: Reg, row_stride: int, depth: Number, depth_stride: int, b: Reg, into: Reg) -> None:
         rows = [Cursor(a, row * row_stride, (depth_stride, 0)) for row in range(self.tile.rows)]
@@ -172,6 +194,8 @@ class Convolution(_Winograd):
             def some_rows(i: Number) -> None:
                 self.multiply(v.matrix(p, i * rows), v.columns, v.columns, 1, u.matrix(p), products.matrix(p, i * rows))
 
+            self.prefetch(y, chunk, p, self.planes, panel * self.tile.width, self.tile.width)
+            self.prefetch(self.x, chunk + 1, panel * self.planes + p, self.panels * self.planes, 0, self.channels, 2)
             repeat(code, 0, ceil_div(length, rows), some_rows)
 
         def output(t: Number) -> None:
@@ -225,6 +249,9 @@ class WeightGradient(_Winograd):
             start = least(code, i * rows, self.channels - rows)  # the last register tile starts early
 
             def one_plane(p: Number) -> None:
+                turn, turns = i * self.planes + p, ceil_div(self.channels, rows) * self.planes
+                self.prefetch(dy, chunk + 1, turn, turns, panel * self.tile.width, self.tile.width)
+                self.prefetch(self.x, chunk + 1, panel * turns + turn, self.panels * turns, 0, self.channels, 2)
                 self.multiply(code.offset(v.matrix(p), start), 1, length, v.columns, z.matrix(p), products.matrix(p))
 
             def back(row: Number) -> None:
