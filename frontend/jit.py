@@ -21,7 +21,7 @@ from ..dialects.types import Array
 from ..runtime.function import Function
 from . import tree
 from .forms import Form, Kind, Leaf, is_numeric
-from .python import converted
+from .python import converted, is_users_class
 from .staging import ARGUMENT, Staged, call_flat, name_of, stage
 from .trace import ACTIVE, located
 from .tracer import Tracer, as_tracer
@@ -54,14 +54,36 @@ def _static_key(x: Any) -> Hashable:
         return type(x), repr(x)
     if isinstance(x, list | tuple):
         return type(x), *map(_static_key, x)
+    if isinstance(x, types.MethodType):
+        return x.__func__, _state(x.__self__, set())
     try:
         hash(x)
     except TypeError:
         raise BadType(f"an argument that is not traced must be hashable, and a {type(x).__name__} is not") from None
     if type(x).__hash__ is not object.__hash__ or isinstance(x, type | types.FunctionType | types.ModuleType | Jitted):
         return type(x), x
-    attributes = getattr(x, "__dict__", {}).items()
-    return x, *((k, _static_key(v) if isinstance(v, int | float | str) else _Whole(v)) for k, v in attributes)
+    return _state(x, set())
+
+
+def _state(x: Any, seen: set[int]) -> Hashable:
+    """What an object holds, through containers and the user's objects. An array counts by identity."""
+    if isinstance(x, int | float | str | np.generic):
+        return type(x), repr(x)
+    if id(x) in seen:
+        return _Whole(x)
+    seen.add(id(x))
+    if isinstance(x, list | tuple | dict):
+        parts = x.items() if isinstance(x, dict) else enumerate(x)
+        return type(x), *((key, _state(part, seen)) for key, part in parts)
+    return _Whole(x), *((name, _state(part, seen)) for name, part in _attributes(x, len(seen) == 1))
+
+
+def _attributes(x: Any, is_argument: bool) -> list[tuple[str, Any]]:
+    if not (is_argument or is_users_class(type(x)) or isinstance(x, types.SimpleNamespace)):
+        return []
+    slots = (m for cls in type(x).__mro__ for m in vars(cls).values() if isinstance(m, types.MemberDescriptorType))
+    names = (slot.__name__ for slot in slots if not slot.__name__.startswith("__"))
+    return [*getattr(x, "__dict__", {}).items(), *((name, getattr(x, name, None)) for name in names)]
 
 
 @dataclass(frozen=True)

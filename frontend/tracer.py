@@ -283,7 +283,7 @@ class Tracer:
         raise NeedsValue(f"a traced value ({self.value.type}) cannot {use}; {remedy}").at(here())
 
     def __bool__(self) -> bool:
-        remedy = "use pb.cond or pb.while_loop, or define the function in a file, so that its source can be converted"
+        remedy = "use pb.cond or pb.while_loop, or define the function in a file outside site-packages (pip install -e)"
         self._refuse("be tested in code that is not converted", remedy)
 
     def __index__(self) -> int:

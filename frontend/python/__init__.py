@@ -5,5 +5,6 @@ traced ones they build `graph` control flow, or refuse.
 """
 
 from .calls import callee as converted
+from .calls import is_users_class
 
-__all__ = ["converted"]
+__all__ = ["converted", "is_users_class"]

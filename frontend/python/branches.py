@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -83,33 +81,3 @@ def or_(first: Any, *others: Callable[[], Any]) -> Any:
 
 def not_(condition: bool | Tracer) -> bool | Tracer:
     return Tracer(np.logical_not(condition).value, weak=True) if isinstance(condition, Tracer) else not condition  # pyright: ignore
-
-
-def _is_in(item: Any, container: Any) -> bool | Tracer:
-    if isinstance(container, Tracer | np.ndarray):
-        return truth(np.any(container == item))
-    if not (isinstance(item, Tracer) and isinstance(container, tuple | list | set | frozenset)):
-        return item in container
-    return functools.reduce(operator.or_, (truth(item == other) for other in container), False)
-
-
-_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "Eq": operator.eq,
-    "NotEq": operator.ne,
-    "Lt": operator.lt,
-    "LtE": operator.le,
-    "Gt": operator.gt,
-    "GtE": operator.ge,
-    "Is": operator.is_,
-    "IsNot": operator.is_not,
-    "In": _is_in,
-    "NotIn": lambda a, b: not_(_is_in(a, b)),
-}
-
-
-def chain(left: Any, *links: tuple[str, Callable[[], Any]]) -> Any:
-    """`a < b < c`."""
-    (comparison, compute), *others = links
-    right = compute()
-    holds = _COMPARISONS[comparison](left, right)
-    return and_(holds, lambda: chain(right, *others)) if others else holds

@@ -62,13 +62,13 @@ def callee(f: Any) -> Callable[..., Any]:
         return f
     if isinstance(f, functools.partial):
         return functools.partial(callee(f.func), *f.args, **f.keywords)
-    if isinstance(f, MethodType) and _is_users(f.__func__):
+    if isinstance(f, MethodType) and is_users(f.__func__):
         return functools.partial(callee(f.__func__), f.__self__)
-    if not isinstance(f, type) and _is_users(method := getattr(type(f), "__call__", None)):  # noqa: B004
+    if not isinstance(f, type) and is_users(method := getattr(type(f), "__call__", None)):  # noqa: B004
         return functools.partial(callee(method), f)
     if _has_users_constructor(f):
         return functools.partial(_construct, f)
-    if not _is_users(f):
+    if not is_users(f):
         return functools.partial(_call_library, f)
     if SUPPORT in f.__code__.co_freevars:
         return functools.partial(enter, f, f)
@@ -79,7 +79,7 @@ def callee(f: Any) -> Callable[..., Any]:
 
 def _has_users_constructor(f: Any) -> TypeGuard[type]:
     is_ordinary = type(f) is type and f.__new__ is object.__new__
-    return is_ordinary and _is_users(f.__init__) and not isinstance(_conversion(f.__init__), str)
+    return is_ordinary and is_users(f.__init__) and not isinstance(_conversion(f.__init__), str)
 
 
 def _construct(cls: type, /, *args: Any, **kwargs: Any) -> Any:
@@ -88,8 +88,13 @@ def _construct(cls: type, /, *args: Any, **kwargs: Any) -> Any:
     return instance
 
 
-def _is_users(f: Any) -> TypeGuard[FunctionType]:
+def is_users(f: Any) -> TypeGuard[FunctionType]:
     return isinstance(f, FunctionType) and not _is_library(f.__code__.co_filename)
+
+
+def is_users_class(cls: type) -> bool:
+    file = getattr(sys.modules.get(cls.__module__), "__file__", None) or "<frozen"
+    return cls.__module__ == "__main__" or not _is_library(file)
 
 
 def _call_unconverted(f: FunctionType, reason: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -105,7 +110,7 @@ def _call_unconverted(f: FunctionType, reason: str, /, *args: Any, **kwargs: Any
 def _call_library(f: Any, /, *args: Any, **kwargs: Any) -> Any:
     key = f if type(f).__hash__ and not isinstance(f, MethodType) else None
     if key in _TAKE_FUNCTIONS or getattr(f, "__module__", "") == _TREE:
-        args = tuple(callee(x) if _is_users(getattr(x, "__func__", x)) else x for x in args)
+        args = tuple(callee(x) if is_users(getattr(x, "__func__", x)) else x for x in args)
     owner, state = getattr(f, "__self__", None), context()
     if state.what or id(owner) in state.merged:
         _require_no_effects(f, args, kwargs)
@@ -158,8 +163,7 @@ def _is_pure(f: Any) -> bool:
     home = owner if isinstance(owner := getattr(f, "__self__", None), type) else f
     is_named = isinstance(home, type | FunctionType | BuiltinMethodType)  # a wrapper copies the module of its function
     module = (is_named and home.__module__) or type(home).__module__
-    file = getattr(sys.modules.get(module), "__file__", None) or "<frozen"
-    if isinstance(home, type) and (module == "__main__" or not _is_library(file)):
-        return True  # one of the user's classes
+    if isinstance(home, type) and is_users_class(home):
+        return True
     packages = {module.partition(".")[0], ".".join(module.split(".")[:2])}
     return bool(packages & _PURE_PACKAGES) and "numpy.random" not in packages

@@ -6,7 +6,6 @@ change to a Python object from outside is refused. Only variables and traced arr
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -69,6 +68,13 @@ def catching() -> Iterator[None]:
         yield
     finally:
         state.handlers -= 1
+
+
+def matched_by_type(subject: Any) -> Any:
+    """The subject of a `match` with a pattern such as `float()` or `True`, which a tracer would never fit."""
+    if holds_tracer(subject):
+        raise Unsupported("cannot match a traced value by its type or identity; use `if`").at(here())
+    return subject
 
 
 def assigns_outer(name: str) -> None:
@@ -193,16 +199,6 @@ def get_item(container: Any, index: Any) -> Any:
     return container[index]
 
 
-_IN_PLACE = {
-    "Mult": "imul",
-    "Div": "itruediv",
-    "MatMult": "imatmul",
-    "BitOr": "ior",
-    "BitAnd": "iand",
-    "BitXor": "ixor",
-}
-
-
 class Place:
     """The target `root[i][j]...` of an assignment. A root that is a local variable comes as `Variables`."""
 
@@ -238,7 +234,7 @@ class Place:
             raise BadValue(message).at(here())
         changed(container)[self._path[-1]] = value
 
-    def update(self, operation: str, compute: Callable[[], Any]) -> None:
+    def update(self, combine: Callable[[Any, Any], Any], compute: Callable[[], Any]) -> None:
         """Augmented assignment."""
         self._prepare_for(None)
         old = self.value
@@ -247,6 +243,4 @@ class Place:
             del old  # it counts as another way to the array
             self._prepare_for(operand)
             old = self.value
-        name = _IN_PLACE.get(operation, f"i{operation.lower()}")
-        in_place = hasattr(type(old), f"__{name}__")
-        self.value = getattr(operator, name)(changed(old) if in_place else old, operand)
+        self.value = combine(old, operand)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Iterable
-from typing import Any
+from types import UnionType
+from typing import Any, get_args
 
 import numpy as np
 
@@ -87,7 +88,16 @@ def _type(x: Any, *others: Any) -> Any:
 
 
 def _isinstance(x: Any, classes: Any) -> bool:
-    return isinstance(x, classes) or issubclass(_type(x), classes)
+    if isinstance(classes, tuple | UnionType):
+        return any(_isinstance(x, cls) for cls in get_args(classes) or classes)  # pyright: ignore[reportGeneralTypeIssues]
+    if not isinstance(x, Tracer) or classes is Tracer:
+        return isinstance(x, classes)
+    return isinstance(_example(x), classes)
+
+
+def _example(x: Any) -> Any:
+    """A plain value of the class that this one would have in Python."""
+    return x if not isinstance(x, Tracer) else np.zeros((0,) * x.ndim, x.dtype) if x.ndim else _type(x)(0)
 
 
 def _cast(dtype: DType, x: Any) -> Tracer:
@@ -130,6 +140,7 @@ IDIOMS: dict[Any, Callable[..., Any]] = {
     all: _quantifier(False, np.all),
     type: _type,
     isinstance: _isinstance,
+    hasattr: lambda x, name: hasattr(_example(x), name),
     np.isscalar: lambda x: isinstance(x, Tracer) and not x.ndim,
 }
 ALWAYS = {min, max, any, all}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -90,6 +90,8 @@ class _Loop:
 
     def try_to_trace(self, exit: Exit) -> Exit | None:
         """None, with nothing changed, if the body does anything that needs Python's own values."""
+        if context().handlers:  # which could not catch what a traced trip raises
+            return None
         trace = current()
         was_tentative, trace.tentative = trace.tentative, True
         plain = self.variables.trace_arrays()
@@ -173,6 +175,9 @@ def for_(iterable: Any, body: Callable[[Any], Exit | None], variables: Variables
         exit = _ended(then(exit, lambda i=i: body(sequence.item(i)), variables))
         if Way.NEXT not in exit.ways:
             break
+        if any(len(items) != length for items, length in sequence.lists):
+            message = "this loop changes the length of a list that it counts through; use `while`, or loop over a copy"
+            raise Unsupported(message).at(here())
     return exit
 
 
@@ -193,6 +198,8 @@ class _Indexed:
 
     length: int | Tracer
     item: Callable[[Any], Any]
+    lists: tuple[tuple[Sized, int], ...] = ()
+    """The lists that it reads, and the lengths that it relies on."""
 
     @staticmethod
     def of(x: Any) -> _Indexed | None:
@@ -204,7 +211,9 @@ class _Indexed:
 
     @staticmethod
     def or_listed(x: Any) -> _Indexed | None:
-        return _Indexed(len(x), functools.partial(get_item, x)) if type(x) in (list, tuple) else _Indexed.of(x)
+        if type(x) in (list, tuple):
+            return _Indexed(len(x), functools.partial(get_item, x), ((x, len(x)),))
+        return _Indexed.of(x)
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.item, range(self.length))
@@ -258,7 +267,8 @@ def iterating(f: Any) -> Callable[..., Any]:
         count = len(args) if f is zip else 1
         sequences: list[Any] = [_Indexed.or_listed(x) for x in args[:count]] if counted else []
         if counted and sequences and all(sequence is not None for sequence in sequences):
-            return counted(*sequences, *args[count:], **kwargs)
+            lists = () if f is reversed else tuple(pair for sequence in sequences for pair in sequence.lists)
+            return replace(counted(*sequences, *args[count:], **kwargs), lists=lists)
         return callee(f)(*(new(iter(x)) if isinstance(x, _Indexed) else x for x in args), **kwargs)
 
     return call

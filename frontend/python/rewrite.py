@@ -32,6 +32,22 @@ from .syntax import (
 
 _NEEDS_ITS_FRAME = {"locals", "eval", "exec"}
 _UNCONVERTIBLE = (ast.Yield, ast.YieldFrom, ast.Await, ast.TryStar)
+_NUMERIC_CLASSES = {"bool", "int", "float", "ndarray", "generic", "number", "floating", "integer", "Number", "Real"}
+_OPERATORS: dict[type, str] = {
+    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod"},
+    **{ast.Pow: "pow", ast.MatMult: "matmul", ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"},
+    **{ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor", ast.LShift: "lshift", ast.RShift: "rshift"},
+}
+
+
+def _operator(op: ast.operator | ast.unaryop) -> ast.expr:
+    return ast.Constant(_OPERATORS[type(op)])
+
+
+def _tests_numeric_type(node: ast.AST) -> bool:
+    if isinstance(node, ast.MatchClass):
+        return ast.unparse(node.cls).rpartition(".")[2] in _NUMERIC_CLASSES
+    return isinstance(node, ast.MatchSingleton) and node.value is not None
 
 
 def rewrite(node: Definition, enclosing: frozenset[str] = frozenset()) -> Definition:
@@ -101,14 +117,20 @@ class _Expressions(ast.NodeTransformer):
         return self.logic(node, as_test=False)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
-        return call("not_", self.test(node.operand)) if isinstance(node.op, ast.Not) else self.generic_visit(node)
+        if isinstance(node.op, ast.Not):
+            return call("not_", self.test(node.operand))
+        return call("unary", _operator(node.op), self.visit(node.operand))
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        return call("binary", _operator(node.op), self.visit(node.left), self.visit(node.right))
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
         return call("choose", self.test(node.test), self.deferred(node.body), self.deferred(node.orelse))
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
-        if len(node.ops) == 1 and not isinstance(node.ops[0], ast.In | ast.NotIn):
-            return self.generic_visit(node)
+        if len(node.ops) == 1:
+            comparison = ast.Constant(type(node.ops[0]).__name__)
+            return call("compare", comparison, self.visit(node.left), self.visit(node.comparators[0]))
         links = [
             ast.Tuple([ast.Constant(type(op).__name__), self.deferred(right)], ast.Load())
             for op, right in zip(node.ops, node.comparators)
@@ -132,13 +154,15 @@ class _Expressions(ast.NodeTransformer):
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         if isinstance(node.ctx, ast.Load):
-            return call("get_item", self.visit(node.value), self.index(node.slice))
+            return call("subscript", self.visit(node.value), self.index(node.slice))
         if isinstance(node.ctx, ast.Store):
             return ast.Attribute(self.place(node), "value", ast.Store())
         return ast.Subscript(call("changed", self.visit(node.value)), self.visit(node.slice), node.ctx)
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         owner = self.visit(node.value)
+        if isinstance(node.ctx, ast.Load) and not node.attr.startswith("__"):  # Python mangles a private name
+            return call("attribute", owner, ast.Constant(node.attr))
         node.value = owner if isinstance(node.ctx, ast.Load) else at(call("changed", owner), node)
         return node
 
@@ -264,10 +288,8 @@ class _Statements(_Expressions):
                 node.value = node.value if is_alias else at(call("new", node.value), node)
                 into.append(node)
             case ast.AugAssign() if isinstance(node.target, ast.Subscript) or bound_names([node.target]) & self.locals:
-                update = ast.Attribute(self.place(node.target), "update", ast.Load())
-                into.append(
-                    ast.Expr(ast.Call(update, [ast.Constant(type(node.op).__name__), self.deferred(node.value)], []))
-                )
+                place = self.place(node.target)
+                into.append(ast.Expr(call("augment", place, _operator(node.op), self.deferred(node.value))))
             case ast.Assert():
                 error = ast.Call(load("AssertionError"), [node.msg] if node.msg else [], [])
                 check = ast.If(ast.UnaryOp(ast.Not(), node.test), [ast.Raise(error, None)], [])
@@ -284,6 +306,8 @@ class _Statements(_Expressions):
     def compound(self, node: ast.With | ast.Try | ast.Match) -> ast.stmt:
         if isinstance(node, ast.Match):
             node.subject = self.visit(node.subject)
+            if any(_tests_numeric_type(part) for case in node.cases for part in ast.walk(case.pattern)):
+                node.subject = at(call("matched_by_type", node.subject), node)
         elif isinstance(node, ast.With):
             node.items = [self.visit(item) for item in node.items]
         for part in (node, *getattr(node, "cases", ()), *getattr(node, "handlers", ())):

@@ -4,10 +4,11 @@
 import numpy as np
 
 from ...dialects.errors import Error
-from .branches import BREAK, CONTINUE, and_, branch, chain, choose, not_, or_, result, returns, then, truth
+from .branches import BREAK, CONTINUE, and_, branch, choose, not_, or_, result, returns, then, truth
 from .calls import callee
-from .effects import Place, Variables, assigns_outer, catching, changed, consumed, defined, get_item, new
+from .effects import Place, Variables, assigns_outer, catching, changed, consumed, defined, matched_by_type, new
 from .loops import after_loop, for_, iterating, while_
+from .protocols import attribute, augment, binary, chain, compare, subscript, unary
 from .state import raised
 
 index = np.s_

@@ -219,3 +219,24 @@ def test_integer_power_that_python_would_widen_is_an_error():
     assert f(62) == 2**62
     with pytest.raises(ValueError, match="make the base a float"):
         f(64)
+
+
+def test_method_sees_new_values_deep_in_self():
+    class Layer:
+        __slots__ = ("gain",)
+
+    class Model:
+        def __init__(self):
+            self.weights, self.layers, self.me = {"w": np.ones(3)}, [Layer()], self
+            self.layers[0].gain = 1.0
+
+        @pb.jit
+        def predict(self, x):
+            return self.layers[0].gain * (self.weights["w"] @ x)
+
+    model, x = Model(), np.ones(3)
+    assert model.predict(x) == 3
+    model.weights["w"] = 2 * model.weights["w"]
+    assert model.predict(x) == 6
+    model.layers[0].gain = 10.0
+    assert model.predict(x) == 60

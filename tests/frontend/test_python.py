@@ -7,6 +7,7 @@ import itertools
 import linecache
 import math
 import traceback
+from collections.abc import Iterable
 
 import numpy as np
 import pytest
@@ -222,6 +223,83 @@ def long_loops_that_are_traced(x, n):
     return np.sum(total * y) / count
 
 
+class Ticket:
+    def __init__(self):
+        self.issued = 0
+
+    @property
+    def next(self):
+        self.issued += 1
+        return self.issued
+
+    def __getitem__(self, step):
+        return self.next * step
+
+    def __rmul__(self, x):
+        return x * self.next
+
+    def __neg__(self):
+        return -self.next
+
+    def __lt__(self, limit):
+        return self.next < limit
+
+
+@case
+def effects_of_properties_and_operators(x, n):
+    ticket, total = Ticket(), 0.0
+    for _ in range(20):
+        total += x[0] * ticket.next
+    for _ in range(20):
+        total += x[1] * ticket[2]
+    for _ in range(20):
+        total += float(x[2]) * ticket
+    for _ in range(20):
+        total += x[3] * -ticket
+    for _ in range(20):
+        total += x[4] * (ticket < 90)
+    return total
+
+
+@dataclasses.dataclass
+class Clipped:
+    raw: float
+
+    @property
+    def value(self):
+        return self.raw if self.raw > 0 else 0.1 * self.raw
+
+    def __add__(self, other):
+        return Clipped(self.raw + other.raw if other.raw < 1 else self.raw)
+
+
+@case
+def branches_in_properties_and_operators(x, n):
+    total = Clipped(x[0]) + Clipped(x[1])
+    for i in range(n):
+        total += Clipped(x[i % 5])
+    return total.value
+
+
+@case
+def questions_about_types(x, n):
+    is_large = n > 3
+    scale = 2 if is_large is True else 3
+    scale += 10 * isinstance(x[0], Iterable) + 20 * hasattr(x[0], "__len__") + 40 * hasattr(n, "shape")
+    return x[0] * (scale + 80 * isinstance(x, list | Iterable))
+
+
+@case
+def long_loop_left_by_an_exception(x, n):
+    total = 0.0
+    try:
+        for i in range(40):
+            total += x[0] * (1 / (20 - i))
+    except ZeroDivisionError:
+        total *= 2
+    return total
+
+
 @pytest.mark.parametrize("f", CASES)
 def test_value_and_gradient_are_those_of_python(f):
     compiled, rng = pb.jit(pb.value_and_grad(f)), np.random.default_rng(1)
@@ -282,6 +360,22 @@ def appending(x, n):
     for i in range(n):
         items.append(x[i])  # here
     return sum(items)
+
+
+@refused("cannot match a traced value by its type")
+def matching_a_type(x, n):
+    match n:  # here
+        case int():
+            return x
+    return -x
+
+
+@refused("changes the length of a list")
+def growing_a_counted_list(x, n):
+    queue = [1]
+    for i, item in enumerate(queue):  # here
+        queue += [item + i] * (i < 3)
+    return x * sum(queue)
 
 
 @refused(r"'y' must have one type.*f64\[5\] and f64\[\]")

@@ -1,0 +1,127 @@
+"""Operators, subscripts and attributes.
+
+Where one of them calls a method of the user's, that is converted like any other call. So it may branch on
+traced values, and its effects are checked.
+"""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...dialects.types import BOOL
+from ..tracer import Tracer, dtype_of, is_weak
+from .branches import and_, not_, truth
+from .calls import callee, is_users
+from .effects import Place, changed, get_item
+
+_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
+
+
+def _member(x: Any, name: str) -> Any:
+    """What the class of `x` holds under this name."""
+    return next((vars(cls)[name] for cls in type(x).__mro__ if name in vars(cls)), None)
+
+
+def _is_overloaded(x: Any, name: str) -> bool:
+    return not isinstance(x, Tracer) and is_users(_member(x, name))
+
+
+def _send(x: Any, name: str, *others: Any) -> Any:
+    if _is_overloaded(x, name):
+        return callee(_member(x, name))(x, *others)
+    return NotImplemented if _member(x, name) is None else _member(x, name).__get__(x, type(x))(*others)
+
+
+def attribute(owner: Any, name: str) -> Any:
+    member = _member(owner, name)
+    if type(member) is property and is_users(member.fget) and _member(owner, "__getattr__") is None:
+        return callee(member.fget)(owner)
+    return getattr(owner, name)
+
+
+def subscript(container: Any, index: Any) -> Any:
+    if _is_overloaded(container, "__getitem__"):
+        return _send(container, "__getitem__", index)
+    return get_item(container, index)
+
+
+def unary(name: str, x: Any) -> Any:
+    return _send(x, f"__{name}__") if _is_overloaded(x, f"__{name}__") else getattr(operator, name)(x)
+
+
+def binary(name: str, a: Any, b: Any) -> Any:
+    """Python's rule: the left operand's method and then the right one's, unless the right one overrides the left's."""
+    forward, reflected = f"__{name}__", f"__{_MIRRORED.get(name, 'r' + name)}__"
+    if not (_is_overloaded(a, forward) or _is_overloaded(b, reflected)):
+        return getattr(operator, forward)(a, b)
+    tries, is_comparison = [(a, forward, b)], name in _MIRRORED
+    if is_comparison or type(a) is not type(b):
+        is_derived = type(a) in type(b).__mro__[1:]
+        goes_first = is_derived and (is_comparison or _member(a, reflected) is not _member(b, reflected))
+        tries.insert(0 if goes_first else 1, (b, reflected, a))
+    if isinstance(a, list | tuple | str) and name in ("add", "mul"):
+        tries.reverse()  # joining and repeating a sequence come last
+    for x, method, other in tries:
+        if (result := _send(x, method, other)) is not NotImplemented:
+            return result
+    return getattr(operator, forward)(a, b)  # Python's own default, or its own error
+
+
+def augment(place: Place, name: str, compute: Callable[[], Any]) -> None:
+    """`place += compute()` and the like."""
+
+    def combine(old: Any, operand: Any) -> Any:
+        if _member(old, f"__i{name}__") is None:
+            return binary(name, old, operand)
+        if not _is_overloaded(old, f"__i{name}__"):
+            return getattr(operator, f"__i{name}__")(changed(old), operand)
+        result = _send(old, f"__i{name}__", operand)
+        return binary(name, old, operand) if result is NotImplemented else result
+
+    place.update(combine, compute)
+
+
+def _is_in(item: Any, container: Any) -> bool | Tracer:
+    if _is_overloaded(container, "__contains__"):
+        return truth(_send(container, "__contains__", item))
+    if isinstance(container, Tracer | np.ndarray):
+        return truth(np.any(container == item))
+    if not (isinstance(item, Tracer) and isinstance(container, tuple | list | set | frozenset)):
+        return item in container
+    return functools.reduce(operator.or_, (truth(item == other) for other in container), False)
+
+
+def _is(a: Any, b: Any) -> bool | Tracer:
+    """Python has only one True and one False, so for them identity is equality."""
+    return a == b if all(is_weak(x) and dtype_of(x) == BOOL for x in (a, b)) else a is b
+
+
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "Eq": functools.partial(binary, "eq"),
+    "NotEq": functools.partial(binary, "ne"),
+    "Lt": functools.partial(binary, "lt"),
+    "LtE": functools.partial(binary, "le"),
+    "Gt": functools.partial(binary, "gt"),
+    "GtE": functools.partial(binary, "ge"),
+    "Is": _is,
+    "IsNot": lambda a, b: not_(_is(a, b)),
+    "In": _is_in,
+    "NotIn": lambda a, b: not_(_is_in(a, b)),
+}
+
+
+def compare(comparison: str, left: Any, right: Any) -> Any:
+    return _COMPARISONS[comparison](left, right)
+
+
+def chain(left: Any, *links: tuple[str, Callable[[], Any]]) -> Any:
+    """`a < b < c`."""
+    (comparison, compute), *others = links
+    right = compute()
+    holds = compare(comparison, left, right)
+    return and_(holds, lambda: chain(right, *others)) if others else holds
