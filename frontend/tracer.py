@@ -86,6 +86,8 @@ def _operator(ufunc: np.ufunc, swap: bool = False) -> Callable[..., Any]:
             operands = operands[0], float(operands[1])
         if ufunc in (np.power, np.left_shift) and common_dtype(*operands) == I64:
             _require_small_power(2 if ufunc is np.left_shift else operands[0], operands[1])
+        if ufunc is np.multiply and current().tentative and common_dtype(*operands) == I64:
+            _require_small_product(self, others[0])
         result = dispatch(ufunc, *operands)
         return tuple(Tracer(x.value, True) for x in result) if ufunc.nout > 1 else Tracer(result.value, True)
 
@@ -101,6 +103,14 @@ def _require_small_power(base: Any, exponent: Any) -> None:
         exponent._refuse("be the exponent of an integer", "make the base a float")
     fits = (abs(base * 1.0) ** exponent < 2.0**63) & (exponent >= 0)
     tsr.require(fits.value, "an integer to the power {} is not a 64-bit integer; make the base a float", exponent.value)
+
+
+def _require_small_product(x: Tracer, factor: Any) -> None:
+    """In a loop that Python could run itself, where nothing warns the user that its integers are traced."""
+    if isinstance(factor, Tracer):
+        tsr.require((abs(x * 1.0 * factor) < 2.0**63).value, "this product is not a 64-bit integer; use floats")
+    elif abs(factor) >= 2**31:
+        x._refuse("be multiplied by so large an integer", "use floats")
 
 
 def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]:

@@ -11,6 +11,7 @@ from typing import Any, get_args
 import numpy as np
 
 from ...dialects import graph
+from ...dialects import tensor as tsr
 from ...dialects.errors import BadType
 from ...dialects.types import BOOL, ELEMENT_TYPES, F64, I64, DType
 from ..trace import builder, here
@@ -24,6 +25,8 @@ def _scalar(x: Any, dtype: DType) -> Tracer:
     if x.ndim:
         raise BadType(f"only a scalar can become a Python number, not {x.value.type}").at(here())
     builder()
+    if dtype == I64 and x.dtype.kind == "f":
+        tsr.require((abs(x) < 2.0**63).value, "this float does not fit in a 64-bit integer")
     return Tracer(x.value.astype(dtype), weak=True)
 
 

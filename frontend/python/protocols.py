@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from ...dialects.types import BOOL
 from ..tracer import Tracer, dtype_of, is_weak
 from .branches import and_, not_, truth
 from .calls import callee, is_users
-from .effects import Place, changed, get_item
+from .effects import Place, changed, get_item, new
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
@@ -72,7 +73,18 @@ def binary(name: str, a: Any, b: Any) -> Any:
     return getattr(operator, forward)(a, b)  # Python's own default, or its own error
 
 
-def augment(place: Place, name: str, compute: Callable[[], Any]) -> None:
+@dataclass(frozen=True)
+class Field:
+    """The target `owner.name` of an augmented assignment."""
+
+    owner: Any
+    name: str
+
+    def update(self, combine: Callable[[Any, Any], Any], compute: Callable[[], Any]) -> None:
+        setattr(changed(self.owner), self.name, new(combine(attribute(self.owner, self.name), compute())))
+
+
+def augment(place: Place | Field, name: str, compute: Callable[[], Any]) -> None:
     """`place += compute()` and the like."""
 
     def combine(old: Any, operand: Any) -> Any:

@@ -290,6 +290,9 @@ class _Statements(_Expressions):
             case ast.AugAssign() if isinstance(node.target, ast.Subscript) or bound_names([node.target]) & self.locals:
                 place = self.place(node.target)
                 into.append(ast.Expr(call("augment", place, _operator(node.op), self.deferred(node.value))))
+            case ast.AugAssign(target=ast.Attribute(value=owner, attr=name)) if not name.startswith("__"):
+                place = call("Field", self.visit(owner), ast.Constant(name))
+                into.append(ast.Expr(call("augment", place, _operator(node.op), self.deferred(node.value))))
             case ast.Assert():
                 error = ast.Call(load("AssertionError"), [node.msg] if node.msg else [], [])
                 check = ast.If(ast.UnaryOp(ast.Not(), node.test), [ast.Raise(error, None)], [])

@@ -8,7 +8,7 @@ from .branches import BREAK, CONTINUE, and_, branch, choose, not_, or_, result, 
 from .calls import callee
 from .effects import Place, Variables, assigns_outer, catching, changed, consumed, defined, matched_by_type, new
 from .loops import after_loop, for_, iterating, while_
-from .protocols import attribute, augment, binary, chain, compare, subscript, unary
+from .protocols import Field, attribute, augment, binary, chain, compare, subscript, unary
 from .state import raised
 
 index = np.s_

@@ -300,6 +300,37 @@ def long_loop_left_by_an_exception(x, n):
     return total
 
 
+@case
+def augmented_attribute_that_is_shared(x, n):
+    counts, total = np.zeros(2), 0.0
+    for _ in range(20):
+        ticket = Ticket()
+        ticket.issued = counts
+        ticket.issued += 1
+        total += x[0]
+    return total * counts[0]
+
+
+@case
+def hashing_a_counter(x, n):
+    total = 0.0
+    for i in range(20):
+        total += x[0] * (i * 6364136223846793005 % 1000)
+    return total
+
+
+@pytest.mark.parametrize("term", [lambda i: int(10.0**i), lambda i: (i * 10**9) * (i * 10**9)])
+def test_integer_that_outgrows_64_bits_is_an_error(term):
+    def f(x):
+        total = 0.0
+        for i in range(30):
+            total += x * term(i)
+        return total
+
+    with pytest.raises(pb.Error, match="64-bit integer"):
+        pb.jit(f)(1.0)
+
+
 @pytest.mark.parametrize("f", CASES)
 def test_value_and_gradient_are_those_of_python(f):
     compiled, rng = pb.jit(pb.value_and_grad(f)), np.random.default_rng(1)
