@@ -16,7 +16,7 @@ from typing import Any
 from xdsl.context import Context
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
+from xdsl.ir import BlockArgument, Operation
 from xdsl.passes import ModulePass
 
 from ..dialects import tensor as tsr
@@ -50,10 +50,7 @@ class _Assignment(Rebuilder):
         operands = self.operands(op)
         if isinstance(op, StopGradientOp):
             return operands
-        is_fixed = isinstance(op, tsr.PadOp) and any(
-            isinstance(use.operation, ContiguousOp) for use in op.results[0].uses
-        )
-        if is_fixed or (isinstance(op, tsr.Elementwise) and _order(*operands) is None):
+        if _stays_row_major(op, operands):
             return self.copy(op, operands)
         (*results,) = self.copy(op, operands)
         if isinstance(op, Primitive) and (made := results[0].made_by(type(op))) and results[0] not in operands:
@@ -62,6 +59,15 @@ class _Assignment(Rebuilder):
             if better is not None:
                 return [tsr.with_shape(better, results[0].shape)]
         return results
+
+
+def _stays_row_major(op: Operation, operands: Sequence[Val]) -> bool:
+    if isinstance(op, tsr.PadOp):
+        return any(isinstance(use.operation, ContiguousOp) for use in op.results[0].uses)
+    if not isinstance(op, tsr.Elementwise):
+        return False
+    # What is computed from an argument, as a new weight is, tends to be returned, and could then take its memory.
+    return any(x.ndim and isinstance(x.ssa, BlockArgument) for x in operands) or _order(*operands) is None
 
 
 def _arranged(op: Primitive, operands: Sequence[Val], shape: Sequence[Any]) -> Val | None:
