@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -130,7 +130,7 @@ class _Imported:
         """An extent is `scale * symbol + offset`, and the first with each symbol gives the symbol its value."""
         symbols: dict[Any, Any] = {}
         for node in self.inputs:
-            for axis, example in enumerate(getattr(node.meta.get("val"), "shape", ())):
+            for axis, example in enumerate(cast(Any, getattr(node.meta.get("val"), "shape", ()))):
                 if not _is_dynamic(example):
                     continue
                 formula = example.node.expr
