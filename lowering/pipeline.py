@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
@@ -89,6 +90,8 @@ def lower(
             function.sym_visibility = None if name in entries else StringAttr("private")
         remove_unreachable(module)
     for name, step in steps.items():
+        if name == EmitLoops.name:
+            gc.collect(0)  # loop code can then reuse the memory of earlier stages, which Python would never give back
         step(module)
         if name == until:
             return
