@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from xdsl.context import Context
@@ -76,6 +77,9 @@ def _fuse(block: Block, shapes: _Shapes) -> None:
             for region in op.regions:
                 _fuse(region.block, shapes)
     _drop_dead(block)
+    for op in [op for op in block.ops if isinstance(op, tsr.ConstantOp)][::-1]:  # so that none holds a kernel back
+        if block.first_op is not None and op is not block.first_op:
+            block.insert_op_before(block.detach_op(op), block.first_op)
     merger = _Merger(block, shapes)
     outputs = _outputs(block, merger.kernels)
     made: dict[SSAValue, SSAValue] = {}
@@ -154,7 +158,7 @@ class _Merger:
 
     def is_inlined(self, op: Operation) -> bool:
         if isinstance(op, tsr.ConstantOp):
-            return not rank(op.results[0])
+            return not rank(op.results[0]) and not _is_parameter(op)
         if op.parent is self.block:
             return is_fusable(op) and op not in self.stored
         # A view from an enclosing block costs nothing to repeat, but a part of a tensor should not keep it all alive.
@@ -205,6 +209,13 @@ class _Merger:
     def defined_at(self, value: SSAValue) -> int:
         op = self.producer[value].place if value in self.producer else value.owner
         return self.position.get(op, -1)  # pyright: ignore[reportArgumentType, reportCallIssue]
+
+
+def _is_parameter(constant: tsr.ConstantOp) -> bool:
+    """A float from which no instruction gains is passed in, so that kernels that differ only in it are one."""
+    special = (tsr.PowOp, tsr.Extremum, tsr.PadOp)
+    plain = constant.array.dtype.kind == "f" and not constant.array.ndim and constant.array not in (0, 1)
+    return plain and not any(isinstance(use.operation, special) for use in islice(constant.results[0].uses, 16))
 
 
 def _uses(op: Operation) -> list[tuple[Operation, int]]:

@@ -2,19 +2,19 @@
 
 from .arithmetic import *  # noqa: F403
 from .creation import *  # noqa: F403
+from .data import *  # noqa: F403
 from .dynamic import *  # noqa: F403
 from .elementary import *  # noqa: F403
+from .functions import *  # noqa: F403
 from .gathering import *  # noqa: F403
 from .indexing import *  # noqa: F403
 from .joining import *  # noqa: F403
-from .logic import *  # noqa: F403
-from .products import *  # noqa: F403
-from .reductions import *  # noqa: F403
-from .shapes import *  # noqa: F403
-from .sorting import *  # noqa: F403
-from .data import *  # noqa: F403
-from .functions import *  # noqa: F403
 from .linalg import *  # noqa: F403
+from .logic import *  # noqa: F403
 from .loops import *  # noqa: F403
 from .nn import *  # noqa: F403
+from .products import *  # noqa: F403
+from .reductions import *  # noqa: F403
 from .references import *  # noqa: F403
+from .shapes import *  # noqa: F403
+from .sorting import *  # noqa: F403

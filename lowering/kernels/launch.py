@@ -20,7 +20,7 @@ from .nest import Cursor, Memory, Number, copying, is_static, product, row_major
 from .sharing import Argument, call_shared
 from .streaming import stream, unrolled
 
-MOST_UNROLLED_POINTS = 64
+MOST_UNROLLED_POINTS = 16
 LONGEST_PLAIN_COPY = 1 << 18
 
 
