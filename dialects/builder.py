@@ -210,8 +210,8 @@ class Builder:
             with self.inside(block):
                 self.yield_([values[i] for i in varying], types)
         op = IfOp.create(operands=[condition.ssa], result_types=types, regions=[Region(block) for block in blocks])
-        chosen = dict(zip(varying, self.insert(op)))
-        return [chosen.get(i, value) for i, value in enumerate(results[0])]
+        chosen = dict(enumerate(results[0])) | dict(zip(varying, self.insert(op)))
+        return list(chosen.values())
 
     def while_(
         self,

@@ -56,7 +56,7 @@ def parse_results(parser: Parser) -> list[Attribute]:
     if not parser.parse_optional_punctuation("->"):
         return []
     types = parser.parse_optional_comma_separated_list(parser.Delimiter.PAREN, parser.parse_type)
-    return [parser.parse_type()] if types is None else types
+    return [parser.parse_type()] if types is None else [*types]
 
 
 def print_results(printer: Printer, types: Sequence[Attribute]) -> None:

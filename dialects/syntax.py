@@ -45,7 +45,7 @@ def spell_dense(literal: DenseIntOrFPElementsAttr) -> str:
     """xDSL's own printer merges 0.0 with -0.0, and writes hexadecimal floats that its parser reads as integers."""
 
     def nested(part: Array) -> str:
-        return f"[{', '.join(map(nested, part))}]" if part.ndim else spell_number(part[()])
+        return f"[{', '.join(map(nested, part))}]" if part.ndim else spell_number(part.flat[0])
 
     array, data = from_dense(literal), literal.data.data
     finite = np.isfinite(array).all()
@@ -75,7 +75,8 @@ def print_settings(printer: Printer, attributes: Mapping[str, Attribute]) -> Non
         attribute = attributes[name]
         printer.print_identifier_or_string_literal(name)
         printer.print_string(" = ")
-        short = None if isinstance(attribute, StringAttr) else _spell_setting(value := decode(attribute))
+        value = None if isinstance(attribute, StringAttr) else decode(attribute)
+        short = _spell_setting(value)
         if short is not None and (isinstance(attribute, FloatAttr) or encode(value) == attribute):
             printer.print_string(short)
         else:
