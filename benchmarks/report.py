@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from harness import OURS, Measurement, is_ours
+from llvmlite.binding import get_host_cpu_name
 
 Suite: TypeAlias = Mapping[str, Sequence[Measurement]]
 HEADER = "| Case | Contender | Time | Speed | Peak memory | First call |\n|---|---|--:|--:|--:|--:|"
@@ -22,7 +23,8 @@ Peak memory is the resident memory above that point. The first call includes com
 def machine(threads: int) -> str:
     info = Path("/proc/cpuinfo")
     names = [line for line in info.read_text().splitlines() if line.startswith("model name")] if info.exists() else []
-    return f"{names[0].partition(': ')[2] if names else platform.machine()}, {threads} threads"
+    model = names[0].partition(": ")[2] if names else platform.machine()
+    return f"{model} ({get_host_cpu_name()}), {threads} threads"
 
 
 def speeds(case: Sequence[Measurement]) -> dict[str, float]:
