@@ -202,7 +202,7 @@ class CallCOp(Low):
 
 
 class IntrinsicOp(Low):
-    """Calls `llvm.<symbol>`."""
+    """Calls `llvm.<symbol>`. The symbol `vacate` is no call: it moves every live value out of the vector registers."""
 
     name, signature = "low.intrinsic", "... -> ..."
     symbol = Text()

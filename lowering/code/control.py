@@ -20,6 +20,7 @@ Body = Callable[..., Any]
 """Returns a sequence of numbers, one number, or None."""
 
 UNLIKELY = "low.unlikely"
+VACATE = "vacate"
 _ONE_DIMENSION = {"operandSegmentSizes": DenseArrayBase.from_list(i32, [1, 1, 1, 0])}
 
 
@@ -147,6 +148,10 @@ class Code(Memory):
     def call_indirect(self, address: Reg, arguments: Sequence[Number], kinds: Sequence[Kind] = ()) -> list[Reg]:
         callee = address if address.is_buffer else self.pointer(address)
         return self._call(low.CallIndirectOp, [callee, *arguments], kinds)
+
+    def vacate_vector_registers(self) -> None:
+        """No value stays in a vector register across this point, so the code after it may have them all."""
+        self.intrinsic(VACATE)
 
     def intrinsic(self, name: str, arguments: Sequence[Number] = (), kinds: Sequence[Kind] = ()) -> list[Reg]:
         """Calls `llvm.<name>`, named without its types. "pause" is the target's hint for a spinning loop."""

@@ -33,12 +33,13 @@ from .nest import (
 )
 from .streaming import stream
 from .tasks import CYCLES_PER_TASK, Grid, in_parallel, share
-from .tiles import LINE, Tile, choose_tile, column_lanes, multiply
+from .tiles import LINE, LONG_ROW, Tile, choose_tile, column_lanes, multiply
 from .vectors import Lanes, repeat, sweep, walk
 
 Workspace = Callable[[DType, Number], Reg]
 """Gives memory for so many elements, until the kernel ends."""
 SLICE_DEPTH = 256
+FEWEST_COLUMNS_TO_COPY_A = 256
 MOST_PARTIAL_BYTES = 8 << 20
 
 
@@ -62,6 +63,8 @@ def contract(code: Code, nest: Nest, dtype: DType, workspace: Workspace) -> None
         return
     nest = _normalized(nest)
     column = max(dim for dim in nest.dims if dim not in nest.reduced)
+    if _is_worth_transposing_a(code, nest, dtype, column):
+        nest = _with_a_transposed(code, nest, dtype, workspace)
     schedule = _plan(code, nest, dtype, column)
     if not schedule.depth_parts:
         return _Generator(code, nest, dtype, column, schedule).run()
@@ -101,6 +104,26 @@ def _normalized(nest: Nest) -> Nest:
         cursors = tuple(Cursor(c.data, c.start, (0, *c.strides)) for c in nest.cursors)
         nest = Nest((1, *nest.extents), cursors, nest.outputs, frozenset(dim + 1 for dim in nest.reduced))
     return nest
+
+
+def _is_worth_transposing_a(code: Code, nest: Nest, dtype: DType, column: int) -> bool:
+    """Whether each step in depth would miss the cache, and enough columns share A to pay for a copy."""
+    a = nest.cursors[LEFT]
+    if not nest.reduced or not is_(a.strides[column], 0) or estimate(nest.extents[column]) < FEWEST_COLUMNS_TO_COPY_A:
+        return False
+    size = estimate(*(n for n, stride in zip(nest.extents, a.strides) if not is_(stride, 0)))
+    span = max(estimate(n) * abs(estimate(stride)) for n, stride in zip(nest.extents, a.strides))
+    step, windows_overlap = abs(estimate(a.strides[-1])), size > 2 * span
+    return step * dtype.itemsize >= LONG_ROW and span * dtype.itemsize > code.target.l2 and not windows_overlap
+
+
+def _with_a_transposed(code: Code, nest: Nest, dtype: DType, workspace: Workspace) -> Nest:
+    a = nest.cursors[LEFT]
+    extents = [1 if is_(stride, 0) else n for n, stride in zip(nest.extents, a.strides)]
+    strides = {dim: n for dim, n in enumerate(row_major(extents)) if not is_(a.strides[dim], 0)}
+    copy = cursor(workspace(dtype, product(extents)), len(extents), strides)
+    stream(code, copying(dtype, extents, a, copy))
+    return nest.with_cursor(LEFT, copy)
 
 
 def _plan(code: Code, nest: Nest, dtype: DType, column: int) -> Schedule:

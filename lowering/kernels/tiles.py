@@ -19,6 +19,8 @@ MOST_ROWS_WITH_OWN_POINTERS = 6
 MOST_UNROLLED_PRODUCTS = 130
 STEPS_AHEAD = 16
 LINE = 64
+LONG_ROW = 1024
+"""Bytes. The processor fetches ahead by itself along such rows, and several of them compete for the same cache sets."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +140,7 @@ def multiply(
 
         return repeat(code, 0, depth[dims[0]], step, totals)
 
+    code.vacate_vector_registers()  # LLVM would rather spill an accumulator than a constant of the epilogue
     zeros = [code.const(0, into.dtype, tile.lanes)] * (len(rows) * tile.vectors)
     for i, total in enumerate(loops(looped, [*rows, b], zeros)):
         code.store(total, into, i * tile.lanes)
@@ -147,11 +150,15 @@ def _prefetch(code: Code, tile: Tile, a: Cursor, b: Cursor, depth: int, column: 
     """Asks early for what the processor cannot foresee: a strided operand's later steps, and the next tile's rows."""
     for at in (a, b):
         if at.data is not None and is_static(stride := at.strides[depth]) and abs(stride) > tile.width:
+            if stride * at.data.dtype.itemsize % (2 * LONG_ROW) == 0:
+                continue  # the lines on their way would evict each other
             for start in range(0, 1 if is_(at.strides[column], 0) else tile.width, LINE // at.data.dtype.itemsize):
                 code.prefetch(at.data, at.start + start + STEPS_AHEAD * stride)
     if a.data is not None and is_(a.strides[depth], 1) and len(tile.box) == 1:
-        row = tile.rows + (step & ((1 << (tile.rows - 1).bit_length()) - 1))  # one at each step, in turn
-        code.prefetch(a.data, row * a.strides[next(iter(tile.box))] + a.start)
+        stride = a.strides[next(iter(tile.box))]
+        if is_static(stride) and stride * a.data.dtype.itemsize < LONG_ROW:
+            row = tile.rows + (step & ((1 << (tile.rows - 1).bit_length()) - 1))  # one at each step, in turn
+            code.prefetch(a.data, row * stride + a.start)
 
 
 def column_lanes(tile: Tile, dim: int, valid: Number | None = None) -> list[Lanes]:
