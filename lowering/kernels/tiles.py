@@ -14,6 +14,8 @@ from ..target import Target
 from .nest import Cursor, Number, ceil_div, estimate, is_static
 from .vectors import Lanes, lane_count, load, repeat, widened
 
+FEWEST_ACCUMULATORS = 9
+"""Two units with a latency of four cycles need eight, and one more lets them catch up after a late load."""
 MOST_ROWS = 16
 MOST_ROWS_WITH_OWN_POINTERS = 6
 MOST_UNROLLED_PRODUCTS = 130
@@ -75,7 +77,8 @@ def choose_tile(
         )
         products = tile.rows * tile.vectors
         loads = tile.vectors + (tile.rows if broadcasts else products)
-        return count * (depth * (max(products, 8) + 0.3 * loads) + 3 * products + 2 * tile.rows + 40)
+        step = max(products, FEWEST_ACCUMULATORS) + 0.3 * loads + 1
+        return count * (depth * step + 3 * products + 2 * tile.rows + 40)
 
     candidates = []
     for vectors in range(1, 1 + max(1, min(4, ceil_div(estimate(columns), lanes), widest // lanes))):
