@@ -70,7 +70,8 @@ def _warm_up() -> None:
     """Frameworks load their machinery lazily. A trivial gradient keeps that out of the first call and the memory."""
     for name in {"pullback", "jax"} & sys.modules.keys():
         library = sys.modules[name]
-        library.jit(library.grad(lambda x: (x * x).sum()))(np.ones(3, np.float32))
+        unseen = os.getpid()  # a program found in the cache would leave the compiler cold
+        library.jit(library.grad(lambda x, scale=unseen: scale * (x * x).sum()))(np.ones(3, np.float32))
     if torch := sys.modules.get("torch"):
         x = torch.ones(3, requires_grad=True)
         torch.autograd.grad((x * x).sum(), x)

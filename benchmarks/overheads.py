@@ -60,7 +60,8 @@ def against_itself(model: str, variant: str, **options: Any) -> Case:
 
 CASES = {
     **{f"call-{count}": against_jax(call_trial, count) for count in (1, 60)},
-    **{f"compile-{operators}": against_jax(compile_trial, operators) for operators in (10, 500, 5000)},
+    **{f"compile-{operators}": against_jax(compile_trial, operators) for operators in (10, 500)},
+    "compile-5000": Case({"pullback": partial(compile_trial, "pullback", 5000)}),
     "cache-resnet18": against_itself("resnet18", "pullback-cached"),
     **{f"dynamic-{m}": against_itself(m, "pullback-dynamic", dynamic_batch=True) for m in ("lenet5", "resnet20")},
     **{f"busy-{model}": against_itself(model, BUSY) for model in ("lenet5", "resnet20")},

@@ -10,13 +10,13 @@ from xdsl.ir import Attribute, SSAValue
 
 from ..dialects import tensor as tsr
 from ..dialects.errors import describe
-from ..dialects.kernel import KernelOp, Winograd
+from ..dialects.kernel import KernelOp, Winograd, is_unrolled, iterated
 from ..dialects.settings import encode
 from ..dialects.types import I64, layout_of
 from .code import I32, Code, Reg, scalar
 from .context import Word, Words, words_at
 from .kernels.describe import short_name
-from .kernels.nest import Number, product
+from .kernels.nest import Number, least, product
 
 NANOSECONDS, CALLS, FLOPS, BYTES = range(WORDS_PER_KERNEL := 4)
 CLOCK_REALTIME = 0
@@ -37,10 +37,10 @@ class Profiler:
     ) -> Iterator[None]:
         row = len(self._kernels) * WORDS_PER_KERNEL
         self._kernels.append((_title(op), describe(op.location)))
-        start = _now(code)
+        start, tensors = _now(code), (*op.operands, *op.results)
         yield
         elapsed, table = _now(code) - start, words_at(code, Words(code, ctx)[Word.PROFILE])
-        moved = sum(product([*shape(x), layout_of(x.type)[1].itemsize]) for x in (*op.operands, *op.results))
+        moved = sum(_touched(code, op, product(shape(x))) * layout_of(x.type)[1].itemsize for x in tensors)
         for column, amount in ((NANOSECONDS, elapsed), (CALLS, 1), (FLOPS, _flops(op)), (BYTES, moved)):
             table[row + column] += amount
 
@@ -49,6 +49,14 @@ def _now(code: Code) -> Reg:
     time = code.stack(I64, 2)
     code.call_c("clock_gettime", [code.const(CLOCK_REALTIME, I32), time], [scalar(I32)])
     return code.load(time, 0) * 10**9 + code.load(time, 1)
+
+
+def _touched(code: Code, kernel: KernelOp, elements: Number) -> Number:
+    """A kernel that reads a slice, or updates one in place, leaves the rest of that tensor alone."""
+    domain = layout_of(iterated(kernel.yielded[0]).type)[0]
+    if None in domain or any(isinstance(op, tsr.ContractOp | Winograd) or is_unrolled(op) for op in kernel.body.ops):
+        return elements
+    return least(code, elements, product(domain))
 
 
 def _title(kernel: KernelOp) -> str:

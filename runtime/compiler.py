@@ -75,7 +75,7 @@ class Compiler:
             if artifact := self._cached(name):
                 self._found[name] = Signature(self._module, function), artifact
         if len(self._found) < len(self._functions):
-            with _room_to_compile():
+            with room_to_compile():
                 verify(self._module)
                 self._module = self._module.clone()
             self._functions = {op.sym_name.data: op for op in self._module.ops if isinstance(op, func.FuncOp)}
@@ -94,7 +94,7 @@ class Compiler:
 
     def _compile(self, signature: Signature) -> Artifact:
         name = signature.name
-        with _room_to_compile(), _progress(f"Compiling @{name}") as report:
+        with room_to_compile(), _progress(f"Compiling @{name}") as report:
             try:
                 module = self._module.clone()
                 report("lowering")
@@ -113,20 +113,20 @@ class Compiler:
 def _artifact(module: ModuleOp, name: str, target: Target) -> Artifact:
     """The object code of a lowered module, with what the lowering has noted on its entry."""
     entry = next(op for op in module.ops if isinstance(op, func.FuncOp) and op.sym_name.data == name)
-    attributes = {key: _as_json(value) for key, value in entry.attributes.items() if key != "low.signature"}
+    attributes = {key: as_json(value) for key, value in entry.attributes.items() if key != "low.signature"}
     return Artifact(jit.object_code(module, target), attributes)
 
 
-def _as_json(attribute: Attribute) -> Any:
+def as_json(attribute: Attribute) -> Any:
     if isinstance(attribute, ArrayAttr):
-        return [_as_json(item) for item in attribute.data]
+        return [as_json(item) for item in attribute.data]
     if isinstance(attribute, IntegerAttr):
         return attribute.value.data
     return attribute.data if isinstance(attribute, StringAttr | IntAttr) else None
 
 
 @contextlib.contextmanager
-def _room_to_compile() -> Iterator[None]:
+def room_to_compile() -> Iterator[None]:
     with _turn, collector_paused():
         limit = sys.getrecursionlimit()
         sys.setrecursionlimit(max(limit, RECURSION_LIMIT))

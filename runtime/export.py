@@ -23,7 +23,7 @@ from ..lowering.pipeline import Options, lower
 from ..lowering.target import CPUS, Target
 from ..passes.call_graph import functions_of
 from . import shim
-from .compiler import _as_json, _room_to_compile
+from .compiler import as_json, room_to_compile
 
 BASELINE_CPUS = {"x86_64": "x86-64", "aarch64": "generic"}
 MOST_THREADS = 1024
@@ -56,7 +56,7 @@ def target_for(triple: str | None, cpu: str | None, threads: int) -> Target:
 
 def export(module: ModuleOp, interface: Interface, target: Target, options: Mapping[str, Any]) -> Exported:
     """Compiles the interface's entries. The module does not change."""
-    with _room_to_compile():
+    with room_to_compile():
         try:
             verify(module)
             module = module.clone()
@@ -77,7 +77,7 @@ def _surroundings(module: ModuleOp, interface: Interface, target: Target) -> Mod
     notes = [lowered[entry.name].attributes for entry in interface.entries]
     contexts.define(unit, interface, recursive=any("low.recursive" in note for note in notes))
     for entry, note in zip(interface.entries, notes):
-        calls.define(unit, entry, dict(_as_json(note["low.aliases"])))
+        calls.define(unit, entry, dict(as_json(note["low.aliases"])))
     return unit.module
 
 

@@ -21,7 +21,7 @@ FEWEST_SAMPLES, MOST_SAMPLES = 3, 200
 
 
 class Kernel(NamedTuple):
-    """One kernel's share of a call. `flops` counts only products of static shape; `bytes` are operands and results."""
+    """One kernel's share of a call. `flops` counts only products of static shape; `bytes` are read and written."""
 
     name: str
     source: str

@@ -11,6 +11,7 @@ from ..code import Code, Reg
 from .nest import (
     Apply,
     Cursor,
+    Expression,
     Nest,
     Number,
     Output,
@@ -48,6 +49,7 @@ CHEAP = {
 BLOCK = 1024
 """Elements of a long row that go to one task together."""
 LONGEST_RUN = 256
+UNROLL = 4
 MOST_TOTALS_IN_REGISTERS = 12
 MOST_PARTIAL_RESULTS = 1 << 16
 POINTS_PER_PARTIAL_RESULT = 1 << 14
@@ -190,7 +192,22 @@ def _serial(code: Code, nest: Nest) -> None:
         outer.remove(across)
         walk(code, nest, outer, lambda at: _transposing(code, at, lanes, across))
         return
+    if _is_mostly_loop(code, nest, lanes):
+        lanes = replace(lanes, count=UNROLL * lanes.count)
     walk(code, nest, outer, lambda at: sweep(code, at, lanes, lambda point: point.write(nest.outputs)))
+
+
+def _is_mostly_loop(code: Code, nest: Nest, lanes: Lanes) -> bool:
+    """Whether a trip is so light, and its data so near, that counting and branching would set the pace."""
+    parts, extent = list(nest.expressions()), nest.extents[lanes.dim]
+    light = len(parts) <= 8 and all(_is_cheap(part) and part.dtype != BOOL for part in parts)
+    contiguous = all(is_(lanes.stride(c), 0) or is_(lanes.stride(c), 1) for c in nest.cursors)
+    near = is_static(*nest.extents) and product(nest.extents) <= code.target.l2 // 16
+    return light and contiguous and near and extent >= 2 * UNROLL * lanes.count
+
+
+def _is_cheap(part: Expression) -> bool:
+    return part.function in CHEAP if isinstance(part, Apply) else not part.parts
 
 
 def _started(code: Code, nest: Nest, run: Callable[[Nest], None]) -> Nest:

@@ -150,3 +150,8 @@ def test_the_content_of_a_reference_is_updated_in_place():
     np.testing.assert_array_equal(main(np.zeros(1000), 900), np.repeat([2.0, 0], [900, 100]))
     assert main.statistics.allocations < 5
     assert main.statistics.live_blocks == 0
+
+
+def test_the_profile_counts_only_the_slice_that_a_kernel_reads():
+    (kernel,) = pb.profile(lambda a: np.exp(a[3]), np.zeros((96, 96), np.float32)).kernels
+    assert kernel.bytes == 2 * 4 * 96

@@ -1,11 +1,15 @@
 """Sizes large enough for packing, slicing, threads and Winograd's tiles, all with remainders."""
 
 import os
+import re
 
 import numpy as np
 import pytest
 
 import pullback as pb
+from pullback.lowering.emit import emit
+from pullback.lowering.pipeline import Options, lower
+from pullback.lowering.target import Target
 
 MACHINES = {"host": {}, "many-threads": {"PULLBACK_NUM_THREADS": "7"}}
 if os.uname().machine == "x86_64":
@@ -76,6 +80,41 @@ def test_matrix_products(machine, dynamic):
     jitted = pb.jit(products, dynamic_axes=dict.fromkeys(("a", "b", "tall"), dynamic))
     for actual, wanted in zip(jitted(*arguments), products(*(x.astype(float) for x in arguments)), strict=True):
         assert error(actual, wanted) < 1e-5
+
+
+@pytest.mark.parametrize("machine", MACHINES, indirect=True)
+@pytest.mark.parametrize("depth, dynamic", [(1201, []), (11003, []), (1201, [0])])
+def test_products_with_a_large_transposed_operand(machine, depth, dynamic):
+    def products(a, b, stack):
+        return a.T @ b, np.einsum("kbm,kn->bmn", stack, b)
+
+    arguments = normal((depth, 523), (depth, 277), (depth, 3, 171))
+    jitted = pb.jit(products, dynamic_axes=dict.fromkeys(("a", "b", "stack"), dynamic))
+    a, b, stack = (x.astype(float) for x in arguments)
+    for actual, wanted in zip(jitted(*arguments), (a.T @ b, np.tensordot(stack, b, (0, 0))), strict=True):
+        assert error(actual, wanted) < 1e-5
+
+
+@pytest.mark.parametrize("machine", MACHINES, indirect=True)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
+def test_light_kernels_with_remainders(machine, dtype):
+    def light(a, b):
+        return a[1:] - a[:-1], np.concatenate([b[0, :-3], -a]), b * b[:, :1]
+
+    arguments = [(100 * x).astype(dtype) for x in normal((255,), (5, 173))]
+    for actual, wanted in zip(pb.jit(light)(*arguments), light(*arguments), strict=True):
+        np.testing.assert_array_equal(actual, wanted)
+
+
+def test_a_heavy_epilogue_leaves_the_accumulators_in_registers():
+    lowered = pb.jit(lambda x, w, b: pb.nn.gelu(x @ w + b)).lower(*normal((128, 100), (100, 96), (96,)))
+    module, target = lowered.module.clone(), Target.named("haswell")
+    lower(module, [lowered.name], target, Options())
+    with emit(module, target) as compiled:
+        assembly = target.machine().emit_assembly(compiled)
+    loops = [body for _, body in re.findall(r"(?m)^(\.LBB\w+):.*\n((?:\t.*\n)+?)\tj\w+\t\1$", assembly)]
+    (tile,) = [body for body in loops if body.count("vfmadd") == 12 and "vmulps" not in body]
+    assert not re.search(r"%ymm\d+, \S*\(", tile), tile
 
 
 def test_a_long_sum_stays_accurate_and_repeats_bit_for_bit():
