@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
@@ -115,7 +115,40 @@ def stored(block: Block) -> set[Operation]:
             roots.add(op)
         if op not in roots:
             recipes[result] = recipe
+
+    # If fewer values leave a product's epilogue than it would store, it finishes and stores those instead.
+    for epilogue in _epilogues(block):
+        leaving = {op for op in epilogue if any(use.operation not in epilogue for use in op.results[0].uses)}
+        if len(leaving) < len(_stored_sources(leaving, epilogue, roots)):
+            roots |= leaving
     return roots
+
+
+def _epilogues(block: Block) -> Iterable[set[Operation]]:
+    """Each contraction, with the element-wise operations on it that wait for nothing later."""
+    ready: dict[SSAValue, int] = {}
+    epilogues: dict[int, set[Operation]] = {}
+    for position, op in enumerate(block.ops):
+        if isinstance(op, tsr.Elementwise | tsr.ViewOp | tsr.StretchOp | tsr.ConstantOp):
+            last = max((ready.get(x, -1) for x in op.operands), default=-1)
+        else:
+            last = position
+        if isinstance(op, tsr.ContractOp) and rank(op.results[0]):
+            epilogues[last] = {op}
+        elif isinstance(op, tsr.Elementwise) and any(x.owner in epilogues.get(last, ()) for x in op.operands):
+            epilogues[last].add(op)
+        ready.update(dict.fromkeys(op.results, last))
+    return epilogues.values()
+
+
+def _stored_sources(values: set[Operation], within: set[Operation], roots: set[Operation]) -> set[Operation]:
+    """The nearest stored operations from which the values are computed."""
+    found, pending = set(values), list(values)
+    while pending:
+        if (op := pending.pop()) not in roots:
+            pending += (sources := within.intersection(x.owner for x in op.operands) - found)
+            found |= sources
+    return found & roots
 
 
 def needs_memory(op: Operation, operand: int) -> bool:

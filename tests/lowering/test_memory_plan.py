@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 import pullback as pb
 
@@ -155,3 +156,14 @@ def test_the_content_of_a_reference_is_updated_in_place():
 def test_the_profile_counts_only_the_slice_that_a_kernel_reads():
     (kernel,) = pb.profile(lambda a: np.exp(a[3]), np.zeros((96, 96), np.float32)).kernels
     assert kernel.bytes == 2 * 4 * 96
+
+
+@pytest.mark.parametrize("activation", [pb.nn.gelu, lambda x: pb.nn.gelu(x, approximate="tanh"), pb.nn.silu])
+def test_an_activation_keeps_one_tensor_for_its_gradient(activation):
+    def loss(weights, x):
+        return np.sum(np.square(activation(x @ weights[0]) @ weights[1]))
+
+    first, second, x = (np.random.default_rng(0).normal(size=shape) for shape in [(9, 37), (37, 5), (21, 9)])
+    fused = pb.jit(pb.grad(loss)).lower([first, second], x).as_text("fuse")
+    forward = next(line for line in fused.splitlines() if "tsr.kernel" in line)
+    assert forward.count("tensor<21x37xf64>") == 2

@@ -80,9 +80,21 @@ class GeluOp(Composite):
     approximate = Text("none", ["none", "tanh"])
 
     def expand(self, x: Val) -> Val:
+        return x * (self._sign(x) * 0.5 + 0.5)
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        """The slope is one factor, so that the forward pass can store it in place of its parts."""
+        sign = self._sign(x)
         if self.approximate == "tanh":
-            return x * (tsr.tanh((x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)) * 0.5 + 0.5)
-        return x * (tsr.erf(x * math.sqrt(0.5)) * 0.5 + 0.5)
+            density = (1 - sign * sign) * (x * x * (3 * 0.044715) + 1) * math.sqrt(0.5 / math.pi)
+        else:
+            density = tsr.exp(x * x * -0.5) * math.sqrt(0.5 / math.pi)
+        return g * (sign * 0.5 + 0.5 + x * density)
+
+    def _sign(self, x: Val) -> Val:
+        if self.approximate == "tanh":
+            return tsr.tanh((x + x * x * x * 0.044715) * math.sqrt(2 / math.pi))
+        return tsr.erf(x * math.sqrt(0.5))
 
 
 class SigmoidOp(Composite):
@@ -104,6 +116,10 @@ class SiluOp(Composite):
 
     def expand(self, x: Val) -> Val:
         return x * SigmoidOp.of()(x)
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        gate = SigmoidOp.of()(x)
+        return g * (gate + y * (1 - gate))
 
 
 class SoftplusOp(Composite):
