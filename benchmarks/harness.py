@@ -164,7 +164,7 @@ def _require_agreement(outcomes: Mapping[str, Sequence[np.ndarray]], tolerance: 
 
 
 def measure(case: Case, contenders: Sequence[str], rounds: int, seconds: float) -> list[Measurement]:
-    """Lower quartiles. A peer spends half of the rounds with each malloc setting, and is judged by the better."""
+    """Lower quartiles of each contender's better half of the rounds. In the second half, peers keep their heaps."""
     with ExitStack() as stack:
         os.environ["PULLBACK_CACHE_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
         context = multiprocessing.get_context("spawn")
@@ -173,11 +173,12 @@ def measure(case: Case, contenders: Sequence[str], rounds: int, seconds: float) 
         _require_agreement({name: outcome for name, (outcome, _, _) in loaded.items()}, case.tolerance)
         times: dict[str, dict[bool, list[float]]] = {name: {} for name in contenders}
         for turn in range(rounds):
+            second_half = 2 * turn >= rounds
             for name, process in processes.items():
-                if keeps_heap := not is_ours(name) and 2 * turn >= rounds:
+                if second_half and not is_ours(name):
                     process.submit(Worker.keep_heap).result()
                 time.sleep(0.05)  # lets the last contender's threads stop spinning
                 with _busy_process() if name == BUSY else ExitStack():
-                    times[name].setdefault(keeps_heap, []).extend(process.submit(Worker.sample, seconds).result())
-    best = {name: min(float(np.quantile(t, 0.25)) for t in settings.values()) for name, settings in times.items()}
+                    times[name].setdefault(second_half, []).extend(process.submit(Worker.sample, seconds).result())
+    best = {name: min(float(np.quantile(t, 0.25)) for t in halves.values()) for name, halves in times.items()}
     return [Measurement(name, best[name], *loaded[name][1:]) for name in contenders]

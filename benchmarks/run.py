@@ -38,8 +38,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", default=list(SUITES), help="suites and cases")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--threads", type=int, default=cores)
-    parser.add_argument("--rounds", type=int, default=6, help="turns that each contender takes")
-    parser.add_argument("--seconds", type=float, default=0.3, help="the length of a turn")
+    parser.add_argument("--rounds", type=int, default=16, help="turns that each contender takes")
+    parser.add_argument("--seconds", type=float, default=0.15, help="the length of a turn")
     parser.add_argument("--output", type=Path, default=Path("build/benchmarks"), help="the folder for the results")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - {*SUITES, *CASES}:
