@@ -202,10 +202,16 @@ class CallCOp(Low):
 
 
 class IntrinsicOp(Low):
-    """Calls `llvm.<symbol>`. The symbol `vacate` is no call: it moves every live value out of the vector registers."""
+    """Calls `llvm.<symbol>`."""
 
     name, signature = "low.intrinsic", "... -> ..."
     symbol = Text()
+
+
+class VacateOp(Low):
+    """Moves every live value out of the vector registers."""
+
+    name = "low.vacate"
 
 
 class ReturnOp(Low):

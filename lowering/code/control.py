@@ -20,7 +20,6 @@ Body = Callable[..., Any]
 """Returns a sequence of numbers, one number, or None."""
 
 UNLIKELY = "low.unlikely"
-VACATE = "vacate"
 _ONE_DIMENSION = {"operandSegmentSizes": DenseArrayBase.from_list(i32, [1, 1, 1, 0])}
 
 
@@ -151,7 +150,7 @@ class Code(Memory):
 
     def vacate_vector_registers(self) -> None:
         """No value stays in a vector register across this point, so the code after it may have them all."""
-        self.intrinsic(VACATE)
+        self._add(low.VacateOp)
 
     def intrinsic(self, name: str, arguments: Sequence[Number] = (), kinds: Sequence[Kind] = ()) -> list[Reg]:
         """Calls `llvm.<name>`, named without its types. "pause" is the target's hint for a spinning loop."""

@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import low
 from ...dialects.errors import Unsupported, named
-from ..code.control import UNLIKELY, VACATE
+from ..code.control import UNLIKELY
 from . import arithmetic, memory  # noqa: F401 - they fill RULES
 from .spelling import global_name, returned, type_of
 from .writer import RULES, Writer, rule
@@ -196,13 +196,16 @@ def _call_indirect(w: Function, op: low.CallIndirectOp) -> None:
     w.call(w.operands[op.operands[0]], op.operands[1:], op.results)
 
 
+@rule(low.VacateOp)
+def _vacate(w: Function, op: low.VacateOp) -> None:
+    prefix = "xmm" if w.part.target.architecture == "x86_64" else "v"
+    clobbers = ",".join(f"~{{{prefix}{number}}}" for number in range(w.part.target.registers))
+    w.lines.append(f'call void asm sideeffect "", "{clobbers}"()')
+
+
 @rule(low.IntrinsicOp)
 def _intrinsic(w: Function, op: low.IntrinsicOp) -> None:
     """LLVM's parser declares intrinsics itself, and completes their names from the types."""
-    if op.symbol == VACATE:
-        prefix = "xmm" if w.part.target.architecture == "x86_64" else "v"
-        clobbers = ",".join(f"~{{{prefix}{number}}}" for number in range(w.part.target.registers))
-        return w.lines.append(f'call void asm sideeffect "", "{clobbers}"()')
     if op.symbol == "stackrestore":  # The frame must stay within reach when the stack pointer moves to another stack.
         w.attributes += ' "frame-pointer"="all"'
     w.call(global_name(f"llvm.{op.symbol}"), op.operands, op.results)
