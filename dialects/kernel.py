@@ -141,6 +141,8 @@ class WinogradWeightGradOp(Winograd):
         return np.einsum("nhwcrs,nhwk->crsk", self.windows(x), dy, optimize=True)
 
 
+PRODUCTS = (tsr.ContractOp, Winograd)
+"""Primitives that read their operands many times, and so need them in memory."""
 UPDATES = (tsr.Update, tsr.Scatter)
 """Primitives whose result is their first operand, changed. They work in place if nothing else needs it."""
 ALIASES = (tsr.ReshapeOp, tsr.ShapeCastOp, ContiguousOp)

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, SSAValue
 
 from ..dialects import tensor as tsr
 from ..dialects.errors import describe
-from ..dialects.kernel import KernelOp, Winograd, is_unrolled, iterated
+from ..dialects.kernel import PRODUCTS, KernelOp, Winograd, is_unrolled, iterated
 from ..dialects.settings import encode
 from ..dialects.types import I64, layout_of
 from .code import I32, Code, Reg, scalar
@@ -54,7 +54,7 @@ def _now(code: Code) -> Reg:
 def _touched(code: Code, kernel: KernelOp, elements: Number) -> Number:
     """A kernel that reads a slice, or updates one in place, leaves the rest of that tensor alone."""
     domain = layout_of(iterated(kernel.yielded[0]).type)[0]
-    if None in domain or any(isinstance(op, tsr.ContractOp | Winograd) or is_unrolled(op) for op in kernel.body.ops):
+    if None in domain or any(isinstance(op, PRODUCTS) or is_unrolled(op) for op in kernel.body.ops):
         return elements
     return least(code, elements, product(domain))
 

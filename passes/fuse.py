@@ -16,11 +16,11 @@ from xdsl.passes import ModulePass
 from ..dialects import tensor as tsr
 from ..dialects.base import Primitive
 from ..dialects.control import YieldOp
-from ..dialects.kernel import UPDATES, KernelOp, Winograd, is_unrolled, iterated, result_shape
+from ..dialects.kernel import PRODUCTS, UPDATES, KernelOp, Winograd, is_unrolled, iterated, result_shape
 from ..dialects.tensor.affine import Affine
 from ..dialects.types import layout_of
 from .dead_code import eliminate
-from .storage import MOST_FUSED, PRODUCTS, is_fusable, keeps_index, needs_memory, rank, reads_part, stored
+from .storage import MOST_FUSED, is_fusable, keeps_index, needs_memory, rank, reads_part, stored
 
 MOST_RESULTS = 8
 

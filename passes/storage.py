@@ -11,14 +11,12 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ..dialects import tensor as tsr
 from ..dialects.control import WhileOp
-from ..dialects.kernel import ALIASES, UPDATES, KernelOp, Winograd, is_unrolled
+from ..dialects.kernel import ALIASES, PRODUCTS, UPDATES, KernelOp, is_unrolled
 from ..dialects.tensor.affine import DYNAMIC
 from ..dialects.types import StaticShape, layout_of
 
 LAZY = (tsr.Elementwise, tsr.ViewOp, tsr.StretchOp, tsr.IotaOp, tsr.GatherOp)
 """Primitives any element of which can be computed on demand."""
-PRODUCTS = (tsr.ContractOp, Winograd)
-"""Primitives that read their operands many times, and so need them in memory."""
 COSTLY = (tsr.Elementary, tsr.PowOp, tsr.Atan2Op, tsr.FmodOp, tsr.DivOp, tsr.FloorDivOp, tsr.ModOp, tsr.GatherOp)
 MOST_RECOMPUTED = 8
 MOST_FUSED = 160

@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue
 
 from ...dialects import tensor as tsr
 from ...dialects.base import Operator
-from ...dialects.kernel import KernelOp, Winograd, WinogradOp, iterated
+from ...dialects.kernel import PRODUCTS, KernelOp, Winograd, WinogradOp, iterated
 from ...dialects.types import DType, layout_of
 from .. import context, heap
 from ..code import Code, Reg
@@ -28,7 +28,7 @@ def launch(
     code: Code, ctx: Reg, kernel: KernelOp, operands: Sequence[Argument], results: Sequence[Memory | None], hot: bool
 ) -> None:
     """`hot` says that the kernel stands in a loop, where it pays to keep small tensors in registers."""
-    product_op = next((op for op in kernel.body.ops if isinstance(op, tsr.ContractOp | Winograd)), None)
+    product_op = next((op for op in kernel.body.ops if isinstance(op, PRODUCTS)), None)
     domain = layout_of(iterated(kernel.yielded[0]).type)[0]
     if not product_op and None not in domain and product(domain) <= (MOST_UNROLLED_POINTS if hot else 1):
         return _generate(code, ctx, kernel, operands, results, unrolled)
