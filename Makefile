@@ -18,10 +18,10 @@ demo: $(VENV)/has-demo
 	$(BIN)/python examples/digits.py
 
 test: $(VENV)/has-test
-	$(BIN)/pytest -q -n 2 --ignore=tests/pytorch $(ARGS)
+	$(BIN)/pytest -q -n 2 --ignore-glob="*_with_pytorch.py" $(ARGS)
 
 test-pytorch: $(VENV)/has-test $(VENV)/has-torch
-	$(BIN)/pytest -q -n 2 tests/pytorch $(ARGS)
+	$(BIN)/pytest -q -n 2 -o python_files="*_with_pytorch.py" $(ARGS)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

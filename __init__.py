@@ -8,64 +8,64 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 _PUBLIC = {
-    "dialects.errors": ["Error"],
-    "dialects.text": ["load", "parse", "to_text"],
-    "frontend.checking": ["check_grad"],
-    "frontend.control": ["cond", "fori_loop", "scan", "while_loop"],
-    "frontend.derivatives": ["grad", "hessian", "jacobian", "jvp", "stop_gradient", "value_and_grad", "vjp"],
-    "frontend.export": ["export"],
-    "frontend.jit": ["jit"],
-    "frontend.onnx": ["from_onnx", "save_onnx"],
-    "frontend.profiling": ["profile"],
-    "frontend.pytorch": ["from_torch"],
-    "frontend.staging": ["asarray"],
-    "frontend.transforms": ["checkpoint", "custom_vjp", "vmap"],
+    "dialects.core.errors": ["Error"],
+    "dialects.syntax.text": ["load", "parse", "to_text"],
+    "frontend.transforms.checking": ["check_grad"],
+    "frontend.transforms.control": ["cond", "fori_loop", "scan", "while_loop"],
+    "frontend.transforms.derivatives": ["grad", "hessian", "jacobian", "jvp", "stop_gradient", "value_and_grad", "vjp"],
+    "frontend.transforms.export": ["export"],
+    "frontend.transforms.jit": ["jit"],
+    "frontend.importers.onnx": ["from_onnx", "save_onnx"],
+    "frontend.transforms.profiling": ["profile"],
+    "frontend.importers.pytorch": ["from_torch"],
+    "frontend.tracing.staging": ["asarray"],
+    "frontend.transforms.functions": ["checkpoint", "custom_vjp", "vmap"],
     "lowering.registry": ["Pipeline"],
     "runtime.program": ["compile", "interpret"],
     "runtime.values": ["Data"],
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names}
 _MODULES = {
-    "distributed": "frontend.distributed",
+    "distributed": "frontend.training.distributed",
     "extend": "frontend.extend",
     "nn": "frontend.nn",
-    "optim": "frontend.optim",
-    "tree": "frontend.tree",
+    "optim": "frontend.training.optim",
+    "tree": "frontend.tracing.tree",
 }
 __all__ = sorted([*_HOME, *_MODULES])  # pyright: ignore[reportUnsupportedDunderAll]
 
 if TYPE_CHECKING:
-    from .dialects.errors import Error as Error
-    from .dialects.text import load as load
-    from .dialects.text import parse as parse
-    from .dialects.text import to_text as to_text
-    from .frontend import distributed as distributed
+    from .dialects.core.errors import Error as Error
+    from .dialects.syntax.text import load as load
+    from .dialects.syntax.text import parse as parse
+    from .dialects.syntax.text import to_text as to_text
     from .frontend import extend as extend
     from .frontend import nn as nn
-    from .frontend import optim as optim
-    from .frontend import tree as tree
-    from .frontend.checking import check_grad as check_grad
-    from .frontend.control import cond as cond
-    from .frontend.control import fori_loop as fori_loop
-    from .frontend.control import scan as scan
-    from .frontend.control import while_loop as while_loop
-    from .frontend.derivatives import grad as grad
-    from .frontend.derivatives import hessian as hessian
-    from .frontend.derivatives import jacobian as jacobian
-    from .frontend.derivatives import jvp as jvp
-    from .frontend.derivatives import stop_gradient as stop_gradient
-    from .frontend.derivatives import value_and_grad as value_and_grad
-    from .frontend.derivatives import vjp as vjp
-    from .frontend.export import export as export
-    from .frontend.jit import jit as jit
-    from .frontend.onnx import from_onnx as from_onnx
-    from .frontend.onnx import save_onnx as save_onnx
-    from .frontend.profiling import profile as profile
-    from .frontend.pytorch import from_torch as from_torch
-    from .frontend.staging import asarray as asarray
-    from .frontend.transforms import checkpoint as checkpoint
-    from .frontend.transforms import custom_vjp as custom_vjp
-    from .frontend.transforms import vmap as vmap
+    from .frontend.importers.onnx import from_onnx as from_onnx
+    from .frontend.importers.onnx import save_onnx as save_onnx
+    from .frontend.importers.pytorch import from_torch as from_torch
+    from .frontend.tracing import tree as tree
+    from .frontend.tracing.staging import asarray as asarray
+    from .frontend.training import distributed as distributed
+    from .frontend.training import optim as optim
+    from .frontend.transforms.checking import check_grad as check_grad
+    from .frontend.transforms.control import cond as cond
+    from .frontend.transforms.control import fori_loop as fori_loop
+    from .frontend.transforms.control import scan as scan
+    from .frontend.transforms.control import while_loop as while_loop
+    from .frontend.transforms.derivatives import grad as grad
+    from .frontend.transforms.derivatives import hessian as hessian
+    from .frontend.transforms.derivatives import jacobian as jacobian
+    from .frontend.transforms.derivatives import jvp as jvp
+    from .frontend.transforms.derivatives import stop_gradient as stop_gradient
+    from .frontend.transforms.derivatives import value_and_grad as value_and_grad
+    from .frontend.transforms.derivatives import vjp as vjp
+    from .frontend.transforms.export import export as export
+    from .frontend.transforms.functions import checkpoint as checkpoint
+    from .frontend.transforms.functions import custom_vjp as custom_vjp
+    from .frontend.transforms.functions import vmap as vmap
+    from .frontend.transforms.jit import jit as jit
+    from .frontend.transforms.profiling import profile as profile
     from .lowering.registry import Pipeline as Pipeline
     from .runtime.program import compile as compile
     from .runtime.program import interpret as interpret

@@ -12,17 +12,17 @@ from xdsl.dialects.builtin import ArrayAttr, FunctionType, TupleType
 from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
 
-from .base import Cotangents, Op, Primitive
-from .errors import BadType, BadValue
+from .core.errors import BadType, BadValue
+from .core.operators import Cotangents, Op, Primitive
+from .core.settings import OptionalInts
+from .core.types import Array, DType, RefType, compatible, layout_of, leaves, spell
+from .core.value import Shape, Val
 from .graph.data import Symbols, emit, expect_signature, first_type, holds_floats
 from .graph.functions import Calling, function_type, passed_to
 from .graph.loops import sliced_type, stacked_type
-from .settings import OptionalInts
-from .types import Array, DType, RefType, compatible, layout_of, leaves, spell
-from .value import Shape, Val
 
 if TYPE_CHECKING:
-    from .builder import Builder
+    from .core.builder import Builder
 
 
 def with_floats(types: Sequence[Attribute], symbols: Symbols) -> list[int]:

@@ -12,10 +12,10 @@ from xdsl.ir import Attribute
 from xdsl.irdl import traits_def
 from xdsl.traits import Pure
 
-from .base import Op
-from .errors import BadType, BadValue
-from .settings import Int, Text
-from .types import spell
+from .core.errors import BadType, BadValue
+from .core.operators import Op
+from .core.settings import Int, Text
+from .core.types import spell
 
 ORDERINGS = ("monotonic", "acquire", "release", "acq_rel", "seq_cst")
 INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from pullback.dialects.base import OPERATIONS, Composite
-from pullback.dialects.settings import REQUIRED, Text
-from pullback.dialects.types import ELEMENT_TYPES
-from pullback.frontend.tracer import FUNCTIONS, UFUNCS
+from pullback.dialects.core.operators import OPERATIONS, Composite
+from pullback.dialects.core.settings import REQUIRED, Text
+from pullback.dialects.core.types import ELEMENT_TYPES
+from pullback.frontend.tracing.tracer import FUNCTIONS, UFUNCS
 
 PAGE = Path(__file__).with_name("operators.md")
 

@@ -1,5 +1,3 @@
 """Python programs as IR: tracing, transformations, neural networks and importers."""
 
-# These fill the tables that tracers dispatch through.
-from . import linalg as linalg
-from . import numpy as numpy
+from . import numpy as numpy  # fills the tables that tracers dispatch through

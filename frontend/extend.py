@@ -12,12 +12,12 @@ from typing import Any, TypeVar
 from xdsl.passes import ModulePass
 
 from ..dialects import tensor as tsr
-from ..dialects.base import Composite
-from ..dialects.errors import BadType, BadValue
-from ..dialects.settings import Flag, Float, Int, Ints, Text
-from ..dialects.value import Val
+from ..dialects.core.errors import BadType, BadValue
+from ..dialects.core.operators import Composite
+from ..dialects.core.settings import Flag, Float, Int, Ints, Text
+from ..dialects.core.value import Val
 from ..lowering.registry import PASSES
-from .tracer import apply, promote, traceable
+from .tracing.tracer import apply, promote, traceable
 
 __all__ = ["Composite", "Flag", "Float", "Int", "Ints", "Text", "Val", "function", "register_pass", "tsr"]
 

@@ -1,0 +1,1 @@
+"""From fused tensor programs to loop code and LLVM IR."""

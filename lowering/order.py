@@ -9,14 +9,14 @@ from xdsl.ir import Operation
 
 from ..dialects import autodiff
 from ..dialects import tensor as tsr
-from ..dialects.base import Composite
-from ..dialects.errors import BadValue, named
+from ..dialects.core.errors import BadValue, named
+from ..dialects.core.operators import Composite
 from ..dialects.graph.data import ConstructOp, MatchOp
 from ..dialects.graph.functions import Calling, FunctionOp, LambdaOp
 from ..dialects.graph.loops import Counted
-from ..dialects.kernel import KernelOp
-from ..passes.import_upstream import is_foreign
-from ..passes.storage import is_fusable
+from ..dialects.tensor.kernel import KernelOp
+from ..passes.optimize.storage import is_fusable
+from ..passes.upstream.importer import is_foreign
 
 REMOVES: dict[str, Callable[[Operation], bool]] = {
     "import-upstream": is_foreign,

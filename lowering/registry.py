@@ -13,8 +13,8 @@ from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import ArgSpec, parse_pipeline
 from xdsl.utils.exceptions import ArgSpecParseError
 
-from ..dialects.errors import BadValue, suggest
-from ..passes.pipeline import PassSequence
+from ..dialects.core.errors import BadValue, suggest
+from ..passes.manager.pipeline import PassSequence
 from .order import check_order
 
 # A pass is a frozen dataclass, whose docstring is its help. A string is "module:class", imported on first use.
@@ -23,21 +23,21 @@ PASSES: dict[str, str | type[ModulePass]] = {
     "cse": "xdsl.transforms.common_subexpression_elimination:CommonSubexpressionElimination",
     "dce": "xdsl.transforms.dead_code_elimination:DeadCodeElimination",
     # Ours, in the order in which they run, as in "name": "..passes.file:Class",
-    "import-upstream": "..passes.import_upstream:ImportUpstream",
-    "differentiate": "..passes.differentiate:Differentiate",
-    "vectorize": "..passes.vectorize:Vectorize",
-    "partial-evaluate": "..passes.partial_evaluate:PartialEvaluate",
-    "defunctionalize": "..passes.defunctionalize:Defunctionalize",
-    "expand": "..passes.expand:ExpandComposites",
-    "simplify": "..passes.simplify:Simplify",
-    "dynamic-to-static": "..passes.simplify:DynamicToStatic",
-    "eliminate-dead-code": "..passes.dead_code:EliminateDeadCode",
-    "first-order": "..lowering.pipeline:FirstOrder",
-    "lower-convolutions": "..passes.convolutions:LowerConvolutions",
-    "assign-layouts": "..passes.layouts:AssignLayouts",
-    "fuse": "..passes.fuse:Fuse",
-    "emit-loops": "..lowering.pipeline:EmitLoops",
-    "lower-to-loops": "..lowering.pipeline:LowerToLoops",
+    "import-upstream": "..passes.upstream.importer:ImportUpstream",
+    "differentiate": "..passes.autodiff.differentiate:Differentiate",
+    "vectorize": "..passes.autodiff.vectorize:Vectorize",
+    "partial-evaluate": "..passes.normalize.partial_evaluate:PartialEvaluate",
+    "defunctionalize": "..passes.normalize.defunctionalize:Defunctionalize",
+    "expand": "..passes.normalize.expand:ExpandComposites",
+    "simplify": "..passes.normalize.simplify:Simplify",
+    "dynamic-to-static": "..passes.normalize.simplify:DynamicToStatic",
+    "eliminate-dead-code": "..passes.rewriting.dead_code:EliminateDeadCode",
+    "first-order": "..lowering.stages:FirstOrder",
+    "lower-convolutions": "..passes.optimize.convolutions:LowerConvolutions",
+    "assign-layouts": "..passes.optimize.layouts:AssignLayouts",
+    "fuse": "..passes.optimize.fuse:Fuse",
+    "emit-loops": "..lowering.stages:EmitLoops",
+    "lower-to-loops": "..lowering.stages:LowerToLoops",
 }
 
 

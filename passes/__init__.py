@@ -1,1 +1,1 @@
-"""Rewrites of tensor programs, a pass a file."""
+"""Rewrites of tensor programs."""

@@ -9,7 +9,7 @@ import sys
 
 import numpy as np
 
-from ..dialects.types import Array, DType
+from ..dialects.core.types import Array, DType
 
 ALIGNMENT = 64
 LARGE_BYTES = 16 << 10

@@ -15,10 +15,10 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, IntAttr, IntegerAttr, ModuleOp, StringAttr
 from xdsl.ir import Attribute
 
-from ..dialects.errors import BadType, TooDeep
-from ..dialects.verify import verify
-from ..lowering.pipeline import Options, lower
-from ..lowering.target import Target
+from ..dialects.core.errors import BadType, TooDeep
+from ..dialects.core.verify import verify
+from ..lowering.code.target import Target
+from ..lowering.stages import Options, lower
 from . import cache, jit
 from .cache import Artifact
 from .executable import Executable

@@ -8,18 +8,18 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from ..dialects.errors import Unsupported
-from ..dialects.types import I64
-from ..lowering.heap import unknown_extents
+from ..dialects.core.errors import Unsupported
+from ..dialects.core.types import I64
+from ..lowering.native.heap import unknown_extents
 from . import jit, shim
 from .cache import Artifact
 from .library import Runtime
 from .objects import lay_out
 from .shim import Table
-from .signature import Form, Signature, Sum, Tensor, flatten
+from .signature import PlainSum, PlainTensor, PlainType, Signature, flatten
 from .workspace import SLOT_WORDS
 
-Leaf = TypeVar("Leaf", bound=Tensor | Sum)
+Leaf = TypeVar("Leaf", bound=PlainTensor | PlainSum)
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,16 @@ class Executable:
         self.results, end = _slots(signature.outputs, end)
         if end + shim.SPAN_WORDS * (len(self.arguments) + len(self.results)) > SLOT_WORDS:
             raise Unsupported("there are too many arguments and results").at(signature.location)
-        self.array_arguments: list[Slot[Tensor]] = [slot for slot in self.arguments if isinstance(slot.form, Tensor)]
-        self.object_arguments: list[Slot[Sum]] = [slot for slot in self.arguments if isinstance(slot.form, Sum)]
-        self.array_results: list[Slot[Tensor]] = [slot for slot in self.results if _is_static(slot.form)]
-        self.object_results: list[Slot[Tensor | Sum]] = [slot for slot in self.results if not _is_static(slot.form)]
+        self.array_arguments: list[Slot[PlainTensor]] = [
+            slot for slot in self.arguments if isinstance(slot.form, PlainTensor)
+        ]
+        self.object_arguments: list[Slot[PlainSum]] = [
+            slot for slot in self.arguments if isinstance(slot.form, PlainSum)
+        ]
+        self.array_results: list[Slot[PlainTensor]] = [slot for slot in self.results if _is_static(slot.form)]
+        self.object_results: list[Slot[PlainTensor | PlainSum]] = [
+            slot for slot in self.results if not _is_static(slot.form)
+        ]
 
         table = [0] * Table.ROWS
         table[Table.ENTRY], table[Table.ARRAY_TYPE] = self.library.address(signature.name), id(np.ndarray)
@@ -63,7 +69,7 @@ class Executable:
         self.table = np.array(table, I64)
 
 
-def _slots(forms: Sequence[Form], position: int) -> tuple[list[Slot], int]:
+def _slots(forms: Sequence[PlainType], position: int) -> tuple[list[Slot], int]:
     slots: list[Slot] = []
     for form in flatten(forms):
         slots.append(Slot(form, len(slots), position))
@@ -71,11 +77,11 @@ def _slots(forms: Sequence[Form], position: int) -> tuple[list[Slot], int]:
     return slots, position
 
 
-def _is_static(form: Tensor | Sum) -> bool:
-    return isinstance(form, Tensor) and None not in form.shape
+def _is_static(form: PlainTensor | PlainSum) -> bool:
+    return isinstance(form, PlainTensor) and None not in form.shape
 
 
-def _row(slot: Slot[Tensor], donated: bool) -> list[int]:
+def _row(slot: Slot[PlainTensor], donated: bool) -> list[int]:
     shape, dtype = slot.form.shape, slot.form.dtype
     flags = shim.DENSE_AND_ALIGNED | (shim.WRITEABLE if donated else 0)
     extents = [-1 if n is None else n for n in shape]

@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 import llvmlite.binding as llvm
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.errors import BadValue, TooDeep, Unsupported
-from ..dialects.verify import verify
-from ..lowering import allocator, pool
+from ..dialects.core.errors import BadValue, TooDeep, Unsupported
+from ..dialects.core.verify import verify
 from ..lowering.code import Unit
+from ..lowering.code.target import CPUS, Target
 from ..lowering.emit import emit
 from ..lowering.export import calls, contexts
 from ..lowering.export.header import header
 from ..lowering.export.interface import Interface, identifier
-from ..lowering.pipeline import Options, lower
-from ..lowering.target import CPUS, Target
-from ..passes.call_graph import functions_of
+from ..lowering.native import allocator, pool
+from ..lowering.stages import Options, lower
+from ..passes.rewriting.call_graph import functions_of
 from . import shim
 from .compiler import as_json, room_to_compile
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..dialects.errors import Error, OutOfMemory, TooDeep
-from ..dialects.types import Array
+from ..dialects.core.errors import Error, OutOfMemory, TooDeep
+from ..dialects.core.types import Array
 from .interpreter import Interpreter
-from .signature import Signature, Sum, Tensor, flatten, map_tensors, nest
+from .signature import PlainSum, PlainTensor, Signature, flatten, map_tensors, nest
 
 
 class Function(ABC):
@@ -62,11 +62,11 @@ class InterpretedFunction(Function):
         return flatten(self.run(nest(iter(arrays), self.signature.inputs)))
 
 
-def _copy(array: Array, form: Tensor) -> Array:
+def _copy(array: Array, form: PlainTensor) -> Array:
     return np.array(array, form.dtype, order="C")
 
 
-def _is_exactly(value: Any, form: Tensor | Sum) -> bool:
-    if type(value) is not np.ndarray or not isinstance(form, Tensor):
+def _is_exactly(value: Any, form: PlainTensor | PlainSum) -> bool:
+    if type(value) is not np.ndarray or not isinstance(form, PlainTensor):
         return False
     return value.dtype == form.dtype and form.admits(value.shape)

@@ -18,14 +18,14 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ..dialects import autodiff
 from ..dialects import tensor as tsr
-from ..dialects.base import Operator, Primitive
-from ..dialects.builder import Builder
-from ..dialects.control import IfOp, WhileOp
-from ..dialects.errors import KINDS, BadValue, Error, TooDeep, Unsupported, named
+from ..dialects.core.builder import Builder
+from ..dialects.core.errors import KINDS, BadValue, Error, TooDeep, Unsupported, named
+from ..dialects.core.operators import Operator, Primitive
+from ..dialects.core.settings import decode
+from ..dialects.core.types import I64, AdtType, Array, RefType, layout_of
+from ..dialects.core.verify import symbols_of
 from ..dialects.graph import data, functions, loops, references
-from ..dialects.settings import decode
-from ..dialects.types import I64, AdtType, Array, RefType, layout_of
-from ..dialects.verify import symbols_of
+from ..dialects.graph.control import IfOp, WhileOp
 from .values import Data, Recursion, unwind
 
 DEEPEST_CALL = 250_000
@@ -53,8 +53,8 @@ class Interpreter:
     def symbols(self) -> data.Symbols:
         module = self._module
         if any(isinstance(op, autodiff.Derivative | autodiff.VmapOp) for op in module.walk()):
-            from ..dialects.text import new_context
-            from ..passes.differentiate import Differentiate
+            from ..dialects.syntax.text import new_context
+            from ..passes.autodiff.differentiate import Differentiate
 
             Differentiate().apply(new_context(), module := module.clone())
         return symbols_of(module)

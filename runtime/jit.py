@@ -8,9 +8,9 @@ from collections.abc import Mapping
 import llvmlite.binding as llvm
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.errors import BadValue
+from ..dialects.core.errors import BadValue
+from ..lowering.code.target import Target
 from ..lowering.emit import PREFIX, emit
-from ..lowering.target import Target
 
 
 def object_code(module: ModuleOp, target: Target) -> bytes:

@@ -7,9 +7,9 @@ import functools
 import os
 from dataclasses import replace
 
-from ..lowering import allocator, pool
 from ..lowering.code import Unit
-from ..lowering.target import Target
+from ..lowering.code.target import Target
+from ..lowering.native import allocator, pool
 from . import cache, jit, shim
 from .cache import Artifact
 

@@ -12,17 +12,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..dialects.errors import Error, OutOfMemory
-from ..dialects.types import Array
-from ..lowering.context import WORD, Word
-from ..lowering.heap import static_bytes
+from ..dialects.core.errors import Error, OutOfMemory
+from ..dialects.core.types import Array
+from ..lowering.native.context import WORD, Word
+from ..lowering.native.heap import static_bytes
 from . import workspace
 from .arrays import LARGE_BYTES, Recycler, guarded
 from .executable import Executable, Slot
 from .function import Function
 from .objects import Heap, read_tensor
 from .shim import Outcome, Table
-from .signature import Sum, Tensor, flatten, nest
+from .signature import PlainSum, PlainTensor, flatten, nest
 from .workspace import Workspace, idle
 
 _DONE, _MISMATCH = Outcome.DONE, Outcome.MISMATCH  # looking up a member is slow
@@ -171,9 +171,9 @@ class NativeFunction(Function):
         space.shrink_stack()
         idle.append(space)
 
-    def _read(self, heap: Heap, space: Workspace, slot: Slot[Tensor | Sum]) -> Any:
+    def _read(self, heap: Heap, space: Workspace, slot: Slot[PlainTensor | PlainSum]) -> Any:
         object = int(space.slots[slot.position])
-        if isinstance(slot.form, Sum):
+        if isinstance(slot.form, PlainSum):
             return heap.read(object, slot.form)
         extents = space.address + (Word.END + slot.position + 1) * WORD
         return read_tensor(object, extents, slot.form, self._recyclers[slot.leaf].empty)

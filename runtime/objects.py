@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ..dialects.errors import OutOfMemory
-from ..dialects.types import Array, DType
-from ..lowering.context import WORD
-from ..lowering.heap import TAG_SHIFT, Header, Record, is_small
+from ..dialects.core.errors import OutOfMemory
+from ..dialects.core.types import Array, DType
+from ..lowering.native.context import WORD
+from ..lowering.native.heap import TAG_SHIFT, Header, Record, is_small
 from .library import Runtime
 from .shim import DATA
-from .signature import Form, Sum, Tensor, flatten, nest
+from .signature import PlainSum, PlainTensor, PlainType, flatten, nest
 from .values import Data, Recursion, collector_paused, unwind
 
 _word = ctypes.c_int64.from_address
@@ -25,19 +25,19 @@ _UNREAD_FAILURE = 1  # any address: the error is raised here, not read from the 
 class Variant:
     """The record of one constructor."""
 
-    def __init__(self, name: str, tag: int, forms: tuple[Form, ...]) -> None:
-        leaves: list[Tensor | Sum] = flatten(forms)
+    def __init__(self, name: str, tag: int, forms: tuple[PlainType, ...]) -> None:
+        leaves: list[PlainTensor | PlainSum] = flatten(forms)
         record = Record([leaf.type for leaf in leaves])
         self.name, self.forms, self.size, self.shape = name, forms, record.size, tag << TAG_SHIFT | record.pointers
         self.flat = tuple(leaves) == forms
         self.leaves = [(leaf, it.offset, it.extents, is_small(leaf.type)) for leaf, it in zip(leaves, record.fields)]
 
 
-Variants = dict[tuple[Sum, str | int], Variant]
+Variants = dict[tuple[PlainSum, str | int], Variant]
 """By data type and then by name or by tag."""
 
 
-def lay_out(sums: Iterable[Sum]) -> Variants:
+def lay_out(sums: Iterable[PlainSum]) -> Variants:
     variants: Variants = {}
     for sum in sums:
         for tag, (name, forms) in enumerate(sum.constructors.items()):
@@ -53,12 +53,12 @@ class Heap:
         self._objects: dict[int, int] = {}
         self._values: dict[int, Data] = {}
 
-    def write(self, value: Data, sum: Sum) -> int:
+    def write(self, value: Data, sum: PlainSum) -> int:
         """An owned object for a value that the signature has converted."""
         with collector_paused():
             return unwind(self._write(value, sum))
 
-    def read(self, object: int, sum: Sum) -> Data:
+    def read(self, object: int, sum: PlainSum) -> Data:
         with collector_paused():
             return unwind(self._read(object, sum))
 
@@ -68,7 +68,7 @@ class Heap:
         if count.value == 0:
             self._runtime.free(self._context, object)
 
-    def _write(self, value: Data, sum: Sum) -> Recursion:
+    def _write(self, value: Data, sum: PlainSum) -> Recursion:
         if (object := self._objects.get(id(value))) is not None:
             _word(object + _COUNT).value += 1
             return object
@@ -76,7 +76,7 @@ class Heap:
         object = self._objects[id(value)] = self._allocate(variant.size, variant.shape)
         fields = value.fields if variant.flat else flatten(value.fields)
         for (form, offset, extents, small), field in zip(variant.leaves, fields):
-            if isinstance(form, Sum):
+            if isinstance(form, PlainSum):
                 _word(object + offset).value = yield self._write(field, form)
             elif small:
                 ctypes.memmove(object + offset, _elements(field), field.nbytes)
@@ -87,14 +87,14 @@ class Heap:
                     _word(object + extents + i * WORD).value = extent
         return object
 
-    def _read(self, object: int, sum: Sum) -> Recursion:
+    def _read(self, object: int, sum: PlainSum) -> Recursion:
         if object in self._values:
             return self._values[object]
         variant = self._variants[sum, _word(object + _SHAPE).value >> TAG_SHIFT]
         fields: list[Any] = []
         for form, offset, extents, small in variant.leaves:
             address = object + offset if small else _word(object + offset).value
-            if isinstance(form, Sum):
+            if isinstance(form, PlainSum):
                 fields.append((yield self._read(address, form)))
             else:
                 fields.append(read_tensor(address, object + extents, form))
@@ -107,7 +107,9 @@ class Heap:
         return object
 
 
-def read_tensor(elements: int, extents: int, form: Tensor, empty: Callable[[Any, DType], Array] = np.empty) -> Array:
+def read_tensor(
+    elements: int, extents: int, form: PlainTensor, empty: Callable[[Any, DType], Array] = np.empty
+) -> Array:
     """A copy of the tensor whose elements and whose `?` extents are at these addresses."""
     shape = form.shape
     if None in shape:

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from ..lowering.context import Word
-from ..lowering.profiling import BYTES, CALLS, FLOPS, NANOSECONDS, WORDS_PER_KERNEL
-from ..passes.call_graph import functions_of
+from ..lowering.kernels.profiling import BYTES, CALLS, FLOPS, NANOSECONDS, WORDS_PER_KERNEL
+from ..lowering.native.context import Word
+from ..passes.rewriting.call_graph import functions_of
 from .compiler import Compiler
 from .native import NativeFunction
 

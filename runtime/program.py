@@ -9,9 +9,9 @@ from typing import Any
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.errors import BadType, Error
-from ..dialects.verify import verify
-from ..passes.import_upstream import imported
+from ..dialects.core.errors import BadType, Error
+from ..dialects.core.verify import verify
+from ..passes.upstream.importer import imported
 from .function import Function, InterpretedFunction
 from .interpreter import Interpreter
 from .signature import Signature

@@ -13,10 +13,10 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from ..dialects.errors import Unsupported
-from ..dialects.types import I32, I64, DType
+from ..dialects.core.errors import Unsupported
+from ..dialects.core.types import I32, I64, DType
 from ..lowering.code import BYTE, Code, Reg, Unit, buffer, scalar
-from ..lowering.context import WORD, Word, Words, routine, words_at
+from ..lowering.native.context import WORD, Word, Words, routine, words_at
 
 INT, POINTER = scalar(I64), buffer(BYTE)
 COUNTERS = Word.LIVE_BLOCKS, Word.ALLOCATIONS, Word.ALLOCATED_BYTES, Word.PEAK_BYTES, Word.MAPPED_BYTES

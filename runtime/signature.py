@@ -11,14 +11,14 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, ModuleOp, TensorType, TupleType
 from xdsl.ir import Attribute
 
-from ..dialects.errors import BadType, BadValue, Error, OutOfMemory, Unsupported, named
+from ..dialects.core.errors import BadType, BadValue, Error, OutOfMemory, Unsupported, named
+from ..dialects.core.types import Array, DType, StaticShape, layout_of, spell
 from ..dialects.graph.data import DataOp
-from ..dialects.types import Array, DType, StaticShape, layout_of, spell
 from .values import Data, Recursion, collector_paused, unwind
 
 
 @dataclass(frozen=True, eq=False)
-class Tensor:
+class PlainTensor:
     type: Attribute
     shape: StaticShape
     dtype: DType
@@ -30,12 +30,12 @@ class Tensor:
 
 
 @dataclass(frozen=True, eq=False)
-class Sum:
+class PlainSum:
     type: Attribute
-    constructors: dict[str, tuple[Form, ...]] = field(default_factory=dict, repr=False)
+    constructors: dict[str, tuple[PlainType, ...]] = field(default_factory=dict, repr=False)
 
 
-Form: TypeAlias = "Tensor | Sum | tuple[Form, ...]"
+PlainType: TypeAlias = "PlainTensor | PlainSum | tuple[PlainType, ...]"
 """A type in plain Python, which is many times faster to look at than an attribute. A tuple type is a tuple."""
 
 
@@ -47,19 +47,19 @@ class Signature:
         self.location = named(function.location, f"@{self.name}")
         stated = function.attributes.get("low.signature")  # on an entry that is lowered already
         self.type = stated if isinstance(stated, FunctionType) else function.function_type
-        self.sums: dict[Attribute, Sum] = {}
+        self.sums: dict[Attribute, PlainSum] = {}
         declarations: dict[Attribute, DataOp] = {op.type: op for op in module.ops if isinstance(op, DataOp)}
-        unfilled: list[Sum] = []
+        unfilled: list[PlainSum] = []
 
-        def form(type: Attribute) -> Form:
+        def form(type: Attribute) -> PlainType:
             if isinstance(type, TensorType):
-                return Tensor(type, *layout_of(type))
+                return PlainTensor(type, *layout_of(type))
             if isinstance(type, TupleType):
                 return tuple(map(form, type.types))
             if type not in declarations:
                 raise Unsupported(f"a value of type {type} cannot pass to or from Python").at(self.location)
             if type not in self.sums:
-                unfilled.append(self.sums.setdefault(type, Sum(type)))
+                unfilled.append(self.sums.setdefault(type, PlainSum(type)))
             return self.sums[type]
 
         self.inputs, self.outputs = tuple(map(form, self.type.inputs)), tuple(map(form, self.type.outputs))
@@ -83,18 +83,18 @@ class Signature:
         return converted
 
 
-def map_tensors(replace: Callable[[Any, Tensor], Array], value: Any, form: Form) -> Any:
+def map_tensors(replace: Callable[[Any, PlainTensor], Array], value: Any, form: PlainType) -> Any:
     """Checks the structure of a value and replaces its tensors. Parts that were shared still are."""
-    if isinstance(form, Tensor):
+    if isinstance(form, PlainTensor):
         return replace(value, form)
-    shared: dict[tuple[int, Sum], Data] = {}
+    shared: dict[tuple[int, PlainSum], Data] = {}
 
-    def visit(value: Any, form: Sum | tuple[Form, ...]) -> Recursion:
-        if isinstance(form, Sum) and (id(value), form) in shared:
+    def visit(value: Any, form: PlainSum | tuple[PlainType, ...]) -> Recursion:
+        if isinstance(form, PlainSum) and (id(value), form) in shared:
             return shared[id(value), form]
         fields: list[Any] = []
         for item, part in _parts(value, form):
-            fields.append(replace(item, part) if isinstance(part, Tensor) else (yield visit(item, part)))
+            fields.append(replace(item, part) if isinstance(part, PlainTensor) else (yield visit(item, part)))
         if isinstance(form, tuple):
             return tuple(fields)
         return shared.setdefault((id(value), form), Data(value.constructor, *fields))
@@ -105,7 +105,7 @@ def map_tensors(replace: Callable[[Any, Tensor], Array], value: Any, form: Form)
     return result
 
 
-def _parts(value: Any, form: Sum | tuple[Form, ...]) -> Iterator[tuple[Any, Form]]:
+def _parts(value: Any, form: PlainSum | tuple[PlainType, ...]) -> Iterator[tuple[Any, PlainType]]:
     if isinstance(form, tuple):
         if not isinstance(value, tuple) or len(value) != len(form):
             raise BadType(f"expected a tuple of {len(form)}, found {_describe(value)}")
@@ -125,12 +125,12 @@ def flatten(values: Sequence[Any]) -> list[Any]:
     return [leaf for value in values for leaf in (flatten(value) if isinstance(value, tuple) else (value,))]
 
 
-def nest(leaves: Iterator[Any], forms: Sequence[Form]) -> tuple[Any, ...]:
+def nest(leaves: Iterator[Any], forms: Sequence[PlainType]) -> tuple[Any, ...]:
     """The inverse of `flatten`."""
     return tuple([nest(leaves, form) if isinstance(form, tuple) else next(leaves) for form in forms])
 
 
-def _as_tensor(value: Any, form: Tensor) -> Array:
+def _as_tensor(value: Any, form: PlainTensor) -> Array:
     dtype, weak = form.dtype, type(value) in (bool, int, float, list)
     try:
         plain = weak or type(value) is np.ndarray or not isinstance(value, Data | tuple | np.ma.MaskedArray)

@@ -17,10 +17,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..dialects.errors import KINDS, BadValue, Error, OutOfMemory
+from ..dialects.core.errors import KINDS, BadValue, Error, OutOfMemory
+from ..dialects.core.types import I64
 from ..dialects.tensor.extents import fill_in
-from ..dialects.types import I64
-from ..lowering.context import WORD, Word
+from ..lowering.native.context import WORD, Word
 from .library import Runtime
 
 STACK_SIZES = 1 << 30, 1 << 28, 1 << 26  # the smaller ones are for a limited address space; pages cost once touched

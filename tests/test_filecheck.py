@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from commands import run
+from helpers.commands import run
 
 FOLDER = Path(__file__).parent / "filecheck"
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..dialects.errors import BadFile, BadValue, MissingFile
-from ..dialects.types import Array
+from ..dialects.core.errors import BadFile, BadValue, MissingFile
+from ..dialects.core.types import Array
 from ..runtime.values import Data
 from .console import write_output
 

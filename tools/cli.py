@@ -10,10 +10,10 @@ from pathlib import Path
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.errors import BadValue, Error, describe, named, suggest
+from ..dialects.core.errors import BadValue, Error, describe, named, suggest
 from ..lowering.registry import Pipeline
-from ..passes.call_graph import functions_of, is_public
-from ..passes.import_upstream import imported
+from ..passes.rewriting.call_graph import functions_of, is_public
+from ..passes.upstream.importer import imported
 from ..runtime import program
 from . import draw
 from .arrays import FORMS, read_arguments, save_results, show_results
@@ -80,7 +80,7 @@ def _compile(module: ModuleOp, file: str, options: Namespace) -> None:
 
 
 def _check_grad(module: ModuleOp, function: func.FuncOp, options: Namespace) -> None:
-    from ..frontend.checking import check_module_grad  # only now, since it loads the whole frontend
+    from ..frontend.transforms.checking import check_module_grad  # only now, since it loads the whole frontend
 
     module, name = imported(module), function.sym_name.data
     arguments = program.interpret(module)[name].signature.convert(read_arguments(options.input))

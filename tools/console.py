@@ -14,8 +14,8 @@ from typing import Any, NoReturn
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.errors import BadFile, BadValue, Error, suggest
-from ..dialects.text import decode, parse, read_text
+from ..dialects.core.errors import BadFile, BadValue, Error, suggest
+from ..dialects.syntax.text import decode, parse, read_text
 
 STDIN = "<stdin>"
 
@@ -60,7 +60,7 @@ def read_module(text: str, name: str) -> ModuleOp:
     """The module in what `read_input` gave. An ONNX model has no text, and is imported from its file."""
     if not _is_onnx(name):
         return parse(text, name)
-    from ..frontend.onnx import load_module  # only now, since it loads the whole frontend
+    from ..frontend.importers.onnx import load_module  # only now, since it loads the whole frontend
 
     return load_module(name)
 

@@ -13,9 +13,9 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAVal
 from xdsl.traits import IsTerminator
 
 from ..dialects import tensor as tsr
-from ..dialects.errors import BadValue, Unsupported, describe
-from ..dialects.kernel import KernelOp
-from ..dialects.settings import decode
+from ..dialects.core.errors import BadValue, Unsupported, describe
+from ..dialects.core.settings import decode
+from ..dialects.tensor.kernel import KernelOp
 
 FORWARD, BACKWARD, BOUNDARY = "#cfe3f7", "#fbd9b5", "#eeeeee"
 LONGEST_LINE = 48

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ..dialects.errors import BadValue, Error
+from ..dialects.core.errors import BadValue, Error
 from .console import place_of
 
 MARK = re.compile(r"//\s*expected-(error|warning|note|remark)")

@@ -12,10 +12,10 @@ from typing import Any
 
 from xdsl.passes import get_pass_option_infos
 
-from ..dialects.errors import Error
-from ..dialects.text import our_dialects, to_text
+from ..dialects.core.errors import Error
+from ..dialects.syntax.text import our_dialects, to_text
 from ..lowering.registry import PASSES, Pipeline, pass_named
-from ..passes.pipeline import Instruments
+from ..passes.manager.pipeline import Instruments
 from .console import ArgumentParser, exit_status, read_input, read_module, report, write_output
 from .expectations import mismatches
 

@@ -5,7 +5,7 @@ from functools import partial
 from xdsl.transforms import get_all_passes
 from xdsl.universe import Universe
 
-from ..dialects.text import our_dialects
+from ..dialects.syntax.text import our_dialects
 from ..lowering.registry import PASSES, pass_named
 
 UNIVERSE = Universe(

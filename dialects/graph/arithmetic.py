@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from .. import tensor as tsr
-from ..base import Composite
-from ..settings import Element, Float
-from ..value import Val
+from ..core.operators import Composite
+from ..core.settings import Element, Float
+from ..core.value import Val
 
 LARGEST_UNROLLED_POWER = 8
 

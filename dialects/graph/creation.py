@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .. import tensor as tsr
-from ..base import Composite
-from ..errors import BadType
-from ..settings import Element, Flag, Int, Ints
-from ..types import F64, I64
-from ..value import Val
+from ..core.errors import BadType
+from ..core.operators import Composite
+from ..core.settings import Element, Flag, Int, Ints
+from ..core.types import F64, I64
+from ..core.value import Val
 
 if TYPE_CHECKING:
-    from ..builder import Builder
+    from ..core.builder import Builder
 
 
 def require_scalar(x: Val, what: str) -> Val:

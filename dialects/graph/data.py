@@ -16,16 +16,16 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import NoMemoryEffect, Pure, RecursiveMemoryEffect, SymbolOpInterface
 
-from ..base import Op
-from ..control import CONDITION, check_region, parse_body, parse_results, print_arguments, print_region, print_results
-from ..errors import BadType, BadValue
-from ..settings import Int, Text
-from ..syntax import parse_signature, print_signature
-from ..types import AdtType, RefType, is_float_tensor, leaves, spell
-from ..value import Val
+from ..core.errors import BadType, BadValue
+from ..core.operators import Op
+from ..core.settings import Int, Text
+from ..core.types import AdtType, RefType, is_float_tensor, leaves, spell
+from ..core.value import Val
+from ..syntax.operations import parse_signature, print_signature
+from .control import CONDITION, check_region, parse_body, parse_results, print_arguments, print_region, print_results
 
 if TYPE_CHECKING:
-    from ..builder import Builder
+    from ..core.builder import Builder
 
 Symbols: TypeAlias = Mapping[str, Operation]
 Constructors: TypeAlias = dict[str, list[Attribute]]

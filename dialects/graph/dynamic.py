@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .. import tensor as tsr
-from ..base import Composite
-from ..errors import BadType
-from ..settings import Element, Flag, Int, Text
-from ..value import Extent, Val
+from ..core.errors import BadType
+from ..core.operators import Composite
+from ..core.settings import Element, Flag, Int, Text
+from ..core.value import Extent, Val
 from .creation import require_scalar
 from .gathering import one_hot, sparse_to_dense
 from .indexing import read, strided_key

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from .. import tensor as tsr
-from ..base import Composite, Cotangents
-from ..value import Val
+from ..core.operators import Composite, Cotangents
+from ..core.value import Val
 from .arithmetic import BinaryOp, UnaryOp
 
 

@@ -14,15 +14,15 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
-from ..base import Op
-from ..control import check_region, parse_results, print_arguments, print_region, print_results
-from ..errors import BadType
-from ..syntax import parse_signature, print_settings
-from ..value import Val
+from ..core.errors import BadType
+from ..core.operators import Op
+from ..core.value import Val
+from ..syntax.operations import parse_signature, print_settings
+from .control import check_region, parse_results, print_arguments, print_region, print_results
 from .data import Symbols, emit, expect_signature, first_type, parse_arguments
 
 if TYPE_CHECKING:
-    from ..builder import Builder
+    from ..core.builder import Builder
 
 
 def function_type(*types: Attribute) -> FunctionType:

@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .. import tensor as tsr
-from ..base import Composite
-from ..errors import BadType
-from ..settings import Int, Ints, OptionalInt, Text
-from ..types import I64
-from ..value import Extent, Val
+from ..core.errors import BadType
+from ..core.operators import Composite
+from ..core.settings import Int, Ints, OptionalInt, Text
+from ..core.types import I64
+from ..core.value import Extent, Val
 from .creation import require_scalar
 from .indexing import read, wrapped, write
 

@@ -13,12 +13,12 @@ from types import EllipsisType
 from typing import Any, TypeAlias
 
 from .. import tensor as tsr
-from ..base import Composite
-from ..errors import BadIndex, BadValue
-from ..settings import Ints, OptionalInts, Text
+from ..core.errors import BadIndex, BadValue
+from ..core.operators import Composite
+from ..core.settings import Ints, OptionalInts, Text
+from ..core.types import BOOL, I64
+from ..core.value import Extent, Shape, Val
 from ..tensor.affine import Affine, compose, is_
-from ..types import BOOL, I64
-from ..value import Extent, Shape, Val
 from .reductions import CumsumOp
 
 Item: TypeAlias = "int | Val | slice | EllipsisType | None"

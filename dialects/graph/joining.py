@@ -7,9 +7,9 @@ from itertools import accumulate
 from typing import Any
 
 from .. import tensor as tsr
-from ..base import Composite
-from ..settings import Float, Int, IntRows, Ints, Text
-from ..value import Extent, Val
+from ..core.operators import Composite
+from ..core.settings import Float, Int, IntRows, Ints, Text
+from ..core.value import Extent, Val
 from .creation import require_scalar
 from .gathering import take
 

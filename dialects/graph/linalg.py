@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from .. import tensor as tsr
-from ..base import Composite, Cotangents
-from ..value import Shape, Val
+from ..core.operators import Composite, Cotangents
+from ..core.value import Shape, Val
 
 __all__ = ["CholeskyOp", "DetOp", "InverseOp", "SlogdetOp", "SolveOp"]
 

@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable
 
 from .. import tensor as tsr
-from ..base import Composite
-from ..types import BOOL
-from ..value import Val
+from ..core.operators import Composite
+from ..core.types import BOOL
+from ..core.value import Val
 from .arithmetic import BinaryOp, UnaryOp
 
 

@@ -11,16 +11,16 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import RecursiveMemoryEffect
 
-from ..base import Op
-from ..control import check_region, parse_body, parse_carried, print_arguments, print_carried, print_region
-from ..errors import BadType, BadValue
-from ..settings import Flag, Int
-from ..types import I64, layout_of, tensor_type
-from ..value import Extent, Val
+from ..core.errors import BadType, BadValue
+from ..core.operators import Op
+from ..core.settings import Flag, Int
+from ..core.types import I64, layout_of, tensor_type
+from ..core.value import Extent, Val
+from .control import check_region, parse_body, parse_carried, print_arguments, print_carried, print_region
 from .data import expect_signature
 
 if TYPE_CHECKING:
-    from ..builder import Builder
+    from ..core.builder import Builder
 
 INDEX = tensor_type((), I64)
 

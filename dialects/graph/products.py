@@ -9,11 +9,11 @@ from string import ascii_letters
 from typing import NamedTuple
 
 from .. import tensor as tsr
-from ..base import Composite
-from ..errors import BadValue
-from ..settings import Flag, Text
+from ..core.errors import BadValue
+from ..core.operators import Composite
+from ..core.settings import Flag, Text
+from ..core.value import Extent, Val
 from ..tensor.affine import is_
-from ..value import Extent, Val
 
 TYPICAL_EXTENT = 128
 """Stands for a `?` when the order of contractions is chosen."""

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from .. import tensor as tsr
-from ..base import Composite, Cotangents
-from ..settings import Flag, OptionalInt, OptionalInts
-from ..types import I64
-from ..value import Extent, Shape, Val
+from ..core.operators import Composite, Cotangents
+from ..core.settings import Flag, OptionalInt, OptionalInts
+from ..core.types import I64
+from ..core.value import Extent, Shape, Val
 from .elementary import gap
 
 AxisList = tuple[int, ...]

@@ -8,9 +8,9 @@ from xdsl.ir import Attribute
 from xdsl.irdl import traits_def
 from xdsl.traits import MemoryAllocEffect, MemoryReadEffect, MemoryWriteEffect
 
-from ..base import Op
-from ..types import RefType
-from ..value import Val
+from ..core.operators import Op
+from ..core.types import RefType
+from ..core.value import Val
 from .data import emit, expect_signature, first_type
 
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from .. import tensor as tsr
-from ..base import Composite
-from ..settings import Flag, Int, Ints, OptionalInt, OptionalInts
+from ..core.operators import Composite
+from ..core.settings import Flag, Int, Ints, OptionalInt, OptionalInts
+from ..core.value import Extent, Shape, Val
 from ..tensor.affine import is_
-from ..value import Extent, Shape, Val
 
 INFER, REST, MERGE, SPLIT = -1, -2, -3, -4
 

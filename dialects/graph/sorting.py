@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .. import tensor as tsr
-from ..base import Composite, Cotangents
-from ..settings import Flag, Int, Text
-from ..types import I64
-from ..value import Extent, Shape, Val
+from ..core.operators import Composite, Cotangents
+from ..core.settings import Flag, Int, Text
+from ..core.types import I64
+from ..core.value import Extent, Shape, Val
 from .gathering import along_axis
 
 

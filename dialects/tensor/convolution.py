@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ..base import Cotangents, Primitive
-from ..errors import BadValue
-from ..settings import Int, Ints
-from ..types import Array, DType
-from ..value import Extent, Shape, Val
+from ..core.errors import BadValue
+from ..core.operators import Cotangents, Primitive
+from ..core.settings import Int, Ints
+from ..core.types import Array, DType
+from ..core.value import Extent, Shape, Val
 from .elementwise import equal, require_kind, same_shape
 from .extents import require
 from .views import Shaped, checked_shape

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from ..base import Cotangents
-from ..value import Val
+from ..core.operators import Cotangents
+from ..core.value import Val
 from .elementwise import Binary, Unary, eq, is_filled_with, select
 
 

@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .. import tensor as tsr
-from ..base import Cotangents, Primitive
-from ..errors import BadType
-from ..settings import Element
-from ..types import BOOL, ELEMENT_TYPES, Array, DType, element_type
-from ..value import Extent, Operand, Shape, Val
+from ..core.errors import BadType
+from ..core.operators import Cotangents, Primitive
+from ..core.settings import Element
+from ..core.types import BOOL, ELEMENT_TYPES, Array, DType, element_type
+from ..core.value import Extent, Operand, Shape, Val
 from .extents import extent, require
 
 KIND_NAMES = {"f": "floats", "i": "integers", "b": "booleans"}

@@ -13,12 +13,12 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
-from ..base import Cotangents, Op, Primitive
-from ..errors import KINDS, BadType, BadValue, Error, kind_of
-from ..settings import Int, Text
-from ..syntax import from_dense, spell_dense, to_dense
-from ..types import BOOL, I64, Array, DType, spell, tensor_type
-from ..value import Axes, Extent, Shape, Val
+from ..core.errors import KINDS, BadType, BadValue, Error, kind_of
+from ..core.operators import Cotangents, Op, Primitive
+from ..core.settings import Int, Text
+from ..core.types import BOOL, I64, Array, DType, spell, tensor_type
+from ..core.value import Axes, Extent, Shape, Val
+from ..syntax.operations import from_dense, spell_dense, to_dense
 
 MOST_REPORTED_VALUES = 64
 

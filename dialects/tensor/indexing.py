@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..base import Cotangents, Primitive
-from ..errors import BadIndex
-from ..types import I64, Array, DType
-from ..value import Extent, Shape, Val
+from ..core.errors import BadIndex
+from ..core.operators import Cotangents, Primitive
+from ..core.types import I64, Array, DType
+from ..core.value import Extent, Shape, Val
 from .affine import is_
 from .elementwise import eq, equal, require_kind, same_shape, select
 from .extents import require

@@ -7,11 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..base import Cotangents, Primitive
-from ..errors import BadValue
-from ..settings import Ints, Text
-from ..types import Array, DType
-from ..value import Axes, Extent, Shape, Val
+from ..core.errors import BadValue
+from ..core.operators import Cotangents, Primitive
+from ..core.settings import Ints, Text
+from ..core.types import Array, DType
+from ..core.value import Axes, Extent, Shape, Val
 from .affine import is_
 from .elementwise import AddOp, Binary, MaximumOp, MinimumOp, eq, equal, highest, lowest, ne, require_kind, select
 from .extents import normalize_axes, require

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..base import Cotangents, Primitive
-from ..errors import BadType, BadValue
-from ..settings import Int, Ints
-from ..types import F64, I64, Array, DType
-from ..value import Axes, Extent, Operand, Shape, Val
+from ..core.errors import BadType, BadValue
+from ..core.operators import Cotangents, Primitive
+from ..core.settings import Int, Ints
+from ..core.types import F64, I64, Array, DType
+from ..core.value import Axes, Extent, Operand, Shape, Val
 from .affine import Index, is_
 from .elementwise import choose, equal, require_kind, same_shape, select
 from .extents import extent, normalize_axes, normalize_axis, require
 from .views import MOST_ELEMENTS, Shaped, checked_shape, repeated_scalar, view
 
 if TYPE_CHECKING:
-    from ..builder import Builder
+    from ..core.builder import Builder
 
 MISMATCH = "shapes {} and {} do not broadcast"
 

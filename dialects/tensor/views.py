@@ -15,12 +15,13 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
 from .. import tensor as tsr
-from ..base import Cotangents, Primitive
-from ..errors import BadIndex, BadType, BadValue
-from ..settings import IntRows, Ints
-from ..syntax import parse_signature, print_signature
-from ..types import Array, DType
-from ..value import Extent, Shape, Val
+from ..core.errors import BadIndex, BadType, BadValue
+from ..core.operators import Cotangents, Primitive
+from ..core.settings import IntRows, Ints
+from ..core.types import Array, DType
+from ..core.value import Extent, Shape, Val
+from ..syntax.indices import parse_index, parse_numbers, print_index, print_numbers
+from ..syntax.operations import parse_signature, print_signature
 from .affine import (
     DYNAMIC,
     Affine,
@@ -36,7 +37,6 @@ from .affine import (
     split_static,
     to_rows,
 )
-from .affine_syntax import parse_index, parse_numbers, print_index, print_numbers
 from .elementwise import equal, is_filled_with, larger, require_kind, same_shape, smaller
 from .extents import extent, require
 

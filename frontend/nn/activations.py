@@ -6,7 +6,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ..tracer import apply, traceable
+from ..tracing.tracer import apply, traceable
 from .arguments import Tensor, floats
 
 SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805

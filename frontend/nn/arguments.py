@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from ...dialects.errors import BadValue
-from ..tracer import Tracer, as_tracer, promote
+from ...dialects.core.errors import BadValue
+from ..tracing.tracer import Tracer, as_tracer, promote
 
 Tensor: TypeAlias = Any
 """A NumPy array, or its stand-in while a function is traced."""

@@ -9,9 +9,9 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.base import Operator
-from ...dialects.errors import BadValue, Unsupported
-from ..tracer import Tracer, apply, as_tracer, holds_tracer, shape_operand, traceable
+from ...dialects.core.errors import BadValue, Unsupported
+from ...dialects.core.operators import Operator
+from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, shape_operand, traceable
 from .arguments import Sizes, Tensor, as_batch, floats, one_of
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...dialects import autodiff, graph
 from ...dialects import tensor as tsr
-from ...dialects.errors import BadIndex
-from ...dialects.types import BOOL, I64
-from ..tracer import apply, as_tracer, traceable
+from ...dialects.core.errors import BadIndex
+from ...dialects.core.types import BOOL, I64
+from ..tracing.tracer import apply, as_tracer, traceable
 from .arguments import Tensor, floats, given
 from .random import dropout
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ..tracer import apply, as_tracer, traceable
+from ..tracing.tracer import apply, as_tracer, traceable
 from .activations import logsigmoid
 from .arguments import Tensor, floats, given, one_of
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.errors import BadValue
-from ..trace import builder
-from ..tracer import Tracer, apply, traceable
+from ...dialects.core.errors import BadValue
+from ..tracing.trace import builder
+from ..tracing.tracer import Tracer, apply, traceable
 from .arguments import Sizes, Tensor, floats
 
 

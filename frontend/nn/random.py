@@ -10,9 +10,9 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.base import Operator
-from ..trace import is_tracing
-from ..tracer import Tracer, apply, shape_operand, traceable
+from ...dialects.core.operators import Operator
+from ..tracing.trace import is_tracing
+from ..tracing.tracer import Tracer, apply, shape_operand, traceable
 from .arguments import Sizes, Tensor, floats
 
 F = TypeVar("F", bound=Callable[..., Any])

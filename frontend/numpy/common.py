@@ -8,11 +8,11 @@ from typing import Any
 from xdsl.ir import Block
 
 from ...dialects import tensor as tsr
-from ...dialects.base import Composite
-from ...dialects.errors import BadType, Unsupported
-from ...dialects.value import Val
-from ..trace import builder
-from ..tracer import Tracer, apply, as_tracer, promote
+from ...dialects.core.errors import BadType, Unsupported
+from ...dialects.core.operators import Composite
+from ...dialects.core.value import Val
+from ..tracing.trace import builder
+from ..tracing.tracer import Tracer, apply, as_tracer, promote
 
 
 def apply_dynamic(op: Composite, *operands: Any) -> Tracer:

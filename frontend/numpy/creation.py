@@ -8,8 +8,8 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.types import F64, I64
-from ..tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote, shape_operand
+from ...dialects.core.types import F64, I64
+from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote, shape_operand
 from .common import apply_dynamic, fresh, listed, static
 
 

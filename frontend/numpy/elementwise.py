@@ -8,9 +8,9 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.errors import BadValue
-from ...dialects.types import BOOL, F64
-from ..tracer import Tracer, apply, as_tracer, common_dtype, implements, promote
+from ...dialects.core.errors import BadValue
+from ...dialects.core.types import BOOL, F64
+from ..tracing.tracer import Tracer, apply, as_tracer, common_dtype, implements, promote
 from .common import floating, fresh, only, static
 
 

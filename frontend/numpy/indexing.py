@@ -11,9 +11,9 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.errors import BadIndex, BadType
-from ...dialects.types import BOOL, I64
-from ..tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote
+from ...dialects.core.errors import BadIndex, BadType
+from ...dialects.core.types import BOOL, I64
+from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote
 from .common import along, axis_of, fresh, only
 from .creation import arange, zeros
 

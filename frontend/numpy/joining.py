@@ -11,9 +11,9 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.errors import BadValue
-from ...dialects.types import I64
-from ..tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote
+from ...dialects.core.errors import BadValue
+from ...dialects.core.types import I64
+from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote
 from .common import along, apply_dynamic, axis_of, fresh, listed, only, static, strong
 
 

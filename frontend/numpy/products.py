@@ -9,10 +9,10 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.base import Operator
-from ...dialects.errors import Unsupported
-from ...dialects.types import BOOL, F64, I64
-from ..tracer import Tracer, apply, as_tracer, implements
+from ...dialects.core.errors import Unsupported
+from ...dialects.core.operators import Operator
+from ...dialects.core.types import BOOL, F64, I64
+from ..tracing.tracer import Tracer, apply, as_tracer, implements
 from .common import axes_of, fresh, only, static, strong
 from .creation import eye
 from .shapes import moveaxis

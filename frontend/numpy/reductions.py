@@ -10,9 +10,9 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.errors import BadValue, Unsupported
-from ...dialects.types import BOOL, I64
-from ..tracer import Tracer, apply, as_tracer, implements
+from ...dialects.core.errors import BadValue, Unsupported
+from ...dialects.core.types import BOOL, I64
+from ..tracing.tracer import Tracer, apply, as_tracer, implements
 from .common import along, axes_of, axis_of, floating, fresh, static, strong
 from .shapes import moveaxis
 

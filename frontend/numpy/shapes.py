@@ -9,8 +9,8 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.errors import Unsupported
-from ..tracer import Tracer, apply, as_tracer, holds_tracer, implements, shape_operand
+from ...dialects.core.errors import Unsupported
+from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, implements, shape_operand
 from .common import along, apply_dynamic, axes_of, axis_of, fresh, listed, only, static
 from .creation import arange
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.types import I64
-from ..tracer import Tracer, apply, as_tracer, implements
+from ...dialects.core.types import I64
+from ..tracing.tracer import Tracer, apply, as_tracer, implements
 from .common import axes_of, floating, fresh, only, strong
 
 

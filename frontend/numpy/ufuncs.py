@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ...dialects import graph
-from ...dialects.base import Operator
-from ...dialects.errors import BadType
-from ...dialects.types import BOOL, ELEMENT_TYPES, F64, I32, I64, DType
-from ..tracer import NUMBERS, Tracer, apply, as_tracer, dtype_of, implements, is_weak
+from ...dialects.core.errors import BadType
+from ...dialects.core.operators import Operator
+from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I32, I64, DType
+from ..tracing.tracer import NUMBERS, Tracer, apply, as_tracer, dtype_of, implements, is_weak
 from .common import fresh
 
 Function = Callable[..., Any]

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from xdsl import ir
 
-from ...dialects.control import IfOp
-from ...dialects.errors import BadValue
-from ...dialects.types import BOOL
-from ..trace import builder, current, here
-from ..tracer import Tracer
+from ...dialects.core.errors import BadValue
+from ...dialects.core.types import BOOL
+from ...dialects.graph.control import IfOp
+from ..tracing.trace import builder, current, here
+from ..tracing.tracer import Tracer
 from .effects import Variables
 from .state import NEXT, Block, Exit, Pending, Way, attempt
 

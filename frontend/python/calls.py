@@ -14,8 +14,8 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from ..trace import is_tracing
-from ..tracer import FUNCTIONS, NeedsValue, Tracer, as_tracer, dispatch, holds_tracer
+from ..tracing.trace import is_tracing
+from ..tracing.tracer import FUNCTIONS, NeedsValue, Tracer, as_tracer, dispatch, holds_tracer
 from .effects import changed, consumed, context, new, refuse
 from .idioms import ALWAYS, IDIOMS
 from .recursion import enter
@@ -128,7 +128,7 @@ def _call_library(f: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 # Which of a library's functions may run in traced control flow
 
-_TREE = f"{__name__.rsplit('.', 2)[0]}.tree"
+_TREE = f"{__name__.rsplit('.', 2)[0]}.tracing.tree"
 _TAKE_FUNCTIONS = {map, filter, functools.reduce}
 _PURE_PACKAGES = {"builtins", "math", "cmath", "_operator", "itertools", "functools", "_functools", "copy", "typing"}
 _PURE_PACKAGES |= {"dataclasses", "collections", "numpy", "scipy.special", "scipy.linalg", __name__.partition(".")[0]}

@@ -15,10 +15,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ...dialects.errors import BadType, BadValue, Unsupported
-from ...dialects.types import ELEMENT_TYPES
-from ..trace import ACTIVE, Scope, Unknown, current, here
-from ..tracer import Tracer, as_tracer, holds_tracer
+from ...dialects.core.errors import BadType, BadValue, Unsupported
+from ...dialects.core.types import ELEMENT_TYPES
+from ..tracing.trace import ACTIVE, Scope, Unknown, current, here
+from ..tracing.tracer import Tracer, as_tracer, holds_tracer
 
 UNBOUND = type("Unbound", (), {"__repr__": lambda _: "no value"})()
 

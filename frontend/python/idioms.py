@@ -12,10 +12,10 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.errors import BadType
-from ...dialects.types import BOOL, ELEMENT_TYPES, F64, I64, DType
-from ..trace import builder, here
-from ..tracer import UFUNCS, Tracer, apply, as_tracer, is_weak, promote
+from ...dialects.core.errors import BadType
+from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I64, DType
+from ..tracing.trace import builder, here
+from ..tracing.tracer import UFUNCS, Tracer, apply, as_tracer, is_weak, promote
 from .branches import truth
 
 

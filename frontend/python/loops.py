@@ -12,12 +12,12 @@ from xdsl import ir
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.control import IfOp, WhileOp, YieldOp
-from ...dialects.errors import BadType, Unsupported
-from ...dialects.types import I64, tensor_type
-from ...dialects.value import Extent, Val
-from ..trace import ACTIVE, builder, current, here
-from ..tracer import Tracer, as_tracer
+from ...dialects.core.errors import BadType, Unsupported
+from ...dialects.core.types import I64, tensor_type
+from ...dialects.core.value import Extent, Val
+from ...dialects.graph.control import IfOp, WhileOp, YieldOp
+from ..tracing.trace import ACTIVE, builder, current, here
+from ..tracing.tracer import Tracer, as_tracer
 from .branches import then
 from .calls import callee
 from .effects import Variables, consumed, context, get_item, new, traced

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from ...dialects.types import BOOL
-from ..tracer import Tracer, dtype_of, is_weak
+from ...dialects.core.types import BOOL
+from ..tracing.tracer import Tracer, dtype_of, is_weak
 from .branches import and_, not_, truth
 from .calls import callee, is_users
 from .effects import Place, changed, get_item, new

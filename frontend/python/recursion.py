@@ -12,9 +12,9 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType
 
 from ...dialects import graph
-from ...dialects.errors import BadType, TooDeep
-from ..forms import Form, Mismatch
-from ..trace import builder, current, here
+from ...dialects.core.errors import BadType, TooDeep
+from ..tracing.forms import Form, Mismatch
+from ..tracing.trace import builder, current, here
 from .effects import context, traced
 from .state import Pending
 

@@ -11,11 +11,11 @@ import numpy as np
 from xdsl.ir import Attribute
 
 from ...dialects import tensor as tsr
-from ...dialects.errors import KINDS, BadType, BadValue, Error, Unsupported, describe
-from ...dialects.value import Val
-from ..forms import Form, Mismatch
-from ..trace import STALE, Memory, Unknown, current, here
-from ..tracer import Tracer
+from ...dialects.core.errors import KINDS, BadType, BadValue, Error, Unsupported, describe
+from ...dialects.core.value import Val
+from ..tracing.forms import Form, Mismatch
+from ..tracing.trace import STALE, Memory, Unknown, current, here
+from ..tracing.tracer import Tracer
 from .effects import UNBOUND, Variables, context, is_new, traced
 
 

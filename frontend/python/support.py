@@ -3,7 +3,7 @@
 # ruff: noqa: F401
 import numpy as np
 
-from ...dialects.errors import Error
+from ...dialects.core.errors import Error
 from .branches import BREAK, CONTINUE, and_, branch, choose, not_, or_, result, returns, then, truth
 from .calls import callee
 from .effects import Place, Variables, assigns_outer, catching, changed, consumed, defined, matched_by_type, new

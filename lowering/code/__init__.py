@@ -7,12 +7,12 @@ with unit.function("total", [buffer(F32), scalar(I64)], [scalar(F32)], public=Tr
 ```
 
 It builds upstream's func, scf, memref, vector, arith and math operations, and `low` ones where those end.
-`Code` is assembled in layers: `Blocks` places operations, `Arithmetic`, `Primitives` and `Memory` choose them.
+`Code` is assembled in layers: `Blocks` places operations, `Arithmetic`, `Primitives` and `MemoryAccess` choose them.
 """
 
-from ...dialects.types import BOOL, F32, F64, I32, I64
+from ...dialects.core.types import BOOL, F32, F64, I32, I64
 from .control import Code
-from .kinds import BYTE, Kind, buffer, kind_of, scalar, vector
+from .kinds import BYTE, RegType, buffer, kind_of, scalar, vector
 from .reg import Number, Reg
 from .unit import Unit
 
@@ -24,9 +24,9 @@ __all__ = [
     "I32",
     "I64",
     "Code",
-    "Kind",
     "Number",
     "Reg",
+    "RegType",
     "Unit",
     "buffer",
     "kind_of",

@@ -15,9 +15,9 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, BytesAttr, DenseArrayBase, Dens
 from xdsl.ir import Operation
 
 from ...dialects import low
-from ...dialects.types import BOOL, I64, DType
+from ...dialects.core.types import BOOL, I64, DType
 from .blocks import Attributes, Blocks, settings
-from .kinds import INDEX, WORD, Kind, scalar, vector
+from .kinds import INDEX, WORD, RegType, scalar, vector
 from .reg import Number, Reg
 
 
@@ -164,7 +164,7 @@ class Arithmetic(Blocks):
         return x if x.dtype == dtype else self.convert("bitcast", x, dtype)
 
     @staticmethod
-    def _stored(dtype: DType) -> Kind:
+    def _stored(dtype: DType) -> RegType:
         return WORD if dtype == I64 else scalar(dtype)
 
     def integers(self, values: Iterable[int], dtype: DType = I64) -> Reg:

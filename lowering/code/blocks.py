@@ -14,9 +14,9 @@ from xdsl.dialects.builtin import FloatAttr, IntegerAttr, LocationAttr, UnknownL
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValues, Use
 from xdsl.irdl import IRDLOperation
 
-from ...dialects.settings import encode
-from ...dialects.types import BOOL, F64, I64, DType
-from .kinds import INDEX, WORD, Kind, scalar, vector
+from ...dialects.core.settings import encode
+from ...dialects.core.types import BOOL, F64, I64, DType
+from .kinds import INDEX, WORD, RegType, scalar, vector
 from .reg import Number, Reg
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def _held_as(value: Any, dtype: DType) -> float:
 
 
 @lru_cache(maxsize=16384)
-def _literal(spelling: str, value: float, kind: Kind) -> Attributes:
+def _literal(spelling: str, value: float, kind: RegType) -> Attributes:
     """`spelling` keeps 0.0 and -0.0 apart in the cache."""
     type = cast(Any, kind.type)
     return {"value": FloatAttr(value, type) if kind.dtype.kind == "f" else IntegerAttr(int(value), type)}
@@ -73,7 +73,7 @@ class Blocks:
         self,
         cls: type[Operation],
         operands: Sequence[Reg] = (),
-        kinds: Sequence[Kind] = (),
+        kinds: Sequence[RegType] = (),
         attributes: Attributes = NONE,
         regions: Sequence[Block] = (),
     ) -> list[Reg]:
@@ -103,7 +103,7 @@ class Blocks:
         self,
         cls: type[Operation],
         operands: tuple[Reg, ...],
-        kind: Kind,
+        kind: RegType,
         attributes: Attributes = NONE,
         detail: Hashable = None,
     ) -> Reg:
@@ -114,7 +114,7 @@ class Blocks:
             found = self._shared[key] = self._add(cls, operands, (kind,), attributes)[0]
         return found
 
-    def _arguments(self, block: Block, kinds: Sequence[Kind]) -> list[Reg]:
+    def _arguments(self, block: Block, kinds: Sequence[RegType]) -> list[Reg]:
         return [Reg(cast("Code", self), argument, kind) for argument, kind in zip(block.args, kinds)]
 
     @contextmanager
@@ -129,7 +129,7 @@ class Blocks:
                 self._shared.popitem()
 
     def _constant(
-        self, key: Hashable, cls: type[Operation], operands: Sequence[Reg], kind: Kind, attributes: Attributes = NONE
+        self, key: Hashable, cls: type[Operation], operands: Sequence[Reg], kind: RegType, attributes: Attributes = NONE
     ) -> Reg:
         """Constants go to the function's own block. What is open inside it is appended only once complete."""
         block, self._block = self._block, self._entry
@@ -137,7 +137,7 @@ class Blocks:
         self._block = block
         return result
 
-    def _const(self, value: Any, kind: Kind) -> Reg:
+    def _const(self, value: Any, kind: RegType) -> Reg:
         given = (value if type(value) is int else repr(value)), kind
         found = self._constants.get(given)
         if found is None:
@@ -171,7 +171,7 @@ class Blocks:
             return self.const(x.item(), x.dtype)
         return self.const(x, BOOL if isinstance(x, bool) else I64 if isinstance(x, int) else F64)
 
-    def as_kind(self, x: Number, kind: Kind) -> Reg:
+    def as_kind(self, x: Number, kind: RegType) -> Reg:
         """Makes a constant of a Python number and a vector of a scalar, but converts nothing."""
         if not isinstance(x, Reg):
             return self._const(x, kind)

@@ -10,10 +10,10 @@ from xdsl.dialects.builtin import DenseArrayBase, SymbolRefAttr, UnitAttr, i32
 from xdsl.ir import Block, Operation
 
 from ...dialects import low
-from ...dialects.types import BOOL, I32
+from ...dialects.core.types import BOOL, I32
 from .blocks import NONE, Attributes, settings
-from .kinds import BYTE, INDEX, Kind, kind_of, scalar
-from .memory import Memory
+from .kinds import BYTE, INDEX, RegType, kind_of, scalar
+from .memory import MemoryAccess
 from .reg import Number, Reg
 
 Body = Callable[..., Any]
@@ -27,14 +27,14 @@ def _listed(returned: Any) -> list[Number]:
     return [] if returned is None else [returned] if isinstance(returned, Reg | int | float) else list(returned)
 
 
-def _block(kinds: Sequence[Kind]) -> Block:
+def _block(kinds: Sequence[RegType]) -> Block:
     return Block(arg_types=[kind.type for kind in kinds])
 
 
-class Code(Memory):
+class Code(MemoryAccess):
     """Builds the body of one function."""
 
-    def _as_kinds(self, values: Any, kinds: Sequence[Kind]) -> list[Reg]:
+    def _as_kinds(self, values: Any, kinds: Sequence[RegType]) -> list[Reg]:
         values = _listed(values)
         if len(values) != len(kinds):
             raise TypeError(f"expected values of {list(kinds)}, found {values}")
@@ -94,7 +94,7 @@ class Code(Memory):
             op.attributes[UNLIKELY] = UnitAttr()
         return results
 
-    def _common_kind(self, a: Number, b: Number) -> Kind:
+    def _common_kind(self, a: Number, b: Number) -> RegType:
         kinds = [x.kind for x in (a, b) if isinstance(x, Reg)]
         return max(kinds, key=lambda kind: kind.lanes) if kinds else self.alike(a, b)[0].kind
 
@@ -127,24 +127,24 @@ class Code(Memory):
         self._add(func.ReturnOp, [self.null(it.dtype) if it.is_buffer else self._const(0, it) for it in kinds])
 
     def _call(
-        self, cls: type[Operation], arguments: Sequence[Number], kinds: Sequence[Kind], attributes: Attributes = NONE
+        self, cls: type[Operation], arguments: Sequence[Number], kinds: Sequence[RegType], attributes: Attributes = NONE
     ) -> list[Reg]:
         return self._add(cls, [self.reg(argument) for argument in arguments], kinds, attributes)
 
-    def call(self, name: str, arguments: Sequence[Number], kinds: Sequence[Kind] = ()) -> list[Reg]:
+    def call(self, name: str, arguments: Sequence[Number], kinds: Sequence[RegType] = ()) -> list[Reg]:
         """Calls the unit's function of this name, which may be defined later. If it never is, it is external."""
         signature = self.unit.declare(name, lambda: [self.reg(argument).kind for argument in arguments], kinds)
         operands = self._as_kinds(arguments, signature)
         return self._add(func.CallOp, operands, kinds, {"callee": SymbolRefAttr(name)})
 
-    def call_c(self, name: str, arguments: Sequence[Number], kinds: Sequence[Kind] = ()) -> list[Reg]:
+    def call_c(self, name: str, arguments: Sequence[Number], kinds: Sequence[RegType] = ()) -> list[Reg]:
         """Calls a symbol of the process, even if the unit has a function of the same name."""
         return self._call(low.CallCOp, arguments, kinds, settings(symbol=name))
 
     def function_address(self, name: str) -> Reg:
         return self.global_(name, BYTE)
 
-    def call_indirect(self, address: Reg, arguments: Sequence[Number], kinds: Sequence[Kind] = ()) -> list[Reg]:
+    def call_indirect(self, address: Reg, arguments: Sequence[Number], kinds: Sequence[RegType] = ()) -> list[Reg]:
         callee = address if address.is_buffer else self.pointer(address)
         return self._call(low.CallIndirectOp, [callee, *arguments], kinds)
 
@@ -152,7 +152,7 @@ class Code(Memory):
         """No value stays in a vector register across this point, so the code after it may have them all."""
         self._add(low.VacateOp)
 
-    def intrinsic(self, name: str, arguments: Sequence[Number] = (), kinds: Sequence[Kind] = ()) -> list[Reg]:
+    def intrinsic(self, name: str, arguments: Sequence[Number] = (), kinds: Sequence[RegType] = ()) -> list[Reg]:
         """Calls `llvm.<name>`, named without its types. "pause" is the target's hint for a spinning loop."""
         if name == "pause":
             on_x86 = self.target.architecture == "x86_64"

@@ -6,14 +6,14 @@ from xdsl.dialects import memref
 from xdsl.dialects import vector as vector_dialect
 
 from ...dialects import low
-from ...dialects.types import BOOL, I32, DType
+from ...dialects.core.types import BOOL, I32, DType
 from .blocks import settings
 from .kinds import BYTE, INDEX, buffer, scalar, vector
 from .primitives import Primitives
 from .reg import Number, Reg
 
 
-class Memory(Primitives):
+class MemoryAccess(Primitives):
     def _at(self, buf: Reg, offset: Reg | int) -> tuple[Reg, Reg]:
         if not buf.kind.is_buffer:
             raise TypeError(f"expected a buffer, found {buf.kind}")

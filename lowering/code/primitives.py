@@ -10,8 +10,8 @@ from xdsl.dialects import math
 from xdsl.ir import Operation
 
 from ...dialects import low
-from ...dialects.errors import Unsupported
-from ...dialects.types import BOOL, DType
+from ...dialects.core.errors import Unsupported
+from ...dialects.core.types import BOOL, DType
 from .arithmetic import Arithmetic
 from .blocks import settings
 from .kinds import scalar

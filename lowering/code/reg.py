@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from xdsl.ir import SSAValue
 
-from ...dialects.types import BOOL, DType
-from .kinds import Kind
+from ...dialects.core.types import BOOL, DType
+from .kinds import RegType
 
 if TYPE_CHECKING:
     from .control import Code
@@ -34,7 +34,7 @@ class Reg:
     __slots__ = ("code", "kind", "known", "value")
     __array_ufunc__ = None
 
-    def __init__(self, code: Code, value: SSAValue, kind: Kind) -> None:
+    def __init__(self, code: Code, value: SSAValue, kind: RegType) -> None:
         self.code, self.value, self.kind = code, value, kind
         self.known: Any = None
         """The number that every lane holds, if this is a constant."""

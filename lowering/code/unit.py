@@ -11,18 +11,18 @@ from xdsl.dialects.builtin import FunctionType, LocationAttr, ModuleOp, StringAt
 from xdsl.ir import Attribute, Block, Region
 
 from ...dialects import low
-from ...dialects.syntax import to_dense
-from ...dialects.types import ELEMENT_TYPES, I32, Array
-from ..target import Target
+from ...dialects.core.types import ELEMENT_TYPES, I32, Array
+from ...dialects.syntax.operations import to_dense
 from .blocks import settings
 from .control import Code
-from .kinds import Kind
+from .kinds import RegType
 from .reg import Reg
+from .target import Target
 
 UNOPTIMIZED, COLD, SYMBOL = "low.unoptimized", "low.cold", "low.symbol"
 """Attributes of functions: see `Unit.function`."""
 
-Signature = tuple[tuple[Kind, ...], tuple[Kind, ...]]
+Signature = tuple[tuple[RegType, ...], tuple[RegType, ...]]
 
 
 class Unit:
@@ -37,7 +37,9 @@ class Unit:
         """Whether a function of this name is defined, or being defined."""
         return name in self._functions and not self._functions[name][0].is_declaration
 
-    def declare(self, name: str, parameters: Callable[[], Sequence[Kind]], results: Sequence[Kind]) -> tuple[Kind, ...]:
+    def declare(
+        self, name: str, parameters: Callable[[], Sequence[RegType]], results: Sequence[RegType]
+    ) -> tuple[RegType, ...]:
         """The function's parameters. At its first mention they are `parameters()`."""
         if name not in self._functions:
             signature = tuple(parameters()), tuple(results)
@@ -54,8 +56,8 @@ class Unit:
     def function(
         self,
         name: str,
-        parameters: Sequence[Kind],
-        results: Sequence[Kind] = (),
+        parameters: Sequence[RegType],
+        results: Sequence[RegType] = (),
         public: bool = False,
         optimize: bool = True,
         *,

@@ -4,7 +4,7 @@ Each minimises the largest relative error of the function that uses it: least sq
 Lawson's reweighting, in 90 digits, fitted again after each coefficient is rounded.
 """
 
-from ...dialects.types import F32, F64
+from ...dialects.core.types import F32, F64
 
 # fmt: off
 EXP = {

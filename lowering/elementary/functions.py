@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from ...dialects.types import F32, F64, I32, I64, DType
+from ...dialects.core.types import F32, F64, I32, I64, DType
 from ..code import Code, Reg
 from .coefficients import COS, ERF, EXP, LOG, LOG_ERFC, SIN, TANH
 

@@ -7,7 +7,7 @@ import weakref
 import llvmlite.binding as llvm
 from xdsl.dialects.builtin import ModuleOp
 
-from ..target import Target
+from ..code.target import Target
 from .module import Part, Symbols
 from .spelling import PREFIX
 

@@ -9,8 +9,8 @@ from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAt
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import low
-from ...dialects.errors import Unsupported, named
-from ...dialects.types import F32
+from ...dialects.core.errors import Unsupported, named
+from ...dialects.core.types import F32
 from .. import elementary
 from .spelling import ELEMENTS, number, numbers, positions
 from .writer import Writer, rule

@@ -9,7 +9,7 @@ from xdsl.dialects import func, scf
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import low
-from ...dialects.errors import Unsupported, named
+from ...dialects.core.errors import Unsupported, named
 from ..code.control import UNLIKELY
 from . import arithmetic, memory  # noqa: F401 - they fill RULES
 from .spelling import global_name, returned, type_of

@@ -6,8 +6,8 @@ from xdsl.dialects import memref, vector
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import low
-from ...dialects.types import BOOL
-from ..code import Kind
+from ...dialects.core.types import BOOL
+from ..code import RegType
 from .spelling import IN_MEMORY, lanes_of, positions
 from .writer import Writer, rule
 
@@ -21,7 +21,7 @@ def _pointer(w: Writer, base: SSAValue, offset: SSAValue, *, inbounds: bool = Tr
     return w.compute(f"getelementptr {'inbounds ' * inbounds}{element}, ptr {pointer}, {w.typed(offset)}")
 
 
-def _stored_type(kind: Kind) -> str:
+def _stored_type(kind: RegType) -> str:
     return lanes_of(IN_MEMORY[kind.dtype], kind.lanes)
 
 
@@ -32,7 +32,7 @@ def _to_memory(w: Writer, value: SSAValue) -> str:
     return f"{_stored_type(kind)} {w.compute(f'zext {w.typed(value)} to {_stored_type(kind)}')}"
 
 
-def _from_memory(w: Writer, kind: Kind, loaded: str) -> str:
+def _from_memory(w: Writer, kind: RegType, loaded: str) -> str:
     return w.compute(f"icmp ne {_stored_type(kind)} {loaded}, zeroinitializer") if kind.dtype == BOOL else loaded
 
 

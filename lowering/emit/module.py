@@ -9,12 +9,12 @@ from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp, StringAttr
 from xdsl.ir import Attribute, Operation
 
 from ...dialects import low
-from ...dialects.errors import BadValue, Unsupported, named
-from ...dialects.syntax import from_dense
+from ...dialects.core.errors import BadValue, Unsupported, named
+from ...dialects.syntax.operations import from_dense
 from .. import elementary
-from ..code import Kind, Unit, kind_of
+from ..code import RegType, Unit, kind_of
+from ..code.target import Target
 from ..code.unit import COLD, SYMBOL, UNOPTIMIZED
-from ..target import Target
 from .function import Function
 from .spelling import PREFIX, escaped, global_name, returned, type_of
 
@@ -70,13 +70,13 @@ class Part:
         self.used: set[str] = set()
         self._declarations: dict[str, str] = {}
         self._helpers = Unit(target)
-        self._kinds: dict[int, tuple[Kind, Attribute]] = {}
+        self._kinds: dict[int, tuple[RegType, Attribute]] = {}
         for name, op in symbols.ops.items():
             if isinstance(op, func.FuncOp) and not op.is_declaration and (UNOPTIMIZED not in op.attributes) == optimize:
                 inlining = "cold noinline" if COLD in op.attributes else "" if optimize else "noinline"
                 Function(self, name, inlining).define(op)
 
-    def kind(self, type: Attribute) -> Kind:
+    def kind(self, type: Attribute) -> RegType:
         """By identity, because attributes hash slowly."""
         found = self._kinds.get(id(type))
         if found is None:
@@ -98,7 +98,7 @@ class Part:
             self._declarations[name] = f"declare {result} {global_name(name)}({', '.join(parameters)}) {attributes}"
         return global_name(name)
 
-    def helper(self, function: str, kind: Kind, arity: int) -> str:
+    def helper(self, function: str, kind: RegType, arity: int) -> str:
         """The address of this part's copy of an elementary function."""
         name = f"math.{function}.{kind.lanes}x{kind.dtype}"
         if not self._helpers.has(name):

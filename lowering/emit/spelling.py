@@ -7,8 +7,8 @@ import struct
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from ...dialects.types import BOOL, F32, F64, I32, I64
-from ..code import BYTE, Kind
+from ...dialects.core.types import BOOL, F32, F64, I32, I64
+from ..code import BYTE, RegType
 
 PREFIX = "pullback."
 """Starts the linker's name for all that a module defines, so that a program's @exp or @malloc is not C's."""
@@ -30,7 +30,7 @@ def lanes_of(element: str, lanes: int) -> str:
 
 
 @cache
-def type_of(kind: Kind) -> str:
+def type_of(kind: RegType) -> str:
     return "ptr" if kind.is_buffer else lanes_of(ELEMENTS[kind.dtype], kind.lanes)
 
 

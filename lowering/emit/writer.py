@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from xdsl.ir import Operation, SSAValue
 
-from ..code import Kind
+from ..code import RegType
 from .spelling import returned, type_of
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Writer:
         self.block = "entry"
         self._numbers = count()
 
-    def kind(self, value: SSAValue) -> Kind:
+    def kind(self, value: SSAValue) -> RegType:
         return self.part.kind(value.type)
 
     def type(self, value: SSAValue) -> str:

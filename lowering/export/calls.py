@@ -9,11 +9,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 
-from ...dialects.types import F64, I32, I64
-from .. import heap
-from ..code import BYTE, Code, Kind, Reg, Unit, buffer, scalar
-from ..context import WORD, Words, fail, fail_if, propagate, routine
+from ...dialects.core.types import F64, I32, I64
+from ..code import BYTE, Code, Reg, RegType, Unit, buffer, scalar
 from ..emit import PREFIX
+from ..native import heap
+from ..native.context import WORD, Words, fail, fail_if, propagate, routine
 from .contexts import C_INT, INT, POINTER, exported
 from .interface import STATUS, Entry, Port
 
@@ -47,7 +47,7 @@ def define(unit: Unit, entry: Entry, aliases: Mapping[int, int]) -> None:
         code.ret(*code.call("pullback_conclude", parameters[:1], [C_INT]))
 
 
-def _parameters(entry: Entry) -> Iterator[Kind]:
+def _parameters(entry: Entry) -> Iterator[RegType]:
     for port in entry.arguments:
         yield from [POINTER if port.shape else scalar(port.dtype), *[INT] * len(port.extents)]
     for port in entry.results:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
+from ...dialects.core.types import I32, I64
 from ...dialects.tensor.extents import MOST_REPORTED_VALUES
-from ...dialects.types import I32, I64
-from ..code import BYTE, Code, Kind, Reg, Unit, buffer, scalar
-from ..context import WORD, Word, Words, routine
+from ..code import BYTE, Code, Reg, RegType, Unit, buffer, scalar
+from ..native.context import WORD, Word, Words, routine
 from .interface import STATUS, Interface
 
 INT, C_INT, POINTER = scalar(I64), scalar(I32), buffer(BYTE)
@@ -21,7 +21,7 @@ PROVISIONAL = "export:"
 
 
 def exported(
-    unit: Unit, symbol: str, parameters: Sequence[Kind], results: Sequence[Kind] = ()
+    unit: Unit, symbol: str, parameters: Sequence[RegType], results: Sequence[RegType] = ()
 ) -> AbstractContextManager[tuple[Code, list[Reg]]]:
     return routine(unit, PROVISIONAL + symbol, parameters, results)
 

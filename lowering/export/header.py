@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ...dialects.types import BOOL, F32, F64, I32, I64
-from ..target import Target
+from ...dialects.core.types import BOOL, F32, F64, I32, I64
+from ..code.target import Target
 from .interface import STATUS, Entry, Interface, Port
 
 C_TYPES = {F32: "float", F64: "double", I32: "int32_t", I64: "int64_t", BOOL: "bool"}

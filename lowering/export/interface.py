@@ -11,8 +11,8 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import TensorType, TupleType
 from xdsl.ir import Attribute
 
-from ...dialects.errors import KINDS, BadValue, Unsupported, named
-from ...dialects.types import DType, StaticShape, layout_of
+from ...dialects.core.errors import KINDS, BadValue, Unsupported, named
+from ...dialects.core.types import DType, StaticShape, layout_of
 
 STATUS = {kind: number for number, kind in enumerate(KINDS, 1)}
 """What a call returns for each kind of failure. Success is 0."""

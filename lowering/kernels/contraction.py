@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from ...dialects.core.types import DType
 from ...dialects.tensor.affine import is_
-from ...dialects.types import DType
 from ..code import Code, Reg
 from .describe import LEFT, PRODUCT, RIGHT
 from .nest import (
@@ -34,9 +34,9 @@ from .nest import (
 from .streaming import stream
 from .tasks import CYCLES_PER_TASK, Grid, in_parallel, share
 from .tiles import LINE, LONG_ROW, Tile, choose_tile, column_lanes, multiply
-from .vectors import Lanes, repeat, sweep, walk
+from .vectors import VectorSpan, repeat, sweep, walk
 
-Workspace = Callable[[DType, Number], Reg]
+Scratch = Callable[[DType, Number], Reg]
 """Gives memory for so many elements, until the kernel ends."""
 SLICE_DEPTH = 256
 FEWEST_COLUMNS_TO_COPY_A = 256
@@ -58,7 +58,7 @@ class Schedule:
     """0 if a tile sums the whole depth at once. Else the depth goes by slices, into so many partial results."""
 
 
-def contract(code: Code, nest: Nest, dtype: DType, workspace: Workspace) -> None:
+def contract(code: Code, nest: Nest, dtype: DType, workspace: Scratch) -> None:
     if any(is_(n, 0) for dim, n in enumerate(nest.extents) if dim not in nest.reduced):
         return
     nest = _normalized(nest)
@@ -117,7 +117,7 @@ def _is_worth_transposing_a(code: Code, nest: Nest, dtype: DType, column: int) -
     return step * dtype.itemsize >= LONG_ROW and span * dtype.itemsize > code.target.l2 and not windows_overlap
 
 
-def _with_a_transposed(code: Code, nest: Nest, dtype: DType, workspace: Workspace) -> Nest:
+def _with_a_transposed(code: Code, nest: Nest, dtype: DType, workspace: Scratch) -> Nest:
     a = nest.cursors[LEFT]
     extents = [1 if is_(stride, 0) else n for n, stride in zip(nest.extents, a.strides)]
     strides = {dim: n for dim, n in enumerate(row_major(extents)) if not is_(a.strides[dim], 0)}
@@ -330,5 +330,5 @@ class _Generator:
         nest = _epilogue(nest.with_cursor(PRODUCT, cursor(results, self.rank, {**strides, self.column: 1})))
         for dim, count in skipped.items():
             nest = nest.moved(code, dim, count, nest.extents[dim] - count)
-        lanes = Lanes(self.column, tile.lanes)
+        lanes = VectorSpan(self.column, tile.lanes)
         walk(code, nest, list(tile.box), lambda row: sweep(code, row, lanes, lambda point: point.write(nest.outputs)))

@@ -11,11 +11,11 @@ from typing import Any
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import tensor as tsr
-from ...dialects.kernel import KernelOp, is_unrolled, iterated, result_shape
+from ...dialects.core.types import I64, DType, layout_of
 from ...dialects.tensor.affine import Affine, Index, compose, indices, is_, is_injective
-from ...dialects.types import I64, DType, layout_of
+from ...dialects.tensor.kernel import KernelOp, is_unrolled, iterated, result_shape
 from ..code import Code, Reg
-from .nest import Apply, Cursor, Expression, Memory, Nest, Number, Output, Read, Uniform, filling
+from .nest import Apply, Cursor, Expression, Nest, Number, Output, Read, Strided, Uniform, filling
 
 PRODUCT, LEFT, RIGHT = range(3)
 """The first cursors of a nest around a contraction: its result, which has no memory yet, and its operands."""
@@ -30,7 +30,7 @@ def short_name(op: Operation | type[Operation]) -> str:
 
 
 class Description:
-    """`given` holds a `Reg` for each scalar argument of the body, and a `Memory` for each other."""
+    """`given` holds a `Reg` for each scalar argument of the body, and a `Strided` for each other."""
 
     def __init__(self, code: Code, given: Mapping[SSAValue, Any]) -> None:
         self.code, self.given = code, given
@@ -47,18 +47,18 @@ class Description:
 
     def shape(self, value: SSAValue) -> tuple[Number, ...]:
         if value in self.given:
-            return self.given[value].shape if isinstance(self.given[value], Memory) else ()
+            return self.given[value].shape if isinstance(self.given[value], Strided) else ()
         if value not in self._shapes:
             self._shapes[value] = result_shape(value.owner, self.shape, self.number)  # pyright: ignore[reportArgumentType]
         return self._shapes[value]
 
-    def memory(self, value: SSAValue) -> Memory:
+    def memory(self, value: SSAValue) -> Strided:
         """An argument, or a view of one."""
         data, position = self._locate(value, indices(len(shape := self.shape(value))))
         strides = tuple(position.steps.get(dim, 0) for dim in range(len(shape)))
-        return Memory(self.code.offset(data, position.start), shape, strides)
+        return Strided(self.code.offset(data, position.start), shape, strides)
 
-    def nest(self, kernel: KernelOp, results: Sequence[Memory | None]) -> Nest:
+    def nest(self, kernel: KernelOp, results: Sequence[Strided | None]) -> Nest:
         """A result without memory is not written: it is a part of another."""
         roots = [(root, memory) for root, memory in zip(kernel.yielded, results) if memory is not None]
         self.extents = list(self.shape(iterated(roots[0][0])))
@@ -73,7 +73,7 @@ class Description:
             cursors.append(Cursor(data, 0, strides).shifted(self.code, position.start))
         return Nest(tuple(self.extents), tuple(cursors), outputs, frozenset(self.reduced), frozenset(self.ordered))
 
-    def borders(self, pad: tsr.PadOp, memory: Memory) -> list[Nest]:
+    def borders(self, pad: tsr.PadOp, memory: Strided) -> list[Nest]:
         """The nests that fill in around the operand of a pad."""
         fill, inner = self.expression(pad.operands[1], ()), self.shape(pad.operands[0])
         assert isinstance(fill, Uniform)
@@ -101,10 +101,10 @@ class Description:
     def _locate(self, value: SSAValue, index: Index) -> tuple[Reg, Affine]:
         while isinstance(view := value.owner, tsr.ViewOp):
             value, index = view.operands[0], self._source_index(view, index)
-        if not isinstance(memory := self.given.get(value), Memory):  # a repeated scalar
+        if not isinstance(memory := self.given.get(value), Strided):  # a repeated scalar
             scalar = self.expression(value, ())
             assert isinstance(scalar, Uniform)
-            memory = Memory(self.code.stack(scalar.dtype, 1), (), ())
+            memory = Strided(self.code.stack(scalar.dtype, 1), (), ())
             self.code.store(as_reg(self.code, scalar), memory.data, 0)
         return memory.data, _position(memory.strides, index)
 
@@ -118,7 +118,7 @@ class Description:
     def _jumping(self, read: Read, strides: Sequence[Number], by: Sequence[SSAValue], index: Index) -> Read:
         return replace(read, jumps=tuple((self.expression(x, index), stride) for x, stride in zip(by, strides)))
 
-    def _output(self, root: SSAValue, memory: Memory, point: Index) -> Output:
+    def _output(self, root: SSAValue, memory: Strided, point: Index) -> Output:
         op, dtype = root.owner, dtype_of(root)
 
         def place(index: Sequence[Affine]) -> Read:

@@ -8,15 +8,15 @@ from typing import Any
 from xdsl.ir import SSAValue
 
 from ...dialects import tensor as tsr
-from ...dialects.base import Operator
-from ...dialects.kernel import PRODUCTS, KernelOp, Winograd, WinogradOp, iterated
-from ...dialects.types import DType, layout_of
-from .. import context, heap
+from ...dialects.core.operators import Operator
+from ...dialects.core.types import DType, layout_of
+from ...dialects.tensor.kernel import PRODUCTS, KernelOp, Winograd, WinogradOp, iterated
 from ..code import Code, Reg
+from ..native import context, heap
 from . import winograd
 from .contraction import contract
 from .describe import Description, dtype_of, short_name
-from .nest import Cursor, Memory, Number, copying, is_static, product, row_major
+from .nest import Cursor, Number, Strided, copying, is_static, product, row_major
 from .sharing import Argument, call_shared
 from .streaming import stream, unrolled
 
@@ -25,7 +25,7 @@ LONGEST_PLAIN_COPY = 1 << 18
 
 
 def launch(
-    code: Code, ctx: Reg, kernel: KernelOp, operands: Sequence[Argument], results: Sequence[Memory | None], hot: bool
+    code: Code, ctx: Reg, kernel: KernelOp, operands: Sequence[Argument], results: Sequence[Strided | None], hot: bool
 ) -> None:
     """`hot` says that the kernel stands in a loop, where it pays to keep small tensors in registers."""
     product_op = next((op for op in kernel.body.ops if isinstance(op, PRODUCTS)), None)
@@ -42,7 +42,7 @@ def launch(
         context.propagate(code, ctx)
 
 
-def copy_tensor(code: Code, target: Memory, source: Memory) -> None:
+def copy_tensor(code: Code, target: Strided, source: Strided) -> None:
     dtype = target.data.dtype
     size = product([*target.shape, dtype.itemsize])
     plain = all(memory.strides == row_major(memory.shape) for memory in (target, source))
@@ -61,7 +61,7 @@ def _generate(
     ctx: Reg,
     kernel: KernelOp,
     operands: Sequence[Argument],
-    results: Sequence[Memory | None],
+    results: Sequence[Strided | None],
     schedule: Callable[..., None],
 ) -> None:
     description, borrowed = Description(code, dict(zip(kernel.body.args, operands))), list[Reg]()

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, TypeAlias
 
+from ...dialects.core.types import DType
 from ...dialects.tensor.affine import is_, plus, times
-from ...dialects.types import DType
 from ..code import Code, Reg
 
 Number: TypeAlias = Any
@@ -48,7 +48,7 @@ def most(code: Code, a: Number, b: Number) -> Number:
 
 
 @dataclass(frozen=True)
-class Memory:
+class Strided:
     """A tensor in memory. Strides count elements."""
 
     data: Reg

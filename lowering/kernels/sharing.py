@@ -7,9 +7,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ..code import BYTE, Code, Reg, Unit, buffer
-from .nest import Memory, row_major
+from .nest import Strided, row_major
 
-Argument = Memory | Reg | None
+Argument = Strided | Reg | None
 _NAMES: WeakKeyDictionary[Unit, dict[Hashable, str]] = WeakKeyDictionary()
 
 
@@ -26,7 +26,7 @@ def call_shared(
     passed: list[Reg] = []
 
     def abstract(item: Any) -> Hashable:
-        if isinstance(item, Memory):
+        if isinstance(item, Strided):
             strides = None if item.strides == row_major(item.shape) else tuple(map(abstract, item.strides))
             return "memory", abstract(item.data), tuple(map(abstract, item.shape)), strides
         if not isinstance(item, Reg):
@@ -43,7 +43,7 @@ def call_shared(
             return parameters[item[1]]
         shape = tuple(concrete(n, parameters) for n in item[2])
         strides = row_major(shape) if item[3] is None else tuple(concrete(n, parameters) for n in item[3])
-        return Memory(concrete(item[1], parameters), shape, strides)
+        return Strided(concrete(item[1], parameters), shape, strides)
 
     signature, names = tuple(map(abstract, arguments)), _NAMES.setdefault(code.unit, {})
     if (key := (structure, signature)) not in names:

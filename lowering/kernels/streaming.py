@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from ...dialects.core.types import BOOL, F32, F64
 from ...dialects.tensor.affine import is_
-from ...dialects.types import BOOL, F32, F64
 from ..code import Code, Reg
 from .nest import (
     Apply,
@@ -26,7 +26,7 @@ from .nest import (
     row_major,
 )
 from .tasks import Grid, in_parallel, share, task_count
-from .vectors import Lanes, Point, lane_count, repeat, store, sweep, transpose_block, walk, widened
+from .vectors import Point, VectorSpan, lane_count, repeat, store, sweep, transpose_block, walk, widened
 
 CHEAP = {
     "fma",
@@ -60,7 +60,7 @@ def stream(code: Code, nest: Nest, threaded: bool = True) -> None:
     if not nest.reduced:  # a reduction of one element
         nest = replace(nest, outputs=tuple(o if o.identity is None else Output(o.value, o.place) for o in nest.outputs))
     if not nest.extents:
-        Point(code, nest, Lanes(0, 0)).write(nest.outputs)
+        Point(code, nest, VectorSpan(0, 0)).write(nest.outputs)
     elif not threaded:
         _serial(code, nest)
     elif _needs_partial_results(nest):
@@ -72,7 +72,7 @@ def stream(code: Code, nest: Nest, threaded: bool = True) -> None:
 def unrolled(code: Code, nest: Nest) -> None:
     """Scalar loops, for a kernel so small that LLVM does best to keep all of it in registers."""
     nest = _started(code, nest.simplified(), lambda start: unrolled(code, start))
-    walk(code, nest, nest.dims, lambda at: Point(code, at, Lanes(0, 0)).write(at.outputs))
+    walk(code, nest, nest.dims, lambda at: Point(code, at, VectorSpan(0, 0)).write(at.outputs))
 
 
 def _cycles(nest: Nest) -> Number:
@@ -169,13 +169,13 @@ def _vector_dim(nest: Nest) -> int:
     return min(reversed(nest.dims), key=cost)
 
 
-def lanes_for(code: Code, nest: Nest, dim: int) -> Lanes:
+def lanes_for(code: Code, nest: Nest, dim: int) -> VectorSpan:
     for output in nest.outputs:
         stride = nest.cursors[output.place.cursor].strides[dim]
         if dim in nest.ordered and (output.place.jumps or not isinstance(stride, int) or stride == 0):
-            return Lanes(dim, 0)  # two lanes could meet
+            return VectorSpan(dim, 0)  # two lanes could meet
     itemsize = max(part.dtype.itemsize for part in nest.expressions())
-    return Lanes(dim, lane_count(code.unit.target.vector_bytes, itemsize, nest.extents[dim]))
+    return VectorSpan(dim, lane_count(code.unit.target.vector_bytes, itemsize, nest.extents[dim]))
 
 
 def _serial(code: Code, nest: Nest) -> None:
@@ -197,7 +197,7 @@ def _serial(code: Code, nest: Nest) -> None:
     walk(code, nest, outer, lambda at: sweep(code, at, lanes, lambda point: point.write(nest.outputs)))
 
 
-def _is_mostly_loop(code: Code, nest: Nest, lanes: Lanes) -> bool:
+def _is_mostly_loop(code: Code, nest: Nest, lanes: VectorSpan) -> bool:
     """Whether a trip is so light, and its data so near, that counting and branching would set the pace."""
     parts, extent = list(nest.expressions()), nest.extents[lanes.dim]
     light = len(parts) <= 8 and all(_is_cheap(part) and part.dtype != BOOL for part in parts)
@@ -230,7 +230,7 @@ def _accumulate(point: Point, totals: Sequence[Reg]) -> list[Reg]:
     return joined
 
 
-def _reduce_along_lanes(code: Code, nest: Nest, lanes: Lanes) -> None:
+def _reduce_along_lanes(code: Code, nest: Nest, lanes: VectorSpan) -> None:
     reductions, extent = _split_outputs(nest)[0], nest.extents[lanes.dim]
     width = len(reductions)
     # Independent totals hide the latency of an addition.
@@ -273,12 +273,12 @@ def _reduce_along_lanes(code: Code, nest: Nest, lanes: Lanes) -> None:
             total = totals[i]
             for other in totals[i + width :: width]:
                 total = code.primitive(output.combine, total, other)
-            store(code, code.reduce_lanes(output.combine, total), at.cursors[output.place.cursor], Lanes(0, 0))
+            store(code, code.reduce_lanes(output.combine, total), at.cursors[output.place.cursor], VectorSpan(0, 0))
 
     walk(code, nest, [dim for dim in nest.dims if dim not in nest.reduced], result)
 
 
-def _reduce_across_lanes(code: Code, nest: Nest, lanes: Lanes) -> None:
+def _reduce_across_lanes(code: Code, nest: Nest, lanes: VectorSpan) -> None:
     reductions, extent = _split_outputs(nest)[0], nest.extents[lanes.dim]
     width, starts = len(reductions), range(0, extent, lanes.count)
 
@@ -320,7 +320,7 @@ def _transposed_dim(nest: Nest, along: int) -> int | None:
     return next((dim for dim in wide if _transposed_reads(nest, along, dim)), None)
 
 
-def _transposing(code: Code, nest: Nest, lanes: Lanes, across: int) -> None:
+def _transposing(code: Code, nest: Nest, lanes: VectorSpan, across: int) -> None:
     """Square blocks: such inputs are transposed in registers, rather than gathered."""
     side, along, rank = lanes.count, lanes.dim, len(nest.extents)
     sources: dict[int, Cursor] = {number: nest.cursors[number] for number in _transposed_reads(nest, along, across)}

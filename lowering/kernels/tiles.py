@@ -7,12 +7,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ...dialects.core.types import DType
 from ...dialects.tensor.affine import is_
-from ...dialects.types import DType
 from ..code import Code, Reg
-from ..target import Target
+from ..code.target import Target
 from .nest import Cursor, Number, ceil_div, estimate, is_static
-from .vectors import Lanes, lane_count, load, repeat, widened
+from .vectors import VectorSpan, lane_count, load, repeat, widened
 
 FEWEST_ACCUMULATORS = 9
 """Two units with a latency of four cycles need eight, and one more lets them catch up after a late load."""
@@ -93,7 +93,7 @@ def multiply(
     depth: dict[int, Number],
     rows: Sequence[Cursor],
     b: Cursor,
-    columns: Sequence[Lanes],
+    columns: Sequence[VectorSpan],
     into: Reg,
     prefetch: bool = False,
 ) -> None:
@@ -164,8 +164,8 @@ def _prefetch(code: Code, tile: Tile, a: Cursor, b: Cursor, depth: int, column: 
             code.prefetch(a.data, row * stride + a.start)
 
 
-def column_lanes(tile: Tile, dim: int, valid: Number | None = None) -> list[Lanes]:
+def column_lanes(tile: Tile, dim: int, valid: Number | None = None) -> list[VectorSpan]:
     """The tile's vectors. If only so many columns are `valid`, none reads beyond them."""
-    whole = Lanes(dim, tile.lanes)
+    whole = VectorSpan(dim, tile.lanes)
     actives = [None if valid is None else valid - vector * tile.lanes for vector in range(tile.vectors)]
     return [whole if n is None or (is_static(n) and n >= tile.lanes) else replace(whole, active=n) for n in actives]

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
+from ...dialects.core.types import I64, DType
 from ...dialects.tensor.affine import is_, plus
-from ...dialects.types import I64, DType
 from ..code import Code, Reg, buffer, scalar
 from .describe import as_reg
 from .nest import Apply, Cursor, Expression, Nest, Number, Output, Read, Uniform
@@ -16,7 +16,7 @@ LONGEST_SHUFFLED_STRIDE = 4
 
 
 @dataclass(frozen=True)
-class Lanes:
+class VectorSpan:
     """Neighbouring points along `dim`: `count` of them, or the first `active`. A count of 0 is one scalar."""
 
     dim: int
@@ -38,15 +38,15 @@ def lane_count(vector_bytes: int, itemsize: int, extent: Number) -> int:
     return count
 
 
-def widened(code: Code, value: Reg, lanes: Lanes) -> Reg:
+def widened(code: Code, value: Reg, lanes: VectorSpan) -> Reg:
     return value if value.lanes or not lanes.count else code.splat(value, lanes.count)
 
 
-def _offsets(code: Code, lanes: Lanes, stride: Number, start: Number) -> Reg:
+def _offsets(code: Code, lanes: VectorSpan, stride: Number, start: Number) -> Reg:
     return plus(code.iota(lanes.count) * stride, start)
 
 
-def load(code: Code, cursor: Cursor, lanes: Lanes, jump: Number = 0) -> Reg:
+def load(code: Code, cursor: Cursor, lanes: VectorSpan, jump: Number = 0) -> Reg:
     """A scalar, if the cursor does not move along the lanes."""
     data, start, stride = cursor.data, plus(cursor.start, jump), lanes.stride(cursor)
     if data is None:
@@ -71,7 +71,7 @@ def load(code: Code, cursor: Cursor, lanes: Lanes, jump: Number = 0) -> Reg:
     return code.load(data, start) if stride == 0 else (contiguous if stride == 1 else gathered)()[0]
 
 
-def store(code: Code, value: Reg, cursor: Cursor, lanes: Lanes, jump: Number = 0) -> None:
+def store(code: Code, value: Reg, cursor: Cursor, lanes: VectorSpan, jump: Number = 0) -> None:
     data, start, stride = cursor.data, plus(cursor.start, jump), lanes.stride(cursor)
     assert data is not None
     value = widened(code, value, lanes)
@@ -91,7 +91,7 @@ def store(code: Code, value: Reg, cursor: Cursor, lanes: Lanes, jump: Number = 0
 class Point:
     """Evaluates expressions where the nest's cursors stand."""
 
-    def __init__(self, code: Code, nest: Nest, lanes: Lanes) -> None:
+    def __init__(self, code: Code, nest: Nest, lanes: VectorSpan) -> None:
         self.code, self.nest, self.lanes = code, nest, lanes
         self._values: dict[Expression, Reg] = {}
 
@@ -157,7 +157,7 @@ def walk(code: Code, nest: Nest, dims: Sequence[int], body: Body, carried: Seque
 
 
 def sweep(
-    code: Code, nest: Nest, lanes: Lanes, body: Body, carried: Sequence[Reg] = (), start: Number = 0
+    code: Code, nest: Nest, lanes: VectorSpan, body: Body, carried: Sequence[Reg] = (), start: Number = 0
 ) -> Sequence[Reg]:
     """`carried = body(point, *carried)` for each vector from the `start`-th on. The last may be partial."""
     extent, count = nest.extents[lanes.dim], lanes.count or 1
@@ -165,7 +165,7 @@ def sweep(
 
     def step(index: Number, *carried: Reg, active: Number | None = None) -> Sequence[Reg]:
         moved = nest.moved(code, lanes.dim, index * count)
-        return body(Point(code, moved, Lanes(lanes.dim, lanes.count, active)), *carried) or ()
+        return body(Point(code, moved, VectorSpan(lanes.dim, lanes.count, active)), *carried) or ()
 
     carried = repeat(code, start, whole, step, carried)
     rest = 0 if count == 1 else extent % count

@@ -11,8 +11,8 @@ import itertools
 
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
-from .contraction import Workspace
-from .nest import Cursor, Memory, Number, ceil_div, copying, estimate, filling, least, product, row_major, summing
+from .contraction import Scratch
+from .nest import Cursor, Number, Strided, ceil_div, copying, estimate, filling, least, product, row_major, summing
 from .streaming import stream
 from .tasks import Grid, in_parallel, share
 from .tiles import LINE, Tile, choose_tile, column_lanes, multiply
@@ -46,7 +46,7 @@ class _Winograd:
     chunk: int
     """How many tiles a chunk holds."""
 
-    def __init__(self, code: Code, m: int, x: Memory, filters: int, workspace: Workspace) -> None:
+    def __init__(self, code: Code, m: int, x: Strided, filters: int, workspace: Scratch) -> None:
         self.code, self.m, self.x, self.filters, self.workspace = code, m, x, filters, workspace
         self.dtype, self.channels, self.planes = x.data.dtype, x.shape[3], (m + 2) ** 2
         self.tiles = Grid([x.shape[0], (x.shape[1] - 2) // m, (x.shape[2] - 2) // m])
@@ -74,7 +74,7 @@ class _Winograd:
             self.code, self.m, self.code.stack(self.dtype, _Planes.size(self.m, rows, columns)), rows, columns
         )
 
-    def in_image(self, image: Memory, chunk: Number, tile: Number, panel: Number = 0) -> Cursor:
+    def in_image(self, image: Strided, chunk: Number, tile: Number, panel: Number = 0) -> Cursor:
         n, i, j = self.tiles.point(chunk * self.chunk + tile)
         start = n * image.strides[0] + i * (self.m * image.strides[1]) + j * (self.m * image.strides[2])
         return Cursor(image.data, 0, image.strides[1:3]).shifted(self.code, start + panel * self.tile.width)
@@ -87,7 +87,7 @@ class _Winograd:
         return v
 
     def prefetch(
-        self, image: Memory, chunk: Number, turn: Number, turns: int, start: Number, width: int, halo: int = 0
+        self, image: Strided, chunk: Number, turn: Number, turns: int, start: Number, width: int, halo: int = 0
     ) -> None:
         """A share of a chunk's pixels. Spread over the products, their loading overlaps with arithmetic."""
         code, line = self.code, LINE // self.dtype.itemsize
@@ -119,7 +119,7 @@ def _piece(code: Code, total: Number, size: int, index: Number) -> Number:
 class Convolution(_Winograd):
     """Whichever is smaller, the transformed weight or the transformed image, is made once and shared."""
 
-    def run(self, w: Memory, y: Memory, adjoint: bool) -> None:
+    def run(self, w: Strided, y: Strided, adjoint: bool) -> None:
         code, target, channels = self.code, self.code.target, self.channels
         shares_image = isinstance(self.tiles.size, int) and self.typical < self.filters
         widest = target.l2 // (self.planes * channels * self.dtype.itemsize) if shares_image else self.filters * 2
@@ -158,7 +158,7 @@ class Convolution(_Winograd):
             repeat(code, 0, self.planes, lambda plane: code.fill(v.matrix(plane, length), 0, spare))
         return super().transform_image(chunk, v)
 
-    def transform_weight(self, w: Memory, adjoint: bool, panel: Number, u: _Planes) -> _Planes:
+    def transform_weight(self, w: Strided, adjoint: bool, panel: Number, u: _Planes) -> _Planes:
         """A few channels at a time are first copied so that their filters lie side by side."""
         code, width, step = self.code, self.width(panel), 16 if self.channels % 16 == 0 else 1
         filter_stride, channel_stride = w.strides[1::-1] if adjoint else w.strides[:2]
@@ -186,7 +186,7 @@ class Convolution(_Winograd):
         repeat(code, 0, self.channels // step, some)
         return u
 
-    def finish(self, y: Memory, chunk: Number, panel: Number, v: _Planes, u: _Planes) -> None:
+    def finish(self, y: Strided, chunk: Number, panel: Number, v: _Planes, u: _Planes) -> None:
         code, rows, length = self.code, self.tile.rows, self.length(chunk)
         products = self.scratch(self.chunk, self.tile.width)
 
@@ -208,7 +208,7 @@ class Convolution(_Winograd):
 class WeightGradient(_Winograd):
     """dw = G' (the sum over tiles of (B x B') * (A dy A')) G. Tasks split the tiles, or if they are few the filters."""
 
-    def run(self, dy: Memory, dw: Memory) -> None:
+    def run(self, dy: Strided, dw: Strided) -> None:
         code, target, size = self.code, self.code.target, product(dw.shape)
         self.tile = choose_tile(target, self.dtype, {0: self.channels}, self.filters, 64)
         chunks = ceil_div(self.typical, max(min(self.tiles_that_fit(target.l2 // 2), 128), 64))
@@ -241,7 +241,7 @@ class WeightGradient(_Winograd):
         if parts > 1:
             stream(code, summing(self.dtype, parts, size, partials, dw.data))
 
-    def accumulate(self, dy: Memory, sums: Cursor, chunk: Number, panel: Number, v: _Planes, z: _Planes) -> None:
+    def accumulate(self, dy: Strided, sums: Cursor, chunk: Number, panel: Number, v: _Planes, z: _Planes) -> None:
         code, rows, length, width = self.code, self.tile.rows, self.length(chunk), self.width(panel)
         products, sums = self.scratch(rows, self.tile.width), sums.moved(code, 3, panel * self.tile.width)
 

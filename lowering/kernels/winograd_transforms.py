@@ -7,11 +7,11 @@ from functools import cache
 
 import numpy as np
 
-from ...dialects.types import Array
+from ...dialects.core.types import Array
 from ..code import Code, Reg
-from .nest import Cursor, Memory, Nest, Number
+from .nest import Cursor, Nest, Number, Strided
 from .sharing import call_shared
-from .vectors import Lanes, Point, lane_count, load, store, sweep
+from .vectors import Point, VectorSpan, lane_count, load, store, sweep
 
 
 @cache
@@ -61,7 +61,7 @@ def transform(code: Code, m: int, which: str, source: Cursor, target: Cursor, co
     assert source.data is not None and target.data is not None
     matrix, size = matrices(m)[which], len(matrices(m)[which][0])
 
-    def generate(code: Code, _: Reg, arguments: Sequence[Memory]) -> None:
+    def generate(code: Code, _: Reg, arguments: Sequence[Strided]) -> None:
         def vector(point: Point) -> None:
             (origin, to), lanes = point.nest.cursors, point.lanes
             columns = (
@@ -75,10 +75,10 @@ def transform(code: Code, m: int, which: str, source: Cursor, target: Cursor, co
 
         x = arguments[0]
         nest = Nest(x.shape, tuple(Cursor(memory.data, 0, memory.strides) for memory in arguments), ())
-        sweep(code, nest, Lanes(2, lane_count(code.target.vector_bytes, x.data.dtype.itemsize, None)), vector)
+        sweep(code, nest, VectorSpan(2, lane_count(code.target.vector_bytes, x.data.dtype.itemsize, None)), vector)
 
     tiles = [
-        Memory(code.offset(data, at.start), (1, 1, count), (*at.strides, 1))
+        Strided(code.offset(data, at.start), (1, 1, count), (*at.strides, 1))
         for data, at in ((source.data, source), (target.data, target))
     ]
     call_shared(code, code.null(), f"winograd{m}.{which}", (m, which, add), tiles, generate)

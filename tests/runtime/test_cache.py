@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from native_entries import python
+from helpers.native_entries import python
 from xdsl.dialects.builtin import ModuleOp
 
 import pullback as pb
-from pullback.dialects.base import OPERATIONS, Composite
+from pullback.dialects.core.operators import OPERATIONS, Composite
 from pullback.runtime import cache, compiler
 from pullback.runtime.cache import Artifact
 from pullback.runtime.fingerprint import Fingerprint

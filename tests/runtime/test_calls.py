@@ -4,12 +4,12 @@ import weakref
 
 import numpy as np
 import pytest
-from native_entries import HERE, entry, python
+from helpers.native_entries import HERE, entry, python
 from numpy.testing import assert_array_equal
 
 import pullback as pb
-from pullback.lowering import heap
 from pullback.lowering.code import F32
+from pullback.lowering.native import heap
 from pullback.runtime import arrays
 
 MATRIX = np.arange(6, dtype=np.float32).reshape(3, 2)
@@ -143,7 +143,7 @@ def test_ctrl_c_is_left_to_a_handler_of_the_programs_own():
         import signal
         from native_entries import *
         from pullback.lowering.code import I32, scalar
-        from pullback.lowering.context import poll_interrupt
+        from pullback.lowering.native.context import poll_interrupt
 
         @entry("(tensor<i64>) -> tensor<i64>", loops=None)
         def interrupted(code, ctx, slots):

@@ -3,11 +3,11 @@ import os
 
 import numpy as np
 import pytest
-from native_entries import entry
+from helpers.native_entries import entry
 
 import pullback as pb
 from pullback import Data
-from pullback.lowering import heap
+from pullback.lowering.native import heap
 
 TREE = """
 graph.data @Tree {

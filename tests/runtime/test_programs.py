@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from native_entries import python, resident_bytes
+from helpers.native_entries import python, resident_bytes
 from numpy.testing import assert_array_equal
 
 import pullback as pb

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from commands import run
+from helpers.commands import run
 from numpy.testing import assert_allclose
 
 SOURCE = """\

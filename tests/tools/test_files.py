@@ -5,11 +5,11 @@ import pstats
 
 import numpy as np
 import pytest
-from commands import run
+from helpers.commands import run
 
 import pullback as pb
-from pullback.dialects.limits import DEEPEST_NESTING
-from pullback.dialects.syntax import from_dense, spell_dense, to_dense
+from pullback.dialects.core.limits import DEEPEST_NESTING
+from pullback.dialects.syntax.operations import from_dense, spell_dense, to_dense
 
 SOURCE = """\
 // Twice x.

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 import pytest
-from operators import array_cases, harness, nn_cases
+from helpers.operators import array_cases, harness, nn_cases
 
 import pullback as pb
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from commands import run
+from helpers.commands import run
 from xdsl.passes import ModulePass
 
 import pullback as pb

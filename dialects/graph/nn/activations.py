@@ -8,9 +8,9 @@ from __future__ import annotations
 import math
 
 from ... import tensor as tsr
-from ...base import Composite, Cotangents
-from ...settings import Float, Int, Text
-from ...value import Val
+from ...core.operators import Composite, Cotangents
+from ...core.settings import Float, Int, Text
+from ...core.value import Val
 from .layout import along
 
 

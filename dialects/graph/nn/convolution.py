@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ... import tensor as tsr
-from ...settings import Int, Ints, Text
-from ...value import Val
+from ...core.settings import Int, Ints, Text
+from ...core.value import Val
 from .layout import Spatial
 
 

@@ -6,10 +6,10 @@ import math
 from string import ascii_uppercase as LEADING
 
 from ... import tensor as tsr
-from ...base import Composite
-from ...settings import Flag, Int, OptionalFloat
-from ...types import BOOL
-from ...value import Val
+from ...core.operators import Composite
+from ...core.settings import Flag, Int, OptionalFloat
+from ...core.types import BOOL
+from ...core.value import Val
 from .activations import SoftmaxOp
 from .layout import along
 

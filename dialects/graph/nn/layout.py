@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from ... import tensor as tsr
-from ...base import Composite
-from ...errors import BadValue
-from ...value import Val
+from ...core.errors import BadValue
+from ...core.operators import Composite
+from ...core.value import Val
 
 
 class Spatial(Composite):

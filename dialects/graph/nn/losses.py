@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ... import tensor as tsr
-from ...base import Composite, Cotangents
-from ...errors import BadIndex
-from ...settings import Float, Int, Text
-from ...types import I64
-from ...value import Val
+from ...core.errors import BadIndex
+from ...core.operators import Composite, Cotangents
+from ...core.settings import Float, Int, Text
+from ...core.types import I64
+from ...core.value import Val
 from .activations import LogSoftmaxOp, SoftplusOp
 from .layout import along
 

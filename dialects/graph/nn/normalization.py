@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ... import tensor as tsr
-from ...base import Composite, Cotangents
-from ...settings import Float, Int, Ints
-from ...types import F64
-from ...value import Val
+from ...core.operators import Composite, Cotangents
+from ...core.settings import Float, Int, Ints
+from ...core.types import F64
+from ...core.value import Val
 from .layout import along
 
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ... import tensor as tsr
-from ...base import Cotangents
-from ...settings import Flag, Int, Ints, Text
-from ...types import BOOL, I32
-from ...value import Extent, Operand, Val
+from ...core.operators import Cotangents
+from ...core.settings import Flag, Int, Ints, Text
+from ...core.types import BOOL, I32
+from ...core.value import Extent, Operand, Val
 from .layout import Spatial, take
 
 NO_TAP = 2**31 - 1

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ... import tensor as tsr
-from ...base import Composite
-from ...errors import BadType
-from ...settings import Element, Float
-from ...types import F32, I32, I64, DType
-from ...value import Extent, Val
+from ...core.errors import BadType
+from ...core.operators import Composite
+from ...core.settings import Element, Float
+from ...core.types import F32, I32, I64, DType
+from ...core.value import Extent, Val
 
 INCREMENT, FIRST_FACTOR, SECOND_FACTOR = (
     n - 2**64 for n in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)

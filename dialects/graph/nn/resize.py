@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import reduce
 
 from ... import tensor as tsr
-from ...settings import Flag, Float, Floats, Ints, Text
-from ...types import F64, I64
-from ...value import Extent, Operand, Val
+from ...core.settings import Flag, Float, Floats, Ints, Text
+from ...core.types import F64, I64
+from ...core.value import Extent, Operand, Val
 from .layout import Spatial, along, take
 
 COORDINATE_MODES = "half_pixel", "align_corners", "asymmetric"

@@ -1,0 +1,266 @@
+"""The builder: every pass and frontend makes IR through it, and it folds and shares as it goes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from enum import Enum
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import numpy as np
+from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr, TensorType
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
+
+from .. import tensor as tsr
+from ..graph.control import IfOp, WhileOp, YieldOp
+from .errors import BadType, BadValue, Error, named
+from .extents import LinearForms
+from .operators import Composite, Operator, Primitive
+from .types import I64, Array, DType, compatible, join, layout_of, tensor_type
+from .value import Extent, Operand, Shape, Val
+
+T = TypeVar("T")
+LARGEST_FOLDED_CONSTANT = 256
+
+
+class Expand(Enum):
+    """Which composites the builder replaces by their expansions."""
+
+    NONE = 0
+    UNRULED = 1
+    """Those without a gradient rule of their own."""
+    ALL = 2
+
+
+class Builder:
+    """Appends operations to one function. A pure operation that an enclosing block already holds is reused."""
+
+    def __init__(self, block: Block | None = None, expand: Expand = Expand.ALL) -> None:
+        self.block = Block() if block is None else block
+        self.expand = expand
+        self.location: LocationAttr = UNKNOWN_LOC
+        self.linear = LinearForms()
+        self._values: dict[SSAValue, Val] = {}
+        self._available: dict[Hashable, Any] = {}
+
+    # Values
+
+    def wrap(self, ssa: SSAValue) -> Val:
+        if ssa not in self._values:
+            constant = ssa.op if isinstance(ssa, OpResult) and isinstance(ssa.op, tsr.ConstantOp) else None
+            self._values[ssa] = Val(self, ssa, known=constant.array if constant else None)
+        return self._values[ssa]
+
+    def argument(self, type: Attribute) -> Val:
+        """Adds an argument to the current block."""
+        return self.wrap(self.block.insert_arg(type, len(self.block.args)))
+
+    def insert(self, op: Operation) -> list[Val]:
+        """Appends an operation as it is."""
+        op.location = self.location
+        self.block.add_op(op)
+        return [self.wrap(result) for result in op.results]
+
+    def shared(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` built under this key in the current block or one around it; it is called if there is none."""
+        if key not in self._available:
+            self._available[key] = make()
+        return self._available[key]
+
+    def constant(self, value: float | Array | Sequence[int], dtype: DType | None = None) -> Val:
+        try:
+            with np.errstate(over="ignore"):
+                array = np.asarray(value, dtype)
+        except OverflowError:
+            raise BadValue(f"{value} does not fit in {dtype}") from None
+        data = array.tobytes()
+        if array.size > 1 and data == data[: array.itemsize] * array.size:
+            return tsr.broadcast(self.constant(array.flat[0], array.dtype), array.shape)
+        return self.shared((array.dtype, array.shape, data), lambda: self.insert(tsr.ConstantOp.holding(array))[0])
+
+    def scalar(self, value: Operand, dtype: DType = I64) -> Val:
+        """A number or an extent as a value of this element type."""
+        return value.astype(dtype) if isinstance(value, Val) else self.constant(value, dtype)
+
+    def full(self, shape: Sequence[Extent], value: Operand, dtype: DType) -> Val:
+        return tsr.broadcast(self.scalar(value, dtype), shape)
+
+    def dim(self, x: Val, axis: int) -> Val:
+        return self.shared((x, axis), lambda: self._create(tsr.DimOp.of(axis=axis), [x], [tensor_type((), I64)])[0])
+
+    def coerce(self, value: Val, type: Attribute) -> Val:
+        """The value with exactly this type: extents are checked or forgotten as needed."""
+        if value.type == type:
+            return value
+        value = self.refine(value, type)
+        if value.type == type:
+            return value
+        static, numbers = tsr.Shaped.encode(value.shape)
+        return self._create(tsr.ShapeCastOp.of(shape=static), [value, *numbers], [type])[0]
+
+    def refine(self, value: Val, type: Attribute) -> Val:
+        """The value with every extent that `type` states, checked at run time, and any others that are known."""
+        if value.type == type:
+            return value
+        if not compatible(value.type, type):
+            raise BadType(f"expected {type}, found {value.type}")
+        return tsr.with_shape(value, [m if n is None else n for m, n in zip(value.shape, layout_of(type)[0])])
+
+    # Operators
+
+    def apply(self, op: Operator, operands: Sequence[Val]) -> list[Val]:
+        """Builds the operator with `op`'s attributes on these operands."""
+        op, outer = op.prototype, self.location
+        try:
+            self.location = named(outer, op.name)
+            op.check_operand_count(len(operands))
+            return self.shared((op, *operands), lambda: self._build(op, operands))
+        except Error as error:
+            raise error.at(self.location) from None
+        finally:
+            self.location = outer
+
+    def _build(self, op: Operator, operands: Sequence[Val]) -> list[Val]:
+        if isinstance(op, Primitive):
+            return [self._primitive(op, operands)]
+        assert isinstance(op, Composite)
+        if self.expand is Expand.ALL or (self.expand is Expand.UNRULED and not op.has_rule()):
+            return self._expansion(op, operands)
+        types = infer_types(op, tuple(operand.type for operand in operands))
+        if self.expand is Expand.NONE or not any(None in layout_of(type)[0] for type in types):
+            return self._create(op, operands, types)
+        if (shapes := op.shapes(*operands)) is not None:
+            known = [tuple(m if n is None else n for m, n in zip(s, layout_of(t)[0])) for s, t in zip(shapes, types)]
+            return self._create(op, operands, types, known)
+        # Only the expansion can tell the symbolic extents. The rest of it is dead code.
+        expanded = self._expansion(op, operands)
+        return self._create(op, operands, [value.type for value in expanded], [value.shape for value in expanded])
+
+    def _expansion(self, op: Composite, operands: Sequence[Val]) -> list[Val]:
+        results = op.expand(self, *operands) if op.takes_builder() else op.expand(*operands)
+        return [results] if isinstance(results, Val) else list(results)
+
+    def _primitive(self, op: Primitive, operands: Sequence[Val]) -> Val:
+        shape, dtype = op.infer(*operands)
+        shape = tuple(map(tsr.extent, shape))
+        static = tuple(n if isinstance(n, int) else None for n in shape)
+
+        def create() -> Val:
+            return self._create(op, operands, [tensor_type(static, dtype)], [shape])[0]
+
+        arrays = [operand.known for operand in operands if operand.known is not None]
+        if operands and len(arrays) == len(operands) and None not in static and op.folds_constants:
+            size = math.prod(static)  # pyright: ignore
+            if size <= min(LARGEST_FOLDED_CONSTANT, sum(array.size for array in arrays)):
+                with np.errstate(all="ignore"):
+                    return self.constant(op.evaluate(*arrays), dtype)
+        if (simpler := op.fold(*operands)) is not None:
+            return simpler
+        return create() if shape else self.linear.simplify(op, operands, create)
+
+    def _create(
+        self, op: Operator, operands: Sequence[Val], types: Sequence[Attribute], shapes: Sequence[Shape] = ()
+    ) -> list[Val]:
+        new = op.create(operands=[operand.ssa for operand in operands], result_types=types, attributes=op.attributes)
+        new._prototype = op
+        for result, shape in zip(new.results, shapes):
+            self._values[result] = Val(self, result, shape)
+        return self.insert(new)
+
+    # Control flow
+
+    @contextmanager
+    def inside(self, block: Block) -> Iterator[list[Val]]:
+        """Appends to a nested block for a while, and gives its arguments."""
+        outer, count = self.block, len(self._available)
+        self.block = block
+        try:
+            yield [self.wrap(argument) for argument in block.args]
+        finally:
+            self.block = outer
+            while len(self._available) > count:
+                self._available.popitem()
+
+    def yield_(self, values: Sequence[Val], types: Sequence[Attribute] | None = None) -> None:
+        if types is not None:
+            if len(values) != len(types):
+                raise BadType(f"expected {len(types)} values, found {len(values)}")
+            values = [self.coerce(value, type) for value, type in zip(values, types)]
+        self.insert(YieldOp.create(operands=[value.ssa for value in values]))
+
+    def if_(
+        self, condition: Val | bool, then: Callable[[], Sequence[Val]], otherwise: Callable[[], Sequence[Val]]
+    ) -> list[Val]:
+        """A known condition builds only the arm that it takes."""
+        if not isinstance(condition, Val) or condition.known is not None:
+            taken = condition.known if isinstance(condition, Val) else condition
+            return list(then() if taken else otherwise())
+        blocks, results = (Block(), Block()), []
+        for block, arm in zip(blocks, (then, otherwise)):
+            with self.inside(block):
+                results.append(arm())
+        if len(results[0]) != len(results[1]):
+            raise BadType(f"the arms give {len(results[0])} and {len(results[1])} values")
+        # A value that both arms yield comes from outside them.
+        varying = [i for i, (a, b) in enumerate(zip(*results)) if a is not b]
+        types = [join(results[0][i].type, results[1][i].type) for i in varying]
+        for block, values in zip(blocks, results):
+            with self.inside(block):
+                self.yield_([values[i] for i in varying], types)
+        op = IfOp.create(operands=[condition.ssa], result_types=types, regions=[Region(block) for block in blocks])
+        chosen = dict(enumerate(results[0])) | dict(zip(varying, self.insert(op)))
+        return list(chosen.values())
+
+    def while_(
+        self,
+        condition: Callable[..., Val],
+        body: Callable[..., Sequence[Val]],
+        initial: Sequence[Val],
+        types: Sequence[Attribute] | None = None,
+    ) -> list[Val]:
+        """Carries values of the given `types`. Without them, each keeps the very shape that it starts with."""
+        shapes = [v.shape if types is None and isinstance(v.type, TensorType) else None for v in initial]
+        types = [value.type for value in initial] if types is None else types
+
+        def pin(values: Sequence[Val]) -> list[Val]:
+            if len(values) != len(shapes):
+                raise BadType(f"the loop carries {len(shapes)} values, but its body gives {len(values)}")
+            return [v if shape is None else tsr.with_shape(v, shape) for v, shape in zip(values, shapes)]
+
+        operands = [self.coerce(value, type).ssa for value, type in zip(initial, types)]
+        test, step = Block(arg_types=types), Block(arg_types=types)
+        with self.inside(test) as carried:
+            self.yield_([condition(*pin(carried))])
+        with self.inside(step) as carried:
+            self.yield_(pin(body(*pin(carried))), types)
+        return pin(
+            self.insert(WhileOp.create(operands=operands, result_types=types, regions=[Region(test), Region(step)]))
+        )
+
+    def for_(
+        self, start: Extent, stop: Extent, body: Callable[..., Sequence[Val]], initial: Sequence[Val]
+    ) -> list[Val]:
+        """`carried = body(i, *carried)` for each `i` in `range(start, stop)`."""
+        return self.while_(
+            lambda i, *_: i < stop, lambda i, *carried: [i + 1, *body(i, *carried)], [self.scalar(start), *initial]
+        )[1:]
+
+
+def recipe(op: Operator, operand_types: Sequence[Attribute]) -> tuple[Block, list[Val]]:
+    """The operator as primitives, with its run-time checks, in a block of its own. Also gives the results."""
+    builder = Builder(Block(arg_types=operand_types))
+    builder.location = op.location
+    return builder.block, builder.apply(op, [builder.wrap(argument) for argument in builder.block.args])
+
+
+@lru_cache(maxsize=16384)
+def infer_types(prototype: Operator, operand_types: tuple[Attribute, ...]) -> tuple[Attribute, ...]:
+    try:
+        for type in operand_types:
+            layout_of(type)
+        return tuple(result.type for result in recipe(prototype, operand_types)[1])
+    except Error as error:
+        error.source = ""  # the prototype has no position: leave that to the caller
+        raise

@@ -1,0 +1,197 @@
+"""What all operators have in common, and their two families: primitives and composites."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+
+from xdsl.ir import Attribute, Operation
+from xdsl.irdl import traits_def
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import Pure
+
+from ..syntax.operations import parse_operands, parse_signature, print_settings, print_signature
+from .errors import BadType, BadValue, Error, named
+from .settings import Setting, encode
+from .types import Array, DType, compatible, spell
+
+if TYPE_CHECKING:
+    from .value import Shape, Val
+
+Cotangents: TypeAlias = "Val | Sequence[Val | None] | None"
+"""One for each operand, or None for zero. Trailing operands that hold no floats may be left out."""
+
+OPERATIONS: dict[str, type[Op]] = {}
+"""Every operation by name. Defining a class with a `name` registers it."""
+
+
+class Op(Operation):
+    """An operation of ours: written `name operands {attributes} : type`, with `Setting`s as its attributes.
+
+    It declares no traits, so generic passes assume that it has effects.
+    """
+
+    traits = traits_def()
+    settings: ClassVar[dict[str, Setting[Any]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
+        cls.settings = {name: member for name, member in members.items() if isinstance(member, Setting)}
+        if "name" in vars(cls):
+            OPERATIONS[cls.name] = cls
+
+    @classmethod
+    def encode_settings(cls, **settings: object) -> dict[str, Attribute]:
+        if unknown := settings.keys() - cls.settings.keys():
+            raise BadValue(f"there is no attribute '{min(unknown)}'")
+        given = (
+            (setting, setting.checked(settings[name])) for name, setting in cls.settings.items() if name in settings
+        )
+        return {setting.name: encode(value) for setting, value in given if repr(value) != repr(setting.default)}
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        unresolved = parse_operands(parser)
+        attributes = parser.parse_optional_attr_dict()
+        operands, result_types = parse_signature(parser, unresolved)
+        return cls.create(operands=operands, result_types=result_types, attributes=attributes)
+
+    def print(self, printer: Printer) -> None:
+        if self.operands:
+            printer.print_string(" ")
+            printer.print_list(self.operands, printer.print_ssa_value)
+        print_settings(printer, self.attributes)
+        print_signature(printer, self)
+
+    def check(self) -> None:
+        """The verifier: raises an `Error`, to which the caller adds the source."""
+
+    def verify_(self) -> None:
+        try:
+            for name in self.settings:
+                getattr(self, name)
+            self.check()
+        except Error as error:
+            raise error.at(named(self.location, self.name)) from None
+
+
+class Operator(Op):
+    """A pure function of tensors.
+
+    An instance without operands, a *prototype*, stands for the operator with its attributes: see `of`.
+    """
+
+    traits = traits_def(Pure())
+    _prototype: Operator | None = None
+
+    @classmethod
+    def of(cls, **settings: object) -> Self:
+        """The prototype with these attributes. Call it on `Val`s to build the operation."""
+        key = cls, repr(settings)
+        if key not in _PROTOTYPES:
+            if len(_PROTOTYPES) > 16384:
+                _PROTOTYPES.clear()
+            _PROTOTYPES[key] = _intern(cls, tuple(cls.encode_settings(**settings).items()))
+        return _PROTOTYPES[key]
+
+    @property
+    def prototype(self) -> Self:
+        if self._prototype is None or self._prototype.attributes != self.attributes:
+            self._prototype = _intern(type(self), tuple(self.attributes.items()))
+        return self._prototype  # pyright: ignore[reportReturnType]
+
+    def __call__(self, *operands: Val) -> Val:
+        (result,) = operands[0].builder.apply(self, operands)
+        return result
+
+    def vjp(self, *args: Any, **_: Any) -> Cotangents:
+        """`vjp(g, y, *operands)`: the operands' cotangents, given the result `y` and its cotangent `g`.
+
+        With several results, `g` and `y` are tuples. A rule builds only operators that have rules themselves.
+        """
+        raise NotImplementedError
+
+    @classmethod
+    def has_rule(cls) -> bool:
+        return cls.vjp is not Operator.vjp
+
+    def check_operand_count(self, count: int) -> None:
+        least, most = _arity(type(self))
+        if count < least or (most is not None and count > most):
+            expected = least if most == least else f"at least {least}" if most is None else f"{least} to {most}"
+            raise BadType(f"expected {expected} operand{'s' * (most != 1)}, found {count}")
+
+    def check(self) -> None:
+        from .builder import infer_types
+
+        if unknown := {name for name in self.attributes if "." not in name} - self.settings.keys():
+            known = f"; it takes {', '.join(self.settings)}" if self.settings else ""
+            raise BadValue(f"there is no attribute '{min(unknown)}'{known}")
+        if self.regions or self.properties or self.successors:
+            raise BadValue("takes only operands and attributes")
+        inferred = infer_types(self.prototype, tuple(self.operand_types))
+        if len(inferred) != len(self.results) or not all(map(compatible, inferred, self.result_types)):
+            raise BadType(f"the result is {spell(inferred)}, but is declared as {spell(self.result_types)}")
+
+
+class Primitive(Operator):
+    """An operator of the `tsr` dialect: one result, its own NumPy meaning, gradient rule and lowering."""
+
+    folds_constants: ClassVar[bool] = True
+
+    def infer(self, *args: Any, **_: Any) -> tuple[Shape, DType]:
+        """`infer(*operands)`: the result's shape and element type. States what it assumes with `require`."""
+        raise NotImplementedError
+
+    def fold(self, *args: Any, **_: Any) -> Val | None:
+        """`fold(*operands)`: a simpler way to the same value, if there is one."""
+        return None
+
+    def evaluate(self, *args: Any, **_: Any) -> Array:
+        """`evaluate(*arrays)`: the meaning, for the interpreter and for folding constants."""
+        raise NotImplementedError
+
+
+class Composite(Operator):
+    """An operator defined by its expansion, from which it inherits types, checks, gradient, evaluation and code."""
+
+    def expand(self, *args: Any, **_: Any) -> Val | Sequence[Val]:
+        """`expand(*operands)`; an operator that can go without operands takes the builder first, as `b`."""
+        raise NotImplementedError
+
+    def shapes(self, *args: Any, **_: Any) -> Sequence[Shape] | None:
+        """`shapes(*operands)`: those of the results, or None to read them off an expansion that is then dead.
+
+        An operator with a rule of its own states them if it expands into loops, whose checks would keep them alive.
+        """
+        return None
+
+    @classmethod
+    def takes_builder(cls) -> bool:
+        return _parameters(cls)[0].name == "b" and _parameters(cls)[0].annotation == "Builder"
+
+
+_PROTOTYPES: dict[tuple[type[Operator], str], Any] = {}
+
+
+@lru_cache(maxsize=16384)
+def _intern(cls: type[Operator], attributes: tuple[tuple[str, Attribute], ...]) -> Operator:
+    prototype = cls.create(attributes=dict(attributes))
+    prototype._prototype = prototype
+    return prototype
+
+
+@cache
+def _parameters(cls: type[Operator]) -> list[inspect.Parameter]:
+    method = cls.expand if issubclass(cls, Composite) else cls.infer  # pyright: ignore[reportAttributeAccessIssue]
+    return list(inspect.signature(method).parameters.values())[1:]
+
+
+@cache
+def _arity(cls: type[Operator]) -> tuple[int, int | None]:
+    parameters = _parameters(cls)[issubclass(cls, Composite) and cls.takes_builder() :]
+    single = [p for p in parameters if p.kind is not p.VAR_POSITIONAL]
+    return sum(p.default is p.empty for p in single), len(single) if len(single) == len(parameters) else None

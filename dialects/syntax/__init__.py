@@ -1,0 +1,1 @@
+"""Modules as text: the parser and the printer."""

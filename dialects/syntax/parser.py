@@ -1,0 +1,196 @@
+"""xDSL's parser, made to record positions, read literals bit for bit, and refuse what is beyond the limits."""
+
+from __future__ import annotations
+
+import math
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from xdsl.context import Context
+from xdsl.dialects.builtin import (
+    BytesAttr,
+    DenseIntOrFPElementsAttr,
+    FileLineColLoc,
+    ModuleOp,
+    TensorType,
+    UnknownLoc,
+)
+from xdsl.ir import Attribute, Data, Operation, ParametrizedAttribute, Region, SSAValue, TypeAttribute
+from xdsl.parser import Parser, ParserState, UnresolvedOperand
+from xdsl.utils.exceptions import ParseError
+from xdsl.utils.lexer import Input
+from xdsl.utils.mlir_lexer import MLIRLexer, MLIRTokenKind
+
+from ..core.errors import BadValue, Error, describe, position, suggest
+from ..core.limits import DEEPEST_NESTING, LARGEST_CONSTANT, LARGEST_TYPE
+from ..core.operators import OPERATIONS
+from ..core.types import DTYPES, DType
+
+T = TypeVar("T")
+
+
+class _Lexer(MLIRLexer):
+    # xDSL's pattern, made possessive: it takes exponential time to find that a string has no end.
+    _unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
+
+
+class ExactParser(Parser):
+    def __init__(self, context: Context, text: str, name: str) -> None:
+        self._name = name
+        self._line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
+        self._depth = 0
+        self._measures: dict[int, tuple[int, int]] = {}
+        self._first_uses: dict[str, int] = {}
+        super().__init__(context, "", name)
+        try:
+            self._parser_state = ParserState(_Lexer(Input(text, name)))
+        except ParseError as error:  # it reads the first token
+            raise self._error(error.msg, error.span.start) from None
+
+    def read_module(self) -> ModuleOp:
+        """The whole text as a module. Whatever is wrong with it is an `Error`."""
+        if self._current_token.kind is MLIRTokenKind.EOF:
+            return ModuleOp([])
+        try:
+            return self.parse_module()
+        except Error as error:
+            raise error.at(self._position(self.pos)) from None
+        except ParseError as error:
+            start, message = error.span.start, error.msg
+            if message.startswith("values used but not defined"):
+                name = next(iter(self.forward_ssa_references))
+                start, message = self._first_uses[name], f"%{name} is not defined here"
+            elif message == "Could not parse entire input!":
+                message = "expected an operation"
+            elif start >= len(self.lexer.input.content.rstrip()):
+                message = f"the text ends too early: {message}"
+            raise self._error(message, start) from None
+        except RecursionError:
+            raise self._error("this is nested too deeply", self.pos) from None
+        except Exception as error:  # upstream's constructors assert much that their parsers do not check
+            reason = str(error).strip().partition("\n")[0]
+            raise self._error(f"what ends here is malformed{': ' * bool(reason)}{reason}", self.pos) from None
+
+    # Positions
+
+    def _position(self, offset: int) -> FileLineColLoc:
+        line = bisect_right(self._line_starts, offset)
+        return position(self._name, line, offset - self._line_starts[line - 1] + 1)
+
+    def _error(self, message: str, offset: int) -> Error:
+        return BadValue(message, describe(self._position(offset)))
+
+    def parse_operation(self) -> Operation:
+        start = self.pos
+        op = super().parse_operation()
+        if isinstance(op.location, UnknownLoc):
+            op.location = self._position(start)
+        return op
+
+    def resolve_operand(self, operand: UnresolvedOperand, type: Any) -> SSAValue[Any]:
+        value = super().resolve_operand(operand, type)
+        if self.forward_ssa_references and operand.operand_name in self.forward_ssa_references:
+            self._first_uses.setdefault(operand.operand_name, operand.span.start)
+        return value
+
+    def _get_op_by_name(self, name: str) -> type[Operation]:
+        if found := self.ctx.get_optional_op(name, dialect_stack=self._parser_state.dialect_stack):
+            return found
+        known = {*OPERATIONS, *(op.name for op in self.ctx.loaded_ops)}
+        elsewhere = [f"graph.{name.rpartition('.')[2]}", f"tsr.{name.rpartition('.')[2]}"]  # nn.relu, tensor.add
+        hint = suggest(name, [other for other in elsewhere if other in known][:1] or known, cutoff=0.5)
+        raise self._error(f"there is no operation '{name}'{hint}", self.lexer.input.content.rfind(name, 0, self.pos))
+
+    def parse_comma_separated_list(self, delimiter: Any, parse: Callable[[], T], context_msg: str = "") -> list[T]:
+        """xDSL misses the parentheses around the result types of a `linalg.generic` that has several."""
+        in_linalg = self._parser_state.dialect_stack[-1] == "linalg"
+        if in_linalg and parse == self.parse_attribute and self._current_token.kind is MLIRTokenKind.L_PAREN:
+            delimiter = self.Delimiter.PAREN
+        return super().parse_comma_separated_list(delimiter, parse, context_msg)
+
+    # Limits
+
+    def _nested(self, parse: Callable[..., T], *arguments: object) -> T:
+        if self._depth >= DEEPEST_NESTING:
+            self.raise_error(f"this is nested more than {DEEPEST_NESTING} deep")
+        self._depth += 1
+        try:
+            return parse(*arguments)
+        finally:
+            self._depth -= 1
+
+    def parse_optional_region(self, arguments: Sequence[Parser.Argument] | None = None) -> Region | None:
+        return self._nested(super().parse_optional_region, arguments)
+
+    def parse_optional_type(self) -> TypeAttribute | None:
+        return self._nested(super().parse_optional_type)
+
+    def parse_optional_attribute(self) -> Attribute | None:
+        return self._nested(super().parse_optional_attribute)
+
+    def _parse_alias_def(self) -> None:
+        start, name = self.pos, self._current_token.text
+        super()._parse_alias_def()
+        size, depth = self._measure(self.attribute_aliases[name])
+        if size > LARGEST_TYPE or depth > 2 * DEEPEST_NESTING:  # a level of text is a type and its list of parts
+            limits = f"has more than {LARGEST_TYPE} parts or is nested more than {DEEPEST_NESTING} deep"
+            self.raise_error(f"written out, {name} {limits}", start)
+
+    def _measure(self, attribute: Attribute) -> tuple[int, int]:
+        """The number of parts and the depth. Aliases share parts, so hashing one could take exponential time."""
+        if id(attribute) not in self._measures:
+            measures = [self._measure(part) for part in _parts(attribute)]
+            size, depth = sum(size for size, _ in measures), max((depth for _, depth in measures), default=0)
+            self._measures[id(attribute)] = size + 1, depth + 1
+        return self._measures[id(attribute)]
+
+    # Literals
+
+    def _parse_dense_literal_type(self) -> Any:
+        start, type = self.pos, super()._parse_dense_literal_type()
+        if math.prod(type.get_shape()) > LARGEST_CONSTANT:
+            self.raise_error(f"a literal holds at most {LARGEST_CONSTANT} elements; pass it as an argument", start)
+        return type
+
+    def parse_dense_int_or_fp_elements_attr(self, type: Any) -> DenseIntOrFPElementsAttr:
+        """xDSL reads a hexadecimal float as an integer, where MLIR means its bits."""
+        start = self.pos
+        self.parse_punctuation("<", " in dense attribute")
+        if self._current_token.kind not in (MLIRTokenKind.STRING_LIT, MLIRTokenKind.GREATER):
+            elements, shape = self._parse_tensor_literal()
+            self.parse_punctuation(">", " in dense attribute")
+            if (stated := type) is None:
+                self.parse_punctuation(":", " in dense attribute")
+                stated = self._parse_dense_literal_type()
+            dtype = DTYPES.get(stated.element_type)
+            if dtype is not None and (dtype.kind == "f" or (dtype.kind == "i" and isinstance(stated, TensorType))):
+                if shape and tuple(shape) != stated.get_shape():
+                    self.raise_error(f"the literal has the shape {shape}, but its type is {stated}", start)
+                data = b"".join(self._bytes_of(element, dtype) for element in elements)
+                repeats = 1 if shape else math.prod(stated.get_shape())
+                return DenseIntOrFPElementsAttr(stated, BytesAttr(data * repeats))
+        self._resume_from(start)
+        return super().parse_dense_int_or_fp_elements_attr(type)
+
+    def _bytes_of(self, element: Parser._TensorLiteralElement, dtype: DType) -> bytes:
+        value, text = element.value, element.span.text
+        if isinstance(value, bool | tuple) or (dtype.kind == "i" and isinstance(value, float)):
+            self.raise_error(f"{text} is not a value of {dtype}", element.span)
+        try:
+            if text.lower().startswith("0x"):
+                return int(value).to_bytes(dtype.itemsize, "little")
+            with np.errstate(over="raise"):
+                return dtype.type(value).tobytes()
+        except (OverflowError, FloatingPointError):
+            self.raise_error(f"{text} does not fit in {dtype}", element.span)
+
+
+def _parts(attribute: Attribute) -> Iterable[Attribute]:
+    if isinstance(attribute, ParametrizedAttribute):
+        return attribute.parameters
+    data = attribute.data if isinstance(attribute, Data) else ()
+    items = data.values() if hasattr(data, "values") else data if isinstance(data, tuple) else ()  # pyright: ignore
+    return [item for item in items if isinstance(item, Attribute)]

@@ -1,0 +1,1 @@
+"""Models from other frameworks, as functions that can be traced."""

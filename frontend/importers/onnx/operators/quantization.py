@@ -1,0 +1,85 @@
+"""Linear quantization to integers of 8 and 16 bits."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .....dialects.core.types import F64, I32, DType
+from ....nn.arguments import Tensor
+from ....numpy.common import along, axis_of
+from ....numpy.creation import arange
+from ..elements import cast, declared, dtype_named
+from ..registry import operator
+from .images import Window, conv, sliding
+
+UINT8 = np.dtype(np.uint8)
+
+
+def _spread(setting: Tensor, x: Tensor, axis: int, block_size: int = 0) -> Tensor:
+    """A scale or zero point for the whole tensor, for each slice or for each block, ready to broadcast against `x`."""
+    if setting is None:
+        return 0
+    if not block_size and setting.value.static_shape in ((), (1,)):
+        return setting.reshape(())
+    axis = axis_of(axis, x.ndim)
+    if block_size:
+        return setting[along(axis, arange(x.shape[axis]) // block_size)]
+    return setting[(..., *[None] * (x.ndim - 1 - axis))]
+
+
+def _saturated(x: Tensor, zero: Tensor, dtype: DType) -> Tensor:
+    return cast(np.clip(np.rint(x) + zero, int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)), dtype)
+
+
+@operator("QuantizeLinear", settings=[1])
+def quantize(
+    x: Tensor,
+    scale: Tensor,
+    zero: Tensor = None,
+    *,
+    axis: int = 1,
+    block_size: int = 0,
+    output_dtype: int = 0,
+    saturate: int = 1,
+) -> Tensor:
+    dtype = dtype_named(output_dtype) if output_dtype else UINT8 if zero is None else declared(zero)
+    ratio = x.astype(scale.dtype) / _spread(scale, x, axis, block_size)
+    return _saturated(ratio, _spread(zero, x, axis, block_size), dtype)
+
+
+@operator("DequantizeLinear")
+def dequantize(
+    x: Tensor, scale: Tensor, zero: Tensor = None, *, axis: int = 1, block_size: int = 0, output_dtype: int = 0
+) -> Tensor:
+    dtype = dtype_named(output_dtype) if output_dtype else scale.dtype
+    return (x - _spread(zero, x, axis, block_size)).astype(dtype) * _spread(scale, x, axis, block_size).astype(dtype)
+
+
+@operator("MatMulInteger")
+def matmul_integer(a: Tensor, b: Tensor, a_zero: Tensor = None, b_zero: Tensor = None) -> Tensor:
+    a_zero = a_zero if a_zero is not None and a_zero.ndim > 1 else _spread(a_zero, a, -2)
+    return (a - a_zero) @ (b - (0 if b_zero is None else b_zero))
+
+
+@sliding("ConvInteger")
+def conv_integer(
+    x: Tensor, w: Tensor, x_zero: Tensor = None, w_zero: Tensor = None, *, group: int = 1, window: Window
+) -> Tensor:
+    x, w = (x - _spread(x_zero, x, 1)).astype(F64), (w - _spread(w_zero, w, 0)).astype(F64)
+    return np.rint(conv(x, w, group=group, window=window)).astype(I32)
+
+
+@operator("QLinearMatMul")
+def quantized_matmul(a: Tensor, *rest: Tensor) -> Tensor:
+    a_scale, a_zero, b, b_scale, b_zero, scale, zero = rest
+    a_scale = a_scale if a_scale.ndim > 1 else _spread(a_scale, a, -2)
+    total = matmul_integer(a, b, a_zero, b_zero).astype(F64)
+    return _saturated(total * (a_scale * b_scale / scale), zero, declared(zero))
+
+
+@sliding("QLinearConv")
+def quantized_conv(x: Tensor, *rest: Tensor, group: int = 1, window: Window) -> Tensor:
+    x_scale, x_zero, w, w_scale, w_zero, scale, zero, *bias = rest
+    total = conv_integer(x, w, x_zero, w_zero, group=group, window=window)
+    total = (total + _spread(bias[0] if bias else None, total, 1)).astype(F64)
+    return _saturated(total * _spread(x_scale * w_scale / scale, total, 1), zero, declared(zero))

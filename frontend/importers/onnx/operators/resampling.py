@@ -1,0 +1,183 @@
+"""Sampling between pixels. Where the sizes are static, NumPy works out the positions and weights while tracing."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from .....dialects.core.errors import Unsupported
+from .....dialects.core.types import I64
+from ....nn.arguments import Tensor
+from ....numpy.common import along, axes_of
+from ....numpy.creation import arange
+from ....tracing.tracer import Tracer, as_tracer
+from ..extents import NeedsConstant, entries, extent, grid, known
+from ..registry import choice, operator
+
+RADII = {"linear": 1, "cubic": 2}
+ROUNDINGS = {
+    "round_prefer_floor": lambda x: np.ceil(x - 0.5),
+    "round_prefer_ceil": lambda x: np.floor(x + 0.5),
+    "floor": np.floor,
+    "ceil": np.ceil,
+}
+
+
+def _weight(distance: Tensor, radius: int, a: float = -0.75) -> Tensor:
+    d = abs(distance)
+    if radius == 1:
+        return np.maximum(1 - d, 0)
+    return np.where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, np.where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0))
+
+
+def _truncated(number: Any) -> Any:
+    return extent(number.astype(I64)) if isinstance(number, Tracer) else int(number)
+
+
+@dataclass
+class Filter:
+    """How `Resize` samples an axis."""
+
+    mode: str = "nearest"
+    coordinate_transformation_mode: str = "half_pixel"
+    nearest_mode: str = "round_prefer_floor"
+    cubic_coeff_a: float = -0.75
+    exclude_outside: int = 0
+    extrapolation_value: float = 0.0
+    antialias: int = 0
+
+    def positions(self, n: Any, count: Any, scale: Any, roi: tuple[float, float]) -> Tensor:
+        """Where in an axis of extent `n` each of the `count` results lies."""
+        i: Any = np.arange(count, dtype=float) if isinstance(count, int) else arange(count, dtype=float)
+        exact, (start, end) = scale * n, roi
+        gaps, centred = np.maximum(count - 1, 1), (i + 0.5) / scale - 0.5
+        formulas = {
+            "half_pixel": lambda: centred,
+            "half_pixel_symmetric": lambda: centred + n / 2 * (1 - count / exact),
+            "pytorch_half_pixel": lambda: np.where(count > 1, centred, 0),
+            "tf_half_pixel_for_nn": lambda: centred + 0.5,
+            "align_corners": lambda: i * (n - 1) / gaps,
+            "asymmetric": lambda: i / scale,
+            "tf_crop_and_resize": lambda: (
+                np.where(count > 1, start + i * (end - start) / gaps, (start + end) / 2) * (n - 1)
+            ),
+        }
+        return choice("coordinate_transformation_mode", self.coordinate_transformation_mode, formulas)()
+
+    def taps(self, position: Tensor, n: Any, scale: Any) -> list[tuple[Tensor, Tensor]]:
+        """Indices, and weights that add up to one."""
+        if self.antialias and isinstance(scale, Tracer):
+            raise NeedsConstant("antialias needs static sizes")
+        radius, squeeze = choice("mode", self.mode, RADII), min(scale, 1) if self.antialias else 1
+        reach = math.ceil(radius / squeeze)
+        indices = [np.floor(position) + offset for offset in range(1 - reach, reach + 1)]
+        weights = [_weight((i - position) * squeeze, radius, self.cubic_coeff_a) for i in indices]
+        if self.exclude_outside:
+            weights = [np.where((i >= 0) & (i < n), w, 0) for i, w in zip(indices, weights)]
+        total = sum(weights)
+        return [(i, w / np.where(total == 0, 1, total)) for i, w in zip(indices, weights)]
+
+    def resample(self, x: Tensor, axis: int, count: Any, scale: Any, roi: tuple[float, float]) -> Tensor:
+        n, spread = x.shape[axis], (..., *[None] * (x.ndim - 1 - axis))
+        position = self.positions(n, count, scale, roi)
+
+        def at(index: Tensor) -> Tensor:
+            return x[along(axis, np.minimum(np.maximum(index.astype(I64), 0), n - 1))]
+
+        if self.mode == "nearest":
+            # A position that is whole, or half way, must not fall to one side through the rounding of the scale.
+            y = at(choice("nearest_mode", self.nearest_mode, ROUNDINGS)(np.round(position, 9)))
+        elif x.dtype.kind != "f":
+            raise Unsupported("interpolating integers is not supported")
+        else:
+            y = sum(at(i) * w.astype(x.dtype)[spread] for i, w in self.taps(position, n, scale))
+        if self.coordinate_transformation_mode != "tf_crop_and_resize":
+            return y
+        return np.where(((position < 0) | (position > n - 1))[spread], x.dtype.type(self.extrapolation_value), y)
+
+
+@operator("Resize", settings=[1, 2], groups={"filter": Filter})
+def resize(
+    x: Tensor,
+    roi: Tensor = None,
+    scales: Any = None,
+    sizes: Tensor = None,
+    *,
+    axes: Any = None,
+    keep_aspect_ratio_policy: str = "stretch",
+    filter: Filter,
+    opset: int,
+) -> Tensor:
+    if opset < 11:
+        return upsample(x, roi, mode=filter.mode)
+    axes, crops = axes_of(axes, x.ndim), filter.coordinate_transformation_mode == "tf_crop_and_resize"
+    before = [x.shape[axis] for axis in axes]
+    bounds = known(roi, "the region") if crops else [0.0] * len(axes) + [1.0] * len(axes)
+    if sizes is None:
+        factors = known(scales, "the scales")
+        counts = [n if factor == 1 else _truncated(n * factor) for n, factor in zip(before, factors, strict=True)]
+    else:
+        counts = entries(sizes)
+        factors = [1 if _same(count, n) else count / n for count, n in zip(counts, before, strict=True)]
+        if keep_aspect_ratio_policy != "stretch":
+            policies = {"not_larger": np.minimum, "not_smaller": np.maximum}
+            factors = [reduce(choice("policy", keep_aspect_ratio_policy, policies), factors)] * len(axes)
+            counts = [_truncated(n * factor + 0.5) for n, factor in zip(before, factors)]
+    for axis, count, factor, start, end in zip(axes, counts, factors, bounds, bounds[len(axes) :]):
+        if isinstance(factor, Tracer) or (factor, start, end) != (1, 0, 1):
+            x = filter.resample(x, axis, count, factor, (start, end))
+    return x
+
+
+def _same(m: Any, n: Any) -> bool:
+    return as_tracer(m).value is as_tracer(n).value
+
+
+@operator("Upsample", settings=[1])
+def upsample(x: Tensor, scales: Any, *, mode: str = "nearest") -> Tensor:
+    for axis, factor in enumerate(known(scales, "the scales")):
+        if factor != 1:
+            filter = Filter(mode, "asymmetric", "floor" if factor > 1 else "ceil")
+            x = filter.resample(x, axis, _truncated(x.shape[axis] * factor), factor, (0, 1))
+    return x
+
+
+def _reflected(position: Tensor, low: Any, high: Any) -> Tensor:
+    span = as_tracer(high - low, position.dtype)
+    return high - abs((position - low) % np.where(span > 0, 2 * span, 1) - span) * (span > 0)
+
+
+@operator("GridSample")
+def grid_sample(
+    x: Tensor, points: Tensor, *, align_corners: int = 0, mode: str = "linear", padding_mode: str = "zeros"
+) -> Tensor:
+    radius = choice("mode", mode.removeprefix("bi"), {"nearest": 0, **RADII})
+    choice("padding_mode", padding_mode, dict.fromkeys(["zeros", "border", "reflection"]))
+    margin = 0.0 if align_corners else 0.5
+
+    def taps(coordinate: Tensor, n: Any) -> list[tuple[Tensor, Tensor]]:
+        def inside(position: Tensor) -> Tensor:
+            if padding_mode == "reflection":
+                position = _reflected(position, -margin, n - 1 + margin)
+            return np.clip(position, 0, n - 1)
+
+        position = (coordinate + 1) / 2 * (n - 1 + 2 * margin) - margin
+        if padding_mode != "zeros" and radius < 2:
+            position = inside(position)
+        indices = [np.floor(position) + offset for offset in range(1 - radius, radius + 1)] or [np.rint(position)]
+        weights = [_weight(i - position, radius) if radius else np.ones_like(i) for i in indices]
+        if padding_mode == "zeros":
+            weights = [np.where((i >= 0) & (i < n), w, 0) for i, w in zip(indices, weights)]
+        return [(inside(i).astype(I64), w) for i, w in zip(indices, weights)]
+
+    batch, pixels = grid(points.shape[:-1])[0], np.moveaxis(x, 1, -1)
+    total: Tensor = 0
+    for corner in itertools.product(*(taps(points[..., -1 - axis], n) for axis, n in enumerate(x.shape[2:]))):
+        indices, weights = zip(*corner)
+        total = total + pixels[batch, *indices] * reduce(np.multiply, weights)[..., None]
+    return np.moveaxis(total, -1, 1).astype(x.dtype)

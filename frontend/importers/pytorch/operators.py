@@ -1,0 +1,325 @@
+"""ATen's operators as traced NumPy. PyTorch decomposes those that are not named here into those that are.
+
+A name without an overload means the default one. Every result is cast to the element type that the graph records.
+"""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ....dialects import graph
+from ....dialects import tensor as tsr
+from ... import nn
+from ...numpy import creation
+from ...numpy.common import along, fresh
+from ...tracing.tracer import apply, as_tracer
+from ...transforms.derivatives import stop_gradient
+from . import recurrent
+
+Table = dict[str, Callable[..., Any]]
+REDUCTIONS = "none", "mean", "sum"
+
+
+def _table(rows: Table) -> Table:
+    """A row may have several names."""
+    return {name: rule for names, rule in rows.items() for name in names.split()}
+
+
+def _same_name(library: Any, names: str, *overloads: str) -> Table:
+    return {name + overload: getattr(library, name) for name in names.split() for overload in overloads or [""]}
+
+
+def _scaled(x: Any, factor: Any) -> Any:
+    return x if isinstance(factor, int | float) and factor == 1 else x * factor
+
+
+def _divide(x: Any, y: Any, rounding_mode: str | None = None) -> Any:
+    if rounding_mode == "trunc":
+        return np.trunc(x / y) if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y
+    return x // y if rounding_mode else x / y
+
+
+def _clamp(x: Any, min: Any = None, max: Any = None) -> Any:
+    """At a bound the whole gradient goes to `x`."""
+    x = x if min is None else np.where((x < min) | (min != min), min, x)
+    return x if max is None else np.where((x > max) | (max != max), max, x)
+
+
+def _axes(x: Any, dim: Any) -> Any:
+    """An empty list means all axes, and a scalar accepts the axis 0."""
+    return None if dim is None or dim == [] or not x.ndim else dim if isinstance(dim, int) else tuple(dim)
+
+
+def _reduction(f: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda x, dim=None, keepdim=False: f(x, axis=_axes(x, dim), keepdims=keepdim)
+
+
+def _variance(x: Any, dim: Any = None, *, correction: Any = None, keepdim: bool = False) -> Any:
+    return np.var(x, _axes(x, dim), ddof=1 if correction is None else correction, keepdims=keepdim)
+
+
+def _root(x: Any, degree: float) -> Any:
+    """With PyTorch's slope of 0 at 0."""
+    return np.where(x == 0, 0, np.where(x == 0, 1, x) ** (1 / degree))
+
+
+def _norm(x: Any, ord: float = 2, dim: Any = None, keepdim: bool = False) -> Any:
+    if ord in (np.inf, -np.inf):
+        return _reduction(np.max if ord > 0 else np.min)(abs(x), dim, keepdim)
+    total = _reduction(np.sum)(x * x if ord == 2 else abs(x) ** ord if ord else x != 0, dim, keepdim)
+    return total if ord in (0, 1) else _root(total, ord)
+
+
+def _extreme(find: Callable[..., Any]) -> Callable[..., Any]:
+    def values_and_indices(x: Any, dim: int, keepdim: bool = False) -> Any:
+        indices = find(x, dim, keepdims=True)
+        return [y if keepdim else y.squeeze(dim) for y in (np.take_along_axis(x, indices, dim), indices)]
+
+    return values_and_indices
+
+
+def _sort(x: Any, dim: int = -1, descending: bool = False, stable: Any = None) -> Any:
+    """Equal elements keep their order in both directions."""
+    order = x.shape[dim] - 1 - np.flip(np.argsort(np.flip(x, dim), dim), dim) if descending else np.argsort(x, dim)
+    return np.take_along_axis(x, order, dim), order
+
+
+def _top(x: Any, k: Any, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+    return [y[_at(y, dim, slice(k))] for y in _sort(x, dim, largest)]
+
+
+def _at(x: Any, dim: int, item: Any) -> Any:
+    return along(dim % x.ndim, item)
+
+
+def _span(x: Any, dim: int = 0, start: Any = None, end: Any = None, step: Any = 1) -> Any:
+    return _at(x, dim, slice(start, None if isinstance(end, int) and end == 2**63 - 1 else end, step))
+
+
+def _fancy(indices: Any) -> Any:
+    return tuple(slice(None) if index is None else index for index in indices)
+
+
+def _cells(index: Any, dim: int) -> Any:
+    """Each element's own position, but with `index` along `dim`. Unlike NumPy's, this index is not broadcast."""
+    lines = [creation.arange(n)[(..., *[None] * (index.ndim - 1 - i))] for i, n in enumerate(index.shape)]
+    return tsr.replaced(lines, dim % index.ndim, index)
+
+
+def _put(x: Any, key: Any, update: Any, accumulate: bool = False) -> Any:
+    x = fresh(x)
+    (np.add.at if accumulate else operator.setitem)(x, key, update)
+    return x
+
+
+def _scatter(x: Any, dim: int, index: Any, source: Any, accumulate: bool = False) -> Any:
+    return _put(x, _cells(index, dim), source[tuple(map(slice, index.shape))], accumulate)
+
+
+def _expand(x: Any, size: Any, implicit: bool = False) -> Any:
+    kept = [None] * (len(size) - x.ndim) + list(x.shape)
+    return np.broadcast_to(x, [old if isinstance(new, int) and new == -1 else new for old, new in zip(kept, size)])
+
+
+def _squeeze(x: Any, dims: Any) -> Any:
+    return np.squeeze(x, tuple(dim for dim in dims if x.ndim and x.value.static_shape[dim] == 1))
+
+
+def _split(x: Any, sizes: Any, dim: int = 0) -> Any:
+    return [x[_span(x, dim, sum(sizes[:i]), sum(sizes[: i + 1]))] for i in range(len(sizes))]
+
+
+def _concatenate(tensors: Any, dim: int = 0) -> Any:
+    """An empty vector may join tensors of any rank."""
+    return np.concatenate([x for x in tensors if x.value.static_shape != (0,)] or tensors, dim)
+
+
+def _convolution(x: Any, weight: Any, bias: Any, *geometry: Any) -> Any:
+    rank = weight.ndim - 2
+    stride, padding, dilation, transposed, extra, groups = (_one_or_all(option) for option in geometry)
+    if transposed:
+        return getattr(nn, f"conv_transpose{rank}d")(x, weight, bias, stride, padding, extra, groups, dilation)
+    return getattr(nn, f"conv{rank}d")(x, weight, bias, stride, padding, dilation, groups)
+
+
+def _one_or_all(option: Any) -> Any:
+    """ATen writes a default as an empty list, and may give one value for all axes as a list of one."""
+    return option if not isinstance(option, list) or len(option) > 1 else option[0] if option else None
+
+
+def _pool(name: str) -> Callable[..., Any]:
+    return lambda x, *options: getattr(nn, name)(x, *map(_one_or_all, options))
+
+
+def _resize(mode: str) -> Callable[..., Any]:
+    if mode.startswith("nearest"):
+        return lambda x, size, scales: nn.interpolate(x, size, scales, mode)
+    return lambda x, size, align_corners, scales: nn.interpolate(x, size, scales, mode, align_corners)
+
+
+def _cross_entropy(
+    x: Any, target: Any, weight: Any = None, reduction: int = 1, ignore_index: int = -100, smoothing: float = 0.0
+) -> Any:
+    options: Any = {"reduction": REDUCTIONS[reduction], "ignore_index": ignore_index, "label_smoothing": smoothing}
+    return nn.cross_entropy(x, target, weight, **options)
+
+
+def _embedding(weight: Any, indices: Any, padding: int = -1, by_frequency: bool = False, sparse: bool = False) -> Any:
+    tsr.require(not by_frequency, "scale_grad_by_freq is not supported")
+    return nn.embedding(indices, weight, None if padding < 0 else padding)
+
+
+def _require(holds: Any, message: str = "an assertion of the module fails") -> None:
+    tsr.require(as_tracer(holds, bool).reshape(()).value, message.replace("{", "(").replace("}", ")"))
+
+
+ARITHMETIC = _table(
+    {
+        **_same_name(np, "abs ceil floor trunc sign reciprocal sqrt exp expm1 log log2 log10 log1p maximum minimum"),
+        **_same_name(np, "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh hypot round"),
+        **_same_name(np, "remainder fmod bitwise_and bitwise_or bitwise_xor", ".Tensor", ".Scalar"),
+        **_same_name(nn, "relu hardtanh leaky_relu gelu sigmoid silu softplus mish hardsigmoid hardswish"),
+        "add.Tensor add.Scalar": lambda x, y, alpha=1: x + _scaled(y, alpha),
+        "sub.Tensor sub.Scalar": lambda x, y, alpha=1: x - _scaled(y, alpha),
+        "mul.Tensor mul.Scalar": operator.mul,
+        "div.Tensor div.Scalar div.Tensor_mode div.Scalar_mode": _divide,
+        "pow.Tensor_Tensor pow.Tensor_Scalar pow.Scalar": operator.pow,
+        "neg": operator.neg,
+        "bitwise_not": operator.invert,
+        "rsqrt": lambda x: 1 / np.sqrt(x),
+        "erf": lambda x: apply(graph.ErfOp.of(), x),
+        "elu": lambda x, alpha=1, scale=1, inner=1: _scaled(np.where(x > 0, x, nn.elu(x * inner, alpha)), scale),
+        "log_sigmoid": nn.logsigmoid,
+        "clamp clamp.Tensor": _clamp,
+        "cat": _concatenate,
+        "sum.dim_IntList": _reduction(np.sum),
+        "mean mean.dim": _reduction(np.mean),
+        "prod prod.dim_int": _reduction(np.prod),
+        "var.correction": _variance,
+        "std.correction": lambda *args, **options: _root(_variance(*args, **options), 2),
+        "linalg_vector_norm": _norm,
+        "cumsum": np.cumsum,
+        "cumprod": np.cumprod,
+    }
+)
+"""Their operands are first cast to the type of the result."""
+
+COMPARISONS = _same_name(operator, "eq ne lt le gt ge", ".Tensor", ".Scalar")
+"""Their operands are first cast to the type that PyTorch promotes them to."""
+
+CREATION = _table(
+    {
+        "full": creation.full,
+        "full_like": creation.full_like,
+        "scalar_tensor": as_tracer,
+        "empty.memory_format": creation.zeros,
+        "empty_strided empty_permuted": lambda size, layout, dtype: creation.zeros(size, dtype),
+        "eye eye.m": creation.eye,
+        "arange.start_step": creation.arange,
+    }
+)
+"""They are told the type of the result."""
+
+ARRAYS = _table(
+    {
+        **_same_name(np, "isnan isinf logical_and logical_or logical_xor logical_not flip diagonal tril triu"),
+        "alias clone _to_copy lift_fresh_copy": lambda x: x,
+        "pullback.stop_gradient": stop_gradient,
+        "copy": lambda x, source, non_blocking=False: np.broadcast_to(source, x.shape),
+        "where.self": np.where,
+        "view _unsafe_view": np.reshape,
+        "permute": np.transpose,
+        "expand": _expand,
+        "unsqueeze": np.expand_dims,
+        "squeeze.dims": _squeeze,
+        "repeat": np.tile,
+        "split_with_sizes": _split,
+        "unfold": lambda x, dim, size, step: np.lib.stride_tricks.sliding_window_view(x, size, dim)[
+            _span(x, dim, step=step)
+        ],
+        "select.int index_select": lambda x, dim, index: x[_at(x, dim, index)],
+        "slice.Tensor": lambda x, *span: x[_span(x, *span)],
+        "index.Tensor": lambda x, indices: x[_fancy(indices)],
+        "gather": lambda x, dim, index, sparse_grad=False: x[_cells(index, dim)],
+        "nonzero": np.argwhere,
+        "select_scatter": lambda x, source, dim, index: _put(x, _at(x, dim, index), source),
+        "slice_scatter": lambda x, source, *span: _put(x, _span(x, *span), source),
+        "index_put": lambda x, indices, *update: _put(x, _fancy(indices), *update),
+        "scatter.value": lambda x, dim, index, value: _put(x, _cells(index, dim), value),
+        "scatter.src": _scatter,
+        "scatter_add": functools.partial(_scatter, accumulate=True),
+        "max amax": _reduction(np.max),
+        "min amin": _reduction(np.min),
+        "any any.dim any.dims": _reduction(np.any),
+        "argmax": _reduction(np.argmax),
+        "argmin": _reduction(np.argmin),
+        "max.dim": _extreme(np.argmax),
+        "min.dim": _extreme(np.argmin),
+        "sort sort.stable": _sort,
+        "topk": _top,
+        "mm bmm matmul": np.matmul,
+        "addmm": lambda bias, x, y, beta=1, alpha=1: _scaled(x @ y, alpha) + (_scaled(bias, beta) if beta else 0),
+    }
+)
+
+LAYERS = _table(
+    {
+        **_same_name(nn, "linear prelu rms_norm pixel_shuffle scaled_dot_product_attention"),
+        **{f"{kind}_pool{n}d": _pool(f"{kind}_pool{n}d") for kind in ("max", "avg", "adaptive_avg") for n in (1, 2, 3)},
+        **{f"upsample_nearest{n}d.vec": _resize("nearest") for n in (1, 2, 3)},
+        **{f"_upsample_nearest_exact{n}d.vec": _resize("nearest-exact") for n in (1, 2, 3)},
+        **{f"upsample_{m}{n}d.vec": _resize(m) for n, m in enumerate(["linear", "bilinear", "trilinear"], 1)},
+        "upsample_bicubic2d.vec": _resize("bicubic"),
+        **{f"adaptive_max_pool{n}d": lambda x, size, n=n: [_pool(f"adaptive_max_pool{n}d")(x, size)] for n in (2, 3)},
+        "_native_batch_norm_legit_no_training": lambda x, weight, bias, mean, variance, momentum, eps: [
+            nn.batch_norm(x, mean, variance, weight, bias, eps=eps)
+        ],
+        "_native_batch_norm_legit.no_stats": lambda x, weight, bias, training, momentum, eps: [
+            nn.batch_norm(x, None, None, weight, bias, training, eps=eps)
+        ],
+        "layer_norm": lambda x, *options: nn.layer_norm(x, *options[:4]),
+        "group_norm": lambda x, *options: nn.group_norm(x, *options[:4]),
+        "convolution": _convolution,
+        "constant_pad_nd": lambda x, widths, value=0: nn.pad(x, widths, value=value),
+        "embedding": _embedding,
+        "_softmax": lambda x, dim, half_to_float: nn.softmax(x, dim),
+        "_log_softmax": lambda x, dim, half_to_float: nn.log_softmax(x, dim),
+        "cross_entropy_loss": _cross_entropy,
+        # The decompositions of these two have the right values, but wrong slopes at 0 or 1.
+        "binary_cross_entropy": lambda x, y, weight=None, reduction=1: nn.binary_cross_entropy(
+            x, y, weight, reduction=REDUCTIONS[reduction]
+        ),
+        "binary_cross_entropy_with_logits": lambda x, y, weight=None, positive=None, reduction=1: (
+            nn.binary_cross_entropy_with_logits(x, y, weight, pos_weight=positive, reduction=REDUCTIONS[reduction])
+        ),
+        "lstm.input": recurrent.layers(recurrent.lstm),
+        "gru.input": recurrent.layers(recurrent.gru),
+        "rnn_tanh.input": recurrent.layers(recurrent.elman(np.tanh)),
+        "rnn_relu.input": recurrent.layers(recurrent.elman(nn.relu)),
+    }
+)
+
+SCALARS = _table(
+    {
+        **_same_name(operator, "getitem add sub mul truediv floordiv mod pow eq ne lt le gt ge and_ or_"),
+        "sym_size.int": lambda x, dim: x.shape[dim],
+        "sym_numel": lambda x: x.size,
+        "sym_not": lambda holds: holds ^ True,
+        "sym_float": lambda n: n * 1.0,
+        "sym_max": lambda m, n: fresh(np.maximum(m, n)).item(),
+        "sym_min": lambda m, n: fresh(np.minimum(m, n)).item(),
+        "_local_scalar_dense": lambda x: stop_gradient(x).item(),
+        "_assert_scalar _assert_async.msg": _require,
+        "_assert_tensor_metadata sym_constrain_range_for_size": lambda *args, **options: None,
+    }
+)
+"""Arithmetic on dynamic extents, and assertions."""
+
+OPERATORS = ARITHMETIC | COMPARISONS | CREATION | ARRAYS | LAYERS | SCALARS
+FIRST_RESULT_ONLY = [name for name in LAYERS if name.startswith(("adaptive_max_pool", "_native_batch_norm"))]
+"""These give neither indices nor statistics, so a graph that reads those is refused."""

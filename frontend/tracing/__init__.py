@@ -1,0 +1,1 @@
+"""Running a Python function on tracers, to get a module."""

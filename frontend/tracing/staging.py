@@ -1,0 +1,235 @@
+"""From a Python function to a module, and back to something that Python can call."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, ModuleOp, SymbolRefAttr, TupleType
+from xdsl.ir import Attribute, Operation, Region, SSAValue
+
+from ...dialects import graph
+from ...dialects.core.errors import BadType, BadValue, TooDeep
+from ...dialects.core.types import Array, layout_of
+from ...dialects.core.value import Val
+from ...passes.rewriting.call_graph import referenced_name
+from ...runtime import compiler, program  # noqa: F401 - loaded with `jit`, rather than during its first call
+from ...runtime.function import Function
+from . import tree
+from .forms import Form, Kind, Leaf, is_numeric
+from .trace import Trace, builder, current, here, is_tracing, located
+from .tracer import Tracer, as_tracer
+
+F = TypeVar("F", bound=Callable[..., Any])
+ARGUMENT = "an argument"
+RECURSION_LIMIT = 6000
+
+
+@dataclass(frozen=True)
+class Staged:
+    """A traced function. Its entry takes the traced leaves of the arguments, and then the captured arrays."""
+
+    module: ModuleOp
+    name: str
+    captured: list[Array]
+    result: Form
+
+    def compile(self, **options: Any) -> Function:
+        return program.function(self.module, self.name, **options)
+
+    def run(self, leaves: Sequence[Any]) -> Any:
+        return self.result.fill(call_flat(self.compile(), [*leaves, *self.captured]))
+
+
+def call_flat(function: Function, leaves: list[Any]) -> Sequence[Array]:
+    results = function.try_call(leaves)
+    return function.run(function.signature.convert(leaves)) if results is None else results
+
+
+def name_of(f: Any) -> str:
+    return getattr(getattr(f, "func", f), "__name__", type(f).__name__)
+
+
+def stage(
+    f: Callable[..., Any], name: str, arguments: Form, attributes: Sequence[Mapping[str, Attribute]] = ()
+) -> Staged:
+    """Traces `f(*args, **kwargs)`, for `arguments` the form of `(args, kwargs)` with `attributes` on what varies."""
+    trace = Trace(f"the function {name}")
+    name, location = trace.symbol(name), here()
+    with trace.active(), located(), _room_to_recurse():
+        args, kwargs = arguments.build([trace.builder.argument(type) for type in arguments.types], ARGUMENT)
+        try:
+            result = result_form(f(*args, **kwargs))
+        except TooDeep:
+            raise
+        except RecursionError:
+            message = "the recursion does not end while tracing; only Python's own `if` can end it on a traced value"
+            raise TooDeep(message) from None
+        builder().insert(func.ReturnOp(*(value.ssa for value in result.values())))
+    entry = func.FuncOp(name, (trace.entry.arg_types, result.types), Region(trace.entry))
+    entry.location = location
+    if any(attributes):
+        padded = [*attributes, *[{}] * len(trace.captures)]
+        entry.properties["arg_attrs"] = ArrayAttr([DictionaryAttr(dict(named)) for named in padded])
+    module = ModuleOp([*_closed(entry, trace), entry])
+    bare = (Leaf(None, leaf.kind, varies=True) if leaf.varies else leaf for leaf in result.leaves)
+    return Staged(module, name, trace.captured_arrays(), Form(result.structure, tuple(bare)))
+
+
+@contextmanager
+def _room_to_recurse() -> Iterator[None]:
+    """A converted function takes several frames where the user's took one."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def result_form(result: Any) -> Form:
+    form = Form.numeric(result)
+    for leaf in form.leaves:
+        if not leaf.varies and not isinstance(leaf.item, str | bytes | np.dtype):
+            kinds = "arrays, numbers and strings, in tuples, lists, dicts or dataclasses"
+            raise BadType(f"a traced function returns {kinds}, not a {type(leaf.item).__name__}")
+    return form
+
+
+def _closed(entry: func.FuncOp, trace: Trace) -> list[Operation]:
+    """The declarations that the entry needs, after giving each function the outer values it uses as arguments."""
+    declared = {op.sym_name.data: op for op in trace.declarations if isinstance(op, func.FuncOp)}
+    functions: dict[str, func.FuncOp] = {}
+    pending = [entry] if declared else []
+    while pending:
+        for name in filter(None, map(referenced_name, pending.pop().walk())):
+            if name in declared and name not in functions:
+                pending.append(functions.setdefault(name, declared[name]))
+    needed = [op for op in trace.declarations if not isinstance(op, func.FuncOp) or op.sym_name.data in functions]
+    if not functions:
+        return needed
+    calls = [op for function in (entry, *functions.values()) for op in function.walk() if isinstance(op, func.CallOp)]
+    passed: dict[str, list[SSAValue]] = {name: [] for name in functions}
+    # Passing a value to a callee may make it free in the caller too.
+    while news := [
+        (name, value) for name, f in functions.items() for value in graph.free_values(f) if value not in passed[name]
+    ]:
+        for name, value in news:
+            passed[name].append(value)
+            for call in calls:
+                if call.callee.string_value() == name:
+                    call.operands = (*call.operands, value)
+    for name, function in functions.items():
+        block = function.body.block
+        own = {value: block.insert_arg(value.type, len(block.args)) for value in passed[name]}
+        for op in block.walk() if own else ():
+            op.operands = tuple(own.get(operand, operand) for operand in op.operands)
+        function.function_type = FunctionType.from_lists(block.arg_types, function.function_type.outputs.data)
+    return needed
+
+
+def traced_arguments(args: Sequence[Any], kwargs: Mapping[str, Any]) -> Form:
+    """Outside `jit`, arrays and floats are traced, so that new values find the same code. Integers stay Python's."""
+    return Form.of((args, kwargs)).varying(lambda x: is_numeric(x) and not isinstance(x, int))
+
+
+def traced_leaves(form: Form) -> list[Any]:
+    return [leaf.item for leaf in form.leaves if leaf.varies]
+
+
+def compiled_outside_jit(f: F) -> F:
+    """Outside any trace, a call traces `f` anew, so that nothing it captures is stale, and runs the compiled code."""
+
+    @functools.wraps(f)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        with located():
+            if is_tracing():
+                return f(*args, **kwargs)
+            arguments = traced_arguments(args, kwargs)
+            return stage(f, name_of(f), arguments).run(traced_leaves(arguments))
+
+    return cast(F, call)
+
+
+def closure(f: Callable[..., Any], arguments: Form, what: str, order: int = 0) -> tuple[Val, Form]:
+    """`f(*arguments)` as a `graph.lambda` of what varies, and the form of its result.
+
+    It will be differentiated `order` more times than the code around it.
+    """
+    trace, results = current(), []
+
+    def body(*values: Val) -> list[Val]:
+        with trace.nested(what):
+            results.append(result_form(f(*arguments.build(values, ARGUMENT))))
+            return results[0].values()
+
+    trace.order += order
+    try:
+        return graph.lambda_(builder(), arguments.types, body), results[0]
+    finally:
+        trace.order -= order
+
+
+def as_function(module: ModuleOp, name: str) -> Callable[..., Any]:
+    """A module's function as one that can be traced. It gives its one result, or else a tuple of them."""
+    found = [op for op in module.ops if isinstance(op, func.FuncOp) and op.sym_name.data == name]
+    if not found:
+        raise BadValue(f"there is no function @{name}")
+    type = found[0].function_type
+
+    @compiled_outside_jit
+    def call(*args: Any) -> Any:
+        if len(args) != len(type.inputs):
+            raise BadType(f"@{name} takes {len(type.inputs)} arguments, found {len(args)}")
+        operands = list(map(_to_value, args, type.inputs))
+        results = tuple(map(_from_value, graph.call(builder(), _include(module)[name], type, operands)))
+        return results[0] if len(results) == 1 else results
+
+    return call
+
+
+def _include(module: ModuleOp) -> dict[str, str]:
+    """Copies a module into the trace, and gives the new names of its functions."""
+    trace, ops = current(), [op.clone() for op in module.ops]
+    names = {op.sym_name.data: trace.symbol(op.sym_name.data) for op in ops if isinstance(op, func.FuncOp)}
+    for op in ops:
+        if isinstance(op, func.FuncOp):
+            op = func.FuncOp(names[op.sym_name.data], op.function_type, op.detach_region(op.body), "private")
+        elif any(op.is_structurally_equivalent(other) for other in trace.declarations):
+            continue
+        for inner in op.walk():
+            for table in (inner.attributes, inner.properties):
+                if isinstance(callee := table.get("callee"), SymbolRefAttr):
+                    table["callee"] = SymbolRefAttr(names[callee.string_value()])
+        trace.declarations.append(op)
+    return names
+
+
+def _to_value(x: Any, type: Attribute) -> Val:
+    if not isinstance(type, TupleType):
+        dtype = layout_of(type)[1]
+        kind = Kind.of(x)
+        return current().builder.coerce(as_tracer(x, dtype if kind is None or kind.weak else None).value, type)
+    fields = tree.matching(tree.structure((0,) * len(type.types)), x)
+    return graph.tuple_(builder(), list(map(_to_value, fields, type.types)))
+
+
+def _from_value(value: Val) -> Any:
+    if isinstance(value.type, TupleType):
+        return tuple(_from_value(graph.tuple_get(value, i)) for i in range(len(value.type.types)))
+    return Tracer(value)
+
+
+def asarray(a: Any, dtype: Any = None) -> Any:
+    """While tracing, a traced copy of a plain array, which traced values can index and be assigned into."""
+    if not is_tracing():
+        return np.asarray(a, dtype)
+    with located():
+        traced = as_tracer(a, dtype)
+        return traced if traced is a and not a.weak else Tracer(traced.value)

@@ -1,0 +1,418 @@
+"""`Tracer`: the array that a function sees while it is traced. NumPy's protocols lead from it to the tables here."""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NoReturn, TypeVar, cast
+
+import numpy as np
+
+from ...dialects import tensor as tsr
+from ...dialects.core.builder import LARGEST_FOLDED_CONSTANT
+from ...dialects.core.errors import BadType, BadValue, Error, Unsupported, named
+from ...dialects.core.operators import Operator
+from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I32, I64, DType, element_type
+from ...dialects.core.value import Val
+from .trace import Lens, Memory, builder, current, here, is_tracing
+
+F = TypeVar("F", bound=Callable[..., Any])
+NUMBERS: dict[type, DType] = {bool: BOOL, int: I64, float: F64}
+"""Python's own numbers, which are weak, and the element types that hold them."""
+
+UFUNCS: dict[Any, Callable[..., Any]] = {}
+"""By ufunc, or by name for those of other libraries."""
+FUNCTIONS: dict[Any, Callable[..., Any]] = {}
+"""By NumPy function, method of a ufunc (`np.add.at`) or of arrays (`np.ndarray.flatten`), or `operator.getitem`."""
+
+
+def implements(*functions: Any) -> Callable[[F], F]:
+    """Registers the traced meaning of these functions."""
+
+    def register(implementation: F) -> F:
+        for function in functions:
+            (UFUNCS if isinstance(function, np.ufunc) else FUNCTIONS)[function] = implementation
+        return implementation
+
+    return register
+
+
+def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
+    """Calls the traced meaning of a NumPy function."""
+    if isinstance(function, np.ufunc):
+        implementation = UFUNCS.get(function) or UFUNCS.get(function.__name__)
+    else:
+        implementation = FUNCTIONS.get(function)
+    if implementation is None:
+        raise Unsupported(f"{_name_of(function)} is not supported on traced values").at(here())
+    builder()
+    try:
+        return implementation(*args, **kwargs)
+    except Error as error:
+        raise error.at(named(here(), _name_of(function))) from None
+    except TypeError as error:
+        if error.__traceback__ and error.__traceback__.tb_next:
+            raise
+        problem = str(error).partition("() ")[2]  # the call itself did not fit the signature
+        raise Unsupported(f"on traced values, {_name_of(function)} {problem}").at(here()) from None
+
+
+def _name_of(function: Any) -> str:
+    if isinstance(owner := getattr(function, "__self__", None), np.ufunc):
+        return f"{_name_of(owner)}.{function.__name__}"
+    if function in (operator.getitem, operator.setitem):
+        return "indexing"
+    module = getattr(function, "__module__", None)
+    return f"{module}.{function.__name__}" if module else function.__name__
+
+
+def _operator(ufunc: np.ufunc, swap: bool = False) -> Callable[..., Any]:
+    """Python's operators keep Python's numbers weak. NumPy's functions do not."""
+    counts = ufunc not in (np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.invert)
+
+    def method(self: Tracer, *others: Any) -> Any:
+        if others and not isinstance(others[0], Tracer | np.ndarray | np.generic | int | float | list | tuple):
+            return NotImplemented
+        if self.weak and others and isinstance(others[0], list | tuple):
+            return NotImplemented  # a number does not broadcast over a list
+        operands = (*others, self) if swap else (self, *others)
+        if not all(map(is_weak, operands)):
+            return dispatch(ufunc, *operands)
+        if counts:  # in Python, True + True is 2
+            operands = [as_tracer(x, I64) if dtype_of(x) == BOOL else x for x in operands]
+        if ufunc is np.power and type(operands[1]) is int and operands[1] < 0:
+            operands = operands[0], float(operands[1])
+        if ufunc in (np.power, np.left_shift) and common_dtype(*operands) == I64:
+            _require_small_power(2 if ufunc is np.left_shift else operands[0], operands[1])
+        if ufunc is np.multiply and current().tentative and common_dtype(*operands) == I64:
+            _require_small_product(self, others[0])
+        result = dispatch(ufunc, *operands)
+        return tuple(Tracer(x.value, True) for x in result) if ufunc.nout > 1 else Tracer(result.value, True)
+
+    return method
+
+
+def _require_small_power(base: Any, exponent: Any) -> None:
+    """Python's integers grow without bound, and a negative power of one is a float. Traced ones do neither."""
+    if not isinstance(exponent, Tracer) and exponent <= 2:
+        return
+    exponent = as_tracer(exponent)
+    if current().tentative and exponent.value.known is None and not (isinstance(base, int) and abs(base) == 1):
+        exponent._refuse("be the exponent of an integer", "make the base a float")
+    fits = (abs(base * 1.0) ** exponent < 2.0**63) & (exponent >= 0)
+    tsr.require(fits.value, "an integer to the power {} is not a 64-bit integer; make the base a float", exponent.value)
+
+
+def _require_small_product(x: Tracer, factor: Any) -> None:
+    """In a loop that Python could run itself, where nothing warns the user that its integers are traced."""
+    if isinstance(factor, Tracer):
+        tsr.require((abs(x * 1.0 * factor) < 2.0**63).value, "this product is not a 64-bit integer; use floats")
+    elif abs(factor) >= 2**31:
+        x._refuse("be multiplied by so large an integer", "use floats")
+
+
+def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]:
+    plain = _operator(ufunc)
+
+    def in_place(self: Tracer, other: Any) -> Any:
+        result = plain(self, other)
+        return _store(self, result) if self.ndim and result is not NotImplemented else result  # scalars are immutable
+
+    return plain, _operator(ufunc, swap=True), in_place
+
+
+def _store(out: Any, result: Tracer) -> Tracer:
+    if not isinstance(out, Tracer):
+        raise BadType("cannot store a traced value in a plain array; create the array with pb.asarray").at(here())
+    if not np.can_cast(result.dtype, out.dtype, "same_kind"):
+        raise BadType(f"cannot store a result of {result.dtype} in an array of {out.dtype}").at(here())
+    try:
+        out.assign(Tracer(tsr.broadcast_to(result.value.astype(out.dtype), out.value.shape)))
+    except Error as error:
+        raise error.at(here()) from None
+    return out
+
+
+_SAME_AS_FUNCTION = frozenset(
+    "all any argmax argmin argsort astype clip conj copy cumprod cumsum diagonal dot max mean min prod ravel repeat "  # noqa: SIM905
+    "round squeeze std sum swapaxes take trace var".split()
+)
+
+
+class Tracer:
+    """An array whose value is known only when the compiled function runs."""
+
+    __slots__ = ("memory", "weak")
+
+    def __init__(self, value: Val, weak: bool = False, readonly: str = "") -> None:
+        self.memory = Memory(value, current().scope, readonly)
+        self.weak = weak
+        """Whether it stands for a Python number, which takes the precision of the array that it meets."""
+
+    @property
+    def value(self) -> Val:
+        """What it holds now."""
+        return self.memory.read()
+
+    # Assignment and aliasing
+
+    def assign(self, new: Tracer) -> None:
+        """Replaces the contents with others of the same shape and element type, as `x[...] = new` does."""
+        self.memory.write(current().builder.coerce(new.value, self.value.type))
+
+    def view(self, read: Callable[[Tracer], Tracer], write: Callable[[Tracer, Tracer], Tracer] | None = None) -> Tracer:
+        """`read(self)` as a view, which follows assignments to this array.
+
+        `write(base, new)` gives the base with the view's elements replaced. Without it the view is read-only.
+        """
+        result = Tracer(read(Tracer(self.value)).value)
+        result.memory.lens = Lens(
+            self.memory,
+            lambda base: read(Tracer(base)).value,
+            write and (lambda base, new: base.builder.coerce(write(Tracer(base), Tracer(new)).value, base.type)),
+            self.value,
+        )
+        return result
+
+    def maybe_view(self, result: Tracer) -> Tracer:
+        """`result`, where NumPy may give a view of this array or a copy. Assigning to one makes the other stale."""
+        result = Tracer(result.value)
+        result.memory.may_overlap(self.memory.overlapping())
+        return result
+
+    # What NumPy's arrays have
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        """Integers, and weak tracers for the extents that are dynamic."""
+        return tuple(n if isinstance(n, int) else Tracer(n, weak=True) for n in self.value.shape)
+
+    @property
+    def dtype(self) -> DType:
+        return self.value.dtype
+
+    @property
+    def ndim(self) -> int:
+        return self.value.ndim
+
+    @property
+    def size(self) -> Any:
+        return math.prod(self.shape)
+
+    @property
+    def T(self) -> Tracer:
+        return dispatch(np.transpose, self)
+
+    @property
+    def mT(self) -> Tracer:
+        return dispatch(np.swapaxes, self, -1, -2)
+
+    @property
+    def real(self) -> Tracer:
+        return self
+
+    def reshape(self, *shape: Any, **options: Any) -> Tracer:
+        return dispatch(np.reshape, self, shape[0] if len(shape) == 1 else shape, **options)
+
+    def transpose(self, *axes: Any) -> Tracer:
+        return dispatch(np.transpose, self, axes[0] if len(axes) == 1 else axes or None)
+
+    def flatten(self) -> Tracer:
+        return Tracer(dispatch(np.ravel, self).value)
+
+    def item(self) -> Tracer:
+        return Tracer(self.reshape(()).value, weak=True)
+
+    def __getattr__(self, name: str) -> Any:
+        method = None if name.startswith("_") else getattr(np.ndarray, name, None)
+        if method is None:
+            raise AttributeError(f"a traced array has no attribute '{name}'")
+        same = name in _SAME_AS_FUNCTION and method not in FUNCTIONS
+        if not same and method not in FUNCTIONS:
+            raise NoSuchAttribute(f"ndarray.{name} is not supported on traced values").at(here())
+        return functools.partial(dispatch, getattr(np, name) if same else method, self)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, out: Any = None, **options: Any) -> Any:
+        result = dispatch(ufunc if method == "__call__" else getattr(ufunc, method), *inputs, **options)
+        if out is None:
+            return result
+        return _store(out[0], result) if len(out) == 1 else tuple(map(_store, out, result))
+
+    def __array_function__(self, function: Any, types: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        return dispatch(function, *args, **kwargs)
+
+    def __getitem__(self, index: Any) -> Tracer:
+        return dispatch(operator.getitem, self, index)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        dispatch(operator.setitem, self, index, value)
+
+    def __len__(self) -> int:
+        if not self.ndim:
+            raise BadType("a scalar has no length").at(here())
+        if (length := self.value.static_shape[0]) is None:
+            raise BadType("this array's length is dynamic; use .shape[0]").at(here())
+        return length
+
+    def __iter__(self) -> Iterator[Tracer]:
+        return (self[i] for i in range(len(self)))
+
+    def __contains__(self, item: Any) -> bool:
+        return bool(dispatch(np.any, self == item))
+
+    def __copy__(self, _: object = None) -> Tracer:
+        return Tracer(self.value, self.weak)
+
+    __deepcopy__ = __copy__
+
+    __add__, __radd__, __iadd__ = _operators(np.add)
+    __sub__, __rsub__, __isub__ = _operators(np.subtract)
+    __mul__, __rmul__, __imul__ = _operators(np.multiply)
+    __truediv__, __rtruediv__, __itruediv__ = _operators(np.true_divide)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators(np.floor_divide)
+    __mod__, __rmod__, __imod__ = _operators(np.remainder)
+    __pow__, __rpow__, __ipow__ = _operators(np.power)
+    __matmul__, __rmatmul__, __imatmul__ = _operators(np.matmul)
+    __and__, __rand__, __iand__ = _operators(np.bitwise_and)
+    __or__, __ror__, __ior__ = _operators(np.bitwise_or)
+    __xor__, __rxor__, __ixor__ = _operators(np.bitwise_xor)
+    __lshift__, __rlshift__, __ilshift__ = _operators(np.left_shift)
+    __rshift__, __rrshift__, __irshift__ = _operators(np.right_shift)
+    __divmod__, __rdivmod__ = _operator(np.divmod), _operator(np.divmod, swap=True)
+    __lt__, __le__ = _operator(np.less), _operator(np.less_equal)
+    __gt__, __ge__ = _operator(np.greater), _operator(np.greater_equal)
+    __eq__, __ne__ = _operator(np.equal), _operator(np.not_equal)
+    __neg__, __pos__ = _operator(np.negative), _operator(np.positive)
+    __abs__, __invert__ = _operator(np.absolute), _operator(np.invert)
+
+    # What needs the value
+
+    def _refuse(self, use: str, remedy: str) -> NoReturn:
+        raise NeedsValue(f"a traced value ({self.value.type}) cannot {use}; {remedy}").at(here())
+
+    def __bool__(self) -> bool:
+        remedy = "use pb.cond or pb.while_loop, or define the function in a file outside site-packages (pip install -e)"
+        self._refuse("be tested in code that is not converted", remedy)
+
+    def __index__(self) -> int:
+        self._refuse("be used as a Python integer", "mark the argument static, or index pb.asarray(array) with it")
+
+    def __float__(self) -> float:
+        self._refuse("be used as a Python number", "use NumPy's functions, and store it only in pb.asarray(array)")
+
+    def __array__(self, *_: Any, **__: Any) -> NoReturn:
+        self._refuse("become a plain array", "use pb.asarray on it, or on the plain array that it indexes")
+
+    def __hash__(self) -> int:
+        self._refuse("be a key or the member of a set", "compare it with ==")
+
+    def __format__(self, specification: str) -> str:
+        return repr(self)
+
+    def __repr__(self) -> str:
+        if is_tracing() and current().tentative and not self.ndim:
+            self._refuse("be shown", "show a Python value")
+        content = self.memory.content
+        return f"Tracer({content.type if isinstance(content, Val) else 'stale'}{', weak' * self.weak})"
+
+
+class NeedsValue(BadType):
+    """Python asked a tracer for its value."""
+
+
+class NoSuchAttribute(Unsupported, AttributeError):
+    pass
+
+
+def is_weak(x: Any) -> bool:
+    return x.weak if isinstance(x, Tracer) else type(x) in NUMBERS
+
+
+def dtype_of(x: Any) -> DType:
+    return x.dtype if type(x) not in NUMBERS else NUMBERS[type(x)]  # noqa: SIM401 - numbers have no dtype
+
+
+def holds_tracer(x: Any) -> bool:
+    """Whether it is a tracer, or lists, tuples or slices with one inside."""
+    if isinstance(x, slice):
+        x = x.start, x.stop, x.step
+    return isinstance(x, Tracer) or (isinstance(x, list | tuple) and any(map(holds_tracer, x)))
+
+
+def as_tracer(x: Any, dtype: Any = None) -> Tracer:
+    """A tracer, an array, a number or nested lists of them as a tracer; strong, if `dtype` is given."""
+    dtype = None if dtype is None else np.dtype(dtype)
+    if isinstance(x, Tracer):
+        if dtype is None or (dtype == x.dtype and not x.weak):
+            return x
+        if x.weak and (x.dtype, dtype) == (I64, I32):
+            tsr.require((x.value >= -(2**31)) & (x.value < 2**31), "{} does not fit in int32", x.value)
+        return Tracer(x.value.astype(dtype))
+    if type(x) in NUMBERS:
+        return Tracer(current().builder.constant(x, NUMBERS[type(x)] if dtype is None else dtype), dtype is None)
+    if holds_tracer(x):
+        return as_tracer(dispatch(np.stack, [as_tracer(item) for item in x]), dtype)
+    if not isinstance(x, np.ndarray | np.generic | list | tuple | range | int | float):
+        raise BadType(f"expected an array or a number, found {type(x).__name__}").at(here())
+    if isinstance(x, np.ma.MaskedArray | np.matrix):
+        raise BadType(f"a {type(x).__name__} does not compute as an array does; convert it with np.asarray").at(here())
+    if isinstance(x, np.ndarray) and x.dtype in ELEMENT_TYPES:
+        return as_tracer(Tracer(current().capture(x), readonly="a plain array"), dtype)
+    array = np.asarray(x, dtype)  # nobody else holds this array, so a constant cannot go stale
+    element_type(array.dtype)
+    return Tracer(builder().constant(array) if array.size <= LARGEST_FOLDED_CONSTANT else current().capture(array))
+
+
+def common_dtype(*operands: Any) -> DType:
+    """NumPy 2's promotion of tracers, arrays and numbers."""
+    return np.result_type(*(dtype_of(x).type(0).item() if is_weak(x) else x.dtype for x in operands))
+
+
+def promote(*operands: Any, to_float: bool = False) -> list[Tracer]:
+    """The operands with one element type, which with `to_float` is f64 in place of integers and booleans."""
+    typed = [x if type(x) in NUMBERS or isinstance(x, np.ndarray | np.generic) else as_tracer(x) for x in operands]
+    dtype = common_dtype(*typed)
+    return [as_tracer(x, F64 if to_float and dtype.kind != "f" else dtype) for x in typed]
+
+
+def apply(prototype: Operator, *operands: Any) -> Any:
+    """Builds an operator at the user's line, without promotion. Gives a tracer, or a tuple of several."""
+    results = builder().apply(prototype, [as_tracer(x).value for x in operands])
+    return Tracer(results[0]) if len(results) == 1 else tuple(map(Tracer, results))
+
+
+def shape_operand(shape: Any) -> Tracer:
+    """Integers and traced extents as a vector, from which `tsr.from_vector` gets the static ones back."""
+    if isinstance(shape, Tracer) and shape.ndim:
+        return as_tracer(shape, I64)
+    extents = shape if isinstance(shape, list | tuple | np.ndarray) else [shape]
+    if not all(isinstance(n, Tracer | int | np.integer) for n in extents):
+        raise BadValue(f"a shape holds integers, not {shape}").at(here())
+    return Tracer(tsr.to_vector(builder(), [tsr.extent(n.value if isinstance(n, Tracer) else int(n)) for n in extents]))
+
+
+def traceable(f: F) -> F:
+    """Lets a function of tracers take plain arrays. Outside any trace it is compiled; only arrays are traced."""
+    compiled: Callable[..., Any] | None = None
+
+    @functools.wraps(f)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        nonlocal compiled
+        if not is_tracing():
+            from ..transforms.jit import jit_on_arrays  # which is built on tracers
+
+            compiled = compiled or jit_on_arrays(f)
+            return compiled(*args, **kwargs)
+        builder()
+        try:
+            return f(*map(_traced_if_array, args), **{name: _traced_if_array(x) for name, x in kwargs.items()})
+        except Error as error:
+            raise error.at(named(here(), f.__name__)) from None
+
+    return cast(F, call)
+
+
+def _traced_if_array(x: Any) -> Any:
+    return as_tracer(x) if isinstance(x, np.ndarray) else x

@@ -1,0 +1,1 @@
+"""Optimisers, parameters on disk, and training on several processes."""

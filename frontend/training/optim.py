@@ -1,0 +1,229 @@
+"""Optimisers in Optax's functional style, and parameters on disk.
+
+An optimiser is plain NumPy code on trees, so inside `pb.jit` it compiles into the step.
+"""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ...dialects.core.errors import BadType, BadValue, Unsupported
+from ...dialects.core.types import Array
+from ..tracing import tree
+from ..tracing.trace import here
+
+__all__ = [
+    "GradientTransformation",
+    "adam",
+    "adamw",
+    "apply_updates",
+    "chain",
+    "clip_by_global_norm",
+    "load",
+    "save",
+    "sgd",
+    "warmup_cosine_decay_schedule",
+]
+
+Tree: TypeAlias = Any
+Schedule: TypeAlias = Callable[[Any], Any]
+"""Gives the learning rate from the number of steps taken so far."""
+
+
+class GradientTransformation(NamedTuple):
+    """`state = init(params)`, and then at each step `updates, state = update(gradients, state, params)`."""
+
+    init: Callable[[Tree], Tree]
+    update: Callable[..., tuple[Tree, Tree]]
+
+
+class AdamState(NamedTuple):
+    count: Any
+    mu: Tree
+    nu: Tree
+
+
+def _zeros(params: Tree) -> Tree:
+    return tree.map(np.zeros_like, params)
+
+
+def _scaled(updates: Tree, factor: Any) -> Tree:
+    """A factor in f64 must not widen updates in f32."""
+    return tree.map(lambda u: u * (factor.astype(u.dtype) if hasattr(factor, "astype") else factor), updates)
+
+
+def _stateless(change: Callable[[Tree, Tree], Tree]) -> GradientTransformation:
+    return GradientTransformation(lambda _: (), lambda updates, state, params=None: (change(updates, params), state))
+
+
+def _descend(learning_rate: float | Schedule) -> GradientTransformation:
+    if not callable(learning_rate):
+        return _stateless(lambda updates, _: _scaled(updates, -learning_rate))
+    return GradientTransformation(
+        lambda _: np.zeros((), np.int64),
+        lambda updates, count, params=None: (_scaled(updates, -learning_rate(count)), count + 1),
+    )
+
+
+def _momentum(decay: float, nesterov: bool) -> GradientTransformation:
+    def update(gradients: Tree, velocity: Tree, params: Tree = None) -> tuple[Tree, Tree]:
+        velocity = tree.map(np.add, gradients, _scaled(velocity, decay))
+        return tree.map(np.add, gradients, _scaled(velocity, decay)) if nesterov else velocity, velocity
+
+    return GradientTransformation(_zeros, update)
+
+
+def _adam_direction(b1: float, b2: float, eps: float, eps_root: float) -> GradientTransformation:
+    def update(gradients: Tree, state: AdamState, params: Tree = None) -> tuple[Tree, AdamState]:
+        count = state.count + 1
+        mu = tree.map(np.add, _scaled(state.mu, b1), _scaled(gradients, 1 - b1))
+        nu = tree.map(np.add, _scaled(state.nu, b2), _scaled(tree.map(np.square, gradients), 1 - b2))
+        unbiased = _scaled(mu, 1 / (1 - b1**count)), _scaled(nu, 1 / (1 - b2**count))
+        direction = tree.map(lambda m, v: m / (np.sqrt(v + eps_root) + eps), *unbiased)
+        return direction, AdamState(count, mu, nu)
+
+    return GradientTransformation(lambda p: AdamState(np.zeros((), np.int64), _zeros(p), _zeros(p)), update)
+
+
+def chain(*transformations: GradientTransformation) -> GradientTransformation:
+    """Applies one transformation after another."""
+
+    def update(updates: Tree, state: Tree, params: Tree = None) -> tuple[Tree, Tree]:
+        if len(state) != len(transformations):
+            raise BadValue("the state is not from this optimiser's init").at(here())
+        states = []
+        for transformation, own in zip(transformations, state):
+            updates, own = transformation.update(updates, own, params)
+            states.append(own)
+        return updates, tuple(states)
+
+    return GradientTransformation(lambda params: tuple(t.init(params) for t in transformations), update)
+
+
+def sgd(
+    learning_rate: float | Schedule, momentum: float | None = None, nesterov: bool = False
+) -> GradientTransformation:
+    """Gradient descent, with or without momentum."""
+    if momentum is None:
+        return _descend(learning_rate)
+    return chain(_momentum(momentum, nesterov), _descend(learning_rate))
+
+
+def adam(
+    learning_rate: float | Schedule, b1: float = 0.9, b2: float = 0.999, eps: float = 1e-8, eps_root: float = 0.0
+) -> GradientTransformation:
+    """Adam. To differentiate through it, give an `eps_root`, which keeps the square root away from 0."""
+    return chain(_adam_direction(b1, b2, eps, eps_root), _descend(learning_rate))
+
+
+def adamw(
+    learning_rate: float | Schedule,
+    b1: float = 0.9,
+    b2: float = 0.999,
+    eps: float = 1e-8,
+    eps_root: float = 0.0,
+    *,
+    weight_decay: float = 1e-4,
+    mask: Tree | Callable[[Tree], Tree] = None,
+) -> GradientTransformation:
+    """Adam with decoupled weight decay. `mask`, booleans or a function that gives them, says what decays."""
+
+    def decay(updates: Tree, params: Tree) -> Tree:
+        if params is None:
+            raise BadValue("adamw needs the parameters: update(gradients, state, params)").at(here())
+
+        def part(decays: bool, updates: Tree, params: Tree) -> Tree:
+            return tree.map(np.add, updates, _scaled(params, weight_decay)) if decays else updates
+
+        return tree.map(part, True if mask is None else mask(params) if callable(mask) else mask, updates, params)
+
+    return chain(_adam_direction(b1, b2, eps, eps_root), _stateless(decay), _descend(learning_rate))
+
+
+def clip_by_global_norm(max_norm: float) -> GradientTransformation:
+    """Scales all gradients by one factor, so that their joint 2-norm is at most `max_norm`."""
+
+    def clip(updates: Tree, _: Tree) -> Tree:
+        squares = sum(np.sum(u * u) for u in tree.leaves(updates))
+        return _scaled(updates, max_norm / np.sqrt(np.maximum(squares, max_norm**2)))
+
+    return _stateless(clip)
+
+
+def warmup_cosine_decay_schedule(
+    init_value: float, peak_value: float, warmup_steps: int, decay_steps: int, end_value: float = 0.0
+) -> Schedule:
+    """Rises in a line for `warmup_steps`, then falls along a cosine to reach `end_value` at step `decay_steps`."""
+    if not 0 <= warmup_steps < decay_steps:
+        raise BadValue(f"expected 0 <= warmup_steps < decay_steps, found {warmup_steps} and {decay_steps}").at(here())
+
+    def schedule(count: Any) -> Any:
+        rising = init_value + (peak_value - init_value) * count / max(warmup_steps, 1)
+        progress = np.minimum((count - warmup_steps) / (decay_steps - warmup_steps), 1)
+        falling = end_value + (peak_value - end_value) * (1 + np.cos(np.pi * progress)) / 2
+        return np.where(count < warmup_steps, rising, falling)
+
+    return schedule
+
+
+def apply_updates(params: Tree, updates: Tree) -> Tree:
+    """The parameters plus the updates, in the parameters' element types."""
+    return tree.map(lambda p, u: (p + u).astype(p.dtype) if hasattr(p, "dtype") else p + u, params, updates)
+
+
+def _safetensors() -> Any:
+    try:
+        return import_module("safetensors"), import_module("safetensors.numpy")
+    except ImportError:
+        raise Unsupported("saving and loading need `pip install safetensors`").at(here()) from None
+
+
+def _by_name(params: Tree) -> dict[str, Any]:
+    leaves, structure = tree.flatten(params)
+    named = {".".join(map(str, path)): leaf for path, leaf in zip(structure.paths(), leaves)}
+    if len(named) < len(leaves):
+        raise BadValue("two leaves have the same name once their keys are joined by dots").at(here())
+    return named
+
+
+def save(path: str | os.PathLike[str], params: Tree) -> None:
+    """Writes a tree of arrays as safetensors, under names like `layers.0.weight`. A failure leaves the old file."""
+    arrays = {name: np.asarray(leaf, order="C") for name, leaf in _by_name(params).items()}
+    for name, array in arrays.items():
+        if array.dtype.kind not in "fiub":
+            raise BadType(f"'{name}' is not an array of numbers").at(here())
+    data, draft = _safetensors()[1].save(arrays), Path(f"{os.fspath(path)}.{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load(path: str | os.PathLike[str], like: Tree = None) -> Tree:
+    """The arrays of a safetensors file: by name, or as a tree `like` one whose names, shapes and types must match."""
+    package, for_numpy = _safetensors()
+    try:
+        arrays: dict[str, Array] = for_numpy.load_file(path)
+    except (package.SafetensorError, TypeError) as error:
+        raise BadValue(f"cannot read {path} as safetensors: {error}").at(here()) from None
+    if like is None:
+        return arrays
+    wanted = {name: np.asarray(leaf) for name, leaf in _by_name(like).items()}
+    for name in sorted(wanted.keys() | arrays.keys()):
+        expected, found = (
+            f"{d[name].dtype}{list(d[name].shape)}" if name in d else "nothing" for d in (wanted, arrays)
+        )
+        if expected != found:
+            raise BadValue(f"expected {expected} as '{name}' in {path}, found {found}").at(here())
+    return tree.unflatten(tree.structure(like), [arrays[name] for name in wanted])

@@ -1,0 +1,1 @@
+"""Functions of functions: `jit`, the derivatives, `vmap` and control flow."""

@@ -1,0 +1,144 @@
+"""Control flow as functions, with JAX's signatures. Each body works on copies of what is passed to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from xdsl.ir import Block, Region
+
+from ...dialects import graph
+from ...dialects import tensor as tsr
+from ...dialects.core.errors import BadType, BadValue
+from ...dialects.core.types import BOOL, I64
+from ...dialects.core.value import Val
+from ...dialects.graph.control import IfOp
+from ..python import converted
+from ..tracing.forms import Form, Mismatch
+from ..tracing.staging import compiled_outside_jit, result_form
+from ..tracing.trace import builder, current
+from ..tracing.tracer import Tracer, as_tracer
+
+
+def _scalar(x: Any, what: str, kinds: str) -> Val:
+    value = as_tracer(x).value
+    if value.ndim or value.dtype.kind not in kinds:
+        raise BadType(f"{what} must be {'an integer' if kinds == 'i' else 'a'} scalar, not {value.type}")
+    return value.astype(I64 if kinds == "i" else BOOL)
+
+
+@compiled_outside_jit
+def cond(pred: Any, true_fun: Callable[..., Any], false_fun: Callable[..., Any], *operands: Any) -> Any:
+    """`true_fun(*operands) if pred else false_fun(*operands)`. Only the arm that is taken runs."""
+    trace, condition, given = current(), _scalar(pred, "the condition", "bif"), Form.numeric(operands)
+    blocks, results = (Block(), Block()), []
+    for block, arm in zip(blocks, (true_fun, false_fun)):
+        with trace.builder.inside(block), trace.nested("a branch of pb.cond"):
+            results.append(result_form(converted(arm)(*given.build(given.values()))))
+    try:
+        form = results[0].merge(results[1])
+    except Mismatch as mismatch:
+        raise BadType(f"the branches must give one type, but give {mismatch.message}") from None
+    for block, result in zip(blocks, results):
+        with trace.builder.inside(block):
+            trace.builder.yield_(form.values(result))
+    op = IfOp.create(operands=[condition.ssa], result_types=form.types, regions=[Region(block) for block in blocks])
+    return form.build(builder().insert(op))
+
+
+class _Widened(BaseException):
+    """The body gave a stronger type than it was traced for."""
+
+
+class _Carry:
+    """What a loop carries. Each array keeps the shape that it starts with."""
+
+    def __init__(self, initial: Any) -> None:
+        self.initial = self.form = Form.numeric(initial)
+        self.shapes = [value.shape for value in self.initial.values()]
+
+    def through(self, loop: Callable[[list[Val]], Sequence[Val]]) -> Any:
+        """Builds `loop(first values)` as often as its types take to settle, and gives its result."""
+        while True:
+            try:
+                return self.enter(loop(self.form.values(self.initial)))
+            except _Widened:
+                continue
+
+    def enter(self, values: Sequence[Val]) -> Any:
+        return self.form.build(list(map(tsr.with_shape, values, self.shapes)))
+
+    def leave(self, result: Any) -> list[Val]:
+        found = Form.numeric(result)
+        try:
+            form = self.form.merge(found)
+        except Mismatch as mismatch:
+            raise BadType(f"a loop must carry one type, but its body takes and gives {mismatch.message}") from None
+        if [(k.dtype, k.weak) for k in form.kinds] != [(k.dtype, k.weak) for k in self.form.kinds]:
+            self.form = form
+            raise _Widened
+        return list(map(tsr.with_shape, self.form.values(found), self.shapes))
+
+
+@compiled_outside_jit
+def while_loop(cond_fun: Callable[[Any], Any], body_fun: Callable[[Any], Any], init_val: Any) -> Any:
+    """`val = body_fun(val)` for as long as `cond_fun(val)`."""
+    trace, carry = current(), _Carry(init_val)
+
+    def test(*values: Val) -> Val:
+        with trace.nested("the condition of pb.while_loop"):
+            return _scalar(converted(cond_fun)(carry.enter(values)), "the condition", "bif")
+
+    def step(*values: Val) -> list[Val]:
+        with trace.nested("the body of pb.while_loop"):
+            return carry.leave(converted(body_fun)(carry.enter(values)))
+
+    return carry.through(lambda first: builder().while_(test, step, first, carry.form.types))
+
+
+@compiled_outside_jit
+def fori_loop(lower: Any, upper: Any, body_fun: Callable[[Any, Any], Any], init_val: Any) -> Any:
+    """`val = body_fun(i, val)` for each `i` in `range(lower, upper)`."""
+    trace, carry = current(), _Carry(init_val)
+    start, stop = (_scalar(bound, "a bound of the loop", "i") for bound in (lower, upper))
+
+    def step(i: Val, *values: Val) -> list[Val]:
+        with trace.nested("the body of pb.fori_loop"):
+            return carry.leave(converted(body_fun)(Tracer(i, weak=True), carry.enter(values)))
+
+    return carry.through(lambda first: graph.for_(builder(), start, stop, step, first))
+
+
+@compiled_outside_jit
+def scan(
+    f: Callable[[Any, Any], tuple[Any, Any]], init: Any, xs: Any = None, length: Any = None, reverse: bool = False
+) -> tuple[Any, Any]:
+    """`carry, y = f(carry, x)` for each `x` along axis 0 of `xs`. Gives the last carry and the stacked `y`s."""
+    trace, carry, scanned = current(), _Carry(init), Form.numeric(xs)
+    stacks = scanned.values()
+    count = None if length is None else tsr.extent(_scalar(length, "the length", "i"))
+    if count is None and not stacks:
+        raise BadValue("pb.scan needs arrays to scan, or a length")
+    if count is not None:
+        tsr.require(count >= 0, "the length {} is negative", count)
+    if not all(x.ndim for x in stacks):
+        raise BadType("cannot scan a scalar")
+    lengths = [x.shape[0] for x in stacks] + [count] * (count is not None)
+    for n in lengths[1:]:
+        tsr.require(tsr.equal(lengths[0], n), "the lengths to scan differ: {} and {}", lengths[0], n)  # pyright: ignore[reportArgumentType]
+    outputs: list[Form] = []
+    ys: list[Val] = []
+
+    def step(values: list[Val], slices: list[Val]) -> tuple[list[Val], list[Val]]:
+        with trace.nested("the body of pb.scan"):
+            result = converted(f)(carry.enter(values), scanned.build(slices, "a slice of the scanned arrays"))
+            if not isinstance(result, tuple | list) or len(result) != 2:
+                raise BadType("the body of pb.scan must return a pair: the next carry, and an output or None")
+            outputs.append(result_form(result[1]))
+            return carry.leave(result[0]), outputs[-1].values()
+
+    def loop(first: list[Val]) -> list[Val]:
+        last, ys[:] = graph.scan(builder(), step, first, stacks, count, reverse)
+        return last
+
+    return carry.through(loop), outputs[-1].build(ys)

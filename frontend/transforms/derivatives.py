@@ -1,0 +1,265 @@
+"""Derivatives of Python functions, with JAX's signatures. All of them are built on reverse mode."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...dialects import autodiff, graph
+from ...dialects import tensor as tsr
+from ...dialects.core.errors import BadType, BadValue
+from ...dialects.core.value import Val
+from ..python import converted
+from ..tracing import tree
+from ..tracing.forms import Form, Kind
+from ..tracing.staging import as_function, closure, compiled_outside_jit, name_of, stage, traced_leaves
+from ..tracing.trace import builder, current, is_tracing, located
+from ..tracing.tracer import Tracer, as_tracer
+from .jit import Jitted
+
+Argnums = int | Sequence[int]
+Function = Callable[..., Any]
+
+
+def is_float(value: Val | Kind) -> bool:
+    return value.dtype.kind == "f"
+
+
+def _floats(primals: Sequence[Any]) -> Form:
+    """The form of the arguments to differentiate in."""
+    form = Form.numeric(tuple(primals))
+    for leaf, path in zip(form.leaves, tree.paths(form.structure)):
+        if leaf.kind and not is_float(leaf.kind):
+            place = path.partition("]")[2]
+            raise BadType(f"only floats have gradients, but the argument{' at ' * bool(place)}{place} is {leaf.kind}")
+    if not form.kinds and form.leaves:
+        raise BadType(f"only floats have gradients, but the argument is {form.leaves[0]}")
+    return form
+
+
+def of_chosen(f: Function, argnums: Argnums, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Function, list[Any]]:
+    """`f` as a function of the chosen arguments alone, and those arguments."""
+    listed = [argnums] if isinstance(argnums, int) else list(argnums)
+    if not all(-len(args) <= i < len(args) for i in listed) or len({i % len(args) for i in listed}) != len(listed):
+        raise BadValue(f"argnums={argnums} must name distinct ones among the {len(args)} positional arguments")
+
+    def partial(*chosen: Any) -> Any:
+        given = {i % len(args): x for i, x in zip(listed, chosen)}
+        return converted(f)(*(given.get(i, x) for i, x in enumerate(args)), **kwargs)
+
+    return partial, [args[i] for i in listed]
+
+
+def conformed(values: Any, form: Form, like: Sequence[Val], what: str) -> list[Val]:
+    """The floats of a user's tangent or cotangent, checked against the values that they belong to. None is zero."""
+    given = [x for x, leaf in zip(tree.matching(form.structure, values), form.leaves) if leaf.varies]
+    found = []
+    for x, value in zip(given, like):
+        if not is_float(value):
+            continue
+        x = Tracer(tsr.zeros_like(value)) if x is None else as_tracer(x)
+        if x.ndim != value.ndim or not (x.weak or x.dtype == value.dtype):
+            raise BadType(f"{what} must be {Kind.of(value)}, not {Kind.of(x)}")
+        tsr.same_shape(value.shape, x.value.shape, what + " must have the shape {}, not {}")
+        found.append(value.builder.coerce(x.value.astype(value.dtype), value.type))
+    return found
+
+
+class _Traced:
+    """A function of floats, traced as a closure to differentiate. With `has_aux` it also gives a second result."""
+
+    def __init__(self, f: Function, primals: Sequence[Any], has_aux: bool = False) -> None:
+        self.inputs = _floats(primals)
+        self.arguments, self.wrt = self.inputs.values(), tuple(range(len(self.inputs.kinds)))
+        # Hiding the auxiliary results from this derivative would hide them from those around it too.
+        self.is_outermost = current().order == 0
+
+        def call(*args: Any) -> tuple[Any, Any]:
+            result = f(*args)
+            if has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
+                raise BadType("with has_aux, the function must return a pair: its value, and the auxiliary data")
+            value, aux = result if has_aux else (result, None)
+            return value, stop_gradient(aux) if self.is_outermost else aux
+
+        self.whole, both = closure(call, self.inputs, "a function being differentiated", order=1)
+        self.outputs, self.aux = both.children()
+        self.count = len(self.outputs.kinds)
+
+    def main(self) -> Val:
+        """The closure without the auxiliary results."""
+        if not self.aux.kinds:
+            return self.whole
+        return graph.lambda_(builder(), self.inputs.types, lambda *xs: graph.apply(self.whole, xs)[: self.count])
+
+    def results(self) -> tuple[list[Val], Any]:
+        values = graph.apply(self.whole, self.arguments)
+        return values[: self.count], self.aux.build(values[self.count :])
+
+    def gradient(self) -> tuple[list[Val], Any, list[Val]]:
+        """The results, the auxiliary data, and the gradients of the results' sum."""
+        builder()
+        callee = self.whole if self.is_outermost else self.main()
+        values = autodiff.grad(callee, self.arguments, self.wrt)
+        first = len(values) - len(self.wrt)
+        aux = self.aux.build(values[self.count : first]) if callee is self.whole else self.results()[1]
+        return values[: self.count], aux, self.like_arguments(values[first:])
+
+    def linearized(self) -> tuple[list[Val], Callable[[Sequence[Val]], list[Val]]]:
+        """The results, and the map from the cotangents of those that are floats to the gradients."""
+        builder()
+        *values, pullback = autodiff.vjp(self.main(), self.arguments, self.wrt)
+        return values, lambda cotangents: self.like_arguments(graph.apply(pullback, cotangents))
+
+    def like_arguments(self, gradients: Sequence[Val]) -> list[Val]:
+        return [tsr.with_shape(g, x.shape) for g, x in zip(gradients, self.arguments)]
+
+
+def transformed(f: Function, prefix: str) -> Callable[[Function], Function]:
+    """Makes a function the transformation of `f`: it has the same parameters, and works outside `jit` too."""
+
+    def decorate(g: Function) -> Function:
+        if not callable(f):
+            with located():
+                raise BadType(f"expected a function, found {type(f).__name__}")
+        g.__name__ = f"{prefix}_{name_of(f)}"
+        call = compiled_outside_jit(g)
+        call.__wrapped__ = f  # pyright: ignore[reportFunctionMemberAccess]
+        return call
+
+    return decorate
+
+
+def value_and_grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+    """The function that gives `f`'s value, which must be a float scalar, and its gradient in those arguments."""
+
+    @transformed(f, "value_and_grad")
+    def call(*args: Any, **kwargs: Any) -> Any:
+        traced = _Traced(*of_chosen(f, argnums, args, kwargs), has_aux)
+        output = traced.outputs
+        if not (output.structure.is_leaf() and output.kinds and is_float(output.kinds[0])) or output.kinds[0].shape:
+            raise BadType(f"a gradient needs a function that gives one float scalar, but {name_of(f)} gives {output}")
+        values, aux, gradients = traced.gradient()
+        value, chosen = output.build(values), traced.inputs.build(gradients)
+        return (value, aux) if has_aux else value, chosen[0] if isinstance(argnums, int) else chosen
+
+    return call
+
+
+def grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+    """The function that gives the gradient of `f`. With `has_aux`, `f` and it give auxiliary data too."""
+    both = value_and_grad(f, argnums, has_aux)
+
+    @transformed(f, "grad")
+    def call(*args: Any, **kwargs: Any) -> Any:
+        value, gradient = both(*args, **kwargs)
+        return (gradient, value[1]) if has_aux else gradient
+
+    return call
+
+
+def vjp(f: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
+    """`f(*primals)`, and the pullback, which takes a cotangent of the result to a tuple of gradients."""
+    with located():
+        if not is_tracing():
+            return _vjp_outside_jit(f, primals, has_aux)
+        traced = _Traced(converted(f), primals, has_aux)
+        values, transpose = traced.linearized()
+    results = traced.outputs.tracers(values)
+    private = [Tracer(value) for value in values]  # reading these fails once their scope has closed
+
+    @compiled_outside_jit
+    def pullback(cotangent: Any) -> tuple[Any, ...]:
+        cotangents = conformed(cotangent, traced.outputs, [x.value for x in private], "a cotangent")
+        builder()
+        return traced.inputs.build(transpose(cotangents))
+
+    return traced.outputs.fill(results), pullback, *([traced.results()[1]] if has_aux else [])
+
+
+def _vjp_outside_jit(f: Function, primals: Sequence[Any], has_aux: bool) -> tuple[Any, ...]:
+    """No closure outlives a native call, so the pullback runs the traced function again, on copies of its inputs."""
+    inputs = _floats(primals)
+
+    def forward(*args: Any) -> Any:
+        current().order += 1
+        return converted(f)(*args)
+
+    staged = stage(forward, name_of(f), Form.numeric((tuple(primals), {})))
+    leaves = [np.array(x) for x in traced_leaves(inputs)]
+    captured = [np.array(x) for x in staged.captured]
+    result, flat = staged.run(leaves), as_function(staged.module, staged.name)
+    if has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
+        raise BadType("with has_aux, the function must return a pair: its value, and the auxiliary data")
+
+    def again(*leaves: Any) -> Any:
+        result = staged.result.fill(tree.leaves(flat(*leaves, *captured)))
+        return result[0] if has_aux else result
+
+    backward = Jitted(lambda leaves, cotangent: inputs.fill(vjp(again, *leaves)[1](cotangent)))
+    pullback = functools.partial(backward, leaves)
+    return (result[0], pullback, result[1]) if has_aux else (result, pullback)
+
+
+@compiled_outside_jit
+def jvp(f: Function, primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False) -> tuple[Any, ...]:
+    """`f(*primals)` and its derivative along `tangents`. A pullback is linear, and its own pullback is this map."""
+    if not (isinstance(primals, tuple | list) and isinstance(tangents, tuple | list)):
+        raise BadType("the primals and the tangents must be tuples, with one item for each argument")
+    traced = _Traced(converted(f), primals, has_aux)
+    directions = conformed(tuple(tangents), traced.inputs, traced.arguments, "a tangent")
+    values, aux = traced.results()
+    zeros = [builder().coerce(tsr.zeros_like(value), value.type) for value in values if is_float(value)]
+    pullback = graph.lambda_(builder(), [zero.type for zero in zeros], lambda *u: traced.linearized()[1](u))
+    slopes = iter(graph.apply(autodiff.vjp(pullback, zeros, tuple(range(len(zeros))))[-1], directions))
+    tangent = traced.outputs.build([next(slopes) if is_float(value) else tsr.zeros_like(value) for value in values])
+    return traced.outputs.build(values), tangent, *([aux] if has_aux else [])
+
+
+def jacobian(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+    """The function that gives, for each result and argument of `f`, the derivatives in an array of both shapes."""
+
+    @transformed(f, "jacobian")
+    def call(*args: Any, **kwargs: Any) -> Any:
+        traced = _Traced(*of_chosen(f, argnums, args, kwargs), has_aux)
+        if not all(map(is_float, traced.outputs.kinds)):
+            raise BadType(f"a Jacobian needs a function that gives floats, but {name_of(f)} gives {traced.outputs}")
+        values, aux = traced.results()
+        blocks = [traced.inputs.strong().build(_rows(traced, values, i)) for i in range(len(values))]
+        result = traced.outputs.fill(block[0] if isinstance(argnums, int) else block for block in blocks)
+        return (result, aux) if has_aux else result
+
+    return call
+
+
+def _rows(traced: _Traced, values: Sequence[Val], index: int) -> list[Val]:
+    """The derivatives of one result in each argument: the pullback, mapped over the rows of an identity matrix."""
+    b, y = builder(), values[index]
+    size = math.prod(y.shape)  # pyright: ignore
+    identity = tsr.eq(tsr.iota(b, [size, size], 0), tsr.iota(b, [size, size], 1)).astype(y.dtype)
+
+    def row(seed: Val) -> list[Val]:
+        return traced.linearized()[1]([seed if i == index else tsr.zeros_like(v) for i, v in enumerate(values)])
+
+    rows = autodiff.vmap(graph.lambda_(b, [y.type], row), [tsr.reshape(identity, [size, *y.shape])], (0,))
+    return [tsr.reshape(block, [*y.shape, *x.shape]) for block, x in zip(rows, traced.arguments)]
+
+
+def hessian(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+    """The function that gives the second derivatives of `f`."""
+    return jacobian(jacobian(f, argnums, has_aux), argnums, has_aux)
+
+
+def stop_gradient(x: Any) -> Any:
+    """`x`, as a constant to every derivative."""
+
+    def stop(leaf: Any) -> Any:
+        if not isinstance(leaf, Tracer):
+            return leaf
+        builder()
+        return Tracer(autodiff.stop_gradient(leaf.value) if is_float(leaf.value) else leaf.value, leaf.weak)
+
+    return tree.map(stop, x)

@@ -1,0 +1,1 @@
+"""Lowers functions, and gives each of their values its memory."""

@@ -1,0 +1,262 @@
+"""Lowers fused functions to loop code: control flow, calls, and the entry's calling convention."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp, TensorType, TupleType, UnitAttr
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from ...dialects import tensor as tsr
+from ...dialects.core.errors import Unsupported, named
+from ...dialects.core.settings import encode
+from ...dialects.core.types import I64, layout_of, leaves
+from ...dialects.graph.control import IfOp, WhileOp
+from ...dialects.graph.data import TupleGetOp, TupleOp, variants
+from ...dialects.tensor.kernel import BlankOp, KernelOp, result_shape
+from ...passes.rewriting.call_graph import CallGraph, functions_of, is_public
+from ..code import Code, Reg, RegType, Unit, buffer, scalar
+from ..code.target import Target
+from ..kernels.profiling import Profiler
+from ..native import context, heap
+from ..native.context import WORD
+from .buffers import Buffers
+from .frames import SAME_MEMORY, Placement, returned
+from .ownership import Held, Storage, dense, in_slot, is_scalar, kinds_of
+from .records import Variants, lower_record_op
+
+
+@dataclass(frozen=True)
+class _Program:
+    unit: Unit
+    variants: Variants
+    recursive: set[str]
+    profiler: Profiler | None
+
+
+def lower_functions(module: ModuleOp, target: Target, profile: bool = False) -> None:
+    """Replaces all that the module holds by loop code."""
+    calls, functions = CallGraph(module), functions_of(module)
+    recursive = {name for group in calls.components() if calls.is_recursive(group) for name in group}
+    looping = {name for name, f in functions.items() if any(isinstance(op, WhileOp) for op in f.walk())}
+    program = _Program(Unit(target), variants(module), recursive, Profiler() if profile else None)
+    notes: dict[str, dict[str, Attribute]] = {}
+    for name, function in functions.items():
+        if not is_public(function):
+            _lower_private(program, function)
+            continue
+        reached = calls.reachable([name]) | {name}
+        aliases = _lower_entry(program, function, optimize=name in looping)
+        notes[name] = {"low.signature": function.function_type, "low.aliases": encode(sorted(aliases.items()))}
+        flags = {"low.recursive": reached & recursive, "low.loops": reached & (recursive | looping)}
+        notes[name] |= {flag: UnitAttr() for flag, holds in flags.items() if holds}
+        if program.profiler:
+            notes[name]["low.profile"] = program.profiler.table()
+    module.body.detach_block(module.body.block)
+    program.unit.module.body.move_blocks(module.body)
+    for name, function in functions_of(module).items():
+        function.attributes.update(notes.get(name, {}))
+
+
+def _register_kinds(types: Sequence[Attribute]) -> list[RegType]:
+    return [kind for type in types if not in_slot(type) for kind in kinds_of(type)]
+
+
+def _lower_private(program: _Program, function: func.FuncOp) -> None:
+    """Takes the context, its arguments, and a slot for each small result. It owns the objects that it is given."""
+    name, outputs = function.sym_name.data, function.function_type.outputs.data
+    given = [*function.function_type.inputs, *filter(in_slot, outputs)]
+    kinds = [heap.OBJECT, *(kind for type in given for kind in kinds_of(type))]
+    with program.unit.function(name, kinds, _register_kinds(outputs)) as (code, (ctx, *parameters)):
+        lowering, registers = _Lowering(program, code, ctx, function, is_entry=False), iter(parameters)
+        if name in program.recursive:
+            context.check_stack(code, ctx, named(function.location, f"@{name}"))
+        lowering.hot = True
+        for argument in function.body.block.args:
+            held = lowering.receive(argument.type, registers)
+            lowering.values[argument] = held
+            if not in_slot(argument.type):
+                lowering.own(argument, held)
+        slots = [lowering.receive(type, registers) if in_slot(type) else None for type in outputs]
+        lowering.open_frame()
+        results = lowering.send(lowering.block(function.body.block), slots)  # pyright: ignore[reportArgumentType]
+        lowering.close_frame()
+        code.ret(*chain(*results))
+
+
+def _lower_entry(program: _Program, function: func.FuncOp, optimize: bool) -> dict[int, int]:
+    """Takes the context and an array of words, as docs/runtime.md lays out. Gives the results that reuse arguments."""
+    kinds = [heap.OBJECT, buffer(I64)]
+    with program.unit.function(function.sym_name.data, kinds, [], True, optimize) as (code, (ctx, words)):
+        lowering, position = _Lowering(program, code, ctx, function, is_entry=True), count()
+        attributes = [item.data for item in function.arg_attrs or ()] or [{}] * len(function.args)
+        numbers = count()
+
+        def argument(type: Attribute, donated: bool) -> Held | Reg:
+            pointer, number = code.load_pointer(words, next(position) * WORD), next(numbers)
+            if not isinstance(type, TensorType):
+                return Held(Storage(pointer, unshared=False))
+            static, dtype = layout_of(type)
+            shape = [code.load(words, next(position)) if n is None else n for n in static]
+            if not shape:
+                return code.load(code.view(pointer, 0, dtype), 0)
+            return Held(Storage(donor=(number, type) if donated else None), dense(code.view(pointer, 0, dtype), shape))
+
+        for value, attribute in zip(function.body.block.args, attributes):
+            lowering.bind(value, [argument(type, "graph.donated" in attribute) for type in leaves(value.type)])
+        types, places = leaves(*function.function_type.outputs), list[int]()
+        for number, type in enumerate(types):
+            places.append(next(position))
+            for _ in range(heap.unknown_extents(type)):
+                next(position)
+            if heap.static_bytes(type) is not None:
+                lowering.destinations[number] = code.view(
+                    code.load_pointer(words, places[-1] * WORD), 0, layout_of(type)[1]
+                )
+        lowering.open_frame()
+        results = lowering.block(function.body.block)
+        slots = [
+            Held(Storage(), dense(lowering.destinations[i], layout_of(type)[0]))
+            if i in lowering.destinations and not is_scalar(type)
+            else None
+            for i, type in enumerate(types)
+        ]
+        for number, registers in enumerate(lowering.send(results, slots)):
+            if number not in lowering.destinations:
+                code.store_pointer(registers[0], words, places[number] * WORD)
+                for i, extent in enumerate(registers[1:], 1):
+                    code.store(extent, words, places[number] + i)
+            elif registers:
+                code.store(registers[0], lowering.destinations[number], 0)
+        lowering.close_frame()
+        return lowering.aliases
+
+
+class _Lowering(Buffers):
+    def __init__(self, program: _Program, code: Code, ctx: Reg, function: func.FuncOp, is_entry: bool) -> None:
+        super().__init__(code, ctx, Placement(function, is_entry))
+        self.program, self.frame_size = program, f"{function.sym_name.data}.frame_size"
+        self.tuples: dict[SSAValue, Sequence[Held | Reg]] = {}
+        code.location = named(function.location, f"@{function.sym_name.data}")
+
+    def open_frame(self) -> None:
+        if self.placement.needs_frame:  # its size is known only once the function has been lowered
+            (size,) = self.code.call(self.frame_size, [], [scalar(I64)])
+            self.frame_base = heap.allocate(self.code, self.ctx, size, self.code.location)
+
+    def close_frame(self) -> None:
+        if self.frame_base is not None:
+            heap.release(self.code, self.ctx, self.frame_base)
+            with self.code.unit.function(self.frame_size, [], [scalar(I64)]) as (code, _):
+                code.ret(min(self.frame.size, 2**62))
+
+    def bind(self, value: SSAValue, parts: Sequence[Held | Reg]) -> None:
+        """Names an argument of the entry, or a field of one."""
+        if isinstance(value.type, TupleType):
+            self.tuples[value] = parts
+            return
+        self.values[value] = held = parts[0]
+        if isinstance(held, Held) and held.storage.object is None:
+            if value in self.placement.escaping:  # copied once here, rather than at each call or trip that takes it
+                self.own(value, self.boxed(held))
+            elif held.storage.donor is not None and value.owner is self.placement.body:
+                self.own(value, held)
+
+    def block(self, block: Block, moved: Sequence[SSAValue] = ()) -> list[SSAValue]:
+        """Lowers all but the terminator, whose operands it gives. The caller must `send` them, or drop them."""
+        *body, terminator = block.ops
+        last = {value: op for op in block.ops for value in self.placement.used(op)}
+        self.drop(value for value in (*block.args, *moved) if value not in last)
+        for op in (*body, terminator):
+            dying = self.dying = [x for x in self.placement.used(op) if last[x] is op and self.is_live(x)]
+            if op is not terminator:
+                self.code.location = named(op.location, op.name)
+                self.lower(op)
+                self.drop([*dying, *(result for result in op.results if result not in last)])
+        return returned(terminator)
+
+    def lower(self, op: Operation) -> None:
+        code = self.code
+        match op:
+            case KernelOp() if self.program.profiler:
+                with self.program.profiler.timing(code, self.ctx, op, self.shape):
+                    self.kernel(op)
+            case KernelOp():
+                self.kernel(op)
+            case tsr.ConstantOp():
+                self.constant(op)
+            case tsr.CheckOp():
+                holds, *values = map(self.register, op.operands)
+                context.fail_if(code, self.ctx, ~holds, op.error, op.message, code.location, values)
+            case BlankOp():
+                self.own(op.results[0], self.fresh(op.results[0], result_shape(op, self.shape, self.number)))
+            case tsr.Primitive() if is_scalar(op.results[0].type):
+                self.own(op.results[0], self.scalar(op))
+            case _ if isinstance(op, SAME_MEMORY):
+                self.same_memory(op)
+            case IfOp():
+                self.branch(op)
+            case WhileOp():
+                self.loop(op)
+            case func.CallOp():
+                self.call(op)
+            case TupleGetOp():
+                fields = op.operands[0].type.types.data  # pyright: ignore[reportAttributeAccessIssue]
+                start = len(leaves(*fields[: op.index]))
+                self.bind(op.results[0], self.tuples[op.operands[0]][start : start + len(leaves(fields[op.index]))])
+            case _ if not (isinstance(op, TupleOp) or lower_record_op(self, op, self.program.variants)):
+                raise Unsupported("this operation cannot be lowered yet: run 'lower-to-loops'").at(code.location)
+
+    def slots(self, types: Sequence[Attribute]) -> list[Held | None]:
+        return [self.on_stack(type) if in_slot(type) else None for type in types]
+
+    def accept(self, values: Sequence[SSAValue], slots: Sequence[Held | None], registers: Iterator[Reg]) -> None:
+        for value, slot in zip(values, slots):
+            self.own(value, slot or self.receive(value.type, registers))
+
+    def branch(self, op: IfOp) -> None:
+        """What dies here moves into both arms, so that either can update it in place."""
+        slots, moved = self.slots(op.result_types), self.dying
+
+        def arm(block: Block) -> list[Reg]:
+            with self.nested(moved):
+                return list(chain(*self.send(self.block(block, moved), slots)))
+
+        then, otherwise = (region.block for region in op.regions)
+        registers = self.code.if_(self.register(op.operands[0]), lambda: arm(then), lambda: arm(otherwise))
+        self.forget(moved)
+        self.accept(op.results, slots, iter(registers))
+
+    def loop(self, op: WhileOp) -> None:
+        slots, was_hot = self.slots(op.result_types), self.hot
+        captured = {x for region in op.regions for inner in region.block.ops for x in self.placement.used(inner)}
+        self.dying = [value for value in self.dying if value not in captured]
+        first = self.send(op.operands, slots)
+
+        def test(*carried: Reg) -> Reg:
+            with self.nested():
+                registers = iter(carried)
+                for argument, slot in zip(op.test.args, slots):
+                    self.values[argument] = slot or self.receive(argument.type, registers)
+                return self.register(self.block(op.test)[0])
+
+        def body(*carried: Reg) -> list[Reg]:
+            with self.nested():
+                context.poll_interrupt(self.code, self.ctx)
+                self.accept(op.body.args, slots, iter(carried))
+                return list(chain(*self.send(self.block(op.body), slots)))
+
+        self.hot = True
+        registers = self.code.while_(test, body, list(chain(*first)))
+        self.hot = was_hot
+        self.accept(op.results, slots, iter(registers))
+
+    def call(self, op: func.CallOp) -> None:
+        slots = self.slots(op.result_types)
+        arguments = [self.ctx, *chain(*self.send(op.operands)), *(slot.tensor.data for slot in slots if slot)]
+        registers = self.code.call(op.callee.string_value(), arguments, _register_kinds(op.result_types))
+        context.propagate(self.code, self.ctx)
+        self.accept(op.results, slots, iter(registers))

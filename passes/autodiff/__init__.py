@@ -1,0 +1,1 @@
+"""Passes that rewrite `grad`, `vjp` and `vmap` away."""

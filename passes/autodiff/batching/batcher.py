@@ -1,0 +1,239 @@
+"""Rewrites a function for a batch. What is the same in every lane is still computed once.
+
+An operation without a rule, and control flow on which the lanes disagree, runs in a loop over the lanes, so no lane
+ever runs code that is not its own. If its results cannot be stacked, being data or of differing shapes, the loop
+moves out to the enclosing operation, and in the end to the whole function.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Block, Operation, SSAValue
+
+from ....dialects import tensor as tsr
+from ....dialects.autodiff import CheckpointOp, Transform, VmapOp, checkpoint, stop_gradient
+from ....dialects.core.builder import Builder
+from ....dialects.core.errors import KINDS, Error
+from ....dialects.core.operators import Operator
+from ....dialects.core.types import is_dynamic, layout_of
+from ....dialects.core.value import Extent, Val
+from ....dialects.graph.control import IfOp, WhileOp
+from ....dialects.graph.functions import LambdaOp, free_values, lambda_
+from ...rewriting.dead_code import yielded
+from ...rewriting.rebuild import Rebuilder
+from ...rewriting.symbols import SymbolTable
+from ..questions import lambda_of, uses_references
+from .lanes import Lanes, NoRule, batch_type, lane_by_lane, with_size
+from .rules import batch
+
+
+def vectorize(symbols: SymbolTable, outer: Rebuilder, op: VmapOp) -> list[Val]:
+    """Builds the operation's results where `outer` stands."""
+    builder, closure, mapped = outer.builder, lambda_of(op.closures[0]), op.positions(symbols.ops)
+    given = [outer.values[x] for x in op.arguments]
+    size = given[mapped[0]].shape[0]
+    for i in mapped:
+        (size,) = tsr.same_shape([size], given[i].shape[:1], "the mapped axes have the extents {} and {}")
+    arguments = [Lanes(with_size(x, size), True) if i in mapped else Lanes(x, False) for i, x in enumerate(given)]
+    if not uses_references(closure, symbols):  # lanes must see each other's writes in order
+        try:
+            return [y.stacked(size) for y in Batcher(builder, symbols, size, outer.values).run(closure.body, arguments)]
+        except NoRule:
+            pass
+
+    def one(lane: Val) -> list[Val]:
+        return outer.block(closure.body, [x.at(lane) for x in arguments])
+
+    return lane_by_lane(builder, size, closure.type.outputs.data, one)
+
+
+def _closures(op: Operation) -> list[Operation]:
+    return [lambda_of(closure) for closure in op.closures] if isinstance(op, Transform) else []
+
+
+def _inputs(op: Operation) -> list[SSAValue]:
+    """All that the operation reads from outside itself and its lambdas."""
+    direct = op.arguments if isinstance(op, Transform) else op.operands
+    return [*direct, *(x for part in (op, *_closures(op)) if part.regions for x in free_values(part))]
+
+
+class Batcher(Rebuilder):
+    def __init__(self, builder: Builder, symbols: SymbolTable, size: Extent, values: dict[SSAValue, Val]) -> None:
+        super().__init__(builder)
+        self.symbols, self.size, self.values = symbols, size, values
+        self.batched: set[SSAValue] = set()
+
+    def run(self, body: Block, arguments: Sequence[Lanes]) -> list[Lanes]:
+        self.batched.update(source for source, x in zip(body.args, arguments) if x.batched)
+        self._propagate(body)
+        self.block(body, [x.value for x in arguments])
+        return self.lanes(yielded(body))
+
+    def lanes(self, values: Iterable[SSAValue]) -> list[Lanes]:
+        return [Lanes(self.values[x], x in self.batched) for x in values]
+
+    def _propagate(self, block: Block) -> None:
+        """Finds the values that may differ between lanes."""
+        batched = self.batched
+
+        def follow(sources: Sequence[SSAValue], *targets: Sequence[SSAValue]) -> None:
+            batched.update(target[i] for i, x in enumerate(sources) if x in batched for target in targets)
+
+        for op in block.ops:
+            if isinstance(op, IfOp):
+                for region in op.regions:
+                    self._propagate(region.block)
+                    follow(yielded(region.block), op.results)
+            elif isinstance(op, WhileOp):
+                count = -1
+                while count != (count := len(batched)):
+                    for sources in (op.operands, yielded(op.body)):
+                        follow(sources, op.test.args, op.body.args, op.results)
+                    self._propagate(op.test)
+                    self._propagate(op.body)
+            if not isinstance(op, tsr.DimOp | LambdaOp) and not batched.isdisjoint(self._deciding(op)):
+                batched.update(op.results)
+
+    @staticmethod
+    def _deciding(op: Operation) -> Sequence[SSAValue]:
+        """The values of which any one, if batched, makes all results batched."""
+        return yielded(op.test) if isinstance(op, WhileOp) else op.operands if isinstance(op, IfOp) else _inputs(op)
+
+    def rebuild(self, op: Operation) -> Sequence[Val]:
+        if isinstance(op, LambdaOp):
+            return [Val(self.builder, op.results[0])]  # copied with its one user
+        if self.batched.isdisjoint(_inputs(op)):
+            return self._copied(op, {})
+        try:
+            return self._batched(op)
+        except NoRule:
+            if not self._can_stack(op):
+                raise
+        inputs = dict(zip(_inputs(op), self.lanes(_inputs(op))))
+        for x in inputs.values():
+            _ = isinstance(x.value.type, TensorType) and x.shape  # measured outside the loop, to size its results
+
+        def one(lane: Val) -> Sequence[Val]:
+            return self._copied(op, {source: x.at(lane) for source, x in inputs.items()})
+
+        return lane_by_lane(self.builder, self.size, op.result_types, one)
+
+    def _copied(self, op: Operation, replaced: dict[SSAValue, Val]) -> Sequence[Val]:
+        plain = Rebuilder(self.builder)
+        plain.values = {x: self.values[x] for x in _inputs(op)} | replaced
+        for closure in _closures(op):
+            plain.values[closure.results[0]] = plain.rebuild(closure)[0]
+        return plain.rebuild(op)
+
+    def _can_stack(self, op: Operation) -> bool:
+        """Whether the results are tensors, each certain to have one shape in all lanes."""
+        if not all(isinstance(y.type, TensorType) and y in self.batched for y in op.results):
+            return False
+        if isinstance(op, Operator) and all(layout_of(x.type)[1].kind == "f" for x in self.batched & {*op.operands}):
+            return True
+        return not any(map(is_dynamic, op.result_types))
+
+    def _batched(self, op: Operation) -> Sequence[Val]:
+        match op:
+            case tsr.DimOp():
+                return [self.builder.scalar(self.lanes(op.operands)[0].shape[op.axis])]
+            case Operator():
+                try:
+                    results = batch(op.prototype, self.size, *self.lanes(op.operands))
+                except Error:  # it fails if it is reached, and a plain copy says so in the terms of one lane
+                    raise NoRule from None
+                return [results] if isinstance(results, Val) else results
+            case tsr.CheckOp():
+                return self._check(op)
+            case IfOp():
+                return self._select(op) if op.operands[0] in self.batched else self._branch(op)
+            case WhileOp() if yielded(op.test)[0] not in self.batched:
+                return self._loop(op)
+            case func.CallOp() if self._can_inline(op):
+                callee = Batcher(self.builder, self.symbols, self.size, {})
+                results = callee.run(self.symbols.callee(op).body.block, self.lanes(op.operands))
+                return self._as_for(op.results, results)
+            case CheckpointOp():
+                return self._checkpoint(op)
+        raise NoRule
+
+    def _as_for(self, targets: Sequence[SSAValue], values: Sequence[Lanes]) -> list[Val]:
+        """The values, each with a batch axis if its target has one."""
+        if not all(isinstance(x.type, TensorType) for x in targets if x in self.batched):
+            raise NoRule
+        return [x.stacked(self.size) if y in self.batched else x.value for y, x in zip(targets, values)]
+
+    def _sized(self, sources: Sequence[SSAValue], values: Sequence[Val]) -> list[Val]:
+        return [with_size(x, self.size) if y in self.batched else x for y, x in zip(sources, values)]
+
+    def _check(self, op: tsr.CheckOp) -> list[Val]:
+        """Reports the first lane that fails."""
+        holds, *values = (x.stacked(self.size) for x in self.lanes(op.operands))
+        lane = tsr.iota(self.builder, [self.size])
+        first = tsr.eq(lane, tsr.select(holds, self.size, lane).min())
+        tsr.check_later(holds.min(), op.message, [tsr.select(first, x, 0).sum() for x in values], KINDS[op.error])
+        return []
+
+    def _branch(self, op: IfOp) -> list[Val]:
+        def arm(block: Block) -> list[Val]:
+            self.block(block)
+            return self._as_for(op.results, self.lanes(yielded(block)))
+
+        then, otherwise = (region.block for region in op.regions)
+        results = self.builder.if_(self.values[op.operands[0]], lambda: arm(then), lambda: arm(otherwise))
+        return self._sized(op.results, results)
+
+    def _select(self, op: IfOp) -> list[Val]:
+        """Arms that are only arithmetic cannot fail, and are faster run for all lanes at once."""
+        arithmetic = (tsr.Elementwise, tsr.ConstantOp)
+        if not all(isinstance(x, arithmetic) or not x.next_op for region in op.regions for x in region.block.ops):
+            raise NoRule
+        captured = dict(zip(free_values(op), self.lanes(free_values(op))))
+        if not all(isinstance(x.type, TensorType) for x in captured) or any(map(is_dynamic, op.result_types)):
+            raise NoRule
+
+        def where(mask: Val, a: Lanes, b: Lanes) -> Val:
+            return tsr.select(Lanes(mask, True).aligned(len(a.shape)), a.stacked(self.size), b.stacked(self.size))
+
+        def arm(block: Block, mask: Val) -> list[Lanes]:
+            inner = Batcher(self.builder, self.symbols, self.size, {})
+            for source, x in captured.items():
+                # A lane that does not take this arm may meet NaN in it. That must not flow back into its inputs.
+                if x.value.dtype.kind == "f" and x.value.known is None:
+                    x = Lanes(where(mask, x, x._replace(value=stop_gradient(x.value))), True)
+                inner.values[source] = x.value
+                inner.batched.update([source] * x.batched)
+            return inner.run(block, [])
+
+        mask = self.values[op.operands[0]]
+        return [where(mask, *pair) for pair in zip(arm(op.regions[0].block, mask), arm(op.regions[1].block, ~mask))]
+
+    def _loop(self, op: WhileOp) -> list[Val]:
+        def step(*carried: Val) -> list[Val]:
+            self.block(op.body, self._sized(op.results, carried))
+            return self._as_for(op.results, self.lanes(yielded(op.body)))
+
+        def test(*carried: Val) -> Val:
+            return self.block(op.test, self._sized(op.results, carried))[0]
+
+        initial = self._as_for(op.results, self.lanes(op.operands))
+        types = [batch_type(y.type, self.size) if y in self.batched else y.type for y in op.results]
+        return self._sized(op.results, self.builder.while_(test, step, initial, types))
+
+    def _can_inline(self, op: func.CallOp) -> bool:
+        callee = self.symbols.callee(op)
+        calls = (inner for inner in self.symbols.reached(callee) if isinstance(inner, func.CallOp))
+        return all(call.callee != op.callee for call in calls)
+
+    def _checkpoint(self, op: CheckpointOp) -> list[Val]:
+        arguments = self.lanes(op.arguments)
+
+        def body(*values: Val) -> list[Val]:
+            given = [x._replace(value=value) for x, value in zip(arguments, self._sized(op.arguments, values))]
+            return self._as_for(op.results, self.run(lambda_of(op.closures[0]).body, given))
+
+        closure = lambda_(self.builder, [x.value.type for x in arguments], body)
+        return self._sized(op.results, checkpoint(closure, [x.value for x in arguments]))

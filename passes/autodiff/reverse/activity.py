@@ -1,0 +1,121 @@
+"""Finds the active values: those that depend on an input being differentiated, and on which a result depends."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+
+from xdsl.dialects import func
+from xdsl.ir import Block, Operation, SSAValue
+
+from ....dialects import tensor as tsr
+from ....dialects.autodiff import CheckpointOp, CustomVjpOp, StopGradientOp
+from ....dialects.core.operators import Operator
+from ....dialects.graph.control import IfOp, WhileOp
+from ....dialects.graph.functions import LambdaOp, free_values
+from ....dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
+from ...rewriting.dead_code import yielded
+from ..questions import lambda_of, uses_references
+from .tangents import Tangents
+
+MEMORY = "memory"
+"""Stands for the contents of all references, any of which may be any other."""
+
+
+def _closure(edges: Mapping[Hashable, list[Hashable]], start: Iterable[Hashable]) -> set[Hashable]:
+    found = set(start)
+    pending = list(found)
+    while pending:
+        for node in edges.get(pending.pop(), ()):
+            if node not in found:
+                found.add(node)
+                pending.append(node)
+    return found
+
+
+class Activity:
+    """Of one function body, given its active arguments and results. It looks into regions, but not into callees."""
+
+    def __init__(
+        self, tangents: Tangents, body: Block, inputs: Iterable[int], outputs: Iterable[int], memory: bool = False
+    ) -> None:
+        self._tangents = tangents
+        self._users: defaultdict[Hashable, list[Hashable]] = defaultdict(list)
+        self._sources: defaultdict[Hashable, list[Hashable]] = defaultdict(list)
+        self._referencing: set[Operation] = set()
+        self._visit(body)
+        shared = [MEMORY] if memory else []
+        varied = _closure(self._users, [*(body.args[i] for i in inputs), *shared])
+        self.active = varied & _closure(self._sources, [*(yielded(body)[i] for i in outputs), *shared])
+        self.memory = MEMORY in self.active
+        """Whether any cotangent passes through a reference."""
+
+    def among(self, values: Iterable[SSAValue]) -> list[int]:
+        return [i for i, value in enumerate(values) if value in self.active]
+
+    def changes_shadows(self, op: Operation) -> bool:
+        return self.memory and op in self._referencing
+
+    def involves(self, op: Operation) -> bool:
+        return self.changes_shadows(op) or not self.active.isdisjoint(op.results)
+
+    def _flow(self, sources: Iterable[Hashable], users: Iterable[Hashable]) -> None:
+        """Each of the users depends on each of the sources."""
+        has = self._tangents.has
+        sources, users = ([x for x in xs if not isinstance(x, SSAValue) or has(x.type)] for xs in (sources, users))
+        for source in sources:
+            self._users[source] += users
+        for user in users:
+            self._sources[user] += sources
+
+    def _pass(self, sources: Iterable[SSAValue], users: Iterable[SSAValue]) -> None:
+        for source, user in zip(sources, users, strict=True):
+            self._flow([source], [user])
+
+    def _visit(self, block: Block) -> bool:
+        """Gives whether the block uses references."""
+        referencing = [op for op in block.ops if self._visit_op(op)]
+        self._referencing.update(referencing)
+        return bool(referencing)
+
+    def _visit_op(self, op: Operation) -> bool:
+        symbols = self._tangents.symbols
+        match op:
+            case tsr.Flat() | StopGradientOp() | LambdaOp():
+                pass
+            case Operator():
+                self._flow(op.operands, op.results)
+            case IfOp():
+                for region in op.regions:
+                    self._pass(yielded(region.block), op.results)
+                return any([self._visit(region.block) for region in op.regions])  # noqa: C419 - visits both
+            case WhileOp():
+                self._pass(op.operands, op.body.args)
+                self._pass(yielded(op.body), op.body.args)
+                self._pass(op.body.args, op.results)
+                return self._visit(op.body)
+            case CheckpointOp():
+                body = lambda_of(op.closures[0]).body
+                self._pass(op.arguments, body.args)
+                self._pass(yielded(body), op.results)
+                return self._visit(body)
+            case CustomVjpOp():
+                primal = lambda_of(op.closures[0])
+                return self._opaque([*op.arguments, *free_values(primal)], op, uses_references(primal, symbols))
+            case func.CallOp():
+                return self._opaque(op.operands, op, uses_references(op, symbols))
+            case RefReadOp():
+                self._flow([MEMORY], op.results)
+                return self._tangents.has(op.results[0].type)
+            case RefCreateOp() | RefWriteOp():
+                self._flow(op.operands[-1:], [MEMORY])
+                return self._tangents.has(op.operands[-1].type)
+            case _:
+                self._flow([*op.operands, *free_values(op)], op.results)
+        return False
+
+    def _opaque(self, inputs: Iterable[SSAValue], op: Operation, referencing: bool) -> bool:
+        memory = [MEMORY] if referencing else []
+        self._flow([*inputs, *memory], [op])
+        self._flow([op], [*op.results, *memory])
+        return referencing

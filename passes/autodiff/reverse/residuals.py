@@ -1,0 +1,211 @@
+"""Splits a block into a forward and a backward half, and decides what the first must save for the second.
+
+The backward half is built as a template that uses forward values as if they were in scope. Those that it uses are the
+residuals. Once the caller has stored them somewhere, the template is copied with each one replaced by its load.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from ....dialects import tensor as tsr
+from ....dialects.core.builder import Builder
+from ....dialects.core.operators import Operator
+from ....dialects.core.types import is_dynamic, layout_of
+from ....dialects.core.value import Val
+from ...rewriting.rebuild import Rebuilder
+from ..questions import block_of
+from .adjoints import Adjoints
+from .tangents import Tangents
+
+if TYPE_CHECKING:
+    from .sweep import Sweep
+
+LARGEST_STACKED = 4096
+"""Bytes. A tape holds a static tensor up to this size by value, and anything else by reference."""
+GUESSED_EXTENT = 1024
+COSTLY = (tsr.Elementary, tsr.PowOp, tsr.Atan2Op, tsr.FmodOp, tsr.DivOp)
+REARRANGING = (tsr.ViewOp, tsr.Shaped, tsr.ConcatenateOp, tsr.PadOp, tsr.IotaOp, tsr.DimOp)
+
+
+def weight(type: Attribute) -> int:
+    """About how many bytes it takes to keep a value of this type."""
+    if not isinstance(type, TensorType):
+        return 8
+    shape, dtype = layout_of(type)
+    return dtype.itemsize * math.prod(GUESSED_EXTENT if n is None else n for n in shape)
+
+
+def is_stackable(type: Attribute) -> bool:
+    return isinstance(type, TensorType) and not is_dynamic(type) and weight(type) <= LARGEST_STACKED
+
+
+def is_cheap(op: Operation) -> bool:
+    """Whether running the operation again costs about as little as storing and loading its result."""
+    if isinstance(op, tsr.DivOp):
+        return not is_stackable(op.results[0].type)
+    return isinstance(op, (tsr.Elementwise, *REARRANGING)) and not isinstance(op, (*COSTLY, tsr.Adjoint))
+
+
+class Halves:
+    """The two halves of `source`, a block that runs out of step with its backward half.
+
+    `forward` is left without a terminator, for the caller to append the code that stores `saved`.
+    """
+
+    def __init__(
+        self,
+        outer: Sweep,
+        source: Block,
+        seeded: Sequence[int],
+        carried: Sequence[int] = (),
+        counters: Collection[int] | None = None,
+    ) -> None:
+        """The backward half takes cotangents for the results listed in `seeded`.
+
+        The body of a loop also gives those of the arguments in `carried`, and need not save the `counters`.
+        """
+        builder, sweep = outer.builder, outer.nested()
+        self.forward, self._backward = Block(arg_types=source.arg_types), Block()
+        self._tangents, self._taped = sweep.tangents, sweep.program.taped
+        self._taped.add(self.forward)
+        assert source.last_op is not None
+        with builder.inside(self.forward) as self.arguments:
+            self.results = sweep.block(source, self.arguments)
+            sweep.local.difference_update(source.args if counters is None else ())
+            with builder.inside(self._backward):
+                adjoints = Adjoints.threading(sweep)
+                yielded = [source.last_op.operands[i] for i in seeded]
+                self._seeds = [builder.argument(sweep.tangents.of(value.type)) for value in yielded]
+                for value, seed in zip(yielded, self._seeds):
+                    adjoints.add(value, seed)
+                sweep.reverse(adjoints)
+                given = [adjoints.take_dense(source.args[i]) for i in carried]
+                builder.yield_([*given, *map(adjoints.take_dense, adjoints.threaded)])
+        self._shadows, self._totals = adjoints.shadows, adjoints.threaded
+        _prune(self._backward)
+        needed = {operand for op in self._backward.walk() for operand in op.operands}
+        # The template must not keep forward values alive. It can still be read.
+        for op in self._backward.walk():
+            for operand, use in zip(op.operands, op._operand_uses):
+                operand.remove_use(use)
+        counting = {self.forward.args[i] for i in counters or ()}
+        self._recomputed = self._plan(needed, counting, repeated=counters is not None)
+        defined = [*self.forward.args, *(result for op in self.forward.ops for result in op.results)]
+        kept = [value for value in defined if value in needed and value.owner not in self._recomputed]
+        self.saved = [builder.wrap(value) for value in kept if value not in counting]
+        self.counters = [i for i in counters or () if self.forward.args[i] in needed]
+        """Those that the backward half reads."""
+        with builder.inside(self.forward):
+            self._shapes = {x.ssa: x.shape for x in self.saved if is_dynamic(x.type)}
+
+    @property
+    def threaded(self) -> list[SSAValue]:
+        """The source values from outside the block to whose cotangents the backward half adds."""
+        return list(self._totals)
+
+    def _plan(self, needed: set[SSAValue], counters: Collection[SSAValue], repeated: bool) -> set[Operation]:
+        """Chooses the operations to run again, and adds their operands to `needed`.
+
+        A value is recomputed if that is cheap, and if what must be saved instead weighs less than the value does.
+        """
+        price: dict[SSAValue, frozenset[SSAValue]] = dict.fromkeys(counters, frozenset())
+        varying: set[SSAValue] = set(self.forward.args)
+        candidates: list[Operation] = []
+        paid = set(needed)
+        for op in self.forward.ops:
+            pure = isinstance(op, Operator | tsr.ConstantOp) and len(op.results) == 1
+            if not pure or not varying.isdisjoint(op.operands):
+                varying.update(op.results)
+            if not pure:
+                continue
+            (result,) = op.results
+            if isinstance(op, tsr.ConstantOp) or is_cheap(op) or (repeated and result not in varying):
+                unpaid = [x for x in op.operands if x not in paid and not self._is_free(x, repeated)]
+                inputs = frozenset[SSAValue]().union(*(price.get(x, {x}) for x in unpaid)) - paid
+                if sum(weight(x.type) for x in inputs) < max(weight(result.type), 1):
+                    price[result] = inputs
+                    candidates.append(op)
+                    paid.update(inputs if result in paid else ())
+        chosen: set[Operation] = set()
+        for op in reversed(candidates):
+            if op.results[0] in needed:
+                chosen.add(op)
+                needed.update(op.operands)
+        return chosen
+
+    def _is_free(self, value: SSAValue, repeated: bool) -> bool:
+        """Whether the backward half can use a value from outside without loading much onto an enclosing tape."""
+        if (block := block_of(value)) is self.forward:
+            return False
+        small = repeated and is_stackable(value.type)
+        return small or block not in self._taped or isinstance(value.owner, tsr.ConstantOp)
+
+    def backward(
+        self,
+        builder: Builder,
+        loaded: Mapping[Val, Val],
+        shadows: Val | None,
+        seeds: Sequence[Val],
+        totals: Mapping[SSAValue, Val],
+    ) -> tuple[list[Val], dict[SSAValue, Val]]:
+        """Builds the backward half. Gives the cotangents of the carried arguments, and `totals` brought up to date."""
+        copier = _Copier(builder, self._tangents)
+        copier.values.update({value.ssa: load for value, load in loaded.items()})
+        location = builder.location
+        for op in self.forward.ops:
+            if op in self._recomputed:
+                builder.location = op.location
+                copier.values.update(zip(op.results, copier.rebuild(op)))
+            for result in op.results:
+                if result in self._shapes:
+                    copier.values[result] = self._shaped(copier, result)
+        builder.location = location
+        given = {seed.ssa: g for seed, g in zip(self._seeds, seeds, strict=True)}
+        given.update({total.ssa: totals[value] for value, total in self._totals.items()})
+        if self._shadows is not None and shadows is not None:
+            given[self._shadows.ssa] = shadows
+        results = copier.block(self._backward, [given[argument] for argument in self._backward.args])
+        count = len(results) - len(self._totals)
+        return results[:count], {**totals, **dict(zip(self._totals, results[count:]))}
+
+    def _shaped(self, copier: Rebuilder, saved: SSAValue) -> Val:
+        """A loaded tensor with those of its symbolic extents that are at hand, so that its users can be fused."""
+        load, shape = copier.values[saved], []
+        for n, own in zip(self._shapes[saved], load.shape):
+            at_hand = isinstance(n, Val) and (n.ssa in copier.values or block_of(n.ssa) not in self._taped)
+            shape.append(copier.values[n.ssa] if isinstance(n, Val) and at_hand else own)
+        return tsr.with_shape(load, shape)
+
+
+class _Values(dict[SSAValue, Val]):
+    """A value that the template neither defines nor loads is still in scope."""
+
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+
+    def __missing__(self, value: SSAValue) -> Val:
+        return self.builder.wrap(value)
+
+
+class _Copier(Rebuilder):
+    def __init__(self, builder: Builder, tangents: Tangents) -> None:
+        super().__init__(builder)
+        self.values, self.tangents = _Values(builder), tangents
+
+    def rebuild(self, op: Operation) -> Sequence[Val]:
+        # A total may now turn out to be zero. The builder sees that for tensors, but not for data.
+        return [self.tangents.add(*self.operands(op))] if self.tangents.is_sum(op) else super().rebuild(op)
+
+
+def _prune(block: Block) -> None:
+    """Rules give every operand's cotangent, wanted or not."""
+    for op in list(block.walk(reverse=True)):
+        if isinstance(op, Operator | tsr.ConstantOp) and all(result.first_use is None for result in op.results):
+            op.detach()
+            op.erase()

@@ -1,0 +1,1 @@
+"""Running passes: `Pipeline`, the passes by name, and the instruments around them."""

@@ -1,0 +1,111 @@
+"""Running passes one after another, with the instruments that `mlir-opt` has."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Self, TextIO
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from ...dialects.core.errors import BadType, Error, TooDeep
+from ...dialects.core.verify import verify
+from ...dialects.syntax.text import new_context, to_text
+
+
+@dataclass(frozen=True)
+class Instruments:
+    """What to check and report around each pass. `print_before` and `print_after` take pass names, or True for all."""
+
+    verify_each: bool = True
+    print_before: Collection[str] | bool = False
+    print_after: Collection[str] | bool = False
+    timing: bool = False
+    generic: bool = False
+    locations: bool = False
+    stream: TextIO | None = None
+    """Standard error, unless given."""
+
+    def dump(self, when: str, chosen: Collection[str] | bool, step: ModulePass, module: ModuleOp) -> None:
+        if chosen is True or (chosen and step.name in ([chosen] if isinstance(chosen, str) else chosen)):
+            text = to_text(module, self.generic, self.locations)
+            print(f"// -----// IR Dump {when} {step.name} //----- //\n{text}", file=self.stream or sys.stderr)
+
+    def report(self, times: list[tuple[str, float]]) -> None:
+        total = sum(seconds for _, seconds in times)
+        rows = [f"{s:10.4f} ({100 * s / (total or 1):5.1f}%)  {name}" for name, s in [*times, ("Total", total)]]
+        print("  ----Wall Time----  ----Name----", *rows, sep="\n", file=self.stream or sys.stderr)
+
+
+class PassSequence:
+    """Any xDSL `ModulePass`es, in order. `lowering.registry.Pipeline` adds their names."""
+
+    def __init__(self, passes: Iterable[ModulePass] = ()) -> None:
+        self.passes = tuple(passes)
+        for step in self.passes:
+            if not isinstance(step, ModulePass):
+                hint = f"; write {step.__name__}()" if isinstance(step, type) else ""
+                raise BadType(f"expected an instance of xdsl.passes.ModulePass, found {step!r}{hint}")
+
+    def __iter__(self) -> Iterator[ModulePass]:
+        return iter(self.passes)
+
+    def __add__(self, other: Iterable[ModulePass]) -> Self:
+        return type(self)([*self, *type(self)(other)])
+
+    def __radd__(self, other: Iterable[ModulePass]) -> Self:
+        return type(self)(other) + self
+
+    def __str__(self) -> str:
+        return ",".join(map(str, self))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
+
+    def __call__(
+        self,
+        module: ModuleOp,
+        *,
+        verify_each: bool = True,
+        print_before: Collection[str] | bool = False,
+        print_after: Collection[str] | bool = False,
+        timing: bool = False,
+        stream: TextIO | None = None,
+    ) -> ModuleOp:
+        """A transformed copy of the module. See `Instruments` for the options."""
+        if not isinstance(module, ModuleOp):
+            raise BadType(f"expected a module from pb.load or pb.parse, found {type(module).__name__}")
+        copy = module.clone()
+        self.run(copy, Instruments(verify_each, print_before, print_after, timing, stream=stream))
+        return copy
+
+    def run(self, module: ModuleOp, instruments: Instruments | None = None) -> None:
+        """Transforms the module in place."""
+        instruments, context = instruments or Instruments(), new_context()
+        times: list[tuple[str, float]] = []
+        for step in self:
+            instruments.dump("Before", instruments.print_before, step, module)
+            start = time.perf_counter()
+            self.apply(step, context, module)
+            times.append((step.name, time.perf_counter() - start))
+            instruments.dump("After", instruments.print_after, step, module)
+            if instruments.verify_each:
+                try:
+                    verify(module)
+                except Error as error:
+                    error.message += f" (after the pass '{step.name}')"
+                    raise
+        if instruments.timing:
+            instruments.report(times)
+
+    def apply(self, step: ModulePass, context: Context, module: ModuleOp) -> None:
+        try:
+            step.apply(context, module)
+        except Error:
+            raise
+        except RecursionError:
+            raise TooDeep("the program is nested too deeply", step.name) from None

@@ -1,0 +1,1 @@
+"""Passes that shape a first-order program for speed: convolutions, layouts and fusion."""

@@ -1,0 +1,252 @@
+"""Fusion: each stored tensor starts as a kernel of its own, and kernels that walk the same memory are merged."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from xdsl.context import Context
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
+from xdsl.passes import ModulePass
+
+from ...dialects import tensor as tsr
+from ...dialects.core.operators import Primitive
+from ...dialects.core.types import layout_of
+from ...dialects.graph.control import YieldOp
+from ...dialects.tensor.affine import Affine
+from ...dialects.tensor.kernel import PRODUCTS, UPDATES, KernelOp, Winograd, is_unrolled, iterated, result_shape
+from ..rewriting.dead_code import eliminate
+from .storage import MOST_FUSED, is_fusable, keeps_index, needs_memory, rank, reads_part, stored
+
+MOST_RESULTS = 8
+
+
+@dataclass(frozen=True)
+class Fuse(ModulePass):
+    """Groups primitives into `tsr.kernel`s, each of which makes one pass over memory."""
+
+    name = "fuse"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in op.ops:
+            if isinstance(function, func.FuncOp):
+                _fuse(function.body.block, _Shapes(function))
+                eliminate(function)
+
+
+class _Shapes:
+    """Symbolic shapes, good only for telling that two are equal."""
+
+    def __init__(self, function: func.FuncOp) -> None:
+        self.known: dict[SSAValue, Any] = {}
+        for op in function.walk():
+            if isinstance(op, Primitive) and not isinstance(op, tsr.ConcatenateOp):
+                self.known[op.results[0]] = result_shape(op, self.of, self.number)
+
+    def of(self, value: SSAValue) -> tuple[Any, ...]:
+        if value not in self.known:
+            shape = enumerate(layout_of(value.type)[0])
+            self.known[value] = tuple(Affine(0, {hash((value, axis)): 1}) if n is None else n for axis, n in shape)
+        return self.known[value]
+
+    def number(self, value: SSAValue) -> Any:
+        op = value.owner
+        return self.of(op.operands[0])[op.axis] if isinstance(op, tsr.DimOp) else Affine(0, {id(value): 1})
+
+
+@dataclass(eq=False)
+class _Kernel:
+    place: Operation
+    """It runs just before this operation."""
+    domain: tuple[Any, ...]
+    roots: list[Operation]
+    body: dict[Operation, None] = field(default_factory=dict)
+    """In an order of definitions before uses."""
+    inputs: dict[SSAValue, bool] = field(default_factory=dict)
+    """For each, whether it is read only at the point being computed."""
+    first_use: float = float("inf")
+
+
+def _fuse(block: Block, shapes: _Shapes) -> None:
+    for op in block.ops:
+        if not isinstance(op, KernelOp):
+            for region in op.regions:
+                _fuse(region.block, shapes)
+    _drop_dead(block)
+    for op in [op for op in block.ops if isinstance(op, tsr.ConstantOp)][::-1]:  # so that none holds a kernel back
+        if block.first_op is not None and op is not block.first_op:
+            block.insert_op_before(block.detach_op(op), block.first_op)
+    merger = _Merger(block, shapes)
+    outputs = _outputs(block, merger.kernels)
+    made: dict[SSAValue, SSAValue] = {}
+    for kernel in sorted(merger.kernels, key=lambda kernel: merger.position[kernel.place]):
+        results = [root.results[0] for root in kernel.roots if root.results[0] in outputs]
+        if results:
+            block.insert_op_before(op := _outline(kernel, results, made), kernel.place)
+            made.update(zip(results, op.results))
+    for old, new in made.items():
+        old.replace_all_uses_with(new)
+    _drop_dead(block)
+
+
+def _drop_dead(block: Block) -> None:
+    for op in reversed(list(block.ops)):
+        if is_fusable(op) and op.results[0].first_use is None:
+            block.erase_op(op)
+
+
+def _outputs(block: Block, kernels: Sequence[_Kernel]) -> set[SSAValue]:
+    """The values that something reads from memory."""
+    read = {x for op in block.ops if not is_fusable(op) for inner in op.walk() for x in inner.operands}
+    return read.union(*(kernel.inputs for kernel in kernels))
+
+
+def _outline(kernel: _Kernel, results: Sequence[SSAValue], made: dict[SSAValue, SSAValue]) -> KernelOp:
+    body = Block(arg_types=[value.type for value in kernel.inputs])
+    inside: dict[SSAValue, SSAValue] = dict(zip(kernel.inputs, body.args))
+    for op in kernel.body:
+        body.add_op(op.clone_without_regions(inside))
+    body.add_op(YieldOp.create(operands=[inside[result] for result in results]))
+    main = next((root for root in kernel.roots if isinstance(root, PRODUCTS)), kernel.roots[0])
+    return KernelOp.create(
+        operands=[made.get(value, value) for value in kernel.inputs],
+        result_types=[result.type for result in results],
+        regions=[Region(body)],
+        location=main.location,
+    )
+
+
+class _Merger:
+    def __init__(self, block: Block, shapes: _Shapes) -> None:
+        self.block, self.shapes, self.stored = block, shapes, stored(block)
+        self.position = {op: i for i, op in enumerate(block.ops)}
+        self.kernels: list[_Kernel] = []
+        self.producer: dict[SSAValue, _Kernel] = {}
+        self.readers: dict[SSAValue, list[_Kernel]] = {}
+        self.last_check = self.last_update = -1
+        for op in block.ops:
+            if op in self.stored:
+                self.add(self.kernel_of(op))
+            elif not is_fusable(op):
+                self.note_uses([x for inner in op.walk() for x in inner.operands], op)
+            if isinstance(op, tsr.CheckOp | func.CallOp) or op.regions:
+                self.last_check = self.position[op]
+            if isinstance(op, (*UPDATES, func.CallOp)) or op.regions:
+                self.last_update = self.position[op]
+
+    def kernel_of(self, root: Operation) -> _Kernel:
+        kernel = _Kernel(root, self.shapes.of(iterated(root.results[0])), [root])
+        visited: set[tuple[SSAValue, bool]] = set()
+
+        def visit(value: SSAValue, in_step: bool) -> None:
+            if (value, in_step) in visited:
+                return
+            visited.add((value, in_step))
+            if not (isinstance(value, OpResult) and (value.op is root or self.is_inlined(value.op))):
+                kernel.inputs[value] = in_step and kernel.inputs.get(value, True)
+                return
+            for i, operand in enumerate(value.op.operands):
+                visit(operand, in_step and keeps_index(value.op) and (i > 0 or not isinstance(value.op, UPDATES)))
+            kernel.body[value.op] = None
+
+        visit(root.results[0], True)
+        return kernel
+
+    def is_inlined(self, op: Operation) -> bool:
+        if isinstance(op, tsr.ConstantOp):
+            return not rank(op.results[0]) and not _is_parameter(op)
+        if op.parent is self.block:
+            return is_fusable(op) and op not in self.stored
+        # A view from an enclosing block costs nothing to repeat, but a part of a tensor should not keep it all alive.
+        whole = isinstance(op, tsr.ViewOp) and is_fusable(op) and not reads_part(op)
+        return whole and not any(needs_memory(*use) for use in _uses(op))
+
+    def note_uses(self, values: Sequence[SSAValue], place: Operation) -> None:
+        for value in values:
+            if kernel := self.producer.get(value):
+                kernel.first_use = min(kernel.first_use, self.position[place])
+
+    def add(self, kernel: _Kernel) -> None:
+        (root,) = kernel.roots
+        walked = [x for x, in_step in kernel.inputs.items() if in_step and rank(x)]
+        producers = [self.producer[x] for x in walked if x in self.producer]
+        producers.sort(key=lambda other: -self.position[other.place])
+        siblings = [other for x in walked for other in reversed(self.readers.get(x, [])[-4:])]
+        host = next((other for other in producers + siblings if self.merged(other, kernel)), kernel)
+        if host is kernel:
+            self.kernels.append(kernel)
+        self.note_uses(list(host.inputs), host.place)
+        self.producer[root.results[0]] = host
+        for x in walked:
+            self.readers.setdefault(x, []).append(host)
+
+    def merged(self, host: _Kernel, guest: _Kernel) -> bool:
+        """Merges the guest, which is the latest kernel, into the host if it can be done."""
+        (root,) = guest.roots
+        if not _can_share_loops(host, guest):
+            return False
+        inner = [x for x in guest.inputs if self.producer.get(x) is host]
+        if not all(guest.inputs[x] and _is_pointwise(x) for x in inner):
+            return False
+        here = self.position[host.place]
+        ready = all(self.defined_at(x) < here for x in guest.inputs if x not in inner)
+        unguarded = self.last_check < here or _needs_no_check(guest)
+        if not (ready and unguarded and not isinstance(root, UPDATES)):
+            if host.first_use <= self.position[root] or self.last_update >= here:
+                return False
+            host.place = root
+        host.roots.append(root)
+        host.body.update(guest.body)
+        for x, in_step in guest.inputs.items():
+            if x not in inner:
+                host.inputs[x] = in_step and host.inputs.get(x, True)
+        return True
+
+    def defined_at(self, value: SSAValue) -> int:
+        op = self.producer[value].place if value in self.producer else value.owner
+        return self.position.get(op, -1)  # pyright: ignore[reportArgumentType, reportCallIssue]
+
+
+def _is_parameter(constant: tsr.ConstantOp) -> bool:
+    """A float from which no instruction gains is passed in, so that kernels that differ only in it are one."""
+    special = (tsr.PowOp, tsr.Extremum, tsr.PadOp)
+    plain = constant.array.dtype.kind == "f" and not constant.array.ndim and constant.array not in (0, 1)
+    return plain and not any(isinstance(use.operation, special) for use in islice(constant.results[0].uses, 16))
+
+
+def _uses(op: Operation) -> list[tuple[Operation, int]]:
+    return [(use.operation, use.index) for use in op.results[0].uses]
+
+
+def _is_pointwise(value: SSAValue) -> bool:
+    return iterated(value) is value
+
+
+def _needs_no_check(kernel: _Kernel) -> bool:
+    """Whether it stays inside its operands whatever the checks before it find."""
+    static = all(None not in layout_of(op.results[0].type)[0] for op in kernel.body)
+    shapes = all(None not in layout_of(x.type)[0] for x in kernel.inputs)
+    indexed = any(
+        isinstance(op, tsr.GatherOp) or (isinstance(op, tsr.ViewOp) and op.operands[1:]) for op in kernel.body
+    )
+    return static and shapes and not indexed
+
+
+def _can_share_loops(host: _Kernel, guest: _Kernel) -> bool:
+    (root,) = guest.roots
+    if host.domain != guest.domain or len(host.roots) == MOST_RESULTS or len(host.body) + len(guest.body) > MOST_FUSED:
+        return False
+    if isinstance(root, (*PRODUCTS, tsr.AddAtOp, tsr.Scatter)) or any(
+        isinstance(op, (*UPDATES, Winograd)) for op in host.roots
+    ):
+        return False
+    if isinstance(root, tsr.SetAtOp) and root.operands[0] in host.inputs:
+        return False
+    reductions = [op for op in (*host.roots, root) if isinstance(op, tsr.Reduction) and not is_unrolled(op)]
+    if reductions and isinstance(host.roots[0], PRODUCTS):
+        return False
+    return len({op.axes for op in reductions}) <= 1

@@ -1,0 +1,218 @@
+"""Layout assignment. Tensors in memory are row-major, so a layout is an order of axes, chosen by moving transposes.
+
+Each operation works in the order in which its operands already lie, and transposes its result back with a view that
+the next operation absorbs. So the channels-last order of a convolution spreads through the network around it.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import ascii_letters
+from typing import Any
+
+from xdsl.context import Context
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import BlockArgument, Operation
+from xdsl.passes import ModulePass
+
+from ...dialects import tensor as tsr
+from ...dialects.autodiff import StopGradientOp
+from ...dialects.core.builder import Builder
+from ...dialects.core.operators import Primitive
+from ...dialects.core.value import Val
+from ...dialects.tensor.affine import Affine, Index, compose, indices, is_, is_injective
+from ...dialects.tensor.kernel import LONGEST_UNROLLED_REDUCTION, BlankOp, ContiguousOp
+from ..rewriting.dead_code import eliminate
+from ..rewriting.rebuild import Rebuilder
+
+SMALLEST_TILED_CONTRACTION = 512
+
+
+@dataclass(frozen=True)
+class AssignLayouts(ModulePass):
+    """Chooses the order of every tensor's axes in memory, and leaves only primitives that kernels are made of."""
+
+    name = "assign-layouts"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in op.ops:
+            if isinstance(function, func.FuncOp):
+                _Assignment(Builder()).function(function)
+                eliminate(function)
+
+
+class _Assignment(Rebuilder):
+    def rebuild(self, op: Operation) -> Sequence[Val]:
+        operands = self.operands(op)
+        if isinstance(op, StopGradientOp):
+            return operands
+        if _stays_row_major(op, operands):
+            return self.copy(op, operands)
+        (*results,) = self.copy(op, operands)
+        if isinstance(op, Primitive) and (made := results[0].made_by(type(op))) and results[0] not in operands:
+            # The copy has stated its checks and its shape. If there is a better form, it is now dead.
+            better = self.builder.shared(("layout", results[0]), lambda: _arranged(*made, results[0].shape))
+            if better is not None:
+                return [tsr.with_shape(better, results[0].shape)]
+        return results
+
+
+def _stays_row_major(op: Operation, operands: Sequence[Val]) -> bool:
+    if isinstance(op, tsr.PadOp):
+        return any(isinstance(use.operation, ContiguousOp) for use in op.results[0].uses)
+    if not isinstance(op, tsr.Elementwise):
+        return False
+    # What is computed from an argument, as a new weight is, tends to be returned, and could then take its memory.
+    return any(x.ndim and isinstance(x.ssa, BlockArgument) for x in operands) or _order(*operands) is None
+
+
+def _arranged(op: Primitive, operands: Sequence[Val], shape: Sequence[Any]) -> Val | None:
+    x = operands[0]
+    match op:
+        case tsr.Elementwise():
+            return _elementwise(op, *operands)
+        case tsr.Reduction():
+            return _reduced(type(op), x, op.axes)
+        case tsr.ContractOp():
+            return _contracted(op, *operands)
+        case tsr.PadOp() if order := _order(x):
+            low, high = ([widths[axis] for axis in order] for widths in (op.low, op.high))
+            return _restored(tsr.pad(tsr.transpose(x, order), low, high, operands[1]), order)
+        case tsr.Update():
+            return _updated(type(op), x, op.decode(operands[2:]), operands[1])
+        case tsr.ConcatenateOp():
+            whole = BlankOp.build(x.builder.constant(0, x.dtype), shape)
+            for part, start in zip(operands, op.starts(operands)):
+                index = tsr.replaced(indices(x.ndim), op.axis, indices(x.ndim)[op.axis] + start)
+                whole = _updated(tsr.SetAtOp, whole, index, part)
+            return whole
+        case tsr.ReshapeOp():
+            return _split(x, shape)
+    return None
+
+
+def _strides(x: Val) -> list[float]:
+    """How far apart in memory the neighbours along each axis are, taking a `?` to be large."""
+    source, index = x, indices(x.ndim)
+    if made := x.made_by(tsr.ViewOp):
+        source, index = made[1][0], made[0].decode(made[1][1:])[0]
+    sizes = [1000 if n is None else n for n in source.static_shape]
+    strides = [0.0] * x.ndim
+    for axis, position in enumerate(index):
+        for dim, step in position.steps.items():
+            strides[dim] += (abs(step) if isinstance(step, int) else 2) * math.prod(sizes[axis + 1 :])
+    return strides
+
+
+def _order(*operands: Val) -> list[int] | None:
+    """The axes from outermost to innermost, as the largest operands have them; None if that is row-major."""
+    shaped = [(x, _strides(x)) for x in operands if x.ndim > 1]
+    moving = [[axis for axis, n in enumerate(x.static_shape) if n != 1 and strides[axis]] for x, strides in shaped]
+    for (x, strides), axes in zip(shaped, moving):
+        ranked = sorted(axes, key=lambda axis: -strides[axis])
+        if ranked != axes and len(axes) == max(map(len, moving)):
+            units = [axis for axis, n in enumerate(x.static_shape) if n == 1]
+            return [*units, *ranked[:-1], *(axis for axis in range(x.ndim) if axis not in axes + units), ranked[-1]]
+    return None
+
+
+def _restored(x: Val, order: Sequence[int]) -> Val:
+    return tsr.transpose(x, sorted(range(len(order)), key=lambda axis: order[axis]))
+
+
+def _elementwise(op: tsr.Elementwise, *operands: Val) -> Val:
+    if not (order := _order(*operands)):
+        return op(*operands)
+    return _restored(op(*(tsr.transpose(x, order) if x.ndim else x for x in operands)), order)
+
+
+def _reduced(kind: type[tsr.Reduction], x: Val, axes: Sequence[int]) -> Val:
+    order, axes = _order(x) or list(range(x.ndim)), tsr.normalize_axes(axes, x.ndim)
+    result = tsr.reduce(kind, tsr.transpose(x, order), [order.index(axis) for axis in axes])
+    return _restored(result, [axis for axis in order if axis not in axes])
+
+
+def _contracted(op: tsr.ContractOp, a: Val, b: Val) -> Val:
+    """Axes of extent 1 are dropped. What a register tile cannot speed up becomes a plain sum of products."""
+    extents = dict(zip(op.terms[0] + op.terms[1], a.shape + b.shape))
+    left, right, out = ("".join(c for c in term if not is_(extents[c], 1)) for term in op.terms)
+
+    def relabeled(x: Val, term: str, wanted: str) -> Val:
+        shape = [extents[letter] for letter in wanted]
+        return tsr.view(x, shape, lambda *i: [i[wanted.index(c)] if c in wanted else 0 for c in term])
+
+    a, b = relabeled(a, op.terms[0], left), relabeled(b, op.terms[1], right)
+    free = [[letter for letter in term if letter not in other] for term, other in ((left, right), (right, left))]
+    work = math.prod(n if isinstance(n, int) else 1000 for n in extents.values())
+    along_batch = bool(out) and all(
+        out[-1] in t and _strides(x)[t.index(out[-1])] == 1 for x, t in ((a, left), (b, right))
+    )
+    depth = math.prod(n if isinstance(n := extents[c], int) else 1000 for c in left if c not in out)
+    stencil = along_batch and depth <= LONGEST_UNROLLED_REDUCTION
+    if work >= SMALLEST_TILED_CONTRACTION and (all(free) or (any(free) and along_batch and not stencil)):
+        # Vectors run along the result's last axis, so that should be a long one that only one operand has.
+        last = out[-1] if along_batch else max(free[0] + free[1], key=lambda c: (_length(extents[c]), out.index(c)))
+        order = out.replace(last, "") + last
+        return relabeled(tsr.contract(f"{left},{right}->{order}", a, b), order, op.terms[2])
+    larger, term = max((a, left), (b, right), key=lambda pair: len(pair[1]))
+    strides = dict(zip(term, _strides(larger)))
+    letters = "".join(sorted(set(left + right), key=lambda c: (-strides.get(c, math.inf), ascii_letters.index(c))))
+    products = relabeled(a, left, letters) * relabeled(b, right, letters)
+    total = products.sum([axis for axis, letter in enumerate(letters) if letter not in out])
+    return relabeled(total, "".join(letter for letter in letters if letter in out), op.terms[2])
+
+
+def _length(n: Any) -> int:
+    """Any extent of 4 or more fills enough of a vector."""
+    return min(n, 4) if isinstance(n, int) else 4
+
+
+def _updated(kind: type[tsr.Update], base: Val, index: Index, update: Val) -> Val:
+    inner = [dim for dim in _order(update) or range(update.ndim) if not is_(update.shape[dim], 1)]
+    moved = [Affine(0, {inner.index(dim): 1}) if dim in inner else Affine() for dim in range(update.ndim)]
+    update, index = tsr.view(update, [update.shape[dim] for dim in inner], lambda *_: moved), compose(index, moved)
+    scalar, blank = tsr.repeated_scalar(base), base.made_by(BlankOp)
+    if scalar is None and not blank:
+        outer = _order(base) or list(range(base.ndim))
+        base = tsr.transpose(base, outer)
+    else:  # a fresh tensor can take the update's order
+        outer = list(range(base.ndim))
+        moving = [axis for axis in outer if index[axis].steps]
+        for place, axis in zip(moving, sorted(moving, key=lambda axis: max(index[axis].steps))):
+            outer[place] = axis
+        shape = [base.shape[axis] for axis in outer]
+        overwrites = kind is tsr.SetAtOp or (tsr.is_filled_with(base, 0) and _is_static_injection(index, update))
+        kind = tsr.SetAtOp if overwrites else kind
+        if scalar is None or (overwrites and _volume(update) == _volume(base)):
+            base = BlankOp.build(base.builder.constant(0, base.dtype), shape)
+        else:
+            base = tsr.broadcast(scalar, shape)
+    return _restored(kind.build(base, lambda *_: [index[axis] for axis in outer], update), outer)
+
+
+def _is_static_injection(index: Index, update: Val) -> bool:
+    static = all(isinstance(step, int) for position in index for step in position.steps.values())
+    return static and is_injective(index, update.shape)
+
+
+def _volume(x: Val) -> tuple[int, Counter[Val]]:
+    return math.prod(n for n in x.shape if isinstance(n, int)), Counter(n for n in x.shape if isinstance(n, Val))
+
+
+def _split(x: Val, shape: Sequence[Any]) -> Val | None:
+    """A reshape that only splits axes, as a view."""
+    dims, index = [dim for dim, n in enumerate(shape) if not is_(n, 1)], []
+    for size in reversed(x.shape):
+        steps: dict[int, int] = {}
+        covered: Any = 1
+        while covered != size:
+            if not dims or isinstance(covered, Val) or (isinstance(shape[dims[-1]], Val) and covered != 1):
+                return None
+            steps[dims[-1]] = covered
+            covered = shape[dims.pop()] if covered == 1 else covered * shape[dims.pop()]
+        index.append(Affine(0, steps))
+    return None if dims else tsr.view(x, shape, lambda *_: index[::-1])

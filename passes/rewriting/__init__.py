@@ -1,0 +1,1 @@
+"""What passes are built from: the rebuilder, symbols, the call graph and dead-code elimination."""

@@ -1,0 +1,222 @@
+"""Dead-code elimination: mark what results and effects need, and sweep the rest.
+
+Writes to references always stay, and so do checks. But a loop or call that gives values, none of them used, is
+dropped with the checks inside it: an error in a computation that nothing depends on need not be raised.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from xdsl.context import Context
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp, TensorType
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.traits import is_side_effect_free
+
+from ...dialects import tensor as tsr
+from ...dialects.autodiff import ShadowOp, ShadowsOp
+from ...dialects.core.operators import Operator
+from ...dialects.graph.control import IfOp, WhileOp
+from ...dialects.graph.data import MatchOp
+from ...dialects.graph.functions import Calling, LambdaOp
+from ...dialects.graph.loops import Counted
+from ...dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
+from .call_graph import CallGraph, referenced_name, remove_unreachable
+
+
+@dataclass(frozen=True)
+class EliminateDeadCode(ModulePass):
+    """Removes unused operations, results, loop carries, references and private functions. Effects stay."""
+
+    name = "eliminate-dead-code"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        eliminate(op)
+
+
+def eliminate(op: Operation) -> None:
+    """Cleans a module, or the regions of one operation, for which any call counts as an effect."""
+    if isinstance(op, ModuleOp):
+        eliminate_in(op, [function for function in op.ops if isinstance(function, func.FuncOp)])
+    else:
+        _clean(op, Effects())
+
+
+def eliminate_in(module: ModuleOp, functions: Iterable[func.FuncOp], keep: Collection[str] = ()) -> bool:
+    """Cleans some functions of a module. Tells whether a loop's body can now see a value that is worth folding."""
+    effects = Effects(module)
+    exposed = [_clean(function, effects) for function in functions]
+    remove_unreachable(module, keep)
+    return any(exposed)
+
+
+def _clean(op: Operation, effects: Effects) -> bool:
+    loops = [inner for inner in op.walk(region_first=True) if type(inner) is WhileOp]
+    bypassed = [value for loop in loops for value in _bypass_invariant_carries(loop)]
+    live = _Liveness(effects, op)
+    for region in op.regions:
+        for block in region.blocks:
+            _sweep(block, live)
+    return any(not isinstance(x.type, TensorType) or isinstance(x.owner, tsr.ConstantOp) for x in bypassed)
+
+
+class Effect(IntEnum):
+    NONE = 0
+    CHECKS = 1
+    WRITES = 2
+
+
+class Effects:
+    """The strongest thing that an operation does, apart from giving results."""
+
+    def __init__(self, module: ModuleOp | None = None) -> None:
+        self._functions: dict[str | None, Effect] = {}
+        self._blocks: dict[Block, Effect] = {}
+        if module is None or sum(isinstance(op, func.FuncOp) for op in module.ops) < 2:
+            return
+        graph = CallGraph(module)
+        for group in graph.components():
+            self._functions.update(dict.fromkeys(group, Effect.NONE))
+            bodies = [graph.functions[name].body for name in group]
+            effect = max(self.of_block(body.block) if body.blocks else Effect.WRITES for body in bodies)
+            self._functions.update(dict.fromkeys(group, effect))
+            self._blocks.clear()  # they assumed that the group's own calls do nothing
+
+    def of_block(self, block: Block) -> Effect:
+        if block not in self._blocks:
+            self._blocks[block] = max((self.of(op) for op in block.ops if op.next_op), default=Effect.NONE)
+        return self._blocks[block]
+
+    def of(self, op: Operation) -> Effect:
+        match op:
+            case Operator() | tsr.ConstantOp() | RefCreateOp() | RefReadOp() | ShadowsOp() | ShadowOp():
+                return Effect.NONE
+            case tsr.CheckOp():
+                # Dropping a refusal to differentiate would leave a silent zero.
+                return Effect.WRITES if op.error == "unsupported" else Effect.CHECKS
+            case RefWriteOp():
+                return Effect.NONE if _is_write_only(op.operands[0]) else Effect.WRITES
+            case IfOp() | WhileOp() | MatchOp() | Counted():
+                return max(self.of_block(region.block) for region in op.regions)
+            case Calling() if not op.symbol:
+                lambdas = [closure.owner for closure in op.closures]
+                return max(self.of_block(f.body) if isinstance(f, LambdaOp) else Effect.WRITES for f in lambdas)
+            case func.CallOp() | Calling():
+                return self._functions.get(referenced_name(op), Effect.WRITES)
+        return Effect.NONE if is_side_effect_free(op) else Effect.WRITES
+
+    def must_run(self, op: Operation) -> bool:
+        """Even if nothing uses its results."""
+        effect = self.of(op)
+        if effect is Effect.CHECKS and isinstance(op, IfOp | MatchOp):
+            return any(self.must_run(x) for region in op.regions for x in region.block.ops if x.next_op)
+        return effect is Effect.WRITES or (effect is Effect.CHECKS and not op.results)
+
+
+def _is_write_only(ref: SSAValue) -> bool:
+    writes = (isinstance(use.operation, RefWriteOp) and use.index == 0 for use in ref.uses)
+    return isinstance(ref.owner, RefCreateOp) and all(writes)
+
+
+def yielded(block: Block) -> Sequence[SSAValue]:
+    assert block.last_op is not None
+    return block.last_op.operands
+
+
+def _bypass_invariant_carries(loop: WhileOp) -> list[SSAValue]:
+    """Makes the users of a carry that never changes use its first value. Gives those values."""
+    bypassed = []
+    for i, (first, last) in enumerate(zip(loop.operands, yielded(loop.body))):
+        while isinstance(last.owner, tsr.ShapeCastOp) and last is not first:
+            last = last.owner.operands[0]
+        if last is first or last is loop.body.args[i]:
+            bypassed.append(first)
+            for value in (loop.test.args[i], loop.body.args[i], loop.results[i]):
+                value.replace_all_uses_with(first)
+    return bypassed
+
+
+class _Liveness:
+    def __init__(self, effects: Effects, root: Operation) -> None:
+        self.effects = effects
+        self.ops: set[Operation] = set()
+        self.values: set[SSAValue] = set()
+        self._pending: list[SSAValue] = []
+        self._enter(root)
+        while self._pending:
+            if (value := self._pending.pop()) not in self.values:
+                self.values.add(value)
+                self._need(value)
+
+    def _need(self, value: SSAValue) -> None:
+        owner, i = value.owner, value.index  # pyright: ignore[reportAttributeAccessIssue]
+        op = owner.parent_op() if isinstance(owner, Block) else owner
+        if op is not None and isinstance(value, OpResult):
+            self._run(op)
+        if type(op) is IfOp:
+            self._pending += (yielded(region.block)[i] for region in op.regions)
+        elif type(op) is WhileOp:
+            self._pending += (op.operands[i], yielded(op.body)[i], op.results[i])
+
+    def _run(self, op: Operation) -> None:
+        if op not in self.ops:
+            self.ops.add(op)
+            self._pending += yielded(op.test) if type(op) is WhileOp else op.operands
+            if op.regions:
+                self._enter(op, by_position=type(op) in (IfOp, WhileOp))
+
+    def _enter(self, op: Operation, by_position: bool = False) -> None:
+        for block in (block for region in op.regions for block in region.blocks):
+            if not by_position:
+                self._pending += yielded(block)
+            for inner in block.ops:
+                if inner.next_op is not None and self.effects.must_run(inner):
+                    self._run(inner)
+
+
+def _sweep(block: Block, live: _Liveness) -> None:
+    for op in list(block.ops)[-2::-1]:
+        if op not in live.ops:
+            op.detach()
+            op.drop_all_references()
+        elif op.regions:
+            if type(op) in (IfOp, WhileOp) and not live.values.issuperset(op.results):
+                op = _keep_results(op, [i for i, result in enumerate(op.results) if result in live.values])
+            for region in op.regions:
+                _sweep(region.block, live)
+
+
+def _keep_results(op: Operation, kept: Sequence[int]) -> Operation:
+    loop = isinstance(op, WhileOp)
+    for region in op.regions[loop:]:
+        end = region.block.last_op
+        assert end is not None
+        end.operands = [end.operands[i] for i in kept]
+    if loop:
+        op.operands = [op.operands[i] for i in kept]
+        for block in (op.test, op.body):
+            for i in sorted(set(range(len(block.args))).difference(kept), reverse=True):
+                block.erase_arg(block.args[i], safe_erase=False)
+    return with_results(op, [op.results[i] for i in kept])
+
+
+def with_results(op: Operation, kept: Sequence[SSAValue], added: Sequence[Attribute] = ()) -> Operation:
+    """Replaces an operation by one with the same operands and regions, some of its results, and more of these types."""
+    new = op.create(
+        operands=op.operands,
+        result_types=[*(result.type for result in kept), *added],
+        attributes=op.attributes,
+        regions=[op.detach_region(region) for region in op.regions],
+    )
+    new.location = op.location
+    assert op.parent is not None
+    op.parent.insert_op_before(new, op)
+    for old, result in zip(kept, new.results):
+        old.replace_all_uses_with(result)
+    op.detach()
+    op.drop_all_references()
+    return new

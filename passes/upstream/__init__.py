@@ -1,0 +1,1 @@
+"""Upstream MLIR's dialects as `tsr` and `graph`."""

@@ -1,0 +1,60 @@
+"""Other people's IR: upstream `arith`, `math`, `scf`, `tensor` and `linalg` become `tsr` and `graph`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+
+from ...dialects.core.operators import Op
+from ...dialects.core.verify import verify
+
+
+@dataclass(frozen=True)
+class ImportUpstream(ModulePass):
+    """Rewrites upstream arith, math, scf, tensor and linalg as tsr and graph. Scalars become tensors of rank 0."""
+
+    name = "import-upstream"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        import_upstream(op)
+
+
+def import_upstream(module: ModuleOp) -> None:
+    """Costs one walk if there is nothing to do."""
+    for function in _foreign_functions(module):
+        from .functions import Importer  # only now, since it loads five dialects
+
+        Importer().function(function)
+
+
+def imported(module: ModuleOp) -> ModuleOp:
+    """An imported copy of the module, or the module itself if there is nothing to do."""
+    if _foreign_functions(module):
+        verify(module)
+        import_upstream(module := module.clone())
+    return module
+
+
+def _foreign_functions(module: ModuleOp) -> list[func.FuncOp]:
+    functions = [op for op in module.ops if isinstance(op, func.FuncOp)]
+    if any("low.signature" in function.attributes for function in functions):  # our own loops
+        return []
+    return [function for function in functions if any(map(is_foreign, function.walk()))]
+
+
+def is_foreign(op: Operation) -> bool:
+    match op:
+        case Op():
+            return False
+        case func.FuncOp():
+            types = (*op.function_type.inputs, *op.function_type.outputs)
+        case func.CallOp() | func.ReturnOp():
+            types = op.result_types
+        case _:
+            return True
+    return not all(type.name.startswith(("tensor", "tuple", "fun", "graph.", "autodiff.")) for type in types)

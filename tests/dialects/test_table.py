@@ -1,0 +1,195 @@
+"""Every check of every operator, driven by the case table.
+
+Compiling each row's derivatives for both kinds of extent takes minutes, so by default the interpreter checks them for
+static extents, and a sample of the rows gets the rest. With PULLBACK_THOROUGH=1 every row does.
+"""
+
+import numpy as np
+import pytest
+from helpers.operators import array_cases, harness, nn_cases
+from helpers.operators.case import N
+from helpers.operators.harness import (
+    THOROUGH,
+    as_list,
+    draw,
+    expected_results,
+    forward_module,
+    generator,
+    label,
+    types_of,
+)
+from xdsl.dialects.builtin import TupleType
+
+import pullback as pb
+from pullback.dialects import tensor as tsr
+from pullback.dialects.core.builder import Builder, Expand
+from pullback.dialects.core.operators import OPERATIONS, Composite, Operator
+from pullback.dialects.core.types import BOOL, F32, I32, is_float_tensor, layout_of, tensor_type
+
+CASES = array_cases.CASES + nn_cases.CASES
+REFUSALS = array_cases.REFUSALS + nn_cases.REFUSALS
+SAMPLE = CASES if THOROUGH else CASES[::20]
+ONE_OF_EACH = CASES if THOROUGH else list({case.op.name: case for case in reversed(CASES)}.values())
+each_case = pytest.mark.parametrize("case", CASES, ids=label)
+each_kind_of_extent = pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
+
+
+def varies(case):
+    return any(N in harness.described(x).shape for x in case.operands if not isinstance(x, np.ndarray))
+
+
+def interpreted(op, operands, arrays, dynamic=False):
+    return as_list(pb.interpret(forward_module(op, types_of(operands, arrays, dynamic)))["f"](*arrays))
+
+
+@each_case
+@each_kind_of_extent
+def test_types_and_text(case, dynamic):
+    arrays = draw(case.operands, generator(case), dtype=np.float32)
+    module = forward_module(case.op, types_of(case.operands, arrays, dynamic))
+    assert pb.to_text(pb.parse(pb.to_text(module, generic=dynamic))) == pb.to_text(module)
+    expected = expected_results(case, arrays)
+    harness.assert_results(as_list(pb.interpret(module)["f"](*arrays)), expected)
+    may_be_unknown = dynamic or label(case).startswith(("dyn_", "arange", "argwhere", "getitem", "random_"))
+    for type, y in zip(harness.result_types(module), expected, strict=True):
+        for inferred, n in zip(layout_of(type)[0], y.shape, strict=True):
+            assert inferred == n or (inferred is None and may_be_unknown)
+
+
+@pytest.mark.parametrize("case", ONE_OF_EACH, ids=label)
+def test_compiled_in_float32(case):
+    arrays = draw(case.operands, generator(case), dtype=np.float32)
+    for dynamic in (False, True) if THOROUGH else (ONE_OF_EACH.index(case) % 2 == 1,):
+        f = pb.compile(forward_module(case.op, types_of(case.operands, arrays, dynamic)))["f"]
+        harness.assert_results(as_list(f(*arrays)), expected_results(case, arrays))
+
+
+@pytest.mark.parametrize(
+    ("case", "dynamic"),
+    [pytest.param(case, False, id=f"static-{label(case)}") for case in CASES]
+    + [pytest.param(case, True, id=f"dynamic-{label(case)}") for case in SAMPLE],
+)
+def test_first_and_second_derivatives(case, dynamic):
+    rng = generator(case)
+    sizes = (harness.USUAL_N, 0, 1) if dynamic and varies(case) else (harness.USUAL_N,)
+    samples = [draw(case.operands, rng, n) for n in sizes]
+    trials = [harness.trial(case, arrays, rng) for arrays in samples]
+    module = harness.derivative_module(case.op, types_of(case.operands, samples[0], dynamic))
+    for backend in (pb.interpret, pb.compile) if case in SAMPLE else (pb.interpret,):
+        main = backend(module)["main"]
+        for trial in trials:
+            harness.assert_trial(main, *trial)
+
+
+@pytest.mark.parametrize("case", list(filter(varies, CASES)), ids=label)
+def test_statically_empty(case):
+    arrays = draw(case.operands, generator(case), 0)
+    harness.assert_results(interpreted(case.op, case.operands, arrays), expected_results(case, arrays))
+
+
+@each_case
+def test_rank_zero(case):
+    """On scalars an operator agrees with its reference, or refuses them; an element-wise one must agree."""
+    operands = [harness.with_shape(x, lambda _: ()) for x in case.operands]
+    arrays = draw(operands, generator(case))
+    try:
+        found = interpreted(case.op, operands, arrays)
+    except pb.Error as error:
+        assert case not in array_cases.ELEMENTWISE and case.op.name in str(error)
+    else:
+        harness.assert_results(found, expected_results(case, arrays))
+
+
+@each_case
+def test_bad_operands(case):
+    """Whatever is wrong with an operand, the result is an `Error` that names the operator, and never a crash."""
+    rng = generator(case)
+    types = types_of(case.operands, draw(case.operands, rng), False)
+    with pytest.raises(pb.Error, match=f"{case.op.name}: expected"):
+        forward_module(case.op, [*types[:-1], TupleType(())])
+    for i, type in enumerate(types):
+        shape, dtype = layout_of(type)
+        longer = tuple(n + 1 for n in shape)
+        for wrong in (
+            (shape, BOOL),
+            (shape, F32),
+            (shape, I32),
+            ((2, *shape), dtype),
+            (shape[1:], dtype),
+            (longer, dtype),
+        ):
+            try:
+                forward_module(case.op, [*types[:i], tensor_type(*wrong), *types[i + 1 :]])
+            except pb.Error as error:
+                assert case.op.name in str(error)
+
+
+@pytest.mark.parametrize("refusal", REFUSALS, ids=label)
+@each_kind_of_extent
+def test_refusals(refusal, dynamic):
+    arrays = draw(refusal.operands, generator(refusal))
+    for backend in (pb.interpret, pb.compile) if dynamic or THOROUGH else (pb.interpret,):
+        with pytest.raises(refusal.error, match=refusal.message) as caught:
+            backend(forward_module(refusal.op, types_of(refusal.operands, arrays, dynamic)))["f"](*arrays)
+        assert isinstance(caught.value, pb.Error)
+        assert refusal.op.name in str(caught.value)
+
+
+def test_every_operator_has_a_row():
+    operators = {
+        name
+        for name, cls in OPERATIONS.items()
+        if issubclass(cls, Composite) and cls.__module__.startswith("pullback.")
+    }
+    assert operators - {case.op.name for case in CASES} == set()
+
+
+def test_rules_are_closed():
+    """Follows each row's expansion and rules, and the rules of what those emit, until nothing new turns up."""
+    seen = set()
+    for case in CASES:
+        for dynamic in (False, True):
+            builder = Builder(expand=Expand.UNRULED)
+            types = types_of(case.operands, draw(case.operands, generator(case)), dynamic)
+            builder.apply(case.op, [builder.argument(type) for type in types])
+            pending = list(builder.block.walk())
+            while pending:
+                op = pending.pop()
+                if not isinstance(op, Operator) or (op.prototype, len(op.operands)) in seen:
+                    continue
+                seen.add((op.prototype, len(op.operands)))
+                assert op.has_rule(), f"{op.name}, which comes from {case.op.name}, has no rule"
+                pending += emitted_by_rule(op)
+    primitives = {name for name, cls in OPERATIONS.items() if issubclass(cls, Operator) and cls in vars(tsr).values()}
+    assert primitives - {op.name for op, _ in seen} == set()
+
+
+def emitted_by_rule(op):
+    if not any(map(is_float_tensor, op.result_types)):
+        return []
+    builder = Builder(expand=Expand.UNRULED)
+    g, y, xs = (
+        [builder.argument(type) for type in types] for types in (op.result_types, op.result_types, op.operand_types)
+    )
+    op.vjp(*(values[0] if len(values) == 1 else tuple(values) for values in (g, y)), *xs)
+    return list(builder.block.walk())
+
+
+RELAY_WITH_GRADIENTS = """
+    log log2 log10 exp sqrt sin cos tan sinh cosh asin acos atan asinh acosh atanh sigmoid tanh erf negative copy relu
+    abs clip add subtract multiply divide where less_equal not_equal zeros ones dyn_zeros dyn_ones zeros_like ones_like
+    shape_of arange one_hot cast cast_like reshape dyn_reshape reshape_like contrib_reverse_reshape batch_flatten
+    squeeze expand_dims transpose concatenate stack collapse_sum_like collapse_sum_to sum mean max variance take
+    gather_nd strided_slice dense matmul batch_matmul bias_add conv2d max_pool2d avg_pool2d global_avg_pool2d softmax
+    log_softmax cross_entropy cross_entropy_with_logits
+"""
+RELAY_DYNAMIC = """
+    dyn_reshape dyn_zeros dyn_ones dyn_tile dyn_broadcast_to dyn_full dyn_one_hot dyn_strided_slice dyn_expand_dims
+    dyn_squeeze dyn_sparse_to_dense dyn_topk dyn_pad dyn_upsampling dyn_upsampling3d dyn_resize2d
+"""
+
+
+@pytest.mark.parametrize(("names", "count"), [(RELAY_WITH_GRADIENTS, 73), (RELAY_DYNAMIC, 16)], ids=["static", "dyn"])
+def test_relay_is_covered(names, count):
+    assert len(set(names.split())) == count
+    assert set(names.split()) - set(map(label, CASES)) == set()

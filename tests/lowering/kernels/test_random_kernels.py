@@ -1,0 +1,33 @@
+import os
+
+import numpy as np
+import pytest
+from helpers.random_kernels import STEPS, Program
+
+import pullback as pb
+
+SEEDS = range(int(os.environ.get("PULLBACK_FIRST_SEED", 0)), 3000 if os.environ.get("PULLBACK_THOROUGH") else 90)
+MACHINES = [{}, {"PULLBACK_NUM_THREADS": "5"}, {"PULLBACK_CPU": "x86-64", "PULLBACK_NUM_THREADS": "1"}]
+
+
+def results(function, arguments):
+    found = function(*(x.copy() for x in arguments))
+    return found if isinstance(found, tuple) else (found,)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_compiled_code_agrees_with_numpy_and_stays_inside_its_buffers(seed, monkeypatch):
+    for name, value in {**MACHINES[seed % 3], "PULLBACK_GUARD_PAGES": str(seed % 2)}.items():
+        if name != "PULLBACK_CPU" or os.uname().machine == "x86_64":
+            monkeypatch.setenv(name, value)
+    program = Program(seed)
+    compiled = pb.compile(program.module)["main"]
+    expected = results(pb.interpret(program.module)["main"], program.arguments)
+    tolerance = 2e-5 if program.dtype == np.float32 else 1e-12
+    for actual, wanted in zip(results(compiled, program.arguments), expected, strict=True):
+        np.testing.assert_allclose(actual, wanted, rtol=tolerance, atol=tolerance, strict=True)
+    assert compiled.statistics.live_blocks == 0
+
+
+def test_every_kind_of_step_occurs():
+    assert set().union(*(Program(seed).used for seed in range(90))) == set(STEPS)
