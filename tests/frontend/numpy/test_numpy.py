@@ -164,8 +164,8 @@ def test_assignments_and_views(statements, dynamic):
     assert_traces_alike(function_of(f"x = m.copy(); {statements}; return x"), dynamic)
 
 
-def test_every_function_is_tried():
-    text = EXPRESSIONS + NEED_STATIC_SHAPES + STATEMENTS
+def test_every_function_is_tried(request):
+    text = EXPRESSIONS + NEED_STATIC_SHAPES + STATEMENTS + request.path.with_name("test_linalg.py").read_text()
     ours = [
         key
         for key, meaning in FUNCTIONS.items()

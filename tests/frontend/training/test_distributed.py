@@ -46,7 +46,7 @@ def test_collectives(tmp_path):
         tmp_path,
         """
         from unittest import TestCase
-        from pullback.lowering.target import Target
+        from pullback.lowering.code.target import Target
 
         refused = lambda text: TestCase().assertRaisesRegex(pb.Error, text)
         cores = Target.host().threads

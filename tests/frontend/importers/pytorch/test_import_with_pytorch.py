@@ -231,7 +231,7 @@ def test_arguments_are_checked_and_parameters_copied():
         "'fc.bias' is missing": lambda: f({"fc.weight": params["fc.weight"]}, x, times=2),
         "must be a tuple": lambda: pb.from_torch(module, x),
     }.items():
-        with pytest.raises(pb.Error, match=rf"test_import\.py:\d+.*{message}"):
+        with pytest.raises(pb.Error, match=rf"test_import_with_pytorch\.py:\d+.*{message}"):
             call()
 
 
