@@ -13,7 +13,7 @@ from ..dialects.core.errors import BadValue, named
 from ..dialects.core.operators import Composite
 from ..dialects.graph.data import ConstructOp, MatchOp
 from ..dialects.graph.functions import Calling, FunctionOp, LambdaOp
-from ..dialects.graph.loops import Counted
+from ..dialects.graph.loops import ScanOp
 from ..dialects.tensor.kernel import KernelOp
 from ..passes.optimize.storage import is_fusable
 from ..passes.upstream.importer import is_foreign
@@ -22,7 +22,7 @@ REMOVES: dict[str, Callable[[Operation], bool]] = {
     "import-upstream": is_foreign,
     "differentiate": lambda op: isinstance(op, autodiff.Derivative | autodiff.VmapOp),
     "first-order": lambda op: isinstance(
-        op, Composite | Calling | LambdaOp | FunctionOp | ConstructOp | MatchOp | Counted
+        op, Composite | Calling | LambdaOp | FunctionOp | ConstructOp | MatchOp | ScanOp
     ),
     "lower-convolutions": lambda op: isinstance(op, tsr.Convolving),
     "assign-layouts": lambda op: isinstance(op, tsr.ConcatenateOp),

@@ -6,6 +6,7 @@ tuple is a tuple of cells, and closures take and give leaves.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,7 +26,7 @@ from ..dialects.core.settings import decode
 from ..dialects.core.types import I64, AdtType, Array, RefType, layout_of
 from ..dialects.core.verify import symbols_of
 from ..dialects.graph import data, functions, loops, references
-from ..dialects.graph.control import IfOp, WhileOp
+from ..dialects.graph.control import IfOp
 from .values import Data, Recursion, unwind
 
 DEEPEST_CALL = 250_000
@@ -127,10 +128,8 @@ class Interpreter:
         match op:
             case IfOp():
                 return (yield self.run(op.regions[0 if operands[0] else 1].block, (), frame, depth))
-            case WhileOp():
-                while (yield self.run(op.test, operands, frame, depth))[0]:
-                    operands = yield self.run(op.body, operands, frame, depth)
-                return operands
+            case loops.Loop():
+                return (yield from _loop(op, operands, lambda block, xs: self.run(block, xs, frame, depth)))
             case func.CallOp():
                 return (yield self.run(self.body_of(op.callee.string_value()), operands, {}, _deeper(depth)))
             case data.MatchOp():
@@ -147,12 +146,6 @@ class Interpreter:
                 arguments = _nested(callee.body.arg_types, iter(arguments))
                 results = yield self.run(callee.body, arguments, dict(callee.captured), _deeper(depth))
                 return _nested(op.result_types, iter(_flat(results)))
-            case loops.ForOp():
-                start, stop, *carried = operands
-                for i in range(int(start), int(stop)):
-                    following = yield self.run(op.body, [np.asarray(i, I64), *carried], frame, depth)
-                    carried = _with_shapes_of(carried, following)
-                return carried
             case loops.ScanOp():
                 return (yield from self.scan(op, operands, frame, depth))
         raise Unsupported("the interpreter cannot run this operation")
@@ -170,11 +163,28 @@ class Interpreter:
         for i in range(length)[::order]:
             results = yield self.run(op.body, [*carried, *(x[i, ...] for x in xs)], frame, depth)
             carried, row = _with_shapes_of(carried, results[: op.carried]), results[op.carried :]
-            rows.append(_with_shapes_of(rows[0], row) if rows else row)
-        if rows:
-            return [*carried, *(np.stack(column[::order]) for column in zip(*rows))]
-        layouts = map(layout_of, op.result_types[op.carried :])
-        return [*carried, *(np.zeros([n or 0 for n in shape], dtype) for shape, dtype in layouts)]
+            rows.append(row)
+        return [*carried, *(stack[::order] for stack in _stacked(rows, op.results[op.carried :]))]
+
+
+def _loop(op: loops.Loop, operands: Sequence[Any], run: Callable[[Block, Sequence[Any]], Recursion]) -> Recursion:
+    bounds, carried, rows = operands[: op.bounds], operands[op.bounds :], list[Sequence[Array]]()
+    for i in range(*bounds) if bounds else itertools.count():
+        if not bounds and not (yield run(op.regions[0].block, carried))[0]:
+            break
+        results = yield run(op.body, [np.asarray(i, I64), *carried] if bounds else carried)
+        if isinstance(op, loops.ForOp) and not op.resizing:
+            _with_shapes_of(carried, results)
+        carried = results[: len(carried)]
+        if row := results[len(carried) :]:
+            rows.append(row)
+    return [*carried, *_stacked(rows, op.stacks)]
+
+
+def _stacked(rows: Sequence[Sequence[Array]], stacks: Sequence[SSAValue]) -> list[Array]:
+    if rows:
+        return [np.stack(column) for column in zip(*(_with_shapes_of(rows[0], row) for row in rows))]
+    return [np.zeros([n or 0 for n in shape], dtype) for shape, dtype in (layout_of(x.type) for x in stacks)]
 
 
 class _Recipe:
@@ -191,7 +201,7 @@ class _Recipe:
         return _Primitives(builder.block)
 
     def __call__(self, *operands: Array) -> Sequence[Array]:
-        return self.expansion.run(operands, {})
+        return unwind(self.expansion.run(operands, {}))
 
 
 class _Primitives:
@@ -201,20 +211,18 @@ class _Primitives:
         *body, end = block.ops
         self.arguments, self.results = block.args, tuple(end.operands)
         self.steps = [(op, tuple(op.operands), _primitive_step(op)) for op in body]
-        self.regions = {op: [_Primitives(region.block) for region in op.regions] for op in body if op.regions}
+        self.blocks = {region.block: _Primitives(region.block) for op in body for region in op.regions}
 
-    def run(self, arguments: Sequence[Array], frame: Frame) -> Sequence[Array]:
+    def run(self, arguments: Sequence[Array], frame: Frame) -> Recursion:
         frame.update(zip(self.arguments, arguments))
         for op, operands, step in self.steps:
             values = [frame[x] for x in operands]
             if step:
                 values = step(*values)
-            elif isinstance(op, IfOp):
-                values = self.regions[op][0 if values[0] else 1].run((), frame)
+            elif isinstance(op, loops.Loop):
+                values = yield from _loop(op, values, lambda block, xs: self.blocks[block].run(xs, frame))
             else:
-                test, body = self.regions[op]
-                while test.run(values, frame)[0]:
-                    values = body.run(values, frame)
+                values = yield self.blocks[op.regions[0 if values[0] else 1].block].run((), frame)
             frame.update(zip(op.results, values))
         return [frame[x] for x in self.results]
 

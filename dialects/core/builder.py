@@ -7,21 +7,25 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr, TensorType
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 
 from .. import tensor as tsr
-from ..graph.control import IfOp, WhileOp, YieldOp
+from ..graph.control import IfOp, YieldOp
+from ..graph.loops import INDEX, ForOp, WhileOp, stacked_type
 from .errors import BadType, BadValue, Error, named
 from .extents import LinearForms
 from .operators import Composite, Operator, Primitive
-from .types import I64, Array, DType, compatible, join, layout_of, tensor_type
+from .types import I64, Array, DType, compatible, is_dynamic, join, layout_of, leaves, tensor_type
 from .value import Extent, Operand, Shape, Val
 
 T = TypeVar("T")
+Body: TypeAlias = Callable[..., Sequence[Val]]
+Head: TypeAlias = "tuple[Extent, Extent] | Callable[..., Val]"
+"""What decides a loop's trips: the bounds of its counter, or a test of what it carries."""
 LARGEST_FOLDED_CONSTANT = 256
 
 
@@ -214,38 +218,80 @@ class Builder:
         return list(chosen.values())
 
     def while_(
-        self,
-        condition: Callable[..., Val],
-        body: Callable[..., Sequence[Val]],
-        initial: Sequence[Val],
-        types: Sequence[Attribute] | None = None,
+        self, test: Callable[..., Val], body: Body, initial: Sequence[Val], types: Sequence[Attribute] | None = None
     ) -> list[Val]:
-        """Carries values of the given `types`. Without them, each keeps the very shape that it starts with."""
-        shapes = [v.shape if types is None and isinstance(v.type, TensorType) else None for v in initial]
-        types = [value.type for value in initial] if types is None else types
+        """`body(*carried)` gives the next carried values, then any rows to stack. Gives the last ones, then the stacks.
 
-        def pin(values: Sequence[Val]) -> list[Val]:
-            if len(values) != len(shapes):
-                raise BadType(f"the loop carries {len(shapes)} values, but its body gives {len(values)}")
-            return [v if shape is None else tsr.with_shape(v, shape) for v, shape in zip(values, shapes)]
-
-        operands = [self.coerce(value, type).ssa for value, type in zip(initial, types)]
-        test, step = Block(arg_types=types), Block(arg_types=types)
-        with self.inside(test) as carried:
-            self.yield_([condition(*pin(carried))])
-        with self.inside(step) as carried:
-            self.yield_(pin(body(*pin(carried))), types)
-        return pin(
-            self.insert(WhileOp.create(operands=operands, result_types=types, regions=[Region(test), Region(step)]))
-        )
+        It carries values of the given `types`. Without them, each keeps the very shape that it starts with.
+        """
+        return self._repeat(test, body, initial, types)
 
     def for_(
-        self, start: Extent, stop: Extent, body: Callable[..., Sequence[Val]], initial: Sequence[Val]
+        self, start: Extent, stop: Extent, body: Body, initial: Sequence[Val], types: Sequence[Attribute] | None = None
     ) -> list[Val]:
-        """`carried = body(i, *carried)` for each `i` in `range(start, stop)`."""
-        return self.while_(
-            lambda i, *_: i < stop, lambda i, *carried: [i + 1, *body(i, *carried)], [self.scalar(start), *initial]
-        )[1:]
+        """As `while_`, with `body(i, *carried)` for each `i` in `range(start, stop)`."""
+        return self._repeat((start, stop), body, initial, types)
+
+    def _repeat(self, head: Head, body: Body, initial: Sequence[Val], types: Sequence[Attribute] | None) -> list[Val]:
+        shapes = {i: x.shape for i, x in enumerate(initial) if types is None and isinstance(x.type, TensorType)}
+
+        def pin(values: Sequence[Val]) -> list[Val]:
+            return [tsr.with_shape(x, shapes[i]) if i in shapes else x for i, x in enumerate(values)]
+
+        counter = [] if callable(head) else [INDEX]
+        step = Block(arg_types=[*counter, *([x.type for x in initial] if types is None else types)])
+        with self.inside(step) as arguments:
+            following = pin(body(*arguments[: len(counter)], *pin(arguments[len(counter) :])))
+        pinned_head = (lambda *carried: head(*pin(carried))) if callable(head) else head
+        return pin(self.loop(pinned_head, step, initial, following, resizing=types is not None))
+
+    def loop(
+        self, head: Head, step: Block, initial: Sequence[Val], following: Sequence[Val], resizing: bool = True
+    ) -> list[Val]:
+        """The loop around a body that is built already, but has yet to yield the `following` values."""
+        types = step.arg_types[not callable(head) :]
+        rows = following[len(types) :]
+        with self.inside(step):
+            row_shapes = [row.shape for row in rows]
+            self.yield_(following, [*types, *(row.type for row in rows)])
+        operands = [self.coerce(value, type).ssa for value, type in zip(initial, types, strict=True)]
+        if callable(head):
+            with self.inside(test := Block(arg_types=types)) as carried:
+                self.yield_([head(*carried)])
+            kind, trips, regions, settings = WhileOp, None, [Region(test), Region(step)], {}
+        else:
+            operands[:0] = (self.scalar(bound).ssa for bound in head)
+            kind, trips, regions = ForOp, trip_count(*head) if rows else None, [Region(step)]
+            settings = ForOp.encode_settings(resizing=resizing and any(map(is_dynamic, leaves(*types))))
+        gives = [*types, *(stacked_type(row.type, trips if isinstance(trips, int) else None) for row in rows)]
+        results = self.insert(kind.create(operands=operands, result_types=gives, attributes=settings, regions=regions))
+        stacks = [_sized(stack, trips, shape, step) for stack, shape in zip(results[len(types) :], row_shapes)]
+        return [*results[: len(types)], *stacks]
+
+
+def trip_count(start: Extent, stop: Extent) -> Extent:
+    start, stop = tsr.extent(start), tsr.extent(stop)
+    return tsr.extent(tsr.larger(stop, start) - start)  # clamped first, since the difference could wrap around
+
+
+def _sized(stack: Val, trips: Extent | None, row: Shape, step: Block) -> Val:
+    """A stack with the extents that are known outside its loop. A reshape gives those even to an empty one."""
+    known = [trips, *(_hoisted(n, step) for n in row)]
+    shape = [own if n is None else n for n, own in zip(known, stack.shape)]
+    return (tsr.with_shape if shape[1:] == [*stack.shape[1:]] else tsr.reshape)(stack, shape)
+
+
+def _hoisted(n: Extent, step: Block) -> Extent | None:
+    """An extent computed again outside a loop's body, if it is plain arithmetic on what is known there."""
+    if isinstance(n, int) or not step.is_ancestor(n.ssa.owner):
+        return n
+    if n.known is not None:
+        return n.builder.constant(n.known)
+    if not (made := n.made_by(tsr.Elementwise) or n.made_by(tsr.DimOp)):
+        return None
+    op, operands = made
+    hoisted = [y for x in operands if isinstance(y := _hoisted(x, step), Val)]
+    return op(*hoisted) if len(hoisted) == len(operands) else None
 
 
 def recipe(op: Operator, operand_types: Sequence[Attribute]) -> tuple[Block, list[Val]]:

@@ -1,4 +1,4 @@
-"""The control flow that the builder and the back end know: `graph.if` and `graph.while`."""
+"""`graph.if`, and what all operations with regions share."""
 
 from __future__ import annotations
 
@@ -40,6 +40,11 @@ class YieldOp(Op):
             printer.print_list(self.operands, printer.print_ssa_value)
             printer.print_string(" : ")
             printer.print_list(self.operand_types, printer.print_attribute)
+
+
+def yielded(block: Block) -> Sequence[SSAValue]:
+    assert block.last_op is not None
+    return block.last_op.operands
 
 
 def check_region(region: Region, what: str, takes: Sequence[Attribute], yields: Sequence[Attribute]) -> None:
@@ -106,42 +111,6 @@ class IfOp(Op):
             raise BadType(f"expected one {CONDITION} and two regions")
         for region in self.regions:
             check_region(region, "each arm", (), self.result_types)
-
-
-class WhileOp(Op):
-    """`graph.while (%a = %first, ...) : (types) { condition } do (%a: type, ...) { next values }`."""
-
-    name = "graph.while"
-    traits = traits_def(RecursiveMemoryEffect())
-
-    @property
-    def test(self) -> Block:
-        return self.regions[0].block
-
-    @property
-    def body(self) -> Block:
-        return self.regions[1].block
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        operands, arguments = parse_carried(parser)
-        test = parser.parse_region(arguments)
-        parser.parse_keyword("do")
-        types = [operand.type for operand in operands]
-        return cls.create(operands=operands, result_types=types, regions=[test, parse_body(parser)])
-
-    def print(self, printer: Printer) -> None:
-        print_carried(printer, self.test.args, self.operands)
-        print_region(printer, self.regions[0])
-        printer.print_string(" do ")
-        print_arguments(printer, self.body)
-        print_region(printer, self.regions[1])
-
-    def check(self) -> None:
-        if self.operand_types != self.result_types or len(self.regions) != 2:
-            raise BadType("expected two regions, and results of its operands' types")
-        check_region(self.regions[0], "the condition", self.operand_types, [CONDITION])
-        check_region(self.regions[1], "the body", self.operand_types, self.operand_types)
 
 
 def parse_carried(parser: Parser) -> tuple[Sequence[SSAValue], list[Parser.Argument]]:

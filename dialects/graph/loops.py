@@ -1,22 +1,34 @@
-"""Counted loops. Unlike in `graph.while`, a carried tensor keeps the shape that it starts with."""
+"""Loops: `graph.while` and `graph.for`, which are core form, and `graph.scan`, which becomes a `graph.for`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
-from xdsl.ir import Attribute, Block, Region
+from xdsl.ir import Attribute, Block, BlockArgument, Region, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import RecursiveMemoryEffect
 
+from .. import tensor as tsr
 from ..core.errors import BadType, BadValue
 from ..core.operators import Op
 from ..core.settings import Flag, Int
 from ..core.types import I64, layout_of, tensor_type
 from ..core.value import Extent, Val
-from .control import check_region, parse_body, parse_carried, print_arguments, print_carried, print_region
+from .control import (
+    CONDITION,
+    check_region,
+    parse_body,
+    parse_carried,
+    parse_results,
+    print_arguments,
+    print_carried,
+    print_region,
+    print_results,
+    yielded,
+)
 from .data import expect_signature
 
 if TYPE_CHECKING:
@@ -37,20 +49,103 @@ def sliced_type(type: Attribute) -> Attribute:
     return tensor_type(shape[1:], dtype)
 
 
-class Counted(Op):
+class WithBody(Op):
     traits = traits_def(RecursiveMemoryEffect())
 
     @property
     def body(self) -> Block:
-        if len(self.regions) != 1 or len(self.regions[0].blocks) != 1:
+        if not self.regions or len(self.regions[-1].blocks) != 1:
             raise BadType("expected a body of one block")
+        return self.regions[-1].block
+
+
+class Loop(WithBody):
+    """A loop of core form. Its body yields the next carried values, and then a row for each stacked result.
+
+    The results are the last carried values, and then the stacks. All rows of a stack have one shape; if there are no
+    trips, each `?` in it is 0.
+    """
+
+    bounds: ClassVar[int] = 0
+    """How many operands come before the first carried values."""
+
+    @property
+    def initial(self) -> Sequence[SSAValue]:
+        return self.operands[self.bounds :]
+
+    def carried(self, block: Block) -> Sequence[BlockArgument]:
+        """The carried values, as one of the regions receives them."""
+        return block.args[bool(self.bounds) :]
+
+    @property
+    def stacks(self) -> Sequence[SSAValue]:
+        return self.results[len(self.initial) :]
+
+    @property
+    def rows(self) -> Sequence[SSAValue]:
+        return yielded(self.body)[len(self.initial) :]
+
+    @property
+    def deciding(self) -> Sequence[SSAValue]:
+        """The values that decide how many trips there are."""
+        raise NotImplementedError
+
+    def print_carried(self, printer: Printer) -> None:
+        print_carried(printer, self.carried(self.regions[0].block), self.initial)
+        print_results(printer, [stack.type for stack in self.stacks])
+        print_region(printer, self.regions[0])
+
+    def check_body(self, regions: int, *counter: Attribute) -> None:
+        carried, stacks = [x.type for x in self.initial], [x.type for x in self.stacks]
+        expect_signature(self, [*[INDEX] * self.bounds, *carried], [*carried, *stacks])
+        if len(self.regions) != regions:
+            raise BadType(f"expected {regions} regions, found {len(self.regions)}")
+        check_region(self.regions[-1], "the body", [*counter, *carried], [*carried, *map(sliced_type, stacks)])
+
+
+class WhileOp(Loop):
+    """`graph.while (%a = %first, ...) : (types) -> stacks { condition } do (%a: type, ...) { next values }`."""
+
+    name = "graph.while"
+
+    @property
+    def test(self) -> Block:
         return self.regions[0].block
 
+    @property
+    def deciding(self) -> Sequence[SSAValue]:
+        return yielded(self.test)
 
-class ForOp(Counted):
-    """`graph.for %i = %start to %stop (%a = %first, ...) : (types) { next values }`."""
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        first, arguments = parse_carried(parser)
+        types, test = [*(x.type for x in first), *parse_results(parser)], parser.parse_region(arguments)
+        parser.parse_keyword("do")
+        return cls.create(operands=first, result_types=types, regions=[test, parse_body(parser)])
 
-    name = "graph.for"
+    def print(self, printer: Printer) -> None:
+        self.print_carried(printer)
+        print_body(printer, self.regions[1])
+
+    def check(self) -> None:
+        self.check_body(2)
+        check_region(self.regions[0], "the condition", self.operand_types, [CONDITION])
+        if any(layout_of(stack.type)[0][0] is not None for stack in self.stacks):
+            raise BadType("the number of trips is not known, so the leading extent of a stack must be ?")
+
+
+class ForOp(Loop):
+    """`graph.for %i = %start to %stop (%a = %first, ...) : (types) -> stacks { next values }`.
+
+    A carried tensor keeps the shape that it starts with, unless the word `resizing` follows `%stop`.
+    """
+
+    name, bounds = "graph.for", 2
+    resizing = Flag(False)
+
+    @property
+    def deciding(self) -> Sequence[SSAValue]:
+        return self.operands[: self.bounds]
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -59,23 +154,23 @@ class ForOp(Counted):
         start = parser.resolve_operand(parser.parse_unresolved_operand(), INDEX)
         parser.parse_keyword("to")
         stop = parser.resolve_operand(parser.parse_unresolved_operand(), INDEX)
+        settings = cls.encode_settings(resizing=bool(parser.parse_optional_keyword("resizing")))
         first, arguments = parse_carried(parser)
-        body = parser.parse_region([counter, *arguments])
-        return cls.create(operands=[start, stop, *first], result_types=[x.type for x in first], regions=[body])
+        types, body = [*(x.type for x in first), *parse_results(parser)], parser.parse_region([counter, *arguments])
+        return cls.create(operands=[start, stop, *first], result_types=types, attributes=settings, regions=[body])
 
     def print(self, printer: Printer) -> None:
         for word, value in zip((" ", " = ", " to "), (self.body.args[0], *self.operands)):
             printer.print_string(word)
             printer.print_ssa_value(value)
-        print_carried(printer, self.body.args[1:], self.operands[2:])
-        print_region(printer, self.regions[0])
+        printer.print_string(" resizing" if self.resizing else "")
+        self.print_carried(printer)
 
     def check(self) -> None:
-        expect_signature(self, [INDEX, INDEX, *self.result_types], self.result_types)
-        check_region(self.body.parent, "the body", [INDEX, *self.result_types], self.result_types)  # pyright: ignore[reportArgumentType]
+        self.check_body(1, INDEX)
 
 
-class ScanOp(Counted):
+class ScanOp(WithBody):
     """`graph.scan %first..., %xs..., %length {carried = 1} : type do (%a: type, ..., %x: type, ...) { ... }`.
 
     The body takes the carried values and a slice of each `xs` along axis 0. It yields the next carried values and a
@@ -94,9 +189,7 @@ class ScanOp(Counted):
 
     def print(self, printer: Printer) -> None:
         super().print(printer)
-        printer.print_string(" do ")
-        print_arguments(printer, self.body)
-        print_region(printer, self.regions[0])
+        print_body(printer, self.regions[0])
 
     def check(self) -> None:
         count, types = len(self.body.args), self.operand_types
@@ -107,45 +200,35 @@ class ScanOp(Counted):
             raise BadType(f"expected tensors to scan, or else a length of the type {INDEX}")
         ys = self.result_types[self.carried :]
         expect_signature(self, types, [*carried, *ys])
+        if len(self.regions) != 1:
+            raise BadType("expected one region")
         if len({layout_of(type)[0][:1] for type in (*xs, *ys)} - {(None,), ()}) > 1:
             raise BadValue("the leading extents differ")
         takes, yields = ([*carried, *map(sliced_type, stacks)] for stacks in (xs, ys))
         check_region(self.regions[0], "the body", takes, yields)
 
 
-def for_(
-    builder: Builder, start: Extent, stop: Extent, body: Callable[..., Sequence[Val]], initial: Sequence[Val]
-) -> list[Val]:
-    """`carried = body(i, *carried)` for each `i` in `range(start, stop)`."""
-    types = [value.type for value in initial]
-    block = Block(arg_types=[INDEX, *types])
-    with builder.inside(block) as (counter, *carried):
-        builder.yield_(body(counter, *carried), types)
-    operands = [value.ssa for value in (builder.scalar(start), builder.scalar(stop), *initial)]
-    return builder.insert(ForOp.create(operands=operands, result_types=types, regions=[Region(block)]))
+def print_body(printer: Printer, body: Region) -> None:
+    printer.print_string(" do ")
+    print_arguments(printer, body.block)
+    print_region(printer, body)
 
 
 def scan(
     builder: Builder,
-    body: Callable[[list[Val], list[Val]], tuple[Sequence[Val], Sequence[Val]]],
+    body: Callable[..., Sequence[Val]],
     initial: Sequence[Val],
     xs: Sequence[Val],
-    length: Extent | None = None,
-    reverse: bool = False,
-) -> tuple[list[Val], list[Val]]:
-    """`carried, y = body(carried, x)` along axis 0. Gives the last carried values and the stacked `y`s."""
-    types, count = [value.type for value in initial], len(initial)
-    block = Block(arg_types=[*types, *(sliced_type(x.type) for x in xs)])
-    with builder.inside(block) as arguments:
-        carried, ys = body(arguments[:count], arguments[count:])
-        builder.yield_([*carried, *ys], [*types, *(y.type for y in ys)])
-    known = next((n for n in (length, *(x.static_shape[0] for x in xs)) if isinstance(n, int)), None)
-    op = ScanOp.create(
-        operands=[value.ssa for value in (*initial, *xs, *([] if length is None else [builder.scalar(length)]))],
-        result_types=[*types, *(stacked_type(y.type, known) for y in ys)],
-        attributes=ScanOp.encode_settings(carried=count, reverse=reverse),
-        regions=[Region(block)],
-    )
-    op.check()
-    results = builder.insert(op)
-    return results[:count], results[count:]
+    length: Extent,
+    reverse: bool,
+) -> list[Val]:
+    """What `graph.scan` means, as a `graph.for`."""
+    tsr.require(length >= 0, "the length {} is negative", length)
+    for x in xs:
+        tsr.require(tsr.equal(x.shape[0], length), "cannot scan {} steps over the shape {}", length, x.shape)
+
+    def step(i: Val, *carried: Val) -> Sequence[Val]:
+        return body(*carried, *(tsr.pick(x, 0, length - 1 - i if reverse else i) for x in xs))
+
+    results = builder.for_(0, length, step, initial)
+    return [tsr.flip(x, 0) if reverse and i >= len(initial) else x for i, x in enumerate(results)]

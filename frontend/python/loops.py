@@ -15,7 +15,8 @@ from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType, Unsupported
 from ...dialects.core.types import I64, tensor_type
 from ...dialects.core.value import Extent, Val
-from ...dialects.graph.control import IfOp, WhileOp, YieldOp
+from ...dialects.graph.control import IfOp, YieldOp
+from ...dialects.graph.loops import WhileOp
 from ..tracing.trace import ACTIVE, builder, current, here
 from ..tracing.tracer import Tracer, as_tracer
 from .branches import then

@@ -106,7 +106,7 @@ def fori_loop(lower: Any, upper: Any, body_fun: Callable[[Any, Any], Any], init_
         with trace.nested("the body of pb.fori_loop"):
             return carry.leave(converted(body_fun)(Tracer(i, weak=True), carry.enter(values)))
 
-    return carry.through(lambda first: graph.for_(builder(), start, stop, step, first))
+    return carry.through(lambda first: builder().for_(start, stop, step, first))
 
 
 @compiled_outside_jit
@@ -119,26 +119,24 @@ def scan(
     count = None if length is None else tsr.extent(_scalar(length, "the length", "i"))
     if count is None and not stacks:
         raise BadValue("pb.scan needs arrays to scan, or a length")
-    if count is not None:
-        tsr.require(count >= 0, "the length {} is negative", count)
     if not all(x.ndim for x in stacks):
         raise BadType("cannot scan a scalar")
-    lengths = [x.shape[0] for x in stacks] + [count] * (count is not None)
-    for n in lengths[1:]:
-        tsr.require(tsr.equal(lengths[0], n), "the lengths to scan differ: {} and {}", lengths[0], n)  # pyright: ignore[reportArgumentType]
+    trips, carried = stacks[0].shape[0] if count is None else count, len(carry.shapes)
     outputs: list[Form] = []
     ys: list[Val] = []
 
-    def step(values: list[Val], slices: list[Val]) -> tuple[list[Val], list[Val]]:
+    def step(*values: Val) -> list[Val]:
         with trace.nested("the body of pb.scan"):
-            result = converted(f)(carry.enter(values), scanned.build(slices, "a slice of the scanned arrays"))
+            slices = scanned.build(values[carried:], "a slice of the scanned arrays")
+            result = converted(f)(carry.enter(values[:carried]), slices)
             if not isinstance(result, tuple | list) or len(result) != 2:
                 raise BadType("the body of pb.scan must return a pair: the next carry, and an output or None")
             outputs.append(result_form(result[1]))
-            return carry.leave(result[0]), outputs[-1].values()
+            return [*carry.leave(result[0]), *outputs[-1].values()]
 
     def loop(first: list[Val]) -> list[Val]:
-        last, ys[:] = graph.scan(builder(), step, first, stacks, count, reverse)
-        return last
+        results = graph.scan(builder(), step, first, stacks, trips, reverse)
+        ys[:] = results[carried:]
+        return results[:carried]
 
     return carry.through(loop), outputs[-1].build(ys)

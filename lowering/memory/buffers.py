@@ -16,7 +16,7 @@ from ..kernels.describe import Description, dtype_of, short_name
 from ..kernels.launch import launch
 from ..kernels.nest import Number, Strided
 from ..native import heap
-from .frames import Placement, updated_operand
+from .frames import Destination, Placement, updated_operand
 from .ownership import Held, Owner, Storage, byte_count, dense, is_scalar
 
 
@@ -25,8 +25,8 @@ class Buffers(Owner):
         super().__init__(code, ctx)
         self.placement = placement
         self.frame_base: Reg | None = None
-        self.destinations: dict[int, Reg] = {}
-        """The caller's array for each static result."""
+        self.destinations: dict[Destination, Reg] = {}
+        """The caller's array for each static result, and the current row of each stack."""
         self.aliases: dict[int, int] = {}
         """For a result, the donated argument whose memory it takes."""
         self.hot = False
@@ -151,7 +151,12 @@ class Buffers(Owner):
             return held.storage.object is not None or result not in self.placement.escaping
         number = self.placement.destinations[result]
         donor = held.storage.donor
-        if donor is None or donor[1] != result.type or self.placement.results[number] is not result:
+        if (
+            donor is None
+            or not isinstance(number, int)
+            or donor[1] != result.type
+            or self.placement.results[number] is not result
+        ):
             return False
         self.aliases[number] = donor[0]
         self.destinations[number] = held.tensor.data

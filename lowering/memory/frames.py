@@ -4,18 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
+from typing import TypeAlias
 
 from xdsl.dialects import func
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import tensor as tsr
 from ...dialects.autodiff import Identity
+from ...dialects.graph.control import yielded
 from ...dialects.graph.data import TupleOp
+from ...dialects.graph.loops import Loop
 from ...dialects.tensor.kernel import ALIASES, UPDATES, BlankOp, KernelOp
 from ..native.heap import is_small, static_bytes
 
 SAME_MEMORY = (*ALIASES, Identity)
 LINE = 64
+MOST_COPIED_ROW_BYTES = 128
+Destination: TypeAlias = int | SSAValue
+"""The number of one of the entry's results, or a stack, for the row of the current trip."""
 
 
 def returned(op: Operation) -> list[SSAValue]:
@@ -42,7 +48,7 @@ class Placement:
 
     def __init__(self, function: func.FuncOp, is_entry: bool) -> None:
         self.escaping: set[SSAValue] = set()
-        self.destinations: dict[SSAValue, int] = {}
+        self.destinations: dict[SSAValue, Destination] = {}
         self.results: Sequence[SSAValue] = ()
         self.used = cache(self._used)
         self.body = function.body.block
@@ -52,9 +58,12 @@ class Placement:
             if op is end and is_entry:
                 self._place_results(returned(op))
             elif not isinstance(op, (KernelOp, TupleOp, tsr.Primitive)) and not isinstance(op.parent_op(), KernelOp):
-                for value in op.operands:
+                loop = op.parent_op() if op.next_op is None else None
+                for value in op.operands[: len(loop.initial)] if isinstance(loop, Loop) else op.operands:
                     self._escape(value)
-        made = (value for op in function.walk() if isinstance(op, KernelOp | BlankOp) for value in op.results)
+        for loop in (op for op in function.walk() if op.regions and isinstance(op, Loop)):
+            self._place_rows(loop)
+        made = (value for op in function.walk() if isinstance(op, KernelOp | BlankOp | Loop) for value in op.results)
         self.needs_frame = any(self.fits_frame(value) and value not in self.destinations for value in made)
 
     def _escape(self, value: SSAValue | None) -> None:
@@ -65,15 +74,25 @@ class Placement:
     def _place_results(self, results: Sequence[SSAValue]) -> None:
         self.results = results
         for number, result in enumerate(results):
-            value: SSAValue | None = result
             if static_bytes(result.type) is None:
                 self._escape(result)
-                continue
-            while value is not None and value not in self.destinations and static_bytes(value.type) is not None:
-                self.destinations[value] = number
-                before = predecessor(value)
-                only_use = before is not None and before.has_one_use()
-                value = before if only_use or (value is result and isinstance(value.owner, SAME_MEMORY)) else None
+            else:
+                self._place(result, number)
+
+    def _place_rows(self, loop: Loop) -> None:
+        """A tiny row is better computed in registers, and one that is also carried must be copied anyway."""
+        for row, stack in zip(loop.rows, loop.stacks):
+            large = (static_bytes(row.type) or 0) > MOST_COPIED_ROW_BYTES
+            if large and _block_of(row) is loop.body and yielded(loop.body).index(row) >= len(loop.initial):
+                self._place(row, stack)
+
+    def _place(self, result: SSAValue, destination: Destination) -> None:
+        value: SSAValue | None = result
+        while value is not None and value not in self.destinations and static_bytes(value.type) is not None:
+            self.destinations[value] = destination
+            before = predecessor(value)
+            only_use = before is not None and before.has_one_use()
+            value = before if only_use or (value is result and isinstance(value.owner, SAME_MEMORY)) else None
 
     def fits_frame(self, value: SSAValue) -> bool:
         return static_bytes(value.type) is not None and not is_small(value.type) and value not in self.escaping

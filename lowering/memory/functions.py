@@ -14,8 +14,9 @@ from ...dialects import tensor as tsr
 from ...dialects.core.errors import Unsupported, named
 from ...dialects.core.settings import encode
 from ...dialects.core.types import I64, layout_of, leaves
-from ...dialects.graph.control import IfOp, WhileOp
+from ...dialects.graph.control import IfOp
 from ...dialects.graph.data import TupleGetOp, TupleOp, variants
+from ...dialects.graph.loops import Loop
 from ...dialects.tensor.kernel import BlankOp, KernelOp, result_shape
 from ...passes.rewriting.call_graph import CallGraph, functions_of, is_public
 from ..code import Code, Reg, RegType, Unit, buffer, scalar
@@ -27,6 +28,7 @@ from .buffers import Buffers
 from .frames import SAME_MEMORY, Placement, returned
 from .ownership import Held, Storage, dense, in_slot, is_scalar, kinds_of
 from .records import Variants, lower_record_op
+from .stacks import Stacks
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def lower_functions(module: ModuleOp, target: Target, profile: bool = False) -> 
     """Replaces all that the module holds by loop code."""
     calls, functions = CallGraph(module), functions_of(module)
     recursive = {name for group in calls.components() if calls.is_recursive(group) for name in group}
-    looping = {name for name, f in functions.items() if any(isinstance(op, WhileOp) for op in f.walk())}
+    looping = {name for name, f in functions.items() if any(isinstance(op, Loop) for op in f.walk())}
     program = _Program(Unit(target), variants(module), recursive, Profiler() if profile else None)
     notes: dict[str, dict[str, Attribute]] = {}
     for name, function in functions.items():
@@ -199,7 +201,7 @@ class _Lowering(Buffers):
                 self.same_memory(op)
             case IfOp():
                 self.branch(op)
-            case WhileOp():
+            case Loop():
                 self.loop(op)
             case func.CallOp():
                 self.call(op)
@@ -230,29 +232,42 @@ class _Lowering(Buffers):
         self.forget(moved)
         self.accept(op.results, slots, iter(registers))
 
-    def loop(self, op: WhileOp) -> None:
-        slots, was_hot = self.slots(op.result_types), self.hot
+    def loop(self, op: Loop) -> None:
+        code, was_hot, count = self.code, self.hot, len(op.initial)
+        slots = self.slots(op.result_types[:count])
         captured = {x for region in op.regions for inner in region.block.ops for x in self.placement.used(inner)}
         self.dying = [value for value in self.dying if value not in captured]
-        first = self.send(op.operands, slots)
+        bounds = [self.register(x) for x in op.operands[: op.bounds]]
+        stacks = Stacks(self, op, code.max(bounds[1], bounds[0]) - bounds[0] if bounds else None)
+        first = [*stacks.initial, *chain(*self.send(op.initial, slots))]
 
-        def test(*carried: Reg) -> Reg:
+        def test(_: Reg, *state: Reg) -> Reg:
             with self.nested():
-                registers = iter(carried)
-                for argument, slot in zip(op.test.args, slots):
+                block, registers = op.regions[0].block, iter(state[len(stacks.initial) :])
+                for argument, slot in zip(block.args, slots):
                     self.values[argument] = slot or self.receive(argument.type, registers)
-                return self.register(self.block(op.test)[0])
+                return self.register(self.block(block)[0])
 
-        def body(*carried: Reg) -> list[Reg]:
+        def body(trip: Reg, *state: Reg) -> list[Reg]:
             with self.nested():
-                context.poll_interrupt(self.code, self.ctx)
-                self.accept(op.body.args, slots, iter(carried))
-                return list(chain(*self.send(self.block(op.body), slots)))
+                context.poll_interrupt(code, self.ctx)
+                self.accept(op.carried(op.body), slots, iter(state[len(stacks.initial) :]))
+                stacks.offer_rows(trip)
+                following = self.block(op.body)[:count]
+                return [*stacks.push(trip, iter(state)), *chain(*self.send(following, slots))]
+
+        def counted(i: Reg, *state: Reg) -> list[Reg]:
+            self.values[op.body.args[0]] = i
+            return body(i - bounds[0], *state)
 
         self.hot = True
-        registers = self.code.while_(test, body, list(chain(*first)))
+        if stacks.trips is None:
+            trips, *last = code.while_(test, lambda trip, *state: [trip + 1, *body(trip, *state)], [0, *first])
+        else:
+            trips, last = stacks.trips, code.for_(*bounds, 1, counted, first)
         self.hot = was_hot
-        self.accept(op.results, slots, iter(registers))
+        stacks.finish(trips, registers := iter(last))
+        self.accept(op.results, slots, registers)
 
     def call(self, op: func.CallOp) -> None:
         slots = self.slots(op.result_types)

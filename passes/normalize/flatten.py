@@ -15,9 +15,7 @@ from ...dialects.core.errors import Error, named
 from ...dialects.core.types import RefType, leaves
 from ...dialects.core.value import Val
 from ...dialects.graph import data, references
-from ...dialects.graph.control import WhileOp
-from ...dialects.graph.loops import ForOp, ScanOp
-from .counted_loops import scan_as_while
+from ...dialects.graph.loops import ScanOp, scan
 from .simplify import Simplifier
 
 Environment = dict[SSAValue, Sequence[Val]]
@@ -47,7 +45,7 @@ def assemble(builder: Builder, type: Attribute, flat: Iterator[Val]) -> Val:
 
 
 class Flattener(Simplifier):
-    """Dissolves tuples, and writes matches and counted loops in core form. All lists of `Val`s here are leaves."""
+    """Dissolves tuples, and writes matches and scans in core form. All lists of `Val`s here are leaves."""
 
     def __init__(self, builder: Builder, symbols: data.Symbols) -> None:
         super().__init__(builder)
@@ -61,6 +59,9 @@ class Flattener(Simplifier):
 
     def operands(self, op: Operation) -> list[Val]:
         return self.leaves_of(op.operands)
+
+    def types(self, values: Sequence[SSAValue]) -> Sequence[Attribute]:
+        return leaves(*(value.type for value in values))
 
     def bind(self, values: Sequence[SSAValue], flat: Sequence[Val]) -> None:
         if len(values) == 1:
@@ -109,24 +110,12 @@ class Flattener(Simplifier):
                 for ref, value in zip(*grouped(op.operand_types, operands)):
                     references.ref_write(ref, value)
                 return []
-            case WhileOp():
-                return builder.while_(
-                    lambda *carried: self.block(op.test, carried)[0],
-                    lambda *carried: self.block(op.body, carried),
-                    operands,
-                    leaves(*op.result_types),
-                )
-            case ForOp():
-                start, stop, *initial = operands
-                return builder.for_(start, stop, lambda *arguments: self.block(op.body, arguments), initial)
             case ScanOp():
                 count = len(op.body.args)
                 initial, xs = self.leaves_of(op.operands[: op.carried]), self.leaves_of(op.operands[op.carried : count])
                 length = tsr.extent(operands[-1]) if len(op.operands) > count else xs[0].shape[0]
-                stacked = scan_as_while(
-                    builder, lambda flat: self.block(op.body, flat), initial, xs, length, op.reverse
-                )
-                return [builder.refine(x, type) for x, type in zip(stacked, leaves(*op.result_types))]
+                results = scan(builder, lambda *flat: self.block(op.body, flat), initial, xs, length, op.reverse)
+                return list(map(builder.refine, results, self.types(op.results)))
         return self.copy(op, operands)
 
     def _match(self, op: data.MatchOp, value: Val) -> list[Val]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...dialects.graph.control import IfOp, WhileOp
+from ...dialects.core.types import is_dynamic
+from ...dialects.graph.control import IfOp
+from ...dialects.graph.loops import ForOp, Loop
 from ...dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
 from ..rewriting.dead_code import with_results
 
@@ -35,7 +37,7 @@ class _Promotion:
             while (block := op.parent) is not home:
                 op = op.parent_op()
                 # A loop's condition cannot hand on what it writes.
-                if not (isinstance(op, IfOp) or (isinstance(op, WhileOp) and not (writes and block is op.test))):
+                if not (isinstance(op, IfOp) or (isinstance(op, Loop) and (block is op.body or not writes))):
                     return
                 writers += [op] * writes
         self.local.add(ref)
@@ -60,15 +62,20 @@ class _Promotion:
 
     def regions(self, op: Operation, contents: dict[SSAValue, SSAValue]) -> None:
         before = {ref: contents[ref] for ref in self.written.get(op, ())}
+        loop = op if isinstance(op, Loop) else None
+        place = len(loop.initial if loop else op.results)  # ahead of any stacks
         for block in (region.block for region in op.regions):
-            if isinstance(op, WhileOp):
+            if loop:
                 contents.update({ref: block.insert_arg(x.type, len(block.args)) for ref, x in before.items()})
             self.block(block, contents)
-            if before and block.last_op and not (isinstance(op, WhileOp) and block is op.test):
-                block.last_op.operands = [*block.last_op.operands, *(contents[ref] for ref in before)]
+            if before and (end := block.last_op) and (not loop or block is loop.body):
+                end.operands = [*end.operands[:place], *(contents[ref] for ref in before), *end.operands[place:]]
             contents.update(before)
-        if before:
-            if isinstance(op, WhileOp):
-                op.operands = [*op.operands, *before.values()]
-            new = with_results(op, op.results, [x.type for x in before.values()])
-            contents.update(zip(before, new.results[-len(before) :]))
+        if not before:
+            return
+        if loop:
+            op.operands = [*op.operands, *before.values()]
+        if isinstance(op, ForOp) and any(is_dynamic(x.type) for x in before.values()):
+            op.attributes = ForOp.encode_settings(resizing=True)
+        new = with_results(op, [*op.results[:place], *(x.type for x in before.values()), *op.results[place:]])
+        contents.update(zip(before, new.results[place:]))

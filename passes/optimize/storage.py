@@ -11,7 +11,7 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ...dialects import tensor as tsr
 from ...dialects.core.types import StaticShape, layout_of
-from ...dialects.graph.control import WhileOp
+from ...dialects.graph.loops import Loop
 from ...dialects.tensor.affine import DYNAMIC
 from ...dialects.tensor.kernel import ALIASES, PRODUCTS, UPDATES, KernelOp, is_unrolled
 
@@ -186,8 +186,8 @@ def _overwritten_by(op: Operation) -> Iterator[SSAValue]:
     for inner in op.walk():
         if isinstance(inner, UPDATES):
             yield inner.operands[0]
-        elif isinstance(inner, WhileOp):
-            yield from inner.operands
+        elif isinstance(inner, Loop):
+            yield from inner.initial
         elif isinstance(inner, KernelOp):
             for result in inner.yielded:
                 if isinstance(update := result.owner, UPDATES):

@@ -1,7 +1,8 @@
 """Dead-code elimination: mark what results and effects need, and sweep the rest.
 
 Writes to references always stay, and so do checks. But a loop or call that gives values, none of them used, is
-dropped with the checks inside it: an error in a computation that nothing depends on need not be raised.
+dropped with the checks inside it: an error in a computation that nothing depends on need not be raised. A check that
+always fails is how a program says `raise`, and stays wherever it is.
 """
 
 from __future__ import annotations
@@ -20,10 +21,10 @@ from xdsl.traits import is_side_effect_free
 from ...dialects import tensor as tsr
 from ...dialects.autodiff import ShadowOp, ShadowsOp
 from ...dialects.core.operators import Operator
-from ...dialects.graph.control import IfOp, WhileOp
+from ...dialects.graph.control import IfOp, yielded
 from ...dialects.graph.data import MatchOp
 from ...dialects.graph.functions import Calling, LambdaOp
-from ...dialects.graph.loops import Counted
+from ...dialects.graph.loops import Loop, WhileOp, WithBody
 from ...dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
 from .call_graph import CallGraph, referenced_name, remove_unreachable
 
@@ -55,7 +56,7 @@ def eliminate_in(module: ModuleOp, functions: Iterable[func.FuncOp], keep: Colle
 
 
 def _clean(op: Operation, effects: Effects) -> bool:
-    loops = [inner for inner in op.walk(region_first=True) if type(inner) is WhileOp]
+    loops = [inner for inner in op.walk(region_first=True) if inner.regions and isinstance(inner, Loop)]
     bypassed = [value for loop in loops for value in _bypass_invariant_carries(loop)]
     live = _Liveness(effects, op)
     for region in op.regions:
@@ -96,11 +97,12 @@ class Effects:
             case Operator() | tsr.ConstantOp() | RefCreateOp() | RefReadOp() | ShadowsOp() | ShadowOp():
                 return Effect.NONE
             case tsr.CheckOp():
-                # Dropping a refusal to differentiate would leave a silent zero.
-                return Effect.WRITES if op.error == "unsupported" else Effect.CHECKS
+                # One on a constant is a `raise`. Dropping a refusal to differentiate would leave a silent zero.
+                stays = isinstance(op.operands[0].owner, tsr.ConstantOp) or op.error == "unsupported"
+                return Effect.WRITES if stays else Effect.CHECKS
             case RefWriteOp():
                 return Effect.NONE if _is_write_only(op.operands[0]) else Effect.WRITES
-            case IfOp() | WhileOp() | MatchOp() | Counted():
+            case IfOp() | MatchOp() | WithBody():
                 return max(self.of_block(region.block) for region in op.regions)
             case Calling() if not op.symbol:
                 lambdas = [closure.owner for closure in op.closures]
@@ -122,20 +124,15 @@ def _is_write_only(ref: SSAValue) -> bool:
     return isinstance(ref.owner, RefCreateOp) and all(writes)
 
 
-def yielded(block: Block) -> Sequence[SSAValue]:
-    assert block.last_op is not None
-    return block.last_op.operands
-
-
-def _bypass_invariant_carries(loop: WhileOp) -> list[SSAValue]:
+def _bypass_invariant_carries(loop: Loop) -> list[SSAValue]:
     """Makes the users of a carry that never changes use its first value. Gives those values."""
     bypassed = []
-    for i, (first, last) in enumerate(zip(loop.operands, yielded(loop.body))):
+    for i, (first, last) in enumerate(zip(loop.initial, yielded(loop.body))):
         while isinstance(last.owner, tsr.ShapeCastOp) and last is not first:
             last = last.owner.operands[0]
-        if last is first or last is loop.body.args[i]:
+        if last is first or last is loop.carried(loop.body)[i]:
             bypassed.append(first)
-            for value in (loop.test.args[i], loop.body.args[i], loop.results[i]):
+            for value in (*(loop.carried(region.block)[i] for region in loop.regions), loop.results[i]):
                 value.replace_all_uses_with(first)
     return bypassed
 
@@ -159,15 +156,17 @@ class _Liveness:
             self._run(op)
         if type(op) is IfOp:
             self._pending += (yielded(region.block)[i] for region in op.regions)
-        elif type(op) is WhileOp:
-            self._pending += (op.operands[i], yielded(op.body)[i], op.results[i])
+        elif isinstance(op, Loop) and isinstance(value, OpResult):
+            self._pending += (yielded(op.body)[i], *op.initial[i : i + 1])
+        elif isinstance(op, Loop) and isinstance(owner, Block) and value in (carried := op.carried(owner)):
+            self._pending.append(op.results[carried.index(value)])
 
     def _run(self, op: Operation) -> None:
         if op not in self.ops:
             self.ops.add(op)
-            self._pending += yielded(op.test) if type(op) is WhileOp else op.operands
+            self._pending += op.deciding if op.regions and isinstance(op, Loop) else op.operands
             if op.regions:
-                self._enter(op, by_position=type(op) in (IfOp, WhileOp))
+                self._enter(op, by_position=isinstance(op, IfOp | Loop))
 
     def _enter(self, op: Operation, by_position: bool = False) -> None:
         for block in (block for region in op.regions for block in region.blocks):
@@ -184,39 +183,40 @@ def _sweep(block: Block, live: _Liveness) -> None:
             op.detach()
             op.drop_all_references()
         elif op.regions:
-            if type(op) in (IfOp, WhileOp) and not live.values.issuperset(op.results):
+            if isinstance(op, IfOp | Loop) and not live.values.issuperset(op.results):
                 op = _keep_results(op, [i for i, result in enumerate(op.results) if result in live.values])
             for region in op.regions:
                 _sweep(region.block, live)
 
 
 def _keep_results(op: Operation, kept: Sequence[int]) -> Operation:
-    loop = isinstance(op, WhileOp)
-    for region in op.regions[loop:]:
+    for region in op.regions[isinstance(op, WhileOp) :]:
         end = region.block.last_op
         assert end is not None
         end.operands = [end.operands[i] for i in kept]
-    if loop:
-        op.operands = [op.operands[i] for i in kept]
-        for block in (op.test, op.body):
-            for i in sorted(set(range(len(block.args))).difference(kept), reverse=True):
-                block.erase_arg(block.args[i], safe_erase=False)
+    if isinstance(op, Loop):
+        dropped = set(range(len(op.initial))).difference(kept)
+        for region in op.regions:
+            for argument in [x for i, x in enumerate(op.carried(region.block)) if i in dropped]:
+                region.block.erase_arg(argument, safe_erase=False)
+        op.operands = [x for i, x in enumerate(op.operands, -op.bounds) if i not in dropped]
     return with_results(op, [op.results[i] for i in kept])
 
 
-def with_results(op: Operation, kept: Sequence[SSAValue], added: Sequence[Attribute] = ()) -> Operation:
-    """Replaces an operation by one with the same operands and regions, some of its results, and more of these types."""
+def with_results(op: Operation, results: Sequence[SSAValue | Attribute]) -> Operation:
+    """Replaces an operation by one with the same operands and regions. Each result is an old one, or else a type."""
     new = op.create(
         operands=op.operands,
-        result_types=[*(result.type for result in kept), *added],
+        result_types=[x.type if isinstance(x, SSAValue) else x for x in results],
         attributes=op.attributes,
         regions=[op.detach_region(region) for region in op.regions],
     )
     new.location = op.location
     assert op.parent is not None
     op.parent.insert_op_before(new, op)
-    for old, result in zip(kept, new.results):
-        old.replace_all_uses_with(result)
+    for old, result in zip(results, new.results):
+        if isinstance(old, SSAValue):
+            old.replace_all_uses_with(result)
     op.detach()
     op.drop_all_references()
     return new

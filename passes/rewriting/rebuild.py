@@ -14,7 +14,8 @@ from ...dialects.core.errors import KINDS, BadValue, Error, named
 from ...dialects.core.operators import Operator
 from ...dialects.core.types import layout_of
 from ...dialects.core.value import Extent, Val
-from ...dialects.graph.control import IfOp, WhileOp
+from ...dialects.graph.control import IfOp
+from ...dialects.graph.loops import ForOp, Loop, WhileOp
 from ...dialects.tensor.kernel import KernelOp
 
 
@@ -61,13 +62,8 @@ class Rebuilder:
             case IfOp():
                 then, otherwise = (region.block for region in op.regions)
                 return builder.if_(operands[0], lambda: self.block(then), lambda: self.block(otherwise))
-            case WhileOp():
-                return builder.while_(
-                    lambda *carried: self.block(op.test, carried)[0],
-                    lambda *carried: self.block(op.body, carried),
-                    operands,
-                    op.result_types,
-                )
+            case Loop():
+                return self.loop(op, operands)
         new = op.create(
             operands=[builder.coerce(value, type).ssa for value, type in zip(operands, op.operand_types)],
             result_types=op.result_types,
@@ -76,6 +72,23 @@ class Rebuilder:
             regions=[self.region(region) for region in op.regions],
         )
         return builder.insert(new)
+
+    def types(self, values: Sequence[SSAValue]) -> Sequence[Attribute]:
+        """Those of the new values that stand for these."""
+        return [value.type for value in values]
+
+    def loop(self, op: Loop, operands: Sequence[Val]) -> list[Val]:
+        builder, types = self.builder, self.types(op.initial)
+
+        def body(*arguments: Val) -> list[Val]:
+            return self.block(op.body, arguments)
+
+        if isinstance(op, WhileOp):
+            results = builder.while_(lambda *carried: self.block(op.test, carried)[0], body, operands, types)
+        else:
+            resizing = isinstance(op, ForOp) and op.resizing
+            results = builder.for_(operands[0], operands[1], body, operands[2:], types if resizing else None)
+        return list(map(builder.refine, results, self.types(op.results)))
 
     def region(self, region: Region) -> Region:
         block, terminator = Block(arg_types=region.block.arg_types), region.block.last_op

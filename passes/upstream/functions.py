@@ -10,7 +10,7 @@ from xdsl.dialects.linalg.ops import IndexOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ...dialects import tensor as tsr
-from ...dialects.core.builder import Builder, Expand
+from ...dialects.core.builder import Builder, Expand, trip_count
 from ...dialects.core.errors import BadType, Error, Unsupported, named
 from ...dialects.core.operators import Op
 from ...dialects.core.value import Val
@@ -66,14 +66,7 @@ class Importer(Rebuilder):
             case scf.IndexSwitchOp():
                 return self.switch(operands[0], list(zip(op.cases.get_values(), op.case_regions)), op.default_region)
             case scf.ForOp():
-                start, stop, step, *initial = operands
-                tsr.require(step > 0, "the step must be positive, not {}", step)
-                return builder.while_(
-                    lambda i, *_: i < stop,
-                    lambda i, *carried: [i + step, *self.block(op.body.block, [i, *carried])],
-                    [start, *initial],
-                    _converted(op.body.block.arg_types),
-                )[1:]
+                return self.for_(op, *operands)
             case scf.WhileOp():
                 return self.while_(op, operands)
             case tensor.PadOp():
@@ -94,6 +87,15 @@ class Importer(Rebuilder):
             return self.arm(default)
         (value, region), *rest = cases
         return self.builder.if_(tsr.eq(key, value), lambda: self.arm(region), lambda: self.switch(key, rest, default))
+
+    def for_(self, op: scf.ForOp, start: Val, stop: Val, step: Val, *initial: Val) -> list[Val]:
+        tsr.require(step > 0, "the step must be positive, not {}", step)
+
+        def body(trip: Val, *carried: Val) -> list[Val]:
+            return self.block(op.body.block, [start + trip.astype(start.dtype) * step, *carried])
+
+        trips = (trip_count(start, stop) - 1) // tsr.extent(step) + 1
+        return self.builder.for_(0, trips, body, initial, _converted(op.result_types))
 
     def while_(self, op: scf.WhileOp, initial: Sequence[Val]) -> Sequence[Val]:
         builder, before, after = self.builder, op.before_region.block, op.after_region.block

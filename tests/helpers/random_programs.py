@@ -355,13 +355,26 @@ class Program:
     def conditional(self, type):
         return self.branch(self.make(BOOL), type, lambda: self.make(type), lambda: self.make(type))
 
+    def loop(self, head, body, types, row):
+        """Gives the last carried value, or something of what the loop stacks if it has a `row`."""
+        if not row:
+            return self.define(f"{head} {body}", *types)[-1]
+        stack = row.replace("<", "<?x")
+        rows = self.define(f"{head} -> {stack} {body}", *types, stack)[-1]
+        return self.op("sum", [self.op("sin", [rows], stack)], REAL)
+
+    def rows(self, type):
+        return [self.some_type([REAL, VECTOR, DYNAMIC])] if type == REAL and self.random.random() < 0.5 else []
+
     @rule(*ANY)
     def while_loop(self, type):
         """It runs until a float that depends on the data has grown past 1."""
         start, first = self.op("abs", [self.op("sin", [self.make(REAL)], REAL)], REAL), self.make(type)
+        rows = self.rows(type)
 
         def step(time, x):
-            return [self.op("add", [time, self.constant(0.37, REAL)], REAL), self.mixed(x)]
+            later = self.op("add", [time, self.constant(0.37, REAL)], REAL)
+            return [later, self.mixed(x), *(self.mixed(x, row) for row in rows)]
 
         def test(time, _):
             return [self.op("less", [time, self.constant(1.05, REAL)], BOOL)]
@@ -369,15 +382,15 @@ class Program:
         (time, x), _, condition = self.region([REAL, type], test)
         _, declaration, body = self.region([REAL, type], step)
         head = f"graph.while ({time[0]} = {start[0]}, {x[0]} = {first[0]}) : ({REAL}, {type})"
-        return self.define(f"{head} {condition} do {declaration} {body}", REAL, type)[1]
+        return self.loop(head, f"{condition} do {declaration} {body}", [REAL, type], "".join(rows))
 
     @rule(*ANY)
     def for_loop(self, type):
         start, stop, first = self.constant(0, INT), self.counter(self.make(INT)), self.make(type)
-        (i, x), _, body = self.region([INT, type], lambda i, x: [self.mixed(x)])
-        return self.define(f"graph.for {i[0]} = {start[0]} to {stop[0]} ({x[0]} = {first[0]}) : ({type}) {body}", type)[
-            0
-        ]
+        rows = self.rows(type)
+        (i, x), _, body = self.region([INT, type], lambda i, x: [self.mixed(x), *(self.mixed(x, row) for row in rows)])
+        head = f"graph.for {i[0]} = {start[0]} to {stop[0]} ({x[0]} = {first[0]}) : ({type})"
+        return self.loop(head, body, [type], "".join(rows))
 
     @rule(VECTOR, DYNAMIC, weight=3)
     def scan(self, type):

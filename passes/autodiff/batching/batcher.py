@@ -11,22 +11,22 @@ from collections.abc import Iterable, Sequence
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ....dialects import tensor as tsr
 from ....dialects.autodiff import CheckpointOp, Transform, VmapOp, checkpoint, stop_gradient
-from ....dialects.core.builder import Builder
+from ....dialects.core.builder import Body, Builder
 from ....dialects.core.errors import KINDS, Error
 from ....dialects.core.operators import Operator
 from ....dialects.core.types import is_dynamic, layout_of
 from ....dialects.core.value import Extent, Val
-from ....dialects.graph.control import IfOp, WhileOp
+from ....dialects.graph.control import IfOp, yielded
 from ....dialects.graph.functions import LambdaOp, free_values, lambda_
-from ...rewriting.dead_code import yielded
+from ....dialects.graph.loops import ForOp, Loop
 from ...rewriting.rebuild import Rebuilder
 from ...rewriting.symbols import SymbolTable
 from ..questions import lambda_of, uses_references
-from .lanes import Lanes, NoRule, batch_type, lane_by_lane, with_size
+from .lanes import Lanes, NoRule, batch_type, with_size
 from .rules import batch
 
 
@@ -47,7 +47,11 @@ def vectorize(symbols: SymbolTable, outer: Rebuilder, op: VmapOp) -> list[Val]:
     def one(lane: Val) -> list[Val]:
         return outer.block(closure.body, [x.at(lane) for x in arguments])
 
-    return lane_by_lane(builder, size, closure.type.outputs.data, one)
+    return _lane_by_lane(builder, size, closure.type.outputs.data, one)
+
+
+def _lane_by_lane(builder: Builder, size: Extent, types: Sequence[Attribute], body: Body) -> list[Val]:
+    return builder.for_(0, size, lambda lane: list(map(builder.refine, body(lane), types)), [])
 
 
 def _closures(op: Operation) -> list[Operation]:
@@ -87,20 +91,21 @@ class Batcher(Rebuilder):
                 for region in op.regions:
                     self._propagate(region.block)
                     follow(yielded(region.block), op.results)
-            elif isinstance(op, WhileOp):
+            elif isinstance(op, Loop):
                 count = -1
                 while count != (count := len(batched)):
-                    for sources in (op.operands, yielded(op.body)):
-                        follow(sources, op.test.args, op.body.args, op.results)
-                    self._propagate(op.test)
-                    self._propagate(op.body)
+                    follow(op.initial, op.results)
+                    follow(yielded(op.body), op.results)
+                    for region in op.regions:
+                        follow(op.results[: len(op.initial)], op.carried(region.block))
+                        self._propagate(region.block)
             if not isinstance(op, tsr.DimOp | LambdaOp) and not batched.isdisjoint(self._deciding(op)):
                 batched.update(op.results)
 
     @staticmethod
     def _deciding(op: Operation) -> Sequence[SSAValue]:
         """The values of which any one, if batched, makes all results batched."""
-        return yielded(op.test) if isinstance(op, WhileOp) else op.operands if isinstance(op, IfOp) else _inputs(op)
+        return op.deciding if isinstance(op, Loop) else op.operands if isinstance(op, IfOp) else _inputs(op)
 
     def rebuild(self, op: Operation) -> Sequence[Val]:
         if isinstance(op, LambdaOp):
@@ -113,13 +118,11 @@ class Batcher(Rebuilder):
             if not self._can_stack(op):
                 raise
         inputs = dict(zip(_inputs(op), self.lanes(_inputs(op))))
-        for x in inputs.values():
-            _ = isinstance(x.value.type, TensorType) and x.shape  # measured outside the loop, to size its results
 
         def one(lane: Val) -> Sequence[Val]:
             return self._copied(op, {source: x.at(lane) for source, x in inputs.items()})
 
-        return lane_by_lane(self.builder, self.size, op.result_types, one)
+        return _lane_by_lane(self.builder, self.size, op.result_types, one)
 
     def _copied(self, op: Operation, replaced: dict[SSAValue, Val]) -> Sequence[Val]:
         plain = Rebuilder(self.builder)
@@ -150,7 +153,7 @@ class Batcher(Rebuilder):
                 return self._check(op)
             case IfOp():
                 return self._select(op) if op.operands[0] in self.batched else self._branch(op)
-            case WhileOp() if yielded(op.test)[0] not in self.batched:
+            case Loop() if self.batched.isdisjoint(op.deciding):
                 return self._loop(op)
             case func.CallOp() if self._can_inline(op):
                 callee = Batcher(self.builder, self.symbols, self.size, {})
@@ -211,17 +214,26 @@ class Batcher(Rebuilder):
         mask = self.values[op.operands[0]]
         return [where(mask, *pair) for pair in zip(arm(op.regions[0].block, mask), arm(op.regions[1].block, ~mask))]
 
-    def _loop(self, op: WhileOp) -> list[Val]:
-        def step(*carried: Val) -> list[Val]:
-            self.block(op.body, self._sized(op.results, carried))
+    def _loop(self, op: Loop) -> list[Val]:
+        builder, count = self.builder, len(op.initial)
+
+        def step(*arguments: Val) -> list[Val]:
+            self.block(op.body, self._sized(op.body.args, arguments))
             return self._as_for(op.results, self.lanes(yielded(op.body)))
 
         def test(*carried: Val) -> Val:
-            return self.block(op.test, self._sized(op.results, carried))[0]
+            return self.block(op.regions[0].block, self._sized(op.results, carried))[0]
 
-        initial = self._as_for(op.results, self.lanes(op.operands))
-        types = [batch_type(y.type, self.size) if y in self.batched else y.type for y in op.results]
-        return self._sized(op.results, self.builder.while_(test, step, initial, types))
+        initial = self._as_for(op.results, self.lanes(op.initial))
+        types = [batch_type(y.type, self.size) if y in self.batched else y.type for y in op.results[:count]]
+        if isinstance(op, ForOp):
+            start, stop = (self.values[x] for x in op.deciding)
+            results = builder.for_(start, stop, step, initial, types if op.resizing else None)
+        else:
+            results = builder.while_(test, step, initial, types)
+        # A stack has its trips first, and must have its lanes first.
+        stacks = [tsr.move_axis(x, 1, 0) if y in self.batched else x for y, x in zip(op.stacks, results[count:])]
+        return self._sized(op.results, [*results[:count], *stacks])
 
     def _can_inline(self, op: func.CallOp) -> bool:
         callee = self.symbols.callee(op)

@@ -11,10 +11,10 @@ from xdsl.ir import Block, Operation, SSAValue
 from ....dialects import tensor as tsr
 from ....dialects.autodiff import CheckpointOp, CustomVjpOp, StopGradientOp
 from ....dialects.core.operators import Operator
-from ....dialects.graph.control import IfOp, WhileOp
+from ....dialects.graph.control import IfOp, yielded
 from ....dialects.graph.functions import LambdaOp, free_values
+from ....dialects.graph.loops import Loop
 from ....dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
-from ...rewriting.dead_code import yielded
 from ..questions import lambda_of, uses_references
 from .tangents import Tangents
 
@@ -89,10 +89,11 @@ class Activity:
                 for region in op.regions:
                     self._pass(yielded(region.block), op.results)
                 return any([self._visit(region.block) for region in op.regions])  # noqa: C419 - visits both
-            case WhileOp():
-                self._pass(op.operands, op.body.args)
-                self._pass(yielded(op.body), op.body.args)
-                self._pass(op.body.args, op.results)
+            case Loop():
+                carried = op.carried(op.body)
+                self._pass(op.initial, carried)
+                self._pass(yielded(op.body), [*carried, *op.stacks])
+                self._pass(carried, op.results[: len(carried)])
                 return self._visit(op.body)
             case CheckpointOp():
                 body = lambda_of(op.closures[0]).body

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from ....dialects.autodiff import Derivative, GradOp, shadows, with_floats
 from ....dialects.core.errors import named
 from ....dialects.core.value import Val
+from ....dialects.graph.control import yielded
 from ....dialects.graph.functions import function_type, lambda_
-from ...rewriting.dead_code import yielded
 from ...rewriting.rebuild import Rebuilder
 from ..questions import lambda_of
 from .adjoints import Adjoints

@@ -10,8 +10,8 @@ from ....dialects import tensor as tsr
 from ....dialects.autodiff import CheckpointOp, CustomVjpOp, barrier, with_floats
 from ....dialects.core.errors import Unsupported
 from ....dialects.core.value import Val
+from ....dialects.graph.control import yielded
 from ....dialects.graph.functions import free_values
-from ...rewriting.dead_code import yielded
 from ..questions import lambda_of, uses_references
 from .adjoints import Adjoints
 

@@ -1,71 +1,50 @@
-"""The reverse of `graph.while`: the forward loop fills a tape, and a counted loop reads it from the end."""
+"""The reverse of a loop: the forward loop fills a tape, and a counted loop reads it from the end."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
-from xdsl.rewriter import Rewriter
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ....dialects import tensor as tsr
-from ....dialects.core.builder import Builder
-from ....dialects.core.types import I64, layout_of, tensor_type
-from ....dialects.core.value import Extent, Val
-from ....dialects.graph.control import CONDITION, WhileOp, YieldOp
+from ....dialects.core.builder import Builder, trip_count
+from ....dialects.core.types import I32, I64, tensor_type
+from ....dialects.core.value import Val
+from ....dialects.graph.control import CONDITION, YieldOp, yielded
 from ....dialects.graph.data import pack, unpack
-from ....dialects.tensor.kernel import BlankOp
-from ...rewriting.dead_code import yielded
+from ....dialects.graph.loops import INDEX, ForOp, Loop, WhileOp
+from ...rewriting.dead_code import with_results
 from ...rewriting.symbols import SymbolTable
 from ..questions import uses_references
 from .adjoints import Adjoints
-from .residuals import Halves, is_stackable
-from .trips import counter_steps, trip_count
+from .residuals import Halves, is_stackable, weight
 
 if TYPE_CHECKING:
     from .sweep import Reversal, Sweep
 
-FIRST_CAPACITY = 16
+MOST_GROUPED_BYTES = 128
+COUNTER_TYPES = (tensor_type((), I64), tensor_type((), I32))
 
 
-def _blank(like: Val, shape: Sequence[Extent]) -> Val:
-    """No row of a tape is read before it is written, so none needs clearing."""
-    return BlankOp.build(like.builder.constant(0, like.dtype), shape)
+class Rows:
+    """Small residuals, which the loop stacks. Tiny ones of one type share a row, and so their cache lines."""
 
-
-class Stacks:
-    """Small residuals, in one tensor for each type: [trip, residual, ...]. Writing a trip allocates nothing."""
-
-    def __init__(self, saved: Sequence[Val], trips: Extent | None) -> None:
-        self.trips = trips
-        self.groups: dict[Attribute, list[Val]] = {}
+    def __init__(self, saved: Sequence[Val]) -> None:
+        groups: dict[Attribute | Val, list[Val]] = {}
         for x in saved:
-            self.groups.setdefault(x.type, []).append(x)
-        rows = trips if isinstance(trips, int) else None
-        layouts = [(len(group), *layout_of(type)) for type, group in self.groups.items()]
-        self.types = [tensor_type((rows, count, *shape), dtype) for count, shape, dtype in layouts]
+            groups.setdefault(x.type if weight(x.type) <= MOST_GROUPED_BYTES else x, []).append(x)
+        self.groups = list(groups.values())
 
-    def empty(self) -> list[Val]:
-        rows = FIRST_CAPACITY if self.trips is None else self.trips
-        return [_blank(group[0], [rows, len(group), *group[0].shape]) for group in self.groups.values()]
-
-    def push(self, stacks: Sequence[Val], trip: Val) -> list[Val]:
-        if self.trips is None and stacks:
-            full, old = tsr.eq(trip, stacks[0].shape[0]), stacks
-            stacks = trip.builder.if_(full, lambda: [tsr.concatenate([x, tsr.zeros_like(x)]) for x in old], lambda: old)
-        pushed = []
-        for stack, group in zip(stacks, self.groups.values()):
-            for place, x in enumerate(group):
-                stack = tsr.set_at(stack, lambda *i, place=place: (trip, place, *i), x)
-            pushed.append(stack)
-        return pushed
+    def write(self) -> list[Val]:
+        return [xs[0] if len(xs) == 1 else tsr.concatenate([tsr.expand_dims(x, [0]) for x in xs]) for xs in self.groups]
 
     def read(self, stacks: Sequence[Val], trip: Val) -> dict[Val, Val]:
-        return {
-            x: tsr.view(stack, x.shape, lambda *i, place=place: (trip, place, *i))
-            for stack, group in zip(stacks, self.groups.values())
-            for place, x in enumerate(group)
-        }
+        loaded: dict[Val, Val] = {}
+        for stack, xs in zip(stacks, self.groups):
+            row = tsr.pick(stack, 0, trip)
+            loaded |= {x: row if len(xs) == 1 else tsr.pick(row, 0, place) for place, x in enumerate(xs)}
+        return loaded
 
 
 class Chain:
@@ -101,69 +80,71 @@ def move_effects_out_of_tests(body: Block, symbols: SymbolTable) -> None:
 
     for loop in [op for op in body.walk(region_first=True) if isinstance(op, WhileOp)]:
         if any(uses_references(op, symbols) for op in loop.test.ops):
-            end, types = loop.body.last_op, [*loop.result_types, CONDITION]
+            end, count = loop.body.last_op, len(loop.initial)
             assert end is not None
-            Rewriter.replace_op(end, YieldOp.create(operands=tested(loop, yielded(loop.body), end)))
-            loop.body.insert_arg(CONDITION, len(loop.body.args))
-            test = Block(arg_types=types)
-            test.add_op(YieldOp.create(operands=test.args[-1:]))
-            operands, regions = tested(loop, loop.operands, loop), [Region(test), loop.detach_region(1)]
-            rotated = WhileOp.create(operands=operands, result_types=types, regions=regions)
-            rotated.location = loop.location
-            Rewriter.replace_op(loop, rotated, rotated.results[:-1])
+            end.operands = [*tested(loop, end.operands[:count], end), *loop.rows]
+            loop.operands = tested(loop, loop.operands, loop)
+            loop.body.insert_arg(CONDITION, count)
+            loop.regions[0].detach_block(loop.test).drop_all_references()
+            loop.regions[0].add_block(Block(arg_types=loop.operand_types))
+            loop.test.add_op(YieldOp.create(operands=loop.test.args[-1:]))
+            with_results(loop, [*loop.results[:count], CONDITION, *loop.results[count:]])
 
 
-def reverse_while(sweep: Sweep, op: WhileOp) -> Reversal:
-    builder, count = sweep.builder, len(op.results)
-    initial = [builder.coerce(x, type) for x, type in zip(sweep.operands(op), op.result_types)]
-    carried, steps = sweep.activity.among(op.body.args), counter_steps(op)
-    expected = trip_count(sweep.plain, op, initial)
-    body = Halves(sweep, op.body, carried, carried, steps)
-    stacks = Stacks([x for x in body.saved if is_stackable(x.type)], expected)
+def _counter_steps(op: Loop) -> dict[int, int]:
+    """For each integer among the body's arguments that changes by a constant on every trip, that constant."""
+    steps = {0: 1} if isinstance(op, ForOp) else {}
+    for argument, following in zip(op.carried(op.body), yielded(op.body)):
+        if argument.type in COUNTER_TYPES and isinstance(change := following.owner, tsr.AddOp | tsr.SubOp):
+            a, b = change.operands
+            if b is argument and isinstance(change, tsr.AddOp):
+                a, b = b, a
+            if a is argument and isinstance(b.owner, tsr.ConstantOp):
+                steps[argument.index] = int(b.owner.array) * (1 if isinstance(change, tsr.AddOp) else -1)
+    return steps
+
+
+def reverse_loop(sweep: Sweep, op: Loop) -> Reversal:
+    builder, count, steps = sweep.builder, len(op.initial), _counter_steps(op)
+    bounds = [sweep.values[x] for x in op.operands[: op.bounds]]
+    initial = [builder.coerce(sweep.values[x], x.type) for x in op.initial]
+    carried, stacked = sweep.activity.among(op.carried(op.body)), sweep.activity.among(op.stacks)
+    sources = [op.carried(op.body)[i] for i in carried]
+    body = Halves(sweep, op.body, [*carried, *(count + i for i in stacked)], sources, steps)
+    rows = Rows([x for x in body.saved if is_stackable(x.type)])
     chain = Chain([x for x in body.saved if not is_stackable(x.type)], sweep.program.symbols)
 
-    types = [*op.result_types, tensor_type((), I64), *stacks.types, *chain.types]
+    # Forward, the loop also carries a count of its trips and the chain, and stacks the rows.
     with builder.inside(body.forward):
-        counted, *tapes = map(builder.argument, types[count:])
-        # A counter from 0 is the number of the trip already, and its bounds are checked once for all its uses.
-        from_zero = (i for i, step in steps.items() if step == 1 and tsr.is_filled_with(initial[i], 0))
-        trip = next((body.arguments[i].astype(I64) for i in from_zero), counted)
-        pushed = [*stacks.push(tapes[: len(stacks.types)], trip), *chain.push(tapes[len(stacks.types) :])]
-        builder.yield_([*body.results, counted + 1, *pushed], types)
-    test = Block(arg_types=types)
-    with builder.inside(test) as arguments:
-        builder.yield_(sweep.plain.block(op.test, arguments[:count]))
-    first = [*initial, builder.scalar(0), *stacks.empty(), *chain.empty(builder)]
-    operands = [builder.coerce(x, type).ssa for x, type in zip(first, types)]
-    regions = [Region(test), Region(body.forward)]
-    results = builder.insert(WhileOp.create(operands=operands, result_types=types, regions=regions))
-    counted, *filled = results[count:]
-    trips = counted if expected is None else builder.scalar(expected)
+        counted, *links = map(builder.argument, [INDEX, *chain.types])
+        following = [*body.results[:count], counted + 1, *chain.push(links), *body.results[count:], *rows.write()]
+    first = [*initial, builder.scalar(0), *chain.empty(builder)]
+    head = (bounds[0], bounds[1]) if bounds else lambda *xs: sweep.plain.block(op.regions[0].block, xs[:count])[0]
+    results = builder.loop(head, body.forward, first, following)
+    (counted, *links), stacks = results[count : len(first)], results[len(first) :]
+    trips = trip_count(*bounds) if bounds else counted
+    starts = [*bounds[:1], *initial]
 
     def backward(adjoints: Adjoints) -> None:
         seeds = [adjoints.take_dense(op.results[i]) for i in carried]
+        row_seeds = [adjoints.take_shaped(op.stacks[i]) for i in stacked]
         totals = [adjoints.take_dense(value) for value in body.threaded]
-        sources = [*(op.body.args[i] for i in carried), *body.threaded]
-        last = trips - 1
+        types, last = [sweep.tangents.of(value.type) for value in (*sources, *body.threaded)], trips - 1
 
         def step(done: Val, *state: Val) -> list[Val]:
             trip = last - done
-            loaded, rest = chain.pop(state[len(sources) :])
-            loaded |= stacks.read(filled, trip)
-            loaded |= {body.arguments[i]: initial[i] + trip.astype(initial[i].dtype) * steps[i] for i in body.counters}
+            loaded, rest = chain.pop(state[len(types) :])
+            loaded |= rows.read(stacks[len(op.stacks) :], trip)
+            loaded |= {body.arguments[i]: starts[i] + trip.astype(starts[i].dtype) * steps[i] for i in body.counters}
+            given = [*state[: len(seeds)], *(tsr.pick(g, 0, trip) for g in row_seeds)]
             running = dict(zip(body.threaded, state[len(seeds) :]))
-            given, running = body.backward(builder, loaded, adjoints.shadows, state[: len(seeds)], running)
-            return [done + 1, *given, *running.values(), *rest]
+            given, running = body.backward(builder, loaded, adjoints.shadows, given, running)
+            return [*given, *running.values(), *rest]
 
-        _, *final = builder.while_(
-            lambda done, *_: done < trips,
-            step,
-            [builder.scalar(0), *seeds, *totals, *filled[len(stacks.types) :]],
-            [trips.type, *(sweep.tangents.of(value.type) for value in sources), *chain.types],
-        )
+        final = builder.for_(0, trips, step, [*seeds, *totals, *links], [*types, *chain.types])
         for value, total in zip(body.threaded, final[len(seeds) :]):
             adjoints.add(value, total)
         for i, cotangent in zip(carried, final):
-            adjoints.add(op.operands[i], cotangent)
+            adjoints.add(op.initial[i], cotangent)
 
-    return results[:count], backward
+    return [*results[:count], *stacks[: len(op.stacks)]], backward

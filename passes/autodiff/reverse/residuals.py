@@ -63,12 +63,12 @@ class Halves:
         outer: Sweep,
         source: Block,
         seeded: Sequence[int],
-        carried: Sequence[int] = (),
+        carried: Sequence[SSAValue] = (),
         counters: Collection[int] | None = None,
     ) -> None:
         """The backward half takes cotangents for the results listed in `seeded`.
 
-        The body of a loop also gives those of the arguments in `carried`, and need not save the `counters`.
+        The body of a loop also gives those of its `carried` arguments, and need not save the `counters`.
         """
         builder, sweep = outer.builder, outer.nested()
         self.forward, self._backward = Block(arg_types=source.arg_types), Block()
@@ -85,7 +85,7 @@ class Halves:
                 for value, seed in zip(yielded, self._seeds):
                     adjoints.add(value, seed)
                 sweep.reverse(adjoints)
-                given = [adjoints.take_dense(source.args[i]) for i in carried]
+                given = list(map(adjoints.take_dense, carried))
                 builder.yield_([*given, *map(adjoints.take_dense, adjoints.threaded)])
         self._shadows, self._totals = adjoints.shadows, adjoints.threaded
         _prune(self._backward)

@@ -15,8 +15,9 @@ from ....dialects.core.errors import Unsupported
 from ....dialects.core.operators import Operator
 from ....dialects.core.types import is_dynamic
 from ....dialects.core.value import Val
-from ....dialects.graph.control import IfOp, WhileOp
+from ....dialects.graph.control import IfOp
 from ....dialects.graph.data import PackOp, UnpackOp
+from ....dialects.graph.loops import Loop
 from ....dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
 from ....dialects.tensor import ShapeCastOp
 from ...rewriting.rebuild import Rebuilder
@@ -35,7 +36,7 @@ REVERSALS: dict[type[Operation], Callable[[Sweep, Any], Reversal]] = {
     Operator: operators.reverse_operator,
     ShapeCastOp: operators.reverse_cast,
     IfOp: branches.reverse_if,
-    WhileOp: loops.reverse_while,
+    Loop: loops.reverse_loop,
     func.CallOp: calls.reverse_call,
     PackOp: structures.reverse_pack,
     UnpackOp: structures.reverse_unpack,

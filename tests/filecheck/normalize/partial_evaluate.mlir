@@ -89,7 +89,7 @@ func.func @tail_recursion_is_a_loop_with_the_closure_inlined(%x: !real, %l: !lis
 
 // CHECK-LABEL: @a_local_reference_becomes_a_carry
 // CHECK-NOT:     graph.ref
-// CHECK:         %{{.*}}, %[[Y:.*]] = graph.while (%{{.*}} = %{{.*}}, %{{.*}} = %x)
+// CHECK:         %[[Y:.*]] = graph.for %{{.*}} to %n (%{{.*}} = %x)
 // CHECK-NOT:     graph.ref
 // CHECK:         func.return %[[Y]]
 func.func @a_local_reference_becomes_a_carry(%x: !real, %n: !int) -> !real {

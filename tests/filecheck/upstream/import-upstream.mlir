@@ -10,7 +10,7 @@ func.func @scalars(%x: f32, %n: index) -> f32 {
 // A product stays whole, for the contraction generator.
 // CHECK-LABEL: func.func @matmul
 // CHECK: tsr.contract {{.*}} {spec = "ac,bc->ab"}
-// CHECK-NOT: graph.while
+// CHECK-NOT: graph.{{while|for}}
 func.func @matmul(%a: tensor<2x3xf32>, %b: tensor<3x4xf32>, %c: tensor<2x4xf32>) -> tensor<2x4xf32> {
   %y = linalg.matmul ins(%a, %b : tensor<2x3xf32>, tensor<3x4xf32>) outs(%c : tensor<2x4xf32>) -> tensor<2x4xf32>
   func.return %y : tensor<2x4xf32>

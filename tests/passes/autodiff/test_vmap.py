@@ -25,7 +25,7 @@ def check(f, in_axes, *arguments, loops=None, **options):
     if loops is not None:
         text = pb.to_text(pb.Pipeline("vectorize")(pb.parse(mapped.lower(*arguments).as_text())))
         assert "autodiff.vmap" not in text
-        assert ("graph.while" in text) == loops
+        assert ("graph.while" in text or "graph.for" in text) == loops
 
 
 def written(x, index, value):
