@@ -20,7 +20,7 @@ _PUBLIC = {
     "frontend.importers.pytorch": ["from_torch"],
     "frontend.tracing.staging": ["asarray"],
     "frontend.transforms.functions": ["checkpoint", "custom_vjp", "vmap"],
-    "lowering.registry": ["Pipeline"],
+    "lowering.stages": ["Pipeline"],  # that of passes/manager, once the stages have their names
     "runtime.program": ["compile", "interpret"],
     "runtime.values": ["Data"],
 }
@@ -66,7 +66,7 @@ if TYPE_CHECKING:
     from .frontend.transforms.functions import vmap as vmap
     from .frontend.transforms.jit import jit as jit
     from .frontend.transforms.profiling import profile as profile
-    from .lowering.registry import Pipeline as Pipeline
+    from .lowering.stages import Pipeline as Pipeline
     from .runtime.program import compile as compile
     from .runtime.program import interpret as interpret
     from .runtime.values import Data as Data

@@ -1,4 +1,4 @@
-"""The default pipeline, from any program down to loop nests."""
+"""The stages from any program down to loop code. Importing this gives them their names in `Pipeline`."""
 
 from __future__ import annotations
 
@@ -6,40 +6,36 @@ import gc
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from ..dialects.core.errors import BadValue
+from ..dialects import autodiff
+from ..dialects import tensor as tsr
+from ..dialects.core.errors import BadValue, named
+from ..dialects.core.operators import Composite
+from ..dialects.graph.data import ConstructOp, MatchOp
+from ..dialects.graph.functions import Calling, FunctionOp, LambdaOp
+from ..dialects.graph.loops import ScanOp
 from ..dialects.syntax.text import to_text
+from ..dialects.tensor.kernel import KernelOp
 from ..passes.autodiff.differentiate import Differentiate
-from ..passes.normalize.core_form import first_order
+from ..passes.manager.pipeline import PassGroup
+from ..passes.manager.pipeline import Pipeline as Pipeline
+from ..passes.manager.registry import PRECONDITIONS, register_pass
+from ..passes.normalize.core_form import FirstOrder
 from ..passes.optimize.convolutions import LowerConvolutions
 from ..passes.optimize.fuse import Fuse
 from ..passes.optimize.layouts import AssignLayouts
+from ..passes.optimize.storage import is_fusable
 from ..passes.rewriting.call_graph import functions_of, remove_unreachable
-from ..passes.upstream.importer import import_upstream
-from .code.target import Target
-from .memory.functions import lower_functions
+from ..passes.upstream.importer import ImportUpstream, is_foreign, is_lowered
 
-
-@dataclass(frozen=True)
-class Options:
-    winograd: bool = True
-    """Whether f32 3x3 convolutions may use Winograd's method, which rounds a little more."""
-    profile: bool = False
-
-
-@dataclass(frozen=True)
-class FirstOrder(ModulePass):
-    """Leaves only primitives, branches, loops, direct calls, references and sum types."""
-
-    name = "first-order"
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        first_order(op)
+if TYPE_CHECKING:
+    from .code.target import Target
 
 
 @dataclass(frozen=True)
@@ -49,58 +45,86 @@ class EmitLoops(ModulePass):
     name = "emit-loops"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        lower_functions(op, Target.host())
+        _emit_loops(op)
+
+
+def _any(*kinds: type[Operation]) -> Callable[[Operation], bool]:
+    return lambda op: isinstance(op, kinds)
+
+
+STAGES: dict[type[ModulePass], Callable[[Operation], bool]] = {
+    ImportUpstream: is_foreign,
+    Differentiate: _any(autodiff.Derivative, autodiff.VmapOp),
+    FirstOrder: _any(Composite, Calling, LambdaOp, FunctionOp, ConstructOp, MatchOp, ScanOp),
+    LowerConvolutions: _any(tsr.Convolving),
+    AssignLayouts: _any(tsr.ConcatenateOp),
+    Fuse: lambda op: is_fusable(op) and not isinstance(op.parent_op(), KernelOp),
+    EmitLoops: lambda op: op.dialect_name() in ("graph", "tsr"),
+}
+"""The stages in order, each with the operations that it removes. No later stage at the tensor level brings one back."""
 
 
 @dataclass(frozen=True)
-class LowerToLoops(ModulePass):
-    """Runs import-upstream, differentiate, first-order, lower-convolutions, assign-layouts, fuse and emit-loops."""
+class LowerToLoops(PassGroup):
+    """Runs every stage, from import-upstream to emit-loops."""
 
     name = "lower-to-loops"
     winograd: bool = True
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        lower(op, None, Target.host(), Options(self.winograd))
+    def members(self, module: ModuleOp) -> list[ModulePass]:
+        stages = [LowerConvolutions(self.winograd) if stage is LowerConvolutions else stage() for stage in STAGES]
+        return [] if is_lowered(module) else stages
 
 
-def stages(entries: Collection[str] | None, target: Target, options: Options) -> dict[str, Callable[[ModuleOp], None]]:
-    context = Context()
-    return {
-        "import-upstream": import_upstream,
-        Differentiate.name: partial(Differentiate().apply, context),
-        FirstOrder.name: lambda module: first_order(module, entries),
-        LowerConvolutions.name: partial(LowerConvolutions(options.winograd).apply, context),
-        AssignLayouts.name: partial(AssignLayouts().apply, context),
-        Fuse.name: partial(Fuse().apply, context),
-        EmitLoops.name: lambda module: lower_functions(module, target, options.profile),
-    }
+def _require_earlier_stages(stage: type[ModulePass], module: ModuleOp) -> None:
+    if is_lowered(module):
+        raise BadValue("the module is already lowered to loops", stage.name)
+    for earlier in list(STAGES)[: list(STAGES).index(stage)]:
+        for op in filter(STAGES[earlier], module.body.walk()):
+            advice = f"'{LowerToLoops.name}' runs every stage in order"
+            message = f"the pass '{earlier.name}' must run before '{stage.name}'; {advice}"
+            raise BadValue(message).at(named(op.location, op.name))
+
+
+for _stage in *STAGES, LowerToLoops:
+    register_pass(_stage)
+    if _stage not in (ImportUpstream, Differentiate, LowerToLoops):  # these begin by importing
+        PRECONDITIONS[_stage] = partial(_require_earlier_stages, _stage)
+
+
+@dataclass(frozen=True)
+class Options:
+    winograd: bool = True
+    """Whether f32 3x3 convolutions may use Winograd's method, which rounds a little more."""
+    profile: bool = False
 
 
 def lower(
-    module: ModuleOp, entries: Collection[str] | None, target: Target, options: Options, until: str = EmitLoops.name
+    module: ModuleOp, entries: Collection[str], target: Target | None, options: Options, until: str = EmitLoops.name
 ) -> None:
-    """Lowers what the entries reach, in place; by default every function that can be called from outside."""
-    steps = stages(entries, target, options)
-    if until not in steps:
-        raise BadValue(f"there is no stage '{until}'; there are {', '.join(steps)}")
+    """Lowers what the entries reach, in place, for the target or else for this machine."""
+    if until not in (names := [stage.name for stage in STAGES]):
+        raise BadValue(f"there is no stage '{until}'; there are {', '.join(names)}")
     if is_lowered(module):
         return
-    if entries is not None:
-        for name, function in functions_of(module).items():
-            function.sym_visibility = None if name in entries else StringAttr("private")
-        remove_unreachable(module)
-    for name, step in steps.items():
-        if name == EmitLoops.name:
-            gc.collect(0)  # loop code can then reuse the memory of earlier stages, which Python would never give back
-        step(module)
-        if name == until:
-            return
+    for name, function in functions_of(module).items():
+        function.sym_visibility = None if name in entries else StringAttr("private")
+    remove_unreachable(module)
+    for stage in LowerToLoops(options.winograd).members(module)[: names.index(until) + 1]:
+        if isinstance(stage, EmitLoops):
+            _emit_loops(module, target, options.profile)
+        else:
+            stage.apply(Context(), module)
 
 
-def text_after(module: ModuleOp, entry: str, stage: str, locations: bool = False, **options: Any) -> str:
-    lower(module := module.clone(), [entry], Target.host(), Options(**options), stage)
+def _emit_loops(module: ModuleOp, target: Target | None = None, profile: bool = False) -> None:
+    from .code.target import Target  # only now, since it loads LLVM
+    from .memory.functions import lower_functions
+
+    gc.collect(0)  # loop code can then reuse the memory of earlier stages, which Python would never give back
+    lower_functions(module, target or Target.host(), profile)
+
+
+def text_after(module: ModuleOp, entry: str, stage: str, locations: bool = False, **options: bool) -> str:
+    lower(module := module.clone(), [entry], None, Options(**options), stage)
     return to_text(module, locations=locations)
-
-
-def is_lowered(module: ModuleOp) -> bool:
-    return any("low.signature" in function.attributes for function in functions_of(module).values())

@@ -1,6 +1,7 @@
 """Imports point one way: tools -> frontend -> runtime -> lowering -> passes -> dialects."""
 
 import ast
+import re
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -38,3 +39,10 @@ def test_a_layer_imports_only_those_below_it(layer):
 def test_an_upward_import_is_noticed():
     source = "from ..dialects import base\nfrom .. import jit\ndef f():\n    from ..runtime import program"
     assert upward(source, "pullback.passes") == ["pullback.jit", "pullback.runtime.program"]
+
+
+def test_no_layer_imports_one_of_ours_by_a_string():
+    """The test above would not see it."""
+    ours = re.compile(rf"""import_module\(\s*f?["'](\.|pullback)|["']\.+({"|".join(LAYERS)})\.""")
+    files = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
+    assert not [path for path in files if ours.search(path.read_text(encoding="utf-8"))]

@@ -11,7 +11,7 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.core.errors import BadValue, Error, describe, named, suggest
-from ..lowering.registry import Pipeline
+from ..lowering.stages import Pipeline
 from ..passes.rewriting.call_graph import functions_of, is_public
 from ..passes.upstream.importer import imported
 from ..runtime import program

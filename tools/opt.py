@@ -14,8 +14,9 @@ from xdsl.passes import get_pass_option_infos
 
 from ..dialects.core.errors import Error
 from ..dialects.syntax.text import our_dialects, to_text
-from ..lowering.registry import PASSES, Pipeline, pass_named
+from ..lowering.stages import Pipeline
 from ..passes.manager.pipeline import Instruments
+from ..passes.manager.registry import PASSES, pass_named
 from .console import ArgumentParser, exit_status, read_input, read_module, report, write_output
 from .expectations import mismatches
 
@@ -88,8 +89,7 @@ def _long_form(word: str) -> str:
 
 def describe_passes() -> str:
     paragraphs = ["passes (as --name, --name='option=value ...', or in a pipeline as name{option=value ...}):"]
-    for name in PASSES:
-        cls = pass_named(name)
+    for name, cls in PASSES.items():
         summary = UPSTREAM_HELP.get(name) or inspect.cleandoc(cls.__doc__ or "")
         lines = [f"  --{name}"]
         for paragraph in summary.split("\n\n"):
@@ -103,7 +103,7 @@ def describe_passes() -> str:
 
 class _OptParser(ArgumentParser):
     def format_help(self) -> str:
-        return f"{super().format_help()}\n{describe_passes()}\n"  # only now, since it imports every pass
+        return f"{super().format_help()}\n{describe_passes()}\n"
 
 
 def _argument_parser() -> ArgumentParser:

@@ -6,7 +6,8 @@ from xdsl.transforms import get_all_passes
 from xdsl.universe import Universe
 
 from ..dialects.syntax.text import our_dialects
-from ..lowering.registry import PASSES, pass_named
+from ..lowering import stages  # noqa: F401 - it registers them
+from ..passes.manager.registry import PASSES, pass_named
 
 UNIVERSE = Universe(
     all_dialects=our_dialects(),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self, TextIO
@@ -15,6 +16,7 @@ from xdsl.passes import ModulePass
 from ...dialects.core.errors import BadType, Error, TooDeep
 from ...dialects.core.verify import verify
 from ...dialects.syntax.text import new_context, to_text
+from .registry import PRECONDITIONS, read_passes
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,32 @@ class Instruments:
         print("  ----Wall Time----  ----Name----", *rows, sep="\n", file=self.stream or sys.stderr)
 
 
-class PassSequence:
-    """Any xDSL `ModulePass`es, in order. `lowering.registry.Pipeline` adds their names."""
+class PassGroup(ModulePass):
+    """A pass that is a sequence of others. In a pipeline, the instruments see each of them."""
 
-    def __init__(self, passes: Iterable[ModulePass] = ()) -> None:
-        self.passes = tuple(passes)
+    @abstractmethod
+    def members(self, module: ModuleOp) -> list[ModulePass]: ...
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for member in self.members(op):
+            member.apply(ctx, op)
+
+
+class Pipeline:
+    """Passes to run in order: `Pipeline.parse("differentiate,cse") + [MyPass()]`. Calling it gives a new module."""
+
+    def __init__(self, passes: str | Iterable[ModulePass | str] = ()) -> None:
+        items = [passes] if isinstance(passes, str | ModulePass) else passes
+        self.passes = tuple(step for item in items for step in (read_passes(item) if isinstance(item, str) else [item]))
         for step in self.passes:
             if not isinstance(step, ModulePass):
                 hint = f"; write {step.__name__}()" if isinstance(step, type) else ""
                 raise BadType(f"expected an instance of xdsl.passes.ModulePass, found {step!r}{hint}")
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Reads `name{option=value ...},name`, which may be wrapped in `builtin.module(...)` as for `mlir-opt`."""
+        return cls(text)
 
     def __iter__(self) -> Iterator[ModulePass]:
         return iter(self.passes)
@@ -87,18 +106,24 @@ class PassSequence:
         """Transforms the module in place."""
         instruments, context = instruments or Instruments(), new_context()
         times: list[tuple[str, float]] = []
-        for step in self:
+
+        def observe(step: ModulePass) -> None:
             instruments.dump("Before", instruments.print_before, step, module)
-            start = time.perf_counter()
-            self.apply(step, context, module)
-            times.append((step.name, time.perf_counter() - start))
+            if isinstance(step, PassGroup):
+                for member in step.members(module):
+                    observe(member)
+            else:
+                start = time.perf_counter()
+                self.apply(step, context, module)
+                times.append((step.name, time.perf_counter() - start))
             instruments.dump("After", instruments.print_after, step, module)
-            if instruments.verify_each:
-                try:
-                    verify(module)
-                except Error as error:
-                    error.message += f" (after the pass '{step.name}')"
-                    raise
+            if instruments.verify_each and not isinstance(step, PassGroup):
+                _verify_after(step, module)
+
+        for step in self:
+            if check := PRECONDITIONS.get(type(step)):
+                check(module)
+            observe(step)
         if instruments.timing:
             instruments.report(times)
 
@@ -109,3 +134,11 @@ class PassSequence:
             raise
         except RecursionError:
             raise TooDeep("the program is nested too deeply", step.name) from None
+
+
+def _verify_after(step: ModulePass, module: ModuleOp) -> None:
+    try:
+        verify(module)
+    except Error as error:
+        error.message += f" (after the pass '{step.name}')"
+        raise

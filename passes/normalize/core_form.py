@@ -3,15 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.passes import ModulePass
 
 from ...dialects.core.builder import Expand
-from ...dialects.core.errors import BadType, BadValue, named
 from ..rewriting.call_graph import functions_of
 from .defunctionalize import defunctionalize
 from .inlining import is_higher_order
 from .partial_evaluate import partial_evaluate, public_names
+
+
+@dataclass(frozen=True)
+class FirstOrder(ModulePass):
+    """Leaves only primitives, branches, loops, direct calls, references and sum types."""
+
+    name = "first-order"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        first_order(op)
 
 
 def normalize(module: ModuleOp, roots: Collection[str]) -> None:
@@ -22,21 +34,14 @@ def normalize(module: ModuleOp, roots: Collection[str]) -> None:
     defunctionalize(module, partial_evaluate(module, roots, Expand.UNRULED))
 
 
-def first_order(module: ModuleOp, entries: Collection[str] | None = None) -> None:
+def first_order(module: ModuleOp) -> None:
     """Leaves only what the entries reach, in core form and made of primitives. It must need no more differentiation.
 
-    By default the entries are the public functions that neither take nor give closures or references.
+    The entries are the public functions that neither take nor give closures or references.
     """
     functions = functions_of(module)
     signatures = {name: [*f.function_type.inputs, *f.function_type.outputs] for name, f in functions.items()}
-    if entries is None:
-        entries = [name for name in public_names(module) if not is_higher_order(signatures[name])]
-    for name in entries:
-        if name not in functions:
-            raise BadValue(f"there is no function @{name}")
-        if is_higher_order(signatures[name]):
-            source = named(functions[name].location, f"@{name}")
-            raise BadType("an entry can neither take nor give closures or references").at(source)
+    entries = [name for name in public_names(module) if not is_higher_order(signatures[name])]
     for name, function in functions.items():
         function.sym_visibility = None if name in entries else StringAttr("private")
     defunctionalize(module, partial_evaluate(module, entries, Expand.ALL, differentiable=False))

@@ -40,10 +40,13 @@ def imported(module: ModuleOp) -> ModuleOp:
     return module
 
 
+def is_lowered(module: ModuleOp) -> bool:
+    """Loop code is in upstream dialects too, but is not to be imported."""
+    return any("low.signature" in op.attributes for op in module.ops)
+
+
 def _foreign_functions(module: ModuleOp) -> list[func.FuncOp]:
-    functions = [op for op in module.ops if isinstance(op, func.FuncOp)]
-    if any("low.signature" in function.attributes for function in functions):  # our own loops
-        return []
+    functions = [] if is_lowered(module) else [op for op in module.ops if isinstance(op, func.FuncOp)]
     return [function for function in functions if any(map(is_foreign, function.walk()))]
 
 

@@ -12,7 +12,7 @@ from helpers.commands import run
 from xdsl.passes import ModulePass
 
 import pullback as pb
-from pullback.lowering.registry import PASSES
+from pullback.passes.manager.registry import PASSES
 
 SOURCE = """\
 func.func @f(%x: tensor<3xf32>) -> tensor<3xf32> {
