@@ -6,8 +6,9 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
+from ..numpy.typing import Tensor
 from ..tracing.tracer import apply, traceable
-from .arguments import Tensor, floats
+from .arguments import floats
 
 SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
@@ -79,7 +80,7 @@ def sigmoid(input: Tensor) -> Tensor:
 @traceable
 def tanh(input: Tensor) -> Tensor:
     """The hyperbolic tangent."""
-    return np.tanh(*floats(input))
+    return np.tanh(floats(input)[0])
 
 
 @traceable

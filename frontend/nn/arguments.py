@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 from ...dialects.core.errors import BadValue
+from ..numpy.typing import Tensor
 from ..tracing.tracer import Tracer, as_tracer, promote
 
-Tensor: TypeAlias = Any
-"""A NumPy array, or its stand-in while a function is traced."""
 Sizes: TypeAlias = int | Sequence[int]
 """One integer for all axes of space, or one for each."""
 
 
-def floats(*operands: Tensor | None) -> list[Any]:
+@overload
+def floats(*operands: Tensor) -> list[Tracer]: ...
+@overload
+def floats(*operands: Tensor | None) -> list[Any]: ...
+def floats(*operands: Tensor | None) -> Sequence[Tracer | None]:
     """The operands promoted to one type of floats. A None stays."""
     promoted = iter(promote(*(x for x in operands if x is not None), to_float=True))
     return [None if x is None else next(promoted) for x in operands]

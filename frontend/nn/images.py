@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,10 +11,14 @@ from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadValue, Unsupported
 from ...dialects.core.operators import Operator
+from ..numpy import joining
+from ..numpy.shapes import moveaxis
+from ..numpy.typing import Tensor
 from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, shape_operand, traceable
-from .arguments import Sizes, Tensor, as_batch, floats, one_of
+from .arguments import Sizes, as_batch, floats, one_of
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., Tensor])
+T = TypeVar("T")
 PAD_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 RESIZE_MODES = {"nearest": 0, "nearest-exact": 0, "area": 0, "linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
 """The number of axes of space that each needs, or 0 for any."""
@@ -33,11 +37,11 @@ def _on_batch(op: Operator, rank: int, image: Tensor, *others: Tensor, bias: Ten
     return y if batched else y[0]
 
 
-def _named_padding(name: str, weight: Tracer, conv: graph.Filtering) -> Sizes:
+def _named_padding(name: str, weight: Tensor, conv: graph.Filtering) -> Sizes:
     one_of("padding", name, "valid", "same")
     if name == "valid":
         return 0
-    taps = weight.value.static_shape[2:]
+    taps = as_tracer(weight).value.static_shape[2:]
     tsr.require(set(conv.strides) == {1} and None not in taps, "padding='same' needs a stride of 1 and a static kernel")
     totals = [gap * (n - 1) for n, gap in zip(taps, conv.geometry["dilation"]) if n is not None]
     return [total // 2 for total in totals] + [total - total // 2 for total in totals]
@@ -186,7 +190,7 @@ def interpolate(
     return apply(op.of(**settings, size=extents, scales=scales), x)
 
 
-def _per_axis(value: Any, rank: int) -> list[Any]:
+def _per_axis(value: T | Sequence[T], rank: int) -> list[T]:
     values = list(value) if isinstance(value, Sequence) else [value] * rank
     tsr.require(len(values) == rank, "expected one value or {}, found {}", rank, len(values))
     return values
@@ -201,8 +205,9 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float 
         raise BadValue(f"expected a pair of widths for each of at most {x.ndim} axes, found {list(pad)}")
     tsr.require(mode == "constant" or not value, "mode '{}' takes no value", mode)
     pairs = [(0, 0)] * (x.ndim - len(pad) // 2) + list(zip(pad[-2::-2], pad[::-2]))
-    fill: dict[str, Any] = {"constant_values": value} if value else {}
-    x = np.pad(x, [(max(low, 0), max(high, 0)) for low, high in pairs], PAD_MODES[mode], **fill)  # pyright: ignore
+    x = joining.pad(
+        x, [(max(low, 0), max(high, 0)) for low, high in pairs], PAD_MODES[mode], constant_values=value or 0
+    )
     if min(pad, default=0) >= 0:
         return x
     return x[tuple(slice(max(-low, 0), min(high, 0) or None) for low, high in pairs)]
@@ -214,5 +219,5 @@ def pixel_shuffle(input: Tensor, upscale_factor: int) -> Tensor:
     x, r = input, upscale_factor
     tsr.require(x.ndim >= 3 and r > 0, "cannot shuffle a rank of {} by the factor {}", x.ndim, r)
     *batch, channels, height, width = x.shape
-    cells = np.moveaxis(x.reshape(*batch, channels // (r * r), r, r, height, width), (-4, -3), (-3, -1))
+    cells = moveaxis(x.reshape(*batch, channels // (r * r), r, r, height, width), (-4, -3), (-3, -1))
     return cells.reshape(*batch, channels // (r * r), height * r, width * r)

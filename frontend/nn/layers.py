@@ -8,20 +8,21 @@ from ...dialects import autodiff, graph
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadIndex
 from ...dialects.core.types import BOOL, I64
+from ..numpy.typing import Tensor
 from ..tracing.tracer import apply, as_tracer, traceable
-from .arguments import Tensor, floats, given
+from .arguments import floats, given
 from .random import dropout
 
 
 @traceable
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`input @ weight.T + bias`."""
-    x, weight, bias = floats(input, weight, bias)
-    y = apply(graph.DenseOp.of(), x, weight) if weight.ndim != 1 else x @ weight
-    if bias is None:
+    x, w, b = floats(input, weight, bias)
+    y = apply(graph.DenseOp.of(), x, w) if w.ndim != 1 else x @ w
+    if b is None:
         return y
-    per_unit = weight.ndim == 2 and bias.value.shape == weight.value.shape[:1]
-    return apply(graph.BiasAddOp.of(axis=-1), y, bias) if per_unit else y + bias
+    per_unit = w.ndim == 2 and b.value.shape == w.value.shape[:1]
+    return apply(graph.BiasAddOp.of(axis=-1), y, b) if per_unit else y + b
 
 
 @traceable
@@ -58,7 +59,7 @@ def scaled_dot_product_attention(
     scale: float | None = None,
     enable_gqa: bool = False,
     *,
-    dropout_key: Tensor | None = None,
+    dropout_key: Tensor | int | None = None,
 ) -> Tensor:
     """`softmax(query @ key.T * scale + attn_mask) @ value` over the last two axes. A boolean mask keeps its Trues."""
     query, key, value = floats(query, key, value)

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import operator
+
 import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ..tracing.tracer import apply, as_tracer, traceable
+from ..numpy.typing import Tensor
+from ..tracing.tracer import Tracer, apply, as_tracer, traceable
 from .activations import logsigmoid
-from .arguments import Tensor, floats, given, one_of
+from .arguments import floats, given, one_of
 
 
 def _reduced(losses: Tensor, reduction: str, weight: Tensor | None = None) -> Tensor:
     one_of("reduction", reduction, "mean", "sum", "none")
     losses = losses if weight is None else losses * weight
-    return losses if reduction == "none" else np.sum(losses) if reduction == "sum" else np.mean(losses)
+    return losses if reduction == "none" else losses.sum() if reduction == "sum" else losses.mean()
 
 
-def _paired(input: Tensor, target: Tensor) -> list[Tensor]:
+def _paired(input: Tensor, target: Tensor) -> list[Tracer]:
     """The input decides the element type, so that integer targets do not widen an f32 model."""
     (x,) = floats(input)
     return [x, as_tracer(target, x.dtype)]
@@ -53,13 +56,13 @@ def nll_loss(
 @traceable
 def mse_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
     """The squared difference."""
-    return _reduced(np.square(np.subtract(*_paired(input, target))), reduction)
+    return _reduced(np.square(operator.sub(*_paired(input, target))), reduction)
 
 
 @traceable
 def l1_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
     """The absolute difference."""
-    return _reduced(abs(np.subtract(*_paired(input, target))), reduction)
+    return _reduced(abs(operator.sub(*_paired(input, target))), reduction)
 
 
 @traceable

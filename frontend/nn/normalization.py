@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadValue
+from ..numpy.typing import Tensor
 from ..tracing.trace import builder
 from ..tracing.tracer import Tracer, apply, traceable
-from .arguments import Sizes, Tensor, floats
+from .arguments import Sizes, floats
 
 
-def _scale_and_shift(x: Tracer, axes: Sizes, weight: Tracer | None, bias: Tracer | None) -> list[Tracer]:
+def _scale_and_shift(x: Tracer, axes: Sizes, weight: Tensor | None, bias: Tensor | None) -> list[Tensor]:
     """Ones and zeros stand in for those that are missing, and fold away."""
     shape = [x.value.shape[axis] for axis in tsr.normalize_axes(axes, x.ndim)]
     pairs = (weight, 1), (bias, 0)
     return [Tracer(builder().full(shape, neutral, x.dtype)) if given is None else given for given, neutral in pairs]
 
 
-def _last_axes(x: Tracer, normalized_shape: Any) -> tuple[int, ...]:
-    wanted = normalized_shape if isinstance(normalized_shape, list | tuple) else [normalized_shape]
+def _last_axes(x: Tracer, normalized_shape: Sizes) -> tuple[int, ...]:
+    wanted = normalized_shape if isinstance(normalized_shape, Sequence) else [normalized_shape]
     shape = [tsr.extent(n.value if isinstance(n, Tracer) else n) for n in wanted]
     tsr.same_shape(shape, x.value.shape[-len(shape) :], "expected the last extents {}, found {}")
     return tuple(range(-len(shape), 0))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,14 @@ import numpy as np
 from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadValue
-from ...dialects.core.types import BOOL, F64
+from ...dialects.core.types import BOOL, F64, DType
 from ..tracing.tracer import Tracer, apply, as_tracer, common_dtype, implements, promote
 from .common import floating, fresh, only, static
+from .typing import ArrayLike, DTypeLike, Scalar, Tensor
 
 
 @implements(np.astype, np.ndarray.astype)
-def astype(x: Any, dtype: Any, *, copy: bool = True) -> Tracer:
+def astype(x: ArrayLike, dtype: DTypeLike, *, copy: bool = True) -> Tracer:
     x = as_tracer(x)
     if x.dtype == dtype:
         return fresh(x) if copy or x.weak else x
@@ -23,38 +25,38 @@ def astype(x: Any, dtype: Any, *, copy: bool = True) -> Tracer:
 
 
 @implements(np.copy, np.ndarray.copy)
-def copy(a: Any, order: str = "K") -> Tracer:
+def copy(a: ArrayLike, order: str = "K") -> Tracer:
     return fresh(a)
 
 
 @implements(np.real)
-def real(val: Any) -> Tracer:
+def real(val: ArrayLike) -> Tracer:
     return as_tracer(val)
 
 
 @implements(np.result_type)
-def result_type(*operands: Any) -> Any:
+def result_type(*operands: Tensor | DTypeLike) -> DType:
     return np.result_type(
         *((x.dtype.type(0).item() if x.weak else x.dtype) if isinstance(x, Tracer) else x for x in operands)
     )
 
 
 @implements(np.iscomplexobj)
-def iscomplexobj(x: Any) -> bool:
+def iscomplexobj(x: ArrayLike) -> bool:
     return False
 
 
 @implements(np.where)
-def where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
+def where(condition: ArrayLike, x: ArrayLike | None = None, y: ArrayLike | None = None, /) -> Any:
     if x is None and y is None:
-        return np.nonzero(condition)
+        return np.nonzero(as_tracer(condition))
     if x is None or y is None:
         raise BadValue("expected both alternatives or neither")
     return apply(graph.WhereOp.of(), as_tracer(condition, BOOL), *promote(x, y))
 
 
 @implements(np.select)
-def select(condlist: Any, choicelist: Any, default: Any = 0) -> Tracer:
+def select(condlist: Sequence[ArrayLike], choicelist: Sequence[ArrayLike], default: ArrayLike = 0) -> Tracer:
     tsr.require(len(condlist) == len(choicelist), "found {} conditions for {} choices", len(condlist), len(choicelist))
     *choices, result = promote(*choicelist, default)
     for condition, choice in reversed(list(zip(condlist, choices))):
@@ -63,7 +65,14 @@ def select(condlist: Any, choicelist: Any, default: Any = 0) -> Tracer:
 
 
 @implements(np.clip)
-def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Tracer:
+def clip(
+    a: ArrayLike,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+    *,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+) -> Tracer:
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
     a = fresh(a)
     dtype = promote(a, *(bound for bound in (low, high) if bound is not None))[0].dtype
@@ -72,7 +81,7 @@ def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: 
 
 
 @implements(np.round, np.around)
-def round_(a: Any, decimals: int = 0) -> Any:
+def round_(a: ArrayLike, decimals: int = 0) -> Tensor:
     a, scale = fresh(a), 10.0 ** abs(static(decimals, "decimals"))
     if decimals < 0:
         return as_tracer(np.rint(a / scale) * scale, a.dtype)
@@ -80,7 +89,13 @@ def round_(a: Any, decimals: int = 0) -> Any:
 
 
 @implements(np.nan_to_num)
-def nan_to_num(x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Tracer:
+def nan_to_num(
+    x: ArrayLike,
+    copy: bool = True,
+    nan: ArrayLike = 0.0,
+    posinf: ArrayLike | None = None,
+    neginf: ArrayLike | None = None,
+) -> Tracer:
     only("copy", copy, True)
     if (x := fresh(x)).dtype.kind != "f":
         return x
@@ -90,19 +105,19 @@ def nan_to_num(x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, ne
 
 
 @implements(np.isclose)
-def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
+def isclose(a: ArrayLike, b: ArrayLike, rtol: Scalar = 1e-5, atol: Scalar = 1e-8, equal_nan: bool = False) -> Tensor:
     a, b = promote(a, b, to_float=True)
     close = ((abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b)) | (a == b)
     return close | ((a != a) & (b != b)) if equal_nan else close
 
 
 @implements(np.allclose)
-def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
+def allclose(a: ArrayLike, b: ArrayLike, rtol: Scalar = 1e-5, atol: Scalar = 1e-8, equal_nan: bool = False) -> Tensor:
     return isclose(a, b, rtol, atol, equal_nan).all()
 
 
 @implements(np.sinc)
-def sinc(x: Any) -> Any:
+def sinc(x: ArrayLike) -> Tensor:
     # Near 0 the quotient's derivatives cancel, and at 0 it has none: the series takes over.
     angle = floating(x) * np.pi
     small = abs(angle) < 0.1
@@ -112,16 +127,18 @@ def sinc(x: Any) -> Any:
 
 
 @implements(np.polyval)
-def polyval(p: Any, x: Any) -> Any:
+def polyval(p: ArrayLike, x: ArrayLike) -> Tensor:
     p, x = fresh(p), fresh(x)
-    total = np.zeros_like(x, common_dtype(p, x))
+    total = as_tracer(np.zeros_like(x, common_dtype(p, x)))
     for coefficient in p:
         total = total * x + coefficient
     return total
 
 
 @implements(np.interp)
-def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
+def interp(
+    x: ArrayLike, xp: ArrayLike, fp: ArrayLike, left: ArrayLike | None = None, right: ArrayLike | None = None
+) -> Tensor:
     x, xp, fp = (as_tracer(operand, F64) for operand in (x, xp, fp))
     tsr.same_shape(xp.value.shape, fp.value.shape, "the points have the shape {}, and their values {}")
     last = xp.shape[0] - 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -12,26 +12,28 @@ import numpy as np
 from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadValue
-from ...dialects.core.types import I64
+from ...dialects.core.types import I64, Array
 from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote
 from .common import along, apply_dynamic, axis_of, fresh, listed, only, static, strong
+from .shapes import moveaxis
+from .typing import ArrayLike, Axes, DTypeLike, Integer, Scalar, Tensor
 
 
-def _parts(arrays: Any, dtype: Any) -> list[Tracer]:
+def _parts(arrays: Iterable[ArrayLike], dtype: DTypeLike) -> list[Tracer]:
     if not (parts := list(arrays)):
         raise BadValue("expected at least one array")
     return strong(*parts) if dtype is None else [as_tracer(x, dtype) for x in parts]
 
 
 @implements(np.concatenate)
-def concatenate(arrays: Any, /, axis: Any = 0, *, dtype: Any = None) -> Tracer:
+def concatenate(arrays: Iterable[ArrayLike], /, axis: Axes = 0, *, dtype: DTypeLike = None) -> Tracer:
     if axis is None:
         return concatenate([np.ravel(as_tracer(x)) for x in arrays], dtype=dtype)
     return apply(graph.ConcatenateOp.of(axis=static(axis, "the axis")), *_parts(arrays, dtype))
 
 
 @implements(np.stack)
-def stack(arrays: Any, axis: int = 0, *, dtype: Any = None) -> Tracer:
+def stack(arrays: Iterable[ArrayLike], axis: int = 0, *, dtype: DTypeLike = None) -> Tracer:
     # Lists of tracers and numbers come here too, and in them Python's numbers stay weak.
     parts = list(arrays)
     parts = promote(*parts) if parts and dtype is None else _parts(parts, dtype)
@@ -39,32 +41,32 @@ def stack(arrays: Any, axis: int = 0, *, dtype: Any = None) -> Tracer:
 
 
 @implements(np.vstack)
-def vstack(tup: Any, *, dtype: Any = None) -> Tracer:
+def vstack(tup: Iterable[ArrayLike], *, dtype: DTypeLike = None) -> Tracer:
     return concatenate([np.atleast_2d(x) for x in _parts(tup, dtype)], 0)
 
 
 @implements(np.hstack)
-def hstack(tup: Any, *, dtype: Any = None) -> Tracer:
+def hstack(tup: Iterable[ArrayLike], *, dtype: DTypeLike = None) -> Tracer:
     parts = [np.atleast_1d(x) for x in _parts(tup, dtype)]
     return concatenate(parts, 0 if parts[0].ndim == 1 else 1)
 
 
 @implements(np.dstack)
-def dstack(tup: Any) -> Tracer:
+def dstack(tup: Iterable[ArrayLike]) -> Tracer:
     return concatenate([np.atleast_3d(x) for x in _parts(tup, None)], 2)
 
 
 @implements(np.column_stack)
-def column_stack(tup: Any) -> Tracer:
+def column_stack(tup: Iterable[ArrayLike]) -> Tracer:
     return concatenate([np.atleast_2d(x).T if x.ndim < 2 else x for x in _parts(tup, None)], 1)
 
 
 @implements(np.append)
-def append(arr: Any, values: Any, axis: Any = None) -> Tracer:
+def append(arr: ArrayLike, values: ArrayLike, axis: Axes = None) -> Tracer:
     return concatenate([arr, values], axis)
 
 
-def _cut(x: Tracer, places: Sequence[Any], axis: int) -> list[Tracer]:
+def _cut(x: Tracer, places: Sequence[Integer], axis: int) -> list[Tracer]:
     return [x[along(axis, slice(start, stop))] for start, stop in pairwise([None, *places, None])]
 
 
@@ -72,13 +74,13 @@ def _is_count(indices_or_sections: Any) -> bool:
     return not isinstance(indices_or_sections, list | tuple) and np.ndim(indices_or_sections) == 0
 
 
-def _sections(count: Any) -> int:
+def _sections(count: int) -> int:
     tsr.require(static(count, "the number of sections") > 0, "expected at least one section, found {}", count)
     return int(count)
 
 
 @implements(np.split)
-def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Tracer]:
+def split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Tracer]:
     x = as_tracer(ary)
     axis = axis_of(axis, x.ndim)
     if not _is_count(indices_or_sections):
@@ -98,7 +100,7 @@ def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Tracer]:
 
 
 @implements(np.array_split)
-def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Tracer]:
+def array_split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Tracer]:
     if not _is_count(indices_or_sections):
         return split(ary, indices_or_sections, axis)
     x, count = as_tracer(ary), _sections(indices_or_sections)
@@ -108,17 +110,17 @@ def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Trace
 
 
 @implements(np.vsplit)
-def vsplit(ary: Any, indices_or_sections: Any) -> list[Tracer]:
+def vsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Tracer]:
     return split(ary, indices_or_sections, 0)
 
 
 @implements(np.hsplit)
-def hsplit(ary: Any, indices_or_sections: Any) -> list[Tracer]:
+def hsplit(ary: Tensor, indices_or_sections: Any) -> list[Tracer]:
     return split(ary, indices_or_sections, 1 if np.ndim(ary) > 1 else 0)
 
 
-def unstack(x: Any, /, *, axis: int = 0) -> tuple[Tracer, ...]:
-    return tuple(np.moveaxis(x, axis, 0))
+def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Tracer, ...]:
+    return tuple(moveaxis(x, axis, 0))
 
 
 if hasattr(np, "unstack"):  # new in NumPy 2.1
@@ -126,7 +128,7 @@ if hasattr(np, "unstack"):  # new in NumPy 2.1
 
 
 @implements(np.roll)
-def roll(a: Any, shift: Any, axis: Any = None) -> Tracer:
+def roll(a: ArrayLike, shift: Any, axis: Axes = None) -> Tracer:
     x = fresh(a)
     if axis is None:
         return apply(graph.ReshapeLikeOp.of(), roll(x.ravel(), shift, 0), x)
@@ -137,7 +139,7 @@ def roll(a: Any, shift: Any, axis: Any = None) -> Tracer:
     return x
 
 
-def _pairs(given: Any, rank: int) -> np.ndarray[Any, Any]:
+def _pairs(given: Any, rank: int) -> Array:
     try:
         return np.broadcast_to(given, (rank, 2))
     except ValueError:
@@ -145,7 +147,9 @@ def _pairs(given: Any, rank: int) -> np.ndarray[Any, Any]:
 
 
 @implements(np.pad)
-def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Tracer:
+def pad(
+    array: ArrayLike, pad_width: Any, mode: str = "constant", *, constant_values: Scalar | Tensor | Sequence[float] = 0
+) -> Tracer:
     only("mode", mode, *graph.PAD_MODES)
     x = fresh(array)
     if not isinstance(constant_values, list | tuple) and np.ndim(constant_values) == 0:
@@ -156,7 +160,7 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: 
     return x
 
 
-def _pad(x: Tracer, pad_width: Any, mode: str, fill: Any) -> Tracer:
+def _pad(x: Tracer, pad_width: Any, mode: str, fill: ArrayLike) -> Tracer:
     fill = as_tracer(fill, x.dtype)
     if holds_tracer(pad_width):
         widths = as_tracer(np.broadcast_to(as_tracer(pad_width), (x.ndim, 2)), I64)

@@ -16,9 +16,10 @@ from ..tracing.tracer import Tracer, apply, as_tracer, implements
 from .common import axes_of, fresh, only, static, strong
 from .creation import eye
 from .shapes import moveaxis
+from .typing import ArrayLike, DTypeLike, Tensor
 
 
-def _product(op: Operator, *operands: Any, dtype: Any = None) -> Tracer:
+def _product(op: Operator, *operands: ArrayLike, dtype: DTypeLike = None) -> Tracer:
     factors = strong(*operands) if dtype is None else [as_tracer(x, dtype) for x in operands]
     if factors[0].dtype == BOOL:
         return apply(op, *(as_tracer(x, I64) for x in factors)) != 0
@@ -26,12 +27,12 @@ def _product(op: Operator, *operands: Any, dtype: Any = None) -> Tracer:
 
 
 @implements(np.matmul)
-def matmul(a: Any, b: Any, /, *, dtype: Any = None) -> Tracer:
+def matmul(a: ArrayLike, b: ArrayLike, /, *, dtype: DTypeLike = None) -> Tracer:
     return _product(graph.MatmulOp.of(), a, b, dtype=dtype)
 
 
 @implements(np.einsum)
-def einsum(subscripts: Any, /, *operands: Any, dtype: Any = None, optimize: Any = False) -> Tracer:
+def einsum(subscripts: str, /, *operands: ArrayLike, dtype: DTypeLike = None, optimize: object = False) -> Tracer:
     if not isinstance(subscripts, str):
         raise Unsupported("on traced values the subscripts must be one string")
     result = _product(graph.EinsumOp.of(equation=subscripts), *operands, dtype=dtype)
@@ -39,7 +40,7 @@ def einsum(subscripts: Any, /, *operands: Any, dtype: Any = None, optimize: Any 
 
 
 @implements(np.tensordot)
-def tensordot(a: Any, b: Any, axes: Any = 2) -> Tracer:
+def tensordot(a: ArrayLike, b: ArrayLike, axes: Any = 2) -> Tracer:
     a, b = as_tracer(a), as_tracer(b)
     mine, theirs = (range(-axes, 0), range(axes)) if isinstance(axes, int | np.integer) else axes
     mine, theirs = axes_of(mine, a.ndim), axes_of(theirs, b.ndim)
@@ -51,7 +52,7 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Tracer:
 
 
 @implements(np.dot)
-def dot(a: Any, b: Any) -> Tracer:
+def dot(a: ArrayLike, b: ArrayLike) -> Tracer:
     a, b = fresh(a), fresh(b)
     if not (a.ndim and b.ndim):
         return a * b
@@ -59,29 +60,29 @@ def dot(a: Any, b: Any) -> Tracer:
 
 
 @implements(np.inner)
-def inner(a: Any, b: Any, /) -> Tracer:
+def inner(a: ArrayLike, b: ArrayLike, /) -> Tracer:
     a, b = fresh(a), fresh(b)
     return tensordot(a, b, (-1, -1)) if a.ndim and b.ndim else a * b
 
 
 @implements(np.vdot)
-def vdot(a: Any, b: Any, /) -> Tracer:
+def vdot(a: ArrayLike, b: ArrayLike, /) -> Tracer:
     return matmul(as_tracer(a).flatten(), as_tracer(b).flatten())
 
 
 @implements(np.vecdot)
-def vecdot(a: Any, b: Any, /, *, axis: int = -1) -> Tracer:
+def vecdot(a: ArrayLike, b: ArrayLike, /, *, axis: int = -1) -> Tracer:
     a, b = (moveaxis(x, axis, -1) for x in (a, b))
     return matmul(a[..., None, :], b[..., None])[..., 0, 0]
 
 
 @implements(np.outer)
-def outer(a: Any, b: Any) -> Tracer:
+def outer(a: ArrayLike, b: ArrayLike) -> Tracer:
     return fresh(a).ravel()[:, None] * fresh(b).ravel()
 
 
 @implements(np.kron)
-def kron(a: Any, b: Any) -> Any:
+def kron(a: ArrayLike, b: ArrayLike) -> Tensor:
     a, b = fresh(a), fresh(b)
     rank = max(a.ndim, b.ndim)
     a, b = a[(None,) * (rank - a.ndim)], b[(None,) * (rank - b.ndim)]
@@ -90,7 +91,7 @@ def kron(a: Any, b: Any) -> Any:
 
 
 @implements(np.cross)
-def cross(a: Any, b: Any, *, axis: int = -1) -> Any:
+def cross(a: ArrayLike, b: ArrayLike, *, axis: int = -1) -> Tensor:
     u, v = (moveaxis(x, axis, -1) for x in strong(a, b))
     for x in (u, v):
         n = x.value.shape[-1]
@@ -99,7 +100,7 @@ def cross(a: Any, b: Any, *, axis: int = -1) -> Any:
 
 
 @implements(np.linalg.matrix_power)
-def matrix_power(a: Any, n: int) -> Any:
+def matrix_power(a: Tensor, n: int) -> Tensor:
     x = fresh(a) if static(n, "the exponent") >= 0 else np.linalg.inv(a)
     shape = as_tracer(x).value.shape
     tsr.require(x.ndim >= 2 and tsr.equal(shape[-1], shape[-2]), "expected square matrices, found the shape {}", shape)
@@ -110,7 +111,9 @@ def matrix_power(a: Any, n: int) -> Any:
 
 
 @implements(np.cov)
-def cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: Any = None) -> Any:
+def cov(
+    m: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, bias: bool = False, ddof: float | None = None
+) -> Tensor:
     given = [as_tracer(x, F64) for x in (m, y) if x is not None]
     tsr.require(all(x.ndim in (1, 2) for x in given), "expected vectors or matrices")
     rows: Any = np.concatenate([x[None] if x.ndim == 1 else x if rowvar else x.T for x in given])
@@ -120,12 +123,12 @@ def cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: An
 
 
 @implements(np.trace)
-def trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Any:
+def trace(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike = None) -> Tensor:
     return np.diagonal(a, offset, axis1, axis2).sum(-1, dtype)
 
 
 @implements(np.correlate)
-def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
+def correlate(a: ArrayLike, v: ArrayLike, mode: str = "valid") -> Tensor:
     only("mode", mode, "valid", "same", "full")
     a, v = map(np.atleast_1d, strong(a, v))
     tsr.require(a.ndim == v.ndim == 1, "expected two vectors")
@@ -139,7 +142,7 @@ def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
 
 
 @implements(np.convolve)
-def convolve(a: Any, v: Any, mode: str = "full") -> Any:
+def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Tensor:
     a, v = map(np.atleast_1d, strong(a, v))
     if not isinstance(v.shape[0], int) or (isinstance(a.shape[0], int) and a.shape[0] < v.shape[0]):
         a, v = v, a

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -15,52 +14,65 @@ from ...dialects.core.types import BOOL, I64
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
 from .common import along, axes_of, axis_of, floating, fresh, static, strong
 from .shapes import moveaxis
+from .typing import ArrayLike, Axes, DTypeLike, Integer, Scalar, Tensor
 
 
-def _reduce(op: type[graph.Reduction], x: Tracer, axis: Any, keepdims: bool, **settings: Any) -> Any:
+def _reduce(op: type[graph.Reduction], x: Tracer, axis: Axes, keepdims: bool, **settings: bool) -> Tracer:
     axes = None if axis is None else axes_of(axis, x.ndim)
     return apply(op.of(axis=axes, keepdims=bool(keepdims), **settings), x)
 
 
-def _widened(a: Any, dtype: Any) -> Tracer:
+def _widened(a: ArrayLike, dtype: DTypeLike) -> Tracer:
     """Sums and products of integers and booleans are int64."""
     x = as_tracer(a)
     return as_tracer(x, dtype if dtype is not None else x.dtype if x.dtype.kind == "f" else I64)
 
 
-def _masked(x: Tracer, where: Any, identity: float) -> Any:
-    return x if where is True else np.where(np.broadcast_to(as_tracer(where), x.shape), x, identity)
+def _masked(x: Tracer, where: ArrayLike, identity: float) -> Tracer:
+    return x if where is True else as_tracer(np.where(np.broadcast_to(as_tracer(where), x.shape), x, identity))
 
 
-def _count(x: Tracer, axis: Any) -> Any:
+def _count(x: Tracer, axis: Axes) -> Integer:
     return math.prod(x.shape[a] for a in axes_of(axis, x.ndim))
 
 
 @implements(np.sum)
 def sum_(
-    a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
-) -> Any:
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    *,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Tensor:
     total = _reduce(graph.SumOp, _masked(_widened(a, dtype), where, 0), axis, keepdims)
     return total if initial is None else total + as_tracer(initial, total.dtype)
 
 
 @implements(np.prod)
 def prod(
-    a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
-) -> Any:
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    *,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Tensor:
     total = _reduce(graph.ProdOp, _masked(_widened(a, dtype), where, 1), axis, keepdims)
     return total if initial is None else total * as_tracer(initial, total.dtype)
 
 
 def _extreme(
     op: type[graph.Reduction],
-    a: Any,
-    axis: Any = None,
+    a: ArrayLike,
+    axis: Axes = None,
     *,
     keepdims: bool = False,
-    initial: Any = None,
-    where: Any = True,
-) -> Any:
+    initial: ArrayLike | None = None,
+    where: ArrayLike = True,
+) -> Tensor:
     x = fresh(a)
     if initial is None:
         tsr.require(where is True, "a mask needs an initial value")
@@ -78,41 +90,43 @@ min_ = implements(np.min, np.amin)(partial(_extreme, graph.MinOp))
 
 
 @implements(np.all)
-def all_(a: Any, axis: Any = None, *, keepdims: bool = False, where: Any = True) -> Any:
+def all_(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False, where: ArrayLike = True) -> Tensor:
     return _reduce(graph.AllOp, _masked(as_tracer(a, BOOL), where, True), axis, keepdims)
 
 
 @implements(np.any)
-def any_(a: Any, axis: Any = None, *, keepdims: bool = False, where: Any = True) -> Any:
+def any_(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False, where: ArrayLike = True) -> Tensor:
     return _reduce(graph.AnyOp, _masked(as_tracer(a, BOOL), where, False), axis, keepdims)
 
 
-def _logsumexp(a: Any, axis: Any, *, keepdims: bool = False) -> Any:
+def _logsumexp(a: ArrayLike, axis: Axes, *, keepdims: bool = False) -> Tensor:
     return _reduce(graph.LogsumexpOp, floating(a), axis, keepdims)
 
 
 @implements(np.argmax)
-def argmax(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+def argmax(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
     return _reduce(graph.ArgmaxOp, fresh(a), None if axis is None else static(axis, "the axis"), keepdims)
 
 
 @implements(np.argmin)
-def argmin(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+def argmin(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
     return _reduce(graph.ArgminOp, fresh(a), None if axis is None else static(axis, "the axis"), keepdims)
 
 
 @implements(np.count_nonzero)
-def count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
     return sum_(as_tracer(a, BOOL), axis, keepdims=keepdims)
 
 
 @implements(np.ptp)
-def ptp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+def ptp(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
     return max_(a, axis, keepdims=keepdims) - min_(a, axis, keepdims=keepdims)
 
 
 @implements(np.mean)
-def mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, where: Any = True) -> Any:
+def mean(
+    a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False, where: ArrayLike = True
+) -> Tensor:
     x = floating(a) if dtype is None else as_tracer(a, dtype)
     if where is True:
         return _reduce(graph.MeanOp, x, axis, keepdims)
@@ -121,7 +135,7 @@ def mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False,
 
 
 @implements(np.var)
-def var(a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+def var(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, ddof: float = 0, keepdims: bool = False) -> Tensor:
     x = floating(a) if dtype is None else as_tracer(a, dtype)
     if not isinstance(ddof, Tracer) and ddof in (0, 1):
         return _reduce(graph.VarianceOp, x, axis, keepdims, unbiased=bool(ddof))
@@ -130,12 +144,12 @@ def var(a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdim
 
 
 @implements(np.std)
-def std(a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+def std(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, ddof: float = 0, keepdims: bool = False) -> Tensor:
     return np.sqrt(var(a, axis, dtype, ddof=ddof, keepdims=keepdims))
 
 
 @implements(np.average)
-def average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = False) -> Any:
+def average(a: ArrayLike, axis: Axes = None, weights: ArrayLike | None = None, *, keepdims: bool = False) -> Tensor:
     if weights is None:
         return mean(a, axis, keepdims=keepdims)
     x, weights = map(floating, strong(a, weights))
@@ -147,16 +161,16 @@ def average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = F
 
 
 @implements(np.nansum)
-def nansum(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
+def nansum(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Tensor:
     return sum_(a, axis, dtype, keepdims=keepdims, where=a == a)
 
 
 @implements(np.nanmean)
-def nanmean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
+def nanmean(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Tensor:
     return mean(a, axis, dtype, keepdims=keepdims, where=a == a)
 
 
-def _extreme_of_numbers(op: type[graph.Reduction], a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+def _extreme_of_numbers(op: type[graph.Reduction], a: Tensor, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
     if a.dtype.kind != "f":
         return _extreme(op, a, axis, keepdims=keepdims)
     found = _extreme(op, np.where(a == a, a, -math.inf if op is graph.MaxOp else math.inf), axis, keepdims=keepdims)
@@ -168,7 +182,7 @@ implements(np.nanmin)(partial(_extreme_of_numbers, graph.MinOp))
 
 
 @implements(np.linalg.norm)
-def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+def norm(x: ArrayLike, ord: float | str | None = None, axis: Axes = None, keepdims: bool = False) -> Tensor:
     x = floating(x)
     axes = axes_of(axis, x.ndim)
     if ord is None or (ord, len(axes)) in ((2, 1), ("fro", 2)):
@@ -184,7 +198,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
     raise Unsupported(f"ord={ord!r} over {len(axes)} axes is not supported on traced values")
 
 
-def _running(op: type[graph.Running], a: Any, axis: Any = None, dtype: Any = None) -> Tracer:
+def _running(op: type[graph.Running], a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None) -> Tracer:
     x = _widened(a, dtype)
     return apply(op.of(axis=None if axis is None else axis_of(axis, x.ndim)), x)
 
@@ -209,7 +223,9 @@ for _method, _function in {
 
 
 @implements(np.diff)
-def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Any:
+def diff(
+    a: ArrayLike, n: int = 1, axis: int = -1, prepend: ArrayLike | None = None, append: ArrayLike | None = None
+) -> Tensor:
     x = as_tracer(a)
     axis = axis_of(axis, x.ndim)
     if static(n, "the order") < 0:
@@ -224,14 +240,14 @@ def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = 
 
 
 @implements(np.gradient)
-def gradient(f: Any, *spacings: Any, axis: Any = None) -> Any:
+def gradient(f: ArrayLike, *spacings: Scalar, axis: Axes = None) -> Tensor | tuple[Tensor, ...]:
     x = floating(f)
     axes = axes_of(axis, x.ndim)
     steps = list(spacings or [1.0]) * (len(axes) if len(spacings) <= 1 else 1)
     if len(steps) != len(axes) or any(np.ndim(step) for step in steps):
         raise Unsupported("on traced values the spacing is one number, or one for each axis")
 
-    def slope(axis: int, step: Any) -> Any:
+    def slope(axis: int, step: Scalar) -> Tensor:
         def part(start: int | None, stop: int | None) -> Tracer:
             return x[along(axis, slice(start, stop))]
 
@@ -244,7 +260,7 @@ def gradient(f: Any, *spacings: Any, axis: Any = None) -> Any:
 
 
 @implements(np.trapezoid)
-def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
+def trapezoid(y: ArrayLike, x: ArrayLike | None = None, dx: Tensor | float = 1.0, axis: int = -1) -> Tensor:
     y = moveaxis(y, axis, -1)
     if x is not None:
         x = as_tracer(x)

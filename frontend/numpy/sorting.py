@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from ...dialects import graph
@@ -11,37 +9,40 @@ from ...dialects import tensor as tsr
 from ...dialects.core.types import I64
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
 from .common import axes_of, floating, fresh, only, strong
+from .typing import ArrayLike, Axes, Tensor
 
 
-def _ordered(op: type[graph.Ordering], a: Any, axis: Any) -> Tracer:
+def _ordered(op: type[graph.Ordering], a: ArrayLike, axis: int | None) -> Tracer:
     return apply(op.of(), as_tracer(a).flatten()) if axis is None else apply(op.of(axis=axis), a)
 
 
 @implements(np.sort)
-def sort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> Tracer:
+def sort(a: ArrayLike, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> Tracer:
     return _ordered(graph.SortOp, a, axis)
 
 
 @implements(np.ndarray.sort)
-def sort_in_place(a: Tracer, axis: int = -1, kind: Any = None, *, stable: Any = None) -> None:
+def sort_in_place(a: Tracer, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
     a.assign(sort(a, axis))
 
 
 @implements(np.argsort)
-def argsort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> Tracer:
+def argsort(a: ArrayLike, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> Tracer:
     return _ordered(graph.ArgsortOp, a, axis)
 
 
 @implements(np.searchsorted, np.ndarray.searchsorted)
-def searchsorted(a: Any, v: Any, side: str = "left") -> Tracer:
+def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left") -> Tracer:
     only("side", side, "left", "right")
     return apply(graph.SearchsortedOp.of(right=side == "right"), *strong(a, v))
 
 
 @implements(np.quantile)
-def quantile(a: Any, q: Any, axis: Any = None, *, method: str = "linear", keepdims: bool = False) -> Any:
+def quantile(
+    a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False
+) -> Tensor:
     only("method", method, "linear")
-    x, q = floating(fresh(a)), as_tracer(q) * 1.0
+    x, q = floating(fresh(a)), as_tracer(as_tracer(q) * 1.0)
     tsr.require(((q.value >= 0) & (q.value <= 1)).min(), "a quantile is not between 0 and 1")
     axes = sorted(axes_of(axis, x.ndim))
     rows = sort(Tracer(graph.merged_first(x.value, tuple(axes))), 0)
@@ -56,10 +57,12 @@ def quantile(a: Any, q: Any, axis: Any = None, *, method: str = "linear", keepdi
 
 
 @implements(np.percentile)
-def percentile(a: Any, q: Any, axis: Any = None, *, method: str = "linear", keepdims: bool = False) -> Any:
+def percentile(
+    a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False
+) -> Tensor:
     return quantile(a, as_tracer(q) / 100, axis, method=method, keepdims=keepdims)
 
 
 @implements(np.median)
-def median(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+def median(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
     return quantile(a, 0.5, axis, keepdims=keepdims)

@@ -21,15 +21,17 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from numbers import Real
 from types import TracebackType
-from typing import Any, TextIO
+from typing import TextIO
 
 import numpy as np
+from optree import PyTreeSpec
 
 from ...dialects.core.errors import BadType, BadValue, Unsupported
-from ...dialects.core.types import Array
+from ...dialects.core.types import Array, DType
 from ...lowering.code.target import Target
 from ..tracing import tree as trees
 from ..tracing.trace import is_tracing, located
+from .optim import Tree
 
 __all__ = ["average", "broadcast", "init", "rank", "shard", "size"]
 
@@ -41,7 +43,7 @@ _ENDED = ["has ended"]
 class _Job:
     def __init__(self) -> None:
         try:
-            self.mpi: Any = import_module("mpi4py.MPI")
+            self.mpi = import_module("mpi4py.MPI")
         except (ImportError, RuntimeError) as error:  # the latter if mpi4py finds no MPI library
             raise Unsupported("pb.distributed needs mpi4py and an MPI: `pip install 'pullback[mpi]'`") from error
         self.ranks = self.mpi.COMM_WORLD.Dup()  # our messages cannot meet the user's
@@ -132,16 +134,16 @@ def size() -> int:
     return _job().ranks.size
 
 
-def shard(batch: Any) -> Any:
+def shard(batch: Tree) -> Tree:
     """This rank's rows of each array in `batch`. The first ranks get one more if the rows do not divide evenly."""
     with located():
         arrays, structure = _arrays(batch, "shard")
         if len(lengths := {array.shape[:1] for array in arrays}) > 1 or () in lengths:
             raise BadValue(f"the arrays must have equally many rows, but their shapes are {[x.shape for x in arrays]}")
-        return structure.unflatten([np.array_split(array, size())[rank()] for array in arrays])
+        return trees.unflatten(structure, [np.array_split(array, size())[rank()] for array in arrays])
 
 
-def broadcast(tree: Any, root: int = 0) -> Any:
+def broadcast(tree: Tree, root: int = 0) -> Tree:
     """The root's arrays, on every rank. Each rank passes a tree of the same shapes and element types."""
     with located():
         job, (arrays, structure) = _job(), _arrays(tree, "broadcast")
@@ -153,10 +155,10 @@ def broadcast(tree: Any, root: int = 0) -> Any:
             copy[...] = array
         for bucket in _buckets(buffers):
             job.ranks.Bcast(bucket.view(np.uint8), root)
-        return structure.unflatten(copies)
+        return trees.unflatten(structure, copies)
 
 
-def average(tree: Any, weight: float = 1.0) -> Any:
+def average(tree: Tree, weight: float = 1.0) -> Tree:
     """The mean of each array over the ranks, which all get the same bits.
 
     If ranks have unequal parts of a batch, pass each one's number of examples as its `weight`.
@@ -179,10 +181,10 @@ def average(tree: Any, weight: float = 1.0) -> Any:
                 np.multiply(array, float(weight / total[0]), out=mean)
         for bucket in _buckets(buffers):
             job.ranks.Allreduce(job.mpi.IN_PLACE, bucket)
-        return structure.unflatten(means)
+        return trees.unflatten(structure, means)
 
 
-def _arrays(tree: Any, verb: str) -> tuple[list[Array], Any]:
+def _arrays(tree: object, verb: str) -> tuple[list[Array], PyTreeSpec]:
     if is_tracing():
         raise Unsupported(f"compiled code cannot {verb}: call it between jitted functions")
     leaves, structure = trees.flatten(tree)
@@ -193,13 +195,13 @@ def _arrays(tree: Any, verb: str) -> tuple[list[Array], Any]:
     return arrays, structure
 
 
-def _describe(arrays: Sequence[Array], structure: Any) -> list[str]:
+def _describe(arrays: Sequence[Array], structure: PyTreeSpec) -> list[str]:
     return [f"has tree{path} of {x.dtype} with shape {x.shape}" for path, x in zip(trees.paths(structure), arrays)]
 
 
 def _fused(arrays: Sequence[Array]) -> tuple[list[Array], list[Array]]:
     """One zeroed buffer for each element type, and in these a view like each array."""
-    ends, starts = Counter[Any](), list[int]()
+    ends, starts = Counter[DType](), list[int]()
     for array in arrays:
         starts.append(ends[array.dtype])
         ends[array.dtype] += array.size

@@ -10,14 +10,17 @@ import uuid
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from types import ModuleType
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from ...dialects.core.errors import BadType, BadValue, Unsupported
 from ...dialects.core.types import Array
+from ..numpy.typing import Tensor
 from ..tracing import tree
 from ..tracing.trace import here
+from ..tracing.tracer import Tracer
 
 __all__ = [
     "GradientTransformation",
@@ -32,34 +35,38 @@ __all__ = [
     "warmup_cosine_decay_schedule",
 ]
 
-Tree: TypeAlias = Any
-Schedule: TypeAlias = Callable[[Any], Any]
+Tree = TypeVar("Tree")
+"""Arrays, nested in any way that `pb.tree` knows."""
+Schedule: TypeAlias = Callable[[Tensor], Tensor | float]
 """Gives the learning rate from the number of steps taken so far."""
 
 
 class GradientTransformation(NamedTuple):
     """`state = init(params)`, and then at each step `updates, state = update(gradients, state, params)`."""
 
-    init: Callable[[Tree], Tree]
-    update: Callable[..., tuple[Tree, Tree]]
+    init: Callable[[object], object]
+    update: Callable[..., tuple[Any, object]]
 
 
 class AdamState(NamedTuple):
-    count: Any
-    mu: Tree
-    nu: Tree
+    count: Tensor  # pyright: ignore[reportIncompatibleMethodOverride] - Optax's name hides the tuple's method
+    mu: object
+    nu: object
 
 
 def _zeros(params: Tree) -> Tree:
     return tree.map(np.zeros_like, params)
 
 
-def _scaled(updates: Tree, factor: Any) -> Tree:
+def _scaled(updates: Tree, factor: Tensor | np.generic | float) -> Tree:
     """A factor in f64 must not widen updates in f32."""
-    return tree.map(lambda u: u * (factor.astype(u.dtype) if hasattr(factor, "astype") else factor), updates)
+    return tree.map(
+        lambda u: u * (factor.astype(u.dtype) if isinstance(factor, Tracer | np.ndarray | np.generic) else factor),
+        updates,
+    )
 
 
-def _stateless(change: Callable[[Tree, Tree], Tree]) -> GradientTransformation:
+def _stateless(change: Callable[[object, object], object]) -> GradientTransformation:
     return GradientTransformation(lambda _: (), lambda updates, state, params=None: (change(updates, params), state))
 
 
@@ -73,7 +80,7 @@ def _descend(learning_rate: float | Schedule) -> GradientTransformation:
 
 
 def _momentum(decay: float, nesterov: bool) -> GradientTransformation:
-    def update(gradients: Tree, velocity: Tree, params: Tree = None) -> tuple[Tree, Tree]:
+    def update(gradients: Tree, velocity: Tree, params: object = None) -> tuple[Tree, Tree]:
         velocity = tree.map(np.add, gradients, _scaled(velocity, decay))
         return tree.map(np.add, gradients, _scaled(velocity, decay)) if nesterov else velocity, velocity
 
@@ -81,7 +88,7 @@ def _momentum(decay: float, nesterov: bool) -> GradientTransformation:
 
 
 def _adam_direction(b1: float, b2: float, eps: float, eps_root: float) -> GradientTransformation:
-    def update(gradients: Tree, state: AdamState, params: Tree = None) -> tuple[Tree, AdamState]:
+    def update(gradients: Tree, state: AdamState, params: object = None) -> tuple[Tree, AdamState]:
         count = state.count + 1
         mu = tree.map(np.add, _scaled(state.mu, b1), _scaled(gradients, 1 - b1))
         nu = tree.map(np.add, _scaled(state.nu, b2), _scaled(tree.map(np.square, gradients), 1 - b2))
@@ -95,7 +102,7 @@ def _adam_direction(b1: float, b2: float, eps: float, eps_root: float) -> Gradie
 def chain(*transformations: GradientTransformation) -> GradientTransformation:
     """Applies one transformation after another."""
 
-    def update(updates: Tree, state: Tree, params: Tree = None) -> tuple[Tree, Tree]:
+    def update(updates: Tree, state: tuple[object, ...], params: object = None) -> tuple[Tree, object]:
         if len(state) != len(transformations):
             raise BadValue("the state is not from this optimiser's init").at(here())
         states = []
@@ -131,11 +138,11 @@ def adamw(
     eps_root: float = 0.0,
     *,
     weight_decay: float = 1e-4,
-    mask: Tree | Callable[[Tree], Tree] = None,
+    mask: object = None,
 ) -> GradientTransformation:
     """Adam with decoupled weight decay. `mask`, booleans or a function that gives them, says what decays."""
 
-    def decay(updates: Tree, params: Tree) -> Tree:
+    def decay(updates: Tree, params: object) -> Tree:
         if params is None:
             raise BadValue("adamw needs the parameters: update(gradients, state, params)").at(here())
 
@@ -150,7 +157,7 @@ def adamw(
 def clip_by_global_norm(max_norm: float) -> GradientTransformation:
     """Scales all gradients by one factor, so that their joint 2-norm is at most `max_norm`."""
 
-    def clip(updates: Tree, _: Tree) -> Tree:
+    def clip(updates: Tree, _: object) -> Tree:
         squares = sum(np.sum(u * u) for u in tree.leaves(updates))
         return _scaled(updates, max_norm / np.sqrt(np.maximum(squares, max_norm**2)))
 
@@ -164,7 +171,7 @@ def warmup_cosine_decay_schedule(
     if not 0 <= warmup_steps < decay_steps:
         raise BadValue(f"expected 0 <= warmup_steps < decay_steps, found {warmup_steps} and {decay_steps}").at(here())
 
-    def schedule(count: Any) -> Any:
+    def schedule(count: Tensor) -> Tensor:
         rising = init_value + (peak_value - init_value) * count / max(warmup_steps, 1)
         progress = np.minimum((count - warmup_steps) / (decay_steps - warmup_steps), 1)
         falling = end_value + (peak_value - end_value) * (1 + np.cos(np.pi * progress)) / 2
@@ -173,19 +180,19 @@ def warmup_cosine_decay_schedule(
     return schedule
 
 
-def apply_updates(params: Tree, updates: Tree) -> Tree:
+def apply_updates(params: Tree, updates: object) -> Tree:
     """The parameters plus the updates, in the parameters' element types."""
     return tree.map(lambda p, u: (p + u).astype(p.dtype) if hasattr(p, "dtype") else p + u, params, updates)
 
 
-def _safetensors() -> Any:
+def _safetensors() -> tuple[ModuleType, ModuleType]:
     try:
         return import_module("safetensors"), import_module("safetensors.numpy")
     except ImportError:
         raise Unsupported("saving and loading need `pip install safetensors`").at(here()) from None
 
 
-def _by_name(params: Tree) -> dict[str, Any]:
+def _by_name(params: object) -> dict[str, object]:
     leaves, structure = tree.flatten(params)
     named = {".".join(map(str, path)): leaf for path, leaf in zip(structure.paths(), leaves)}
     if len(named) < len(leaves):
@@ -193,7 +200,7 @@ def _by_name(params: Tree) -> dict[str, Any]:
     return named
 
 
-def save(path: str | os.PathLike[str], params: Tree) -> None:
+def save(path: str | os.PathLike[str], params: object) -> None:
     """Writes a tree of arrays as safetensors, under names like `layers.0.weight`. A failure leaves the old file."""
     arrays = {name: np.asarray(leaf, order="C") for name, leaf in _by_name(params).items()}
     for name, array in arrays.items():
@@ -210,7 +217,7 @@ def save(path: str | os.PathLike[str], params: Tree) -> None:
         draft.unlink(missing_ok=True)
 
 
-def load(path: str | os.PathLike[str], like: Tree = None) -> Tree:
+def load(path: str | os.PathLike[str], like: Tree | None = None) -> Tree | dict[str, Array]:
     """The arrays of a safetensors file: by name, or as a tree `like` one whose names, shapes and types must match."""
     package, for_numpy = _safetensors()
     try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -36,7 +36,7 @@ def from_onnx(path_or_model: Source) -> tuple[Model, dict[str, Array]]:
         return model, model.params()
 
 
-def save_onnx(path: str | os.PathLike[str], *, like: Source, params: Mapping[str, Any]) -> None:
+def save_onnx(path: str | os.PathLike[str], *, like: Source, params: Mapping[str, Array]) -> None:
     """Writes a copy of the model `like` with these weights in place of its own."""
     with located():
         _require_onnx()

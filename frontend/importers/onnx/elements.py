@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import onnx
 
 from ....dialects.core.builder import LARGEST_FOLDED_CONSTANT
 from ....dialects.core.errors import Unsupported
 from ....dialects.core.types import ELEMENT_TYPES, I32, I64, Array, DType
+from ...numpy.typing import Tensor
 from ...tracing.trace import builder
 from ...tracing.tracer import Tracer, as_tracer
 
@@ -30,7 +29,7 @@ class Narrow(Tracer):
         self.declared = declared
 
 
-def declared(x: Any) -> DType:
+def declared(x: Tensor | np.generic) -> DType:
     """The element type as ONNX sees it."""
     return x.declared if isinstance(x, Narrow) else x.dtype
 
@@ -44,7 +43,8 @@ def dtype_named(code: int) -> DType:
     return dtype
 
 
-def cast(x: Any, dtype: DType) -> Any:
+def cast(x: Tensor, dtype: DType) -> Tracer:
+    x = as_tracer(x)
     if declared(x) == dtype:
         return Narrow(x, dtype) if isinstance(x, Narrow) else Tracer(x.value)
     if (carrier := CARRIERS[dtype]) == dtype:
@@ -53,7 +53,7 @@ def cast(x: Any, dtype: DType) -> Any:
     return Narrow(((x.astype(carrier) - least) & (most - least)) + least, dtype)
 
 
-def constant(array: Array) -> Any:
+def constant(array: Array) -> Tracer:
     """An array of the model's own. A small one is written into the program, where it folds."""
     dtype = dtype_named(onnx.helper.np_dtype_to_tensor_dtype(array.dtype))
     wide = array.astype(CARRIERS[dtype], copy=False)

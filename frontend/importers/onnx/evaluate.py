@@ -16,14 +16,16 @@ from onnx.defs import OpSchema
 
 from ....dialects.core.builder import LARGEST_FOLDED_CONSTANT, Expand
 from ....dialects.core.errors import BadValue, Error, Unsupported
+from ...numpy.typing import Tensor
 from ...tracing.trace import current
 from ...tracing.tracer import Tracer
 from . import operators as operators  # fills the table
 from .elements import cast, constant, declared
 from .registry import OPERATORS
 
-Values = MutableMapping[str, Any]
-"""By name: a tracer, a list, None, or an initializer that has not been read yet."""
+Value = Tensor | list[Tracer] | None
+"""A tensor, a sequence or an empty optional. A plain array is an initializer that has not been read yet."""
+Values = MutableMapping[str, Value]
 
 
 def nodes_of(nodes: Iterable[NodeProto]) -> Iterator[NodeProto]:
@@ -54,7 +56,7 @@ def _title(node: NodeProto) -> str:
 class Evaluator:
     functions: Mapping[tuple[str, str, str], FunctionProto]
     versions: Mapping[str, int]
-    arguments: Mapping[str, Any]
+    arguments: Mapping[str, AttributeProto]
     """The attributes of the function whose body this is."""
 
     @classmethod
@@ -70,7 +72,7 @@ class Evaluator:
             if schema is None or not (schema.has_function or schema.has_context_dependent_function):  # pyright: ignore
                 yield ".".join(filter(None, [_domain(node.domain), node.op_type]))
 
-    def graph(self, graph: GraphProto, outer: Values, *inputs: Any) -> list[Any]:
+    def graph(self, graph: GraphProto, outer: Values, *inputs: Value) -> list[Value]:
         """The outputs of a subgraph, which sees the values around it."""
         if len(inputs) != len(graph.input):
             raise BadValue(f"the subgraph takes {len(graph.input)} inputs, but is given {len(inputs)}")
@@ -78,7 +80,7 @@ class Evaluator:
         values.update(zip((info.name for info in graph.input), inputs))
         return self.run(graph.node, ChainMap(values, outer), [info.name for info in graph.output])
 
-    def run(self, nodes: Iterable[NodeProto], values: Values, outputs: Sequence[str]) -> list[Any]:
+    def run(self, nodes: Iterable[NodeProto], values: Values, outputs: Sequence[str]) -> list[Value]:
         for node in nodes:
             try:
                 results = self._node(node, [_read(values, name) for name in node.input], values)
@@ -99,7 +101,7 @@ class Evaluator:
         except onnx.defs.SchemaError:
             return None
 
-    def _node(self, node: NodeProto, inputs: list[Any], values: Values) -> Sequence[Any]:
+    def _node(self, node: NodeProto, inputs: list[Value], values: Values) -> Sequence[Value]:
         node = self._bound(node)
         if function := self.functions.get(_key(node)):
             return self._call(function, node, inputs)
@@ -113,7 +115,7 @@ class Evaluator:
             results = OPERATORS[node.op_type](inputs, attributes, opset=self.versions[""], outputs=wanted)
             return _typed(schema, inputs, results if isinstance(results, tuple) else (results,))
 
-    def _attribute(self, attribute: AttributeProto, values: Values) -> Any:
+    def _attribute(self, attribute: AttributeProto, values: Values) -> object:
         value = helper.get_attribute_value(attribute)
         match attribute.type:
             case AttributeProto.GRAPH:
@@ -139,7 +141,7 @@ class Evaluator:
                 bound.attribute[-1].name = attribute.name
         return bound
 
-    def _definition(self, schema: Any, node: NodeProto, inputs: Sequence[Any]) -> FunctionProto:
+    def _definition(self, schema: Any, node: NodeProto, inputs: Sequence[Value]) -> FunctionProto:
         """The body that ONNX gives an operator, which may depend on the attributes and the types."""
         available = schema.function_opset_versions or schema.context_dependent_function_opset_versions
         version = max((v for v in available if v <= self.versions[schema.domain]), default=min(available))
@@ -152,25 +154,27 @@ class Evaluator:
             raise Unsupported("ONNX does not define this operator for these attributes and types")
         return FunctionProto.FromString(body)
 
-    def _call(self, f: FunctionProto, node: NodeProto, inputs: list[Any], schema: OpSchema | None = None) -> list[Any]:
+    def _call(
+        self, f: FunctionProto, node: NodeProto, inputs: list[Value], schema: OpSchema | None = None
+    ) -> list[Value]:
         defaults = {name: a.default_value for name, a in schema.attributes.items()} if schema else {}
         arguments = {name: value for name, value in defaults.items() if value.type}
         arguments |= {attribute.name: attribute for attribute in (*f.attribute_proto, *node.attribute)}
         callee = replace(self, versions={**self.versions, **_versions(f)}, arguments=arguments)
         if missing := sorted(set(callee.missing(f.node))):
             raise Unsupported(f"its definition needs operators that are not supported: {', '.join(missing)}")
-        values = dict.fromkeys(f.input) | dict(zip(f.input, inputs))
+        values: Values = dict.fromkeys(f.input) | dict(zip(f.input, inputs))
         return callee.run(f.node, values, [inner if outer else "" for inner, outer in zip(f.output, node.output)])
 
 
-def _read(values: Values, name: str) -> Any:
+def _read(values: Values, name: str) -> Value:
     if name and name not in values:
         raise BadValue(f"nothing before it defines '{name}'")
     value = values[name] if name else None
     return constant(value) if isinstance(value, np.ndarray) else value
 
 
-def _type_of(x: Any) -> onnx.TypeProto:
+def _type_of(x: Value) -> onnx.TypeProto:
     if isinstance(x, list) and x:
         return helper.make_sequence_type_proto(_type_of(x[0]))
     if not isinstance(x, Tracer):
@@ -178,7 +182,7 @@ def _type_of(x: Any) -> onnx.TypeProto:
     return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(declared(x)), x.value.static_shape)
 
 
-def _typed(schema: OpSchema, inputs: Sequence[Any], results: Sequence[Any]) -> list[Any]:
+def _typed(schema: OpSchema, inputs: Sequence[Value], results: Sequence[Value]) -> list[Value]:
     """Gives each result the element type of an input with which it shares a type variable."""
     pairs = zip(schema.inputs, inputs)
     bound = {formal.type_str: declared(x) for formal, x in pairs if formal.is_homogeneous and isinstance(x, Tracer)}
@@ -190,7 +194,7 @@ def _typed(schema: OpSchema, inputs: Sequence[Any], results: Sequence[Any]) -> l
 
 
 @contextmanager
-def _expansion_for(inputs: Sequence[Any]) -> Iterator[None]:
+def _expansion_for(inputs: Sequence[Value]) -> Iterator[None]:
     """Only primitives fold constants and keep track of dynamic extents. Other nodes stay readable graph operators."""
     values = [x.value for x in inputs if isinstance(x, Tracer)]
     is_dynamic = any(None in x.static_shape or (x.dtype.kind == "i" and x.known is None) for x in values)

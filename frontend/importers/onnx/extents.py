@@ -16,9 +16,12 @@ from ....dialects.core.errors import Unsupported
 from ....dialects.core.types import I64
 from ....dialects.core.value import Extent, Val
 from ...numpy.creation import arange
+from ...numpy.typing import Integer, Tensor
 from ...tracing.tracer import Tracer, holds_tracer
 
 LONGEST_SHAPE = 32
+Listed = Tensor | Sequence[int]
+"""Integers that are an input in later opsets, and an attribute in earlier ones."""
 
 
 class NeedsConstant(Unsupported):
@@ -69,7 +72,7 @@ def _number(x: Val) -> Any:
     return Tracer(x, weak=x.dtype == I64) if x.known is None else x.known.item()
 
 
-def entries(x: Any) -> list[Any]:
+def entries(x: object) -> list[Any]:
     """The elements of a small tensor or of an attribute: Python's numbers where they are known, and else scalars."""
     if not isinstance(x, Tracer):
         return [extent(n) if isinstance(n, Tracer) else n for n in (x if isinstance(x, Sequence) else [x])]
@@ -78,24 +81,24 @@ def entries(x: Any) -> list[Any]:
     return [_number(_element(x.value, index)) for index in np.ndindex(*shape)]  # pyright: ignore
 
 
-def scalar(x: Any) -> Any:
+def scalar(x: object) -> Any:
     """The only element."""
     return entries(x.reshape(()) if isinstance(x, Tracer) else x)[0]
 
 
-def extent(n: Any) -> Any:
+def extent(n: Tensor | np.integer | float) -> Integer:
     """An integer, or a traced one if it is not known."""
     return _number(_element(n.value.astype(I64), ())) if isinstance(n, Tracer) else int(n)
 
 
-def known(x: Any, what: str) -> list[Any]:
+def known(x: object, what: str) -> list[Any]:
     if holds_tracer(found := entries(x)):
         raise NeedsConstant(f"{what} must be constant, but is known only at run time")
     return found
 
 
-def is_short_vector(x: Tracer) -> bool:
-    return x.ndim == 1 and x.dtype == I64 and (n := x.value.static_shape[0]) is not None and n <= LONGEST_SHAPE
+def is_short_vector(x: Tensor) -> bool:
+    return x.ndim == 1 and x.dtype == I64 and isinstance(n := x.shape[0], int) and n <= LONGEST_SHAPE
 
 
 def is_extent(n: Tracer) -> bool:
@@ -132,6 +135,6 @@ def aligned(*operands: Tracer) -> list[Tracer]:
     return [Tracer(tsr.with_shape(x.value, shape)) for x, shape in zip(operands, wanted)]
 
 
-def grid(shape: Sequence[Any]) -> list[Any]:
+def grid(shape: Sequence[Integer]) -> list[Tensor]:
     """Each axis's indices, shaped to broadcast against the others."""
     return [arange(n)[(..., *[None] * (len(shape) - 1 - axis))] for axis, n in enumerate(shape)]

@@ -7,7 +7,7 @@ import keyword
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -22,12 +22,13 @@ from ....dialects import tensor as tsr
 from ....dialects.core.errors import BadFile, BadType, BadValue, MissingFile, Unsupported, suggest
 from ....dialects.core.types import Array, DType
 from ....dialects.core.value import Val
+from ...numpy.typing import Tensor
 from ...tracing import tree
 from ...tracing.trace import is_tracing, located
 from ...tracing.tracer import Tracer, as_tracer, is_weak
 from ...transforms.jit import Jitted
 from .elements import CARRIERS, cast, declared, dtype_named
-from .evaluate import Evaluator, nodes_of
+from .evaluate import Evaluator, Value, Values, nodes_of
 from .registry import OPERATORS
 
 Source = str | os.PathLike[str] | ModelProto
@@ -63,7 +64,7 @@ def _weights(model: ModelProto) -> dict[str, TensorProto]:
     return {tensor.name: tensor for tensor in floats if tensor.name not in settings}
 
 
-def _require_weights(params: Any, weights: Mapping[str, TensorProto]) -> None:
+def _require_weights(params: object, weights: Mapping[str, TensorProto]) -> None:
     if not isinstance(params, Mapping):
         raise BadType(f"expected the weights as a dict by name, found {type(params).__name__}")
     for name, value in params.items():
@@ -123,15 +124,15 @@ class Model:
             results = self._trace(params, *inputs) if is_tracing() else self._run(params, inputs)
             return results[0] if len(results) == 1 else tuple(results)
 
-    def _trace(self, params: Mapping[str, Any], *inputs: Any) -> list[Any]:
-        values: dict[str, Any] = dict(self._arrays)
+    def _trace(self, params: Mapping[str, Tensor], *inputs: object) -> list[Value]:
+        values: Values = dict(self._arrays)
         values.update((name, as_tracer(x, self._arrays[name].dtype)) for name, x in params.items())
         enter = partial(_entered, symbols={})
         values.update((info.name, enter(x, info.type, info.name)) for x, info in zip(inputs, self.inputs))
         results = self._evaluator.run(self._graph.node, values, [info.name for info in self._graph.output])
         return tree.map(lambda x: Tracer(x.value), results)
 
-    def _run(self, params: Mapping[str, Any], inputs: list[Any]) -> list[Any]:
+    def _run(self, params: Mapping[str, Tensor], inputs: list[object]) -> list[Value]:
         """Outside a trace, results come back in the narrow types that the file declares."""
 
         def narrowed(x: Any, type: TypeProto) -> Any:
@@ -162,7 +163,7 @@ def declared_dtype(type: TypeProto) -> DType | None:
     return dtype_named(type.tensor_type.elem_type) if type.tensor_type.elem_type else None
 
 
-def _each(f: Any, x: Any, type: TypeProto, name: str) -> Any:
+def _each(f: Callable[..., Any], x: object, type: TypeProto, name: str) -> Value:
     inner = _content(type)
     if type.HasField("optional_type"):
         return None if x is None else f(x, inner, name)
@@ -171,7 +172,7 @@ def _each(f: Any, x: Any, type: TypeProto, name: str) -> Any:
     return [f(item, inner, name) for item in x]
 
 
-def _carried(x: Any, type: TypeProto, name: str) -> Any:
+def _carried(x: object, type: TypeProto, name: str) -> object:
     """An input in a type that can be traced."""
     if _content(type):
         return _each(_carried, x, type, name)
@@ -185,7 +186,7 @@ def _carried(x: Any, type: TypeProto, name: str) -> Any:
     return x if isinstance(x, Tracer) else np.asarray(x, CARRIERS[dtype])
 
 
-def _entered(x: Any, type: TypeProto, name: str, symbols: dict[str, Val] | None = None) -> Any:
+def _entered(x: object, type: TypeProto, name: str, symbols: dict[str, Val] | None = None) -> Value:
     """An input with the type that the file declares. Dynamic extents with one symbol become one extent."""
     if _content(type):
         return _each(_entered, x, type, name)
@@ -210,7 +211,7 @@ def _spelt(dim: onnx.TensorShapeProto.Dimension) -> str:
     return dim.dim_param or str("?" if static_extent(dim) is None else dim.dim_value)
 
 
-def save(path: str | os.PathLike[str], like: Source, params: Mapping[str, Any]) -> None:
+def save(path: str | os.PathLike[str], like: Source, params: Mapping[str, Tensor]) -> None:
     model = ModelProto()
     model.CopyFrom(read(like))
     _require_weights(params, weights := _weights(model))

@@ -14,18 +14,20 @@ from typing import Any, TypeVar
 
 from ....dialects.core.errors import BadValue, Unsupported
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 class Implementation:
-    def __init__(self, function: Callable[..., Any], settings: Sequence[int], groups: Mapping[str, Any]) -> None:
+    def __init__(self, function: Callable[..., object], settings: Sequence[int], groups: Mapping[str, type]) -> None:
         self.function, self.signature = function, inspect.signature(function)
         self.settings = settings
         """The positions of float inputs that decide shapes or modes. An initializer there is not a weight."""
         self.groups = groups
         """The parameters that take several attributes at once, and the dataclasses that hold them."""
 
-    def __call__(self, inputs: Sequence[Any], attributes: Mapping[str, Any], **context: int) -> Any:
+    def __call__(self, inputs: Sequence[object], attributes: Mapping[str, object], **context: int) -> Any:
         parameters, attributes = self.signature.parameters, dict(attributes)
         for name, cls in self.groups.items():
             attributes[name] = cls(**{f.name: attributes.pop(f.name) for f in fields(cls) if f.name in attributes})
@@ -42,7 +44,7 @@ class Implementation:
 OPERATORS: dict[str, Implementation] = {}
 
 
-def operator(*names: str, settings: Sequence[int] = (), groups: Mapping[str, Any] | None = None) -> Callable[[F], F]:
+def operator(*names: str, settings: Sequence[int] = (), groups: Mapping[str, type] | None = None) -> Callable[[F], F]:
     def register(function: F) -> F:
         OPERATORS.update(dict.fromkeys(names, Implementation(function, settings, groups or {})))
         return function
@@ -50,12 +52,12 @@ def operator(*names: str, settings: Sequence[int] = (), groups: Mapping[str, Any
     return register
 
 
-def operators(**table: Callable[..., Any]) -> None:
+def operators(**table: Callable[..., object]) -> None:
     for name, function in table.items():
         operator(name)(function)
 
 
-def choice(what: str, key: Any, table: Mapping[Any, Any]) -> Any:
+def choice(what: str, key: K, table: Mapping[K, V]) -> V:
     if key not in table:
         raise Unsupported(f"{what}={key!r} is not supported")
     return table[key]

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,17 @@ import numpy as np
 from ....dialects import graph
 from ....dialects import tensor as tsr
 from ... import nn
+from ...nn.recurrent import Weights
 from ...numpy import creation
 from ...numpy.common import along, fresh
-from ...tracing.tracer import apply, as_tracer
+from ...numpy.typing import Axes, Integer, Scalar, Tensor
+from ...tracing import tree
+from ...tracing.tracer import Tracer, apply, as_tracer, dispatch
 from ...transforms.derivatives import stop_gradient
-from . import recurrent
 
-Table = dict[str, Callable[..., Any]]
+Rule = Callable[..., Any]
+Table = dict[str, Rule]
+Key = tuple[Tensor | Integer | slice, ...]
 REDUCTIONS = "none", "mean", "sum"
 
 
@@ -30,116 +35,116 @@ def _table(rows: Table) -> Table:
     return {name: rule for names, rule in rows.items() for name in names.split()}
 
 
-def _same_name(library: Any, names: str, *overloads: str) -> Table:
+def _same_name(library: ModuleType, names: str, *overloads: str) -> Table:
     return {name + overload: getattr(library, name) for name in names.split() for overload in overloads or [""]}
 
 
-def _scaled(x: Any, factor: Any) -> Any:
+def _scaled(x: Tensor, factor: Scalar) -> Tensor:
     return x if isinstance(factor, int | float) and factor == 1 else x * factor
 
 
-def _divide(x: Any, y: Any, rounding_mode: str | None = None) -> Any:
+def _divide(x: Tensor, y: Tensor, rounding_mode: str | None = None) -> Tensor:
     if rounding_mode == "trunc":
         return np.trunc(x / y) if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y
     return x // y if rounding_mode else x / y
 
 
-def _clamp(x: Any, min: Any = None, max: Any = None) -> Any:
+def _clamp(x: Tensor, min: Scalar | None = None, max: Scalar | None = None) -> Tensor:
     """At a bound the whole gradient goes to `x`."""
     x = x if min is None else np.where((x < min) | (min != min), min, x)
     return x if max is None else np.where((x > max) | (max != max), max, x)
 
 
-def _axes(x: Any, dim: Any) -> Any:
+def _axes(x: Tensor, dim: Axes) -> int | tuple[int, ...] | None:
     """An empty list means all axes, and a scalar accepts the axis 0."""
     return None if dim is None or dim == [] or not x.ndim else dim if isinstance(dim, int) else tuple(dim)
 
 
-def _reduction(f: Callable[..., Any]) -> Callable[..., Any]:
+def _reduction(f: Rule) -> Rule:
     return lambda x, dim=None, keepdim=False: f(x, axis=_axes(x, dim), keepdims=keepdim)
 
 
-def _variance(x: Any, dim: Any = None, *, correction: Any = None, keepdim: bool = False) -> Any:
+def _variance(x: Tracer, dim: Axes = None, *, correction: float | None = None, keepdim: bool = False) -> Tensor:
     return np.var(x, _axes(x, dim), ddof=1 if correction is None else correction, keepdims=keepdim)
 
 
-def _root(x: Any, degree: float) -> Any:
+def _root(x: Tensor, degree: float) -> Tensor:
     """With PyTorch's slope of 0 at 0."""
     return np.where(x == 0, 0, np.where(x == 0, 1, x) ** (1 / degree))
 
 
-def _norm(x: Any, ord: float = 2, dim: Any = None, keepdim: bool = False) -> Any:
+def _norm(x: Tensor, ord: float = 2, dim: Axes = None, keepdim: bool = False) -> Tensor:
     if ord in (np.inf, -np.inf):
         return _reduction(np.max if ord > 0 else np.min)(abs(x), dim, keepdim)
     total = _reduction(np.sum)(x * x if ord == 2 else abs(x) ** ord if ord else x != 0, dim, keepdim)
     return total if ord in (0, 1) else _root(total, ord)
 
 
-def _extreme(find: Callable[..., Any]) -> Callable[..., Any]:
-    def values_and_indices(x: Any, dim: int, keepdim: bool = False) -> Any:
+def _extreme(find: Rule) -> Rule:
+    def values_and_indices(x: Tensor, dim: int, keepdim: bool = False) -> list[Tensor]:
         indices = find(x, dim, keepdims=True)
         return [y if keepdim else y.squeeze(dim) for y in (np.take_along_axis(x, indices, dim), indices)]
 
     return values_and_indices
 
 
-def _sort(x: Any, dim: int = -1, descending: bool = False, stable: Any = None) -> Any:
+def _sort(x: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = None) -> tuple[Tensor, Tensor]:
     """Equal elements keep their order in both directions."""
     order = x.shape[dim] - 1 - np.flip(np.argsort(np.flip(x, dim), dim), dim) if descending else np.argsort(x, dim)
     return np.take_along_axis(x, order, dim), order
 
 
-def _top(x: Any, k: Any, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+def _top(x: Tracer, k: Integer, dim: int = -1, largest: bool = True, sorted: bool = True) -> list[Tensor]:
     return [y[_at(y, dim, slice(k))] for y in _sort(x, dim, largest)]
 
 
-def _at(x: Any, dim: int, item: Any) -> Any:
+def _at(x: Tensor, dim: int, item: Tensor | Integer | slice) -> Key:
     return along(dim % x.ndim, item)
 
 
-def _span(x: Any, dim: int = 0, start: Any = None, end: Any = None, step: Any = 1) -> Any:
+def _span(x: Tensor, dim: int = 0, start: Integer | None = None, end: Integer | None = None, step: Integer = 1) -> Key:
     return _at(x, dim, slice(start, None if isinstance(end, int) and end == 2**63 - 1 else end, step))
 
 
-def _fancy(indices: Any) -> Any:
+def _fancy(indices: Sequence[Tensor | None]) -> Key:
     return tuple(slice(None) if index is None else index for index in indices)
 
 
-def _cells(index: Any, dim: int) -> Any:
+def _cells(index: Tensor, dim: int) -> Key:
     """Each element's own position, but with `index` along `dim`. Unlike NumPy's, this index is not broadcast."""
     lines = [creation.arange(n)[(..., *[None] * (index.ndim - 1 - i))] for i, n in enumerate(index.shape)]
-    return tsr.replaced(lines, dim % index.ndim, index)
+    return tuple(tsr.replaced(lines, dim % index.ndim, index))
 
 
-def _put(x: Any, key: Any, update: Any, accumulate: bool = False) -> Any:
+def _put(x: Tensor, key: Key, update: Tensor | float, accumulate: bool = False) -> Tensor:
     x = fresh(x)
-    (np.add.at if accumulate else operator.setitem)(x, key, update)
+    dispatch(np.add.at if accumulate else operator.setitem, x, key, update)
     return x
 
 
-def _scatter(x: Any, dim: int, index: Any, source: Any, accumulate: bool = False) -> Any:
+def _scatter(x: Tracer, dim: int, index: Tracer, source: Tracer, accumulate: bool = False) -> Tensor:
     return _put(x, _cells(index, dim), source[tuple(map(slice, index.shape))], accumulate)
 
 
-def _expand(x: Any, size: Any, implicit: bool = False) -> Any:
-    kept = [None] * (len(size) - x.ndim) + list(x.shape)
+def _expand(x: Tracer, size: Sequence[int], implicit: bool = False) -> Tensor:
+    kept = [-1] * (len(size) - x.ndim) + list(x.shape)
     return np.broadcast_to(x, [old if isinstance(new, int) and new == -1 else new for old, new in zip(kept, size)])
 
 
-def _squeeze(x: Any, dims: Any) -> Any:
+def _squeeze(x: Tracer, dims: Sequence[int]) -> Tensor:
     return np.squeeze(x, tuple(dim for dim in dims if x.ndim and x.value.static_shape[dim] == 1))
 
 
-def _split(x: Any, sizes: Any, dim: int = 0) -> Any:
+def _split(x: Tracer, sizes: Sequence[Integer], dim: int = 0) -> list[Tensor]:
     return [x[_span(x, dim, sum(sizes[:i]), sum(sizes[: i + 1]))] for i in range(len(sizes))]
 
 
-def _concatenate(tensors: Any, dim: int = 0) -> Any:
+def _concatenate(tensors: Sequence[Tracer], dim: int = 0) -> Tensor:
     """An empty vector may join tensors of any rank."""
     return np.concatenate([x for x in tensors if x.value.static_shape != (0,)] or tensors, dim)
 
 
-def _convolution(x: Any, weight: Any, bias: Any, *geometry: Any) -> Any:
+def _convolution(x: Tracer, weight: Tracer, bias: Tensor | None, *geometry: int | list[int]) -> Tensor:
     rank = weight.ndim - 2
     stride, padding, dilation, transposed, extra, groups = (_one_or_all(option) for option in geometry)
     if transposed:
@@ -147,34 +152,54 @@ def _convolution(x: Any, weight: Any, bias: Any, *geometry: Any) -> Any:
     return getattr(nn, f"conv{rank}d")(x, weight, bias, stride, padding, dilation, groups)
 
 
-def _one_or_all(option: Any) -> Any:
+def _one_or_all(option: int | list[int]) -> int | list[int] | None:
     """ATen writes a default as an empty list, and may give one value for all axes as a list of one."""
     return option if not isinstance(option, list) or len(option) > 1 else option[0] if option else None
 
 
-def _pool(name: str) -> Callable[..., Any]:
+def _pool(name: str) -> Rule:
     return lambda x, *options: getattr(nn, name)(x, *map(_one_or_all, options))
 
 
-def _resize(mode: str) -> Callable[..., Any]:
+def _resize(mode: str) -> Rule:
     if mode.startswith("nearest"):
         return lambda x, size, scales: nn.interpolate(x, size, scales, mode)
     return lambda x, size, align_corners, scales: nn.interpolate(x, size, scales, mode, align_corners)
 
 
 def _cross_entropy(
-    x: Any, target: Any, weight: Any = None, reduction: int = 1, ignore_index: int = -100, smoothing: float = 0.0
-) -> Any:
-    options: Any = {"reduction": REDUCTIONS[reduction], "ignore_index": ignore_index, "label_smoothing": smoothing}
-    return nn.cross_entropy(x, target, weight, **options)
+    x: Tracer,
+    target: Tracer,
+    weight: Tensor | None = None,
+    reduction: int = 1,
+    ignore_index: int = -100,
+    smoothing: float = 0.0,
+) -> Tensor:
+    name = REDUCTIONS[reduction]
+    return nn.cross_entropy(x, target, weight, ignore_index=ignore_index, reduction=name, label_smoothing=smoothing)
 
 
-def _embedding(weight: Any, indices: Any, padding: int = -1, by_frequency: bool = False, sparse: bool = False) -> Any:
+def _embedding(
+    weight: Tracer, indices: Tracer, padding: int = -1, by_frequency: bool = False, sparse: bool = False
+) -> Tensor:
     tsr.require(not by_frequency, "scale_grad_by_freq is not supported")
     return nn.embedding(indices, weight, None if padding < 0 else padding)
 
 
-def _require(holds: Any, message: str = "an assertion of the module fails") -> None:
+def _recurrent(layer: Rule) -> Rule:
+    """ATen lists the weights without their names. Its decompositions would unroll the sequence."""
+
+    def run(x: Tensor, hx: Tensor | list[Tensor], weights: list[Tensor], *options: int) -> list[Tensor]:
+        has_biases, depth, _, _, bidirectional, batch_first = options
+        ends = [f"_l{i}{way}" for i in range(depth) for way in (["", "_reverse"] if bidirectional else [""])]
+        fields = [field for field in Weights._fields if has_biases or "bias" not in field][: len(weights) // len(ends)]
+        params = dict(zip((field + end for end in ends for field in fields), weights))
+        return tree.leaves(layer(x, params, hx, batch_first=batch_first))
+
+    return run
+
+
+def _require(holds: Tensor | bool, message: str = "an assertion of the module fails") -> None:
     tsr.require(as_tracer(holds, bool).reshape(()).value, message.replace("{", "(").replace("}", ")"))
 
 
@@ -297,10 +322,7 @@ LAYERS = _table(
         "binary_cross_entropy_with_logits": lambda x, y, weight=None, positive=None, reduction=1: (
             nn.binary_cross_entropy_with_logits(x, y, weight, pos_weight=positive, reduction=REDUCTIONS[reduction])
         ),
-        "lstm.input": recurrent.layers(recurrent.lstm),
-        "gru.input": recurrent.layers(recurrent.gru),
-        "rnn_tanh.input": recurrent.layers(recurrent.elman(np.tanh)),
-        "rnn_relu.input": recurrent.layers(recurrent.elman(nn.relu)),
+        **{f"{name}.input": _recurrent(getattr(nn, name)) for name in ("lstm", "gru", "rnn_tanh", "rnn_relu")},
     }
 )
 

@@ -14,6 +14,7 @@ from pullback import nn
 
 F = torch.nn.functional
 WITHOUT_A_TWIN = {"batch_norm_statistics", "dropout", "normal", "split_key", "uniform"}
+WITHOUT_A_TWIN |= {"gru", "lstm", "rnn_relu", "rnn_tanh"}  # these follow modules, in test_recurrent_with_pytorch.py
 CONSTANT_IN_PYTORCH = {
     **dict.fromkeys(("batch_norm", "instance_norm"), (1, 2)),
     **dict.fromkeys(("cross_entropy", "nll_loss", "binary_cross_entropy", "binary_cross_entropy_with_logits"), (2,)),

@@ -1,5 +1,6 @@
 """ONNX's operators as traced NumPy code. Those that are missing here run as the functions that ONNX defines."""
 
+# ruff: noqa: F401
 from . import (
     control,
     detection,
@@ -13,17 +14,3 @@ from . import (
     resampling,
     shapes,
 )
-
-__all__ = [
-    "control",
-    "detection",
-    "elementwise",
-    "images",
-    "indexing",
-    "layers",
-    "quantization",
-    "recurrent",
-    "reductions",
-    "resampling",
-    "shapes",
-]

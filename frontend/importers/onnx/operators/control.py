@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from .....dialects.core.errors import BadIndex, Unsupported
-from .....dialects.core.types import BOOL, I64
-from ....nn.arguments import Tensor
+from .....dialects.core.types import BOOL, I64, DType
+from ....numpy.shapes import moveaxis
+from ....numpy.typing import Tensor
 from ....tracing.tracer import Tracer, as_tracer
 from ....transforms.control import cond, scan, while_loop
 from ..elements import cast, declared
@@ -29,10 +30,10 @@ class _Recorded:
 
     def __init__(self, graph: Subgraph, examples: Sequence[Tensor] = ()) -> None:
         self.graph, self.inputs = graph, list(map(self.type_of, examples))
-        self.outputs: list[Any] = []
+        self.outputs: list[DType] = []
 
     @staticmethod
-    def type_of(x: Any) -> Any:
+    def type_of(x: object) -> DType:
         if not isinstance(x, Tracer):
             raise NeedsConstant("control flow that carries a sequence or an optional must be decided while tracing")
         return declared(x)
@@ -62,7 +63,7 @@ def if_(condition: Tensor, *, then_branch: Subgraph, else_branch: Subgraph) -> t
     return then.restored(cond(test, lambda: traced(then), lambda: traced(_Recorded(else_branch))))
 
 
-def _unrolled(body: Subgraph, limit: Tensor, going: Tensor, state: Sequence[Any]) -> tuple[Any, ...]:
+def _unrolled(body: Subgraph, limit: Tensor | None, going: Tensor | None, state: Sequence[Any]) -> tuple[Any, ...]:
     if limit is None:
         raise Unsupported("a loop that carries a sequence needs a trip count")
     rows, test = [], as_tracer(True, BOOL) if going is None else going
@@ -76,7 +77,9 @@ def _unrolled(body: Subgraph, limit: Tensor, going: Tensor, state: Sequence[Any]
 
 
 @operator("Loop")
-def loop(limit: Tensor = None, going: Tensor = None, *state: Any, body: Subgraph, outputs: int) -> tuple[Any, ...]:
+def loop(
+    limit: Tensor | None = None, going: Tensor | None = None, *state: Any, body: Subgraph, outputs: int
+) -> tuple[Any, ...]:
     if not all(isinstance(x, Tracer) for x in state):
         return _unrolled(body, limit, going, state)
     zero, true, count = as_tracer(0, I64), as_tracer(True, BOOL), len(state)
@@ -84,12 +87,12 @@ def loop(limit: Tensor = None, going: Tensor = None, *state: Any, body: Subgraph
     if going is None and trips is None:
         raise Unsupported("a loop with neither a trip count nor a condition never ends")
 
-    def advance(carry: Any, _: None = None) -> tuple[Any, list[Tensor]]:
+    def advance(carry: Sequence[Tensor], _: None = None) -> tuple[Sequence[Tensor], list[Tensor]]:
         i, values = carry[0], carry[2:]
         more, *results = step(i, true, *values)
         return (i + 1, more.reshape(()), *results[:count]), results[count:]
 
-    def proceeds(carry: Any) -> Tensor:
+    def proceeds(carry: Sequence[Tensor]) -> Tensor:
         return carry[1] & (True if trips is None else carry[0] < trips)
 
     first = zero, true if going is None else going.reshape(()), *state
@@ -117,20 +120,20 @@ def scan_(
         raise Unsupported("the batched form of opset 8 is not supported")
     step, count = _Recorded(body, inputs), len(inputs) - num_scan_inputs
 
-    def advance(state: Any, slices: Any) -> tuple[Any, Any]:
+    def advance(state: list[Tensor], slices: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
         results = step(*state, *slices)
         return results[:count], results[count:]
 
     def turned(arrays: Sequence[Tensor], directions: Sequence[int]) -> list[Tensor]:
         return [x[::-1] if backwards else x for x, backwards in zip(arrays, directions or [0] * len(arrays))]
 
-    xs = [np.moveaxis(x, axis, 0) for x, axis in zip(inputs[count:], scan_input_axes or [0] * num_scan_inputs)]
+    xs = [moveaxis(x, axis, 0) for x, axis in zip(inputs[count:], scan_input_axes or [0] * num_scan_inputs)]
     last, ys = scan(advance, list(inputs[:count]), turned(xs, scan_input_directions))
     ys = zip(turned(ys, scan_output_directions), scan_output_axes or [0] * len(ys))
-    return step.restored([*last, *(np.moveaxis(y, 0, axis) for y, axis in ys)])
+    return step.restored([*last, *(moveaxis(y, 0, axis) for y, axis in ys)])
 
 
-def _place(sequence: list[Tensor], position: Tensor, inserting: bool = False) -> int:
+def _place(sequence: list[Tensor], position: Tensor | None, inserting: bool = False) -> int:
     if position is None:
         return len(sequence) - (not inserting)
     if not -len(sequence) <= (i := known(position, "the position")[0]) < len(sequence) + inserting:
@@ -139,13 +142,13 @@ def _place(sequence: list[Tensor], position: Tensor, inserting: bool = False) ->
 
 
 @operator("SequenceInsert")
-def sequence_insert(sequence: list[Tensor], x: Tensor, position: Tensor = None) -> list[Tensor]:
+def sequence_insert(sequence: list[Tensor], x: Tensor, position: Tensor | None = None) -> list[Tensor]:
     i = _place(sequence, position, inserting=True)
     return [*sequence[:i], x, *sequence[i:]]
 
 
 @operator("SequenceErase")
-def sequence_erase(sequence: list[Tensor], position: Tensor = None) -> list[Tensor]:
+def sequence_erase(sequence: list[Tensor], position: Tensor | None = None) -> list[Tensor]:
     i = _place(sequence, position)
     return sequence[:i] + sequence[i + 1 :]
 
@@ -156,7 +159,7 @@ def concat_from_sequence(sequence: list[Tensor], *, axis: int, new_axis: int = 0
 
 
 @operator("SplitToSequence")
-def split_to_sequence(x: Tensor, split: Tensor = None, *, axis: int = 0, keepdims: int = 1) -> list[Tensor]:
+def split_to_sequence(x: Tracer, split: Tensor | None = None, *, axis: int = 0, keepdims: int = 1) -> list[Tensor]:
     if split is not None and split.ndim:
         sizes = entries(split)
     else:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from .....dialects.core.types import I64
-from ....nn.arguments import Tensor
 from ....numpy.creation import arange, full
+from ....numpy.typing import Integer, Tensor
+from ....tracing.tracer import Tracer
 from ....transforms.control import fori_loop, scan, while_loop
 from ....transforms.derivatives import stop_gradient
 from ..extents import scalar
@@ -19,9 +18,9 @@ from ..registry import choice, operator
 def non_max_suppression(
     boxes: Tensor,
     scores: Tensor,
-    most: Tensor = None,
-    overlap: Tensor = None,
-    floor: Tensor = None,
+    most: Tensor | None = None,
+    overlap: Tensor | None = None,
+    floor: Tensor | None = None,
     *,
     center_point_box: int = 0,
 ) -> Tensor:
@@ -36,7 +35,7 @@ def non_max_suppression(
     def select(_: None, row: Tensor) -> tuple[None, Tensor]:
         n, score = row // classes, scores[row // classes, row % classes]
 
-        def keep_best(state: Any) -> Any:
+        def keep_best(state: tuple[Tracer, Tracer, Tracer]) -> tuple[Tensor, Tensor, Tensor]:
             i, alive, kept = state
             kept[i] = best = np.argmax(alive & (score == np.max(score, where=alive, initial=-np.inf)))
             shared = np.maximum(np.minimum(high[n], high[n, best]) - np.maximum(low[n], low[n, best]), 0).prod(-1)
@@ -70,7 +69,7 @@ def roi_align(
     combine, identity = choice("mode", mode, {"avg": (np.add, 0.0), "max": (np.maximum, -np.inf)})
 
     class Axis:
-        def __init__(self, start: Tensor, end: Tensor, bins: int, extent: Any) -> None:
+        def __init__(self, start: Tensor, end: Tensor, bins: int, extent: Integer) -> None:
             self.width = (end - start if shift else np.maximum(end - start, 1)) / bins
             self.starts, self.extent = start + arange(bins, dtype=x.dtype) * self.width, extent
             self.samples = sampling_ratio or np.maximum(scalar(np.ceil(self.width).astype(I64)), 0).item()

@@ -12,7 +12,7 @@ from .....dialects import graph
 from .....dialects import tensor as tsr
 from .....dialects.core.errors import Unsupported
 from .... import nn
-from ....nn.arguments import Tensor
+from ....numpy.typing import Scalar, Tensor
 from ....tracing.tracer import Tracer, apply
 from ..elements import cast, declared, dtype_named
 from ..extents import aligned
@@ -116,14 +116,14 @@ def power(base: Tensor, exponent: Tensor) -> Tensor:
 
 
 @operator("Clip")
-def clip(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
+def clip(x: Tensor, min: Scalar | None = None, max: Scalar | None = None) -> Tensor:
     bounds: list[Any] = [bound.reshape(()) if isinstance(bound, Tracer) else bound for bound in (min, max)]
     return np.clip(x, bounds[0], bounds[1])
 
 
 @operator("IsInf")
 def is_inf(x: Tensor, detect_negative: int = 1, detect_positive: int = 1) -> Tensor:
-    return ((x == -np.inf) & bool(detect_negative)) | ((x == np.inf) & bool(detect_positive))
+    return np.isinf(x) & np.where(x < 0, bool(detect_negative), bool(detect_positive))
 
 
 @operator("BitShift")
@@ -132,7 +132,9 @@ def bit_shift(x: Tensor, amount: Tensor, *, direction: str) -> Tensor:
 
 
 @operator("Dropout", settings=[1])
-def dropout(x: Tensor, ratio: Any = 0.5, training_mode: Tensor = None, *, seed: int = 0) -> tuple[Tensor, Tensor]:
+def dropout(
+    x: Tensor, ratio: Scalar | None = 0.5, training_mode: Tracer | None = None, *, seed: int = 0
+) -> tuple[Tensor, Tensor]:
     if training_mode is not None:
         drops = (training_mode & (True if ratio is None else ratio != 0)).any()
         tsr.require((~drops).value, "dropout in training mode is not supported", error=Unsupported)

@@ -12,9 +12,10 @@ import numpy as np
 from .....dialects import graph
 from .....dialects import tensor as tsr
 from .....dialects.core.errors import Unsupported
-from ....nn.arguments import Tensor
+from .....dialects.core.operators import Operator
 from ....numpy.creation import zeros
-from ....tracing.tracer import apply, holds_tracer
+from ....numpy.typing import Integer, Tensor
+from ....tracing.tracer import Tracer, apply, holds_tracer
 from ..extents import entries, extent, grid
 from ..registry import F, choice, operator, operators
 
@@ -25,13 +26,13 @@ Ints = Sequence[int] | None
 class Window:
     """The attributes that all sliding operators share."""
 
-    kernel_shape: Any = None
-    strides: Any = None
-    dilations: Any = None
-    pads: Any = None
+    kernel_shape: Sequence[int] = ()
+    strides: Sequence[int] = ()
+    dilations: Sequence[int] = ()
+    pads: Sequence[int] = ()
     auto_pad: str = "NOTSET"
 
-    def over(self, x: Tensor, weight: Tensor = None) -> Window:
+    def over(self, x: Tensor, weight: Tensor | None = None) -> Window:
         """With the defaults filled in."""
         rank, taps = x.ndim - 2, self.kernel_shape if weight is None else weight.shape[2:]
         if not 1 <= rank <= 3 or holds_tracer(taps):
@@ -45,20 +46,22 @@ class Window:
 
     @property
     def is_same(self) -> bool:
-        return choice("auto_pad", self.auto_pad, {"NOTSET": 0, "VALID": 0, "SAME_UPPER": 1, "SAME_LOWER": 1})
+        return choice(
+            "auto_pad", self.auto_pad, {"NOTSET": False, "VALID": False, "SAME_UPPER": True, "SAME_LOWER": True}
+        )
 
-    def shared(self, totals: Sequence[Any]) -> list[Any]:
+    def shared(self, totals: Sequence[Integer]) -> list[Any]:
         """Divides each axis's padding between its two sides."""
         less, more = [total // 2 for total in totals], [total - total // 2 for total in totals]
         return less + more if self.auto_pad == "SAME_UPPER" else more + less
 
     def padding(self, x: Tensor) -> list[Any]:
         if not self.is_same:
-            return self.pads
+            return list(self.pads)
         axes = zip(x.shape[2:], self.spans, self.strides)
         return self.shared([extent(np.maximum(k - 1 - ((n - 1) % s if s > 1 else 0), 0)) for n, k, s in axes])
 
-    def static_padding(self, x: Tensor, fill: Any = None) -> tuple[Tensor, list[int]]:
+    def static_padding(self, x: Tensor, fill: float | None = None) -> tuple[Tensor, list[int]]:
         """The input and the padding that it still needs. Padding that depends on a dynamic extent is applied here."""
         pads, rank = self.padding(x), x.ndim - 2
         if not holds_tracer(pads):
@@ -73,12 +76,12 @@ def sliding(name: str) -> Callable[[F], F]:
     return operator(name, groups={"window": Window})
 
 
-def _biased(y: Tensor, bias: Tensor) -> Tensor:
+def _biased(y: Tensor, bias: Tensor | None) -> Tensor:
     return y if bias is None else apply(graph.BiasAddOp.of(), y, bias)
 
 
 @sliding("Conv")
-def conv(x: Tensor, weight: Tensor, bias: Tensor = None, *, group: int = 1, window: Window) -> Tensor:
+def conv(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, group: int = 1, window: Window) -> Tensor:
     window = window.over(x, weight)
     x, pads = window.static_padding(x, 0)
     op = (graph.Conv1dOp, graph.Conv2dOp, graph.Conv3dOp)[x.ndim - 3]
@@ -90,7 +93,7 @@ def conv(x: Tensor, weight: Tensor, bias: Tensor = None, *, group: int = 1, wind
 def conv_transpose(
     x: Tensor,
     weight: Tensor,
-    bias: Tensor = None,
+    bias: Tensor | None = None,
     *,
     group: int = 1,
     output_padding: Ints = None,
@@ -119,7 +122,9 @@ _MAX_POOLS = graph.MaxPool1dOp, graph.MaxPool2dOp, graph.MaxPool3dOp
 _AVERAGE_POOLS = graph.AvgPool1dOp, graph.AvgPool2dOp, graph.AvgPool3dOp
 
 
-def _pool(family: Any, x: Tensor, window: Window, ceil_mode: int, fill: Any, **settings: Any) -> Tensor:
+def _pool(
+    family: Sequence[type[Operator]], x: Tensor, window: Window, ceil_mode: int, fill: float | None, **settings: int
+) -> Tensor:
     x, pads = window.static_padding(x, fill)
     geometry = {"pool_size": window.kernel_shape, "strides": window.strides, "dilation": window.dilations}
     ceil = bool(ceil_mode) and window.auto_pad == "NOTSET"
@@ -127,7 +132,9 @@ def _pool(family: Any, x: Tensor, window: Window, ceil_mode: int, fill: Any, **s
 
 
 @sliding("MaxPool")
-def max_pool(x: Tensor, *, ceil_mode: int = 0, storage_order: int = 0, window: Window, outputs: int) -> Tensor:
+def max_pool(
+    x: Tensor, *, ceil_mode: int = 0, storage_order: int = 0, window: Window, outputs: int
+) -> Tensor | tuple[Tensor, Tensor]:
     window = window.over(x)
     y = _pool(_MAX_POOLS, x, window, ceil_mode, tsr.lowest(x.dtype))
     return y if outputs == 1 else (y, _winners(x, y, window, bool(storage_order)))
@@ -150,19 +157,19 @@ def _winners(x: Tensor, y: Tensor, window: Window, column_major: bool) -> Tensor
 
 
 @sliding("MaxUnpool")
-def max_unpool(x: Tensor, indices: Tensor, shape: Tensor = None, *, window: Window) -> Tensor:
+def max_unpool(x: Tensor, indices: Tensor, shape: Tensor | None = None, *, window: Window) -> Tensor:
     window, rank = window.over(x), x.ndim - 2
     axes = zip(x.shape[2:], window.strides, window.kernel_shape, window.pads[:rank], window.pads[rank:])
     space = [(n - 1) * stride + taps - low - high for n, stride, taps, low, high in axes]
-    shape = [*x.shape[:2], *space] if shape is None else entries(shape)
-    flat = zeros(math.prod(shape), x.dtype)
+    extents = [*x.shape[:2], *space] if shape is None else entries(shape)
+    flat = zeros(math.prod(extents), x.dtype)
     flat[indices] = x
-    return flat.reshape(shape)
+    return flat.reshape(extents)
 
 
 @sliding("AveragePool")
-def average_pool(x: Tensor, *, ceil_mode: int = 0, count_include_pad: int = 0, window: Window) -> Tensor:
-    if ceil_mode and count_include_pad and window.pads is None and window.auto_pad == "NOTSET":
+def average_pool(x: Tracer, *, ceil_mode: int = 0, count_include_pad: int = 0, window: Window) -> Tensor:
+    if ceil_mode and count_include_pad and not window.pads and window.auto_pad == "NOTSET":
         # Here ONNX's reference counts what a window overhangs as padding, and ONNX Runtime does not.
         full = window.over(x)
         for n, span, stride in zip(x.value.shape[2:], full.spans, full.strides):

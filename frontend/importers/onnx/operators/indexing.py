@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from .....dialects import graph
 from .....dialects.core.errors import Unsupported
 from .....dialects.core.types import I64
-from ....nn.arguments import Tensor
 from ....numpy.common import along, axis_of
 from ....numpy.creation import arange
+from ....numpy.typing import Tensor
 from ....tracing.tracer import apply
 from ....transforms.control import scan
 from ..extents import grid, scalar
@@ -55,11 +53,11 @@ def _scatter(x: Tensor, key: tuple[Tensor, ...], updates: Tensor, reduction: str
 _COMBINATIONS = {"mul": np.multiply, "max": np.maximum, "min": np.minimum}
 
 
-def _scatter_in_turn(x: Tensor, key: tuple[Tensor, ...], updates: Tensor, combine: Any) -> Tensor:
+def _scatter_in_turn(x: Tensor, key: tuple[Tensor, ...], updates: Tensor, combine: np.ufunc) -> Tensor:
     places = [line.ravel() for line in np.broadcast_arrays(*key)]
     rows = updates.reshape(places[0].size, *x.shape[len(key) :])
 
-    def update(x: Tensor, item: tuple[Any, Tensor]) -> tuple[Tensor, None]:
+    def update(x: Tensor, item: tuple[tuple[Tensor, ...], Tensor]) -> tuple[Tensor, None]:
         place, row = item
         x[place] = combine(x[place], row)
         return x, None
@@ -81,7 +79,7 @@ def scatter_nd(x: Tensor, indices: Tensor, updates: Tensor, *, reduction: str = 
 
 @operator("TensorScatter")
 def tensor_scatter(
-    cache: Tensor, update: Tensor, starts: Tensor = None, *, axis: int = -2, mode: str = "linear"
+    cache: Tensor, update: Tensor, starts: Tensor | None = None, *, axis: int = -2, mode: str = "linear"
 ) -> Tensor:
     key = grid(update.shape)
     if starts is not None:
@@ -99,7 +97,7 @@ def one_hot(indices: Tensor, depth: Tensor, values: Tensor, *, axis: int = -1) -
 
 
 @operator("TopK")
-def top_k(x: Tensor, k: Any, *, axis: int = -1, largest: int = 1, sorted: int = 1) -> tuple[Tensor, Tensor]:
+def top_k(x: Tensor, k: Tensor | int, *, axis: int = -1, largest: int = 1, sorted: int = 1) -> tuple[Tensor, Tensor]:
     if isinstance(count := scalar(k), int):
         return apply(graph.TopkOp.of(k=count, axis=axis, is_ascend=not largest), x)
     return apply(graph.DynTopkOp.of(axis=axis, is_ascend=not largest), x, count)

@@ -9,9 +9,9 @@ import numpy as np
 
 from .....dialects.core.errors import Unsupported
 from .... import nn
-from ....nn.arguments import Tensor
 from ....numpy.common import axis_of
 from ....numpy.creation import arange
+from ....numpy.typing import Tensor
 from ....transforms.derivatives import stop_gradient
 from ..elements import dtype_named
 from ..registry import choice, operator, operators
@@ -59,7 +59,7 @@ def batch_normalization(
     training_mode: int = 0,
     spatial: int = 1,
     outputs: int,
-) -> Tensor:
+) -> Tensor | tuple[Tensor, ...]:
     if not spatial or (outputs > 1 and not training_mode):
         raise Unsupported("training mode before opset 14, and spatial=0, are not supported")
     y = nn.batch_norm(x, mean, variance, scale, bias, bool(training_mode), eps=epsilon).astype(x.dtype)
@@ -74,13 +74,13 @@ def batch_normalization(
 def layer_normalization(
     x: Tensor,
     scale: Tensor,
-    bias: Tensor = None,
+    bias: Tensor | None = None,
     *,
     axis: int = -1,
     epsilon: float = 1e-5,
     stash_type: int = 1,
     outputs: int,
-) -> Tensor:
+) -> Tensor | tuple[Tensor, ...]:
     first = axis_of(axis, x.ndim)
     y = nn.layer_norm(x, x.shape[first:], eps=epsilon) * scale
     y = y if bias is None else y + bias

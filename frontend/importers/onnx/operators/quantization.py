@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from .....dialects.core.types import F64, I32, DType
-from ....nn.arguments import Tensor
 from ....numpy.common import along, axis_of
 from ....numpy.creation import arange
+from ....numpy.typing import Tensor
+from ....tracing.tracer import as_tracer
 from ..elements import cast, declared, dtype_named
 from ..registry import operator
 from .images import Window, conv, sliding
@@ -15,11 +16,11 @@ from .images import Window, conv, sliding
 UINT8 = np.dtype(np.uint8)
 
 
-def _spread(setting: Tensor, x: Tensor, axis: int, block_size: int = 0) -> Tensor:
+def _spread(setting: Tensor | None, x: Tensor, axis: int, block_size: int = 0) -> Tensor:
     """A scale or zero point for the whole tensor, for each slice or for each block, ready to broadcast against `x`."""
     if setting is None:
-        return 0
-    if not block_size and setting.value.static_shape in ((), (1,)):
+        return as_tracer(0)
+    if not block_size and as_tracer(setting).value.static_shape in ((), (1,)):
         return setting.reshape(())
     axis = axis_of(axis, x.ndim)
     if block_size:
@@ -35,7 +36,7 @@ def _saturated(x: Tensor, zero: Tensor, dtype: DType) -> Tensor:
 def quantize(
     x: Tensor,
     scale: Tensor,
-    zero: Tensor = None,
+    zero: Tensor | None = None,
     *,
     axis: int = 1,
     block_size: int = 0,
@@ -49,21 +50,21 @@ def quantize(
 
 @operator("DequantizeLinear")
 def dequantize(
-    x: Tensor, scale: Tensor, zero: Tensor = None, *, axis: int = 1, block_size: int = 0, output_dtype: int = 0
+    x: Tensor, scale: Tensor, zero: Tensor | None = None, *, axis: int = 1, block_size: int = 0, output_dtype: int = 0
 ) -> Tensor:
     dtype = dtype_named(output_dtype) if output_dtype else scale.dtype
     return (x - _spread(zero, x, axis, block_size)).astype(dtype) * _spread(scale, x, axis, block_size).astype(dtype)
 
 
 @operator("MatMulInteger")
-def matmul_integer(a: Tensor, b: Tensor, a_zero: Tensor = None, b_zero: Tensor = None) -> Tensor:
+def matmul_integer(a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None) -> Tensor:
     a_zero = a_zero if a_zero is not None and a_zero.ndim > 1 else _spread(a_zero, a, -2)
     return (a - a_zero) @ (b - (0 if b_zero is None else b_zero))
 
 
 @sliding("ConvInteger")
 def conv_integer(
-    x: Tensor, w: Tensor, x_zero: Tensor = None, w_zero: Tensor = None, *, group: int = 1, window: Window
+    x: Tensor, w: Tensor, x_zero: Tensor | None = None, w_zero: Tensor | None = None, *, group: int = 1, window: Window
 ) -> Tensor:
     x, w = (x - _spread(x_zero, x, 1)).astype(F64), (w - _spread(w_zero, w, 0)).astype(F64)
     return np.rint(conv(x, w, group=group, window=window)).astype(I32)

@@ -5,35 +5,29 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from .....dialects import tensor as tsr
-from ....nn.arguments import Tensor
 from ....numpy.common import along, axes_of, axis_of
-from ....transforms.derivatives import stop_gradient
+from ....numpy.creation import full
+from ....numpy.typing import Tensor
 from ..elements import declared
-from ..extents import entries, is_short_vector, known
+from ..extents import Listed, entries, is_short_vector, known
 from ..registry import operator, operators
 
 Reducer = Callable[..., Tensor]
 
 
-def _log_sum_exp(x: Tensor, axes: Any, keepdims: bool) -> Tensor:
-    peak = stop_gradient(np.max(x, axes, keepdims=True, initial=tsr.lowest(x.dtype)))
-    shift = np.where(np.isfinite(peak), peak, 0)
-    total = np.log(np.sum(np.exp(x - shift), axes, keepdims=True)) + shift
-    return total if keepdims else np.squeeze(total, axes)
-
-
-def _product(x: Tensor, axes: Any, keepdims: bool) -> Tensor:
+def _product(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
     if axes and is_short_vector(x):  # the size of a shape
-        return np.full((1,) * keepdims, math.prod(entries(x)), x.dtype, like=x)
+        return full((1,) * keepdims, math.prod(entries(x)), x.dtype)
     return np.prod(x, axes, keepdims=keepdims)
 
 
-def _reduce(f: Reducer, x: Tensor, axes: Any = None, *, keepdims: int = 1, noop_with_empty_axes: int = 0) -> Tensor:
+def _reduce(
+    f: Reducer, x: Tensor, axes: Listed | None = None, *, keepdims: int = 1, noop_with_empty_axes: int = 0
+) -> Tensor:
     listed = [] if axes is None else known(axes, "the axes")
     chosen = axes_of(listed if listed or noop_with_empty_axes else None, x.ndim)
     return f(x, tuple(chosen), keepdims=bool(keepdims)).astype(x.dtype)
@@ -43,7 +37,7 @@ _REDUCERS: dict[str, Reducer] = {
     "ReduceL1": lambda x, axes, keepdims: np.sum(abs(x), axes, keepdims=keepdims),
     "ReduceL2": lambda x, axes, keepdims: np.sqrt(np.sum(x * x, axes, keepdims=keepdims)),
     "ReduceLogSum": lambda x, axes, keepdims: np.log(np.sum(x, axes, keepdims=keepdims)),
-    "ReduceLogSumExp": _log_sum_exp,
+    "ReduceLogSumExp": lambda x, axes, keepdims: np.logaddexp.reduce(x, axes, keepdims=keepdims),
     "ReduceMax": lambda x, axes, keepdims: np.max(x, axes, keepdims=keepdims, initial=_limits(x)[0]),
     "ReduceMean": np.mean,
     "ReduceMin": lambda x, axes, keepdims: np.min(x, axes, keepdims=keepdims, initial=_limits(x)[1]),
@@ -53,7 +47,7 @@ _REDUCERS: dict[str, Reducer] = {
 }
 
 
-def _limits(x: Tensor) -> tuple[Any, Any]:
+def _limits(x: Tensor) -> tuple[float, float]:
     """The maximum and the minimum of no elements."""
     if (dtype := declared(x)).kind in "iu":
         return int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
@@ -89,7 +83,14 @@ operators(
 
 @operator("Gemm")
 def gemm(
-    a: Tensor, b: Tensor, c: Tensor = None, *, alpha: float = 1.0, beta: float = 1.0, transA: int = 0, transB: int = 0
+    a: Tensor,
+    b: Tensor,
+    c: Tensor | None = None,
+    *,
+    alpha: float = 1.0,
+    beta: float = 1.0,
+    transA: int = 0,
+    transB: int = 0,
 ) -> Tensor:
     def scaled(x: Tensor, factor: float) -> Tensor:
         return x if factor == 1 else x * factor

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
 from .....dialects.core.errors import Unsupported
 from .....dialects.core.types import I64
-from ....nn.arguments import Tensor
 from ....numpy.common import along, axes_of
 from ....numpy.creation import arange
+from ....numpy.shapes import moveaxis
+from ....numpy.typing import Integer, Scalar, Tensor
 from ....tracing.tracer import Tracer, as_tracer
-from ..extents import NeedsConstant, entries, extent, grid, known
+from ..extents import Listed, NeedsConstant, entries, extent, grid, known
 from ..registry import choice, operator
 
 RADII = {"linear": 1, "cubic": 2}
@@ -35,7 +36,7 @@ def _weight(distance: Tensor, radius: int, a: float = -0.75) -> Tensor:
     return np.where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, np.where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0))
 
 
-def _truncated(number: Any) -> Any:
+def _truncated(number: Scalar) -> Integer:
     return extent(number.astype(I64)) if isinstance(number, Tracer) else int(number)
 
 
@@ -51,9 +52,9 @@ class Filter:
     extrapolation_value: float = 0.0
     antialias: int = 0
 
-    def positions(self, n: Any, count: Any, scale: Any, roi: tuple[float, float]) -> Tensor:
+    def positions(self, n: Integer, count: Integer, scale: Scalar, roi: tuple[float, float]) -> Tensor:
         """Where in an axis of extent `n` each of the `count` results lies."""
-        i: Any = np.arange(count, dtype=float) if isinstance(count, int) else arange(count, dtype=float)
+        i = np.arange(count, dtype=float) if isinstance(count, int) else arange(count, dtype=float)
         exact, (start, end) = scale * n, roi
         gaps, centred = np.maximum(count - 1, 1), (i + 0.5) / scale - 0.5
         formulas = {
@@ -69,7 +70,7 @@ class Filter:
         }
         return choice("coordinate_transformation_mode", self.coordinate_transformation_mode, formulas)()
 
-    def taps(self, position: Tensor, n: Any, scale: Any) -> list[tuple[Tensor, Tensor]]:
+    def taps(self, position: Tensor, n: Integer, scale: Scalar) -> list[tuple[Tensor, Tensor]]:
         """Indices, and weights that add up to one."""
         if self.antialias and isinstance(scale, Tracer):
             raise NeedsConstant("antialias needs static sizes")
@@ -82,7 +83,7 @@ class Filter:
         total = sum(weights)
         return [(i, w / np.where(total == 0, 1, total)) for i, w in zip(indices, weights)]
 
-    def resample(self, x: Tensor, axis: int, count: Any, scale: Any, roi: tuple[float, float]) -> Tensor:
+    def resample(self, x: Tensor, axis: int, count: Integer, scale: Scalar, roi: tuple[float, float]) -> Tensor:
         n, spread = x.shape[axis], (..., *[None] * (x.ndim - 1 - axis))
         position = self.positions(n, count, scale, roi)
 
@@ -95,7 +96,7 @@ class Filter:
         elif x.dtype.kind != "f":
             raise Unsupported("interpolating integers is not supported")
         else:
-            y = sum(at(i) * w.astype(x.dtype)[spread] for i, w in self.taps(position, n, scale))
+            y = reduce(np.add, (at(i) * w.astype(x.dtype)[spread] for i, w in self.taps(position, n, scale)))
         if self.coordinate_transformation_mode != "tf_crop_and_resize":
             return y
         return np.where(((position < 0) | (position > n - 1))[spread], x.dtype.type(self.extrapolation_value), y)
@@ -104,11 +105,11 @@ class Filter:
 @operator("Resize", settings=[1, 2], groups={"filter": Filter})
 def resize(
     x: Tensor,
-    roi: Tensor = None,
-    scales: Any = None,
-    sizes: Tensor = None,
+    roi: Tensor | None = None,
+    scales: Tensor | Sequence[float] | None = None,
+    sizes: Tensor | None = None,
     *,
-    axes: Any = None,
+    axes: Listed | None = None,
     keep_aspect_ratio_policy: str = "stretch",
     filter: Filter,
     opset: int,
@@ -134,12 +135,12 @@ def resize(
     return x
 
 
-def _same(m: Any, n: Any) -> bool:
+def _same(m: Integer, n: Integer) -> bool:
     return as_tracer(m).value is as_tracer(n).value
 
 
 @operator("Upsample", settings=[1])
-def upsample(x: Tensor, scales: Any, *, mode: str = "nearest") -> Tensor:
+def upsample(x: Tensor, scales: Tensor | Sequence[float] | None, *, mode: str = "nearest") -> Tensor:
     for axis, factor in enumerate(known(scales, "the scales")):
         if factor != 1:
             filter = Filter(mode, "asymmetric", "floor" if factor > 1 else "ceil")
@@ -147,7 +148,7 @@ def upsample(x: Tensor, scales: Any, *, mode: str = "nearest") -> Tensor:
     return x
 
 
-def _reflected(position: Tensor, low: Any, high: Any) -> Tensor:
+def _reflected(position: Tensor, low: Scalar, high: Scalar) -> Tensor:
     span = as_tracer(high - low, position.dtype)
     return high - abs((position - low) % np.where(span > 0, 2 * span, 1) - span) * (span > 0)
 
@@ -160,7 +161,7 @@ def grid_sample(
     choice("padding_mode", padding_mode, dict.fromkeys(["zeros", "border", "reflection"]))
     margin = 0.0 if align_corners else 0.5
 
-    def taps(coordinate: Tensor, n: Any) -> list[tuple[Tensor, Tensor]]:
+    def taps(coordinate: Tensor, n: Integer) -> list[tuple[Tensor, Tensor]]:
         def inside(position: Tensor) -> Tensor:
             if padding_mode == "reflection":
                 position = _reflected(position, -margin, n - 1 + margin)
@@ -175,9 +176,9 @@ def grid_sample(
             weights = [np.where((i >= 0) & (i < n), w, 0) for i, w in zip(indices, weights)]
         return [(inside(i).astype(I64), w) for i, w in zip(indices, weights)]
 
-    batch, pixels = grid(points.shape[:-1])[0], np.moveaxis(x, 1, -1)
-    total: Tensor = 0
+    batch, pixels = grid(points.shape[:-1])[0], moveaxis(x, 1, -1)
+    total = 0
     for corner in itertools.product(*(taps(points[..., -1 - axis], n) for axis, n in enumerate(x.shape[2:]))):
         indices, weights = zip(*corner)
         total = total + pixels[batch, *indices] * reduce(np.multiply, weights)[..., None]
-    return np.moveaxis(total, -1, 1).astype(x.dtype)
+    return moveaxis(total, -1, 1).astype(x.dtype)

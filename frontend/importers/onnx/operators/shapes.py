@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 
 from .....dialects import tensor as tsr
 from .....dialects.core.errors import BadValue
-from .....dialects.core.types import I64
+from .....dialects.core.types import I64, Array
 from .....dialects.tensor.affine import is_
-from ....nn.arguments import Tensor
+from ....numpy import joining
 from ....numpy.common import axes_of, axis_of
 from ....numpy.creation import arange, eye, full
+from ....numpy.typing import Integer, Scalar, Tensor
 from ....tracing.tracer import Tracer, as_tracer, shape_operand
 from ..elements import Narrow, cast, constant, declared, dtype_named
-from ..extents import entries, extent, is_extent, known, scalar
+from ..extents import Listed, entries, extent, is_extent, known, scalar
 from ..registry import choice, operator, operators
 
 operators(
@@ -33,11 +34,11 @@ operators(
 @operator("Constant")
 def literal(
     *,
-    value: Any = None,
-    value_float: Any = None,
-    value_floats: Any = None,
-    value_int: Any = None,
-    value_ints: Any = None,
+    value: Array | None = None,
+    value_float: float | None = None,
+    value_floats: list[float] | None = None,
+    value_int: int | None = None,
+    value_ints: list[int] | None = None,
 ) -> Tensor:
     forms = (value, None), (value_float, "f4"), (value_floats, "f4"), (value_int, I64), (value_ints, I64)
     for given, dtype in forms:
@@ -47,7 +48,7 @@ def literal(
 
 
 @operator("ConstantOfShape")
-def constant_of_shape(shape: Tensor, *, value: Any = None) -> Tensor:
+def constant_of_shape(shape: Tensor, *, value: Array | None = None) -> Tensor:
     fill = constant(np.zeros((), np.float32) if value is None else value.reshape(()))
     filled = full(entries(shape), fill)
     return Narrow(filled, fill.declared) if isinstance(fill, Narrow) else filled
@@ -69,14 +70,14 @@ def eye_like(x: Tensor, *, dtype: int | None = None, k: int = 0) -> Tensor:
 
 
 @operator("Trilu")
-def trilu(x: Tensor, k: Tensor = None, *, upper: int = 1) -> Tensor:
-    diagonals, k = arange(x.shape[-1]) - arange(x.shape[-2])[:, None], 0 if k is None else scalar(k)
-    return np.where(diagonals >= k if upper else diagonals <= k, x, x.dtype.type(0))
+def trilu(x: Tensor, k: Tensor | None = None, *, upper: int = 1) -> Tensor:
+    diagonals, first = arange(x.shape[-1]) - arange(x.shape[-2])[:, None], 0 if k is None else scalar(k)
+    return np.where(diagonals >= first if upper else diagonals <= first, x, x.dtype.type(0))
 
 
 @operator("Reshape")
 def reshape(x: Tensor, shape: Tensor, *, allowzero: int = 0) -> Tensor:
-    def resolved(axis: int, n: Any) -> Any:
+    def resolved(axis: int, n: Integer) -> Integer:
         """A zero copies an extent. An entry that is itself an extent is taken at its word, so that it stays equal."""
         if allowzero or axis >= x.ndim or (isinstance(n, Tracer) and is_extent(n)):
             return n
@@ -92,19 +93,19 @@ def flatten(x: Tensor, *, axis: int = 1) -> Tensor:
 
 
 @operator("Squeeze")
-def squeeze(x: Tensor, axes: Any = None) -> Tensor:
+def squeeze(x: Tensor, axes: Listed | None = None) -> Tensor:
     if axes is None:
         known(x.shape, "without a list of axes, the shape")
     return np.squeeze(x, None if axes is None else known(axes, "the axes"))
 
 
 @operator("Expand")
-def expand(x: Tensor, shape: Tensor) -> Tensor:
+def expand(x: Tracer, shape: Tensor) -> Tensor:
     common = tsr.broadcast_shape(x.value.shape, tsr.from_vector(shape_operand(entries(shape)).value))
     return Tracer(tsr.broadcast_to(x.value, common))
 
 
-def pieces(x: Tensor, sizes: list[Any], axis: int) -> list[Tensor]:
+def pieces(x: Tracer, sizes: Sequence[Integer], axis: int) -> list[Tensor]:
     axis = axis_of(axis, x.ndim)
     *lengths, whole = tsr.from_vector(shape_operand([*sizes, x.shape[axis]]).value)
     fits = tsr.equal(sum(lengths), whole)
@@ -115,7 +116,9 @@ def pieces(x: Tensor, sizes: list[Any], axis: int) -> list[Tensor]:
 
 
 @operator("Split")
-def split(x: Tensor, split: Any = None, *, axis: int = 0, num_outputs: int = 0, outputs: int) -> tuple[Tensor, ...]:
+def split(
+    x: Tracer, split: Listed | None = None, *, axis: int = 0, num_outputs: int = 0, outputs: int
+) -> tuple[Tensor, ...]:
     if split is not None:
         return tuple(pieces(x, entries(split), axis))
     whole = x.shape[axis_of(axis, x.ndim)]
@@ -124,7 +127,7 @@ def split(x: Tensor, split: Any = None, *, axis: int = 0, num_outputs: int = 0, 
 
 
 @operator("Slice")
-def slice_(x: Tensor, starts: Any, ends: Any, axes: Any = None, steps: Any = None) -> Tensor:
+def slice_(x: Tracer, starts: Listed, ends: Listed, axes: Listed | None = None, steps: Listed | None = None) -> Tensor:
     starts, key = entries(starts), [slice(None)] * x.ndim
     axes = range(len(starts)) if axes is None else axes_of(known(axes, "the axes"), x.ndim)
     steps = [1] * len(starts) if steps is None else entries(steps)
@@ -139,18 +142,20 @@ def slice_(x: Tensor, starts: Any, ends: Any, axes: Any = None, steps: Any = Non
 
 
 @operator("Pad")
-def pad(x: Tensor, pads: Any, value: Any = None, axes: Any = None, *, mode: str = "constant") -> Tensor:
+def pad(
+    x: Tensor, pads: Listed, value: Scalar | None = None, axes: Listed | None = None, *, mode: str = "constant"
+) -> Tensor:
     axes = range(x.ndim) if axes is None else axes_of(known(axes, "the axes"), x.ndim)
-    amounts, widths, kept = entries(pads), [[0, 0]] * x.ndim, [slice(None)] * x.ndim
+    amounts, widths, kept = entries(pads), [[extent(0)] * 2] * x.ndim, [slice(None)] * x.ndim
     for axis, low, high in zip(axes, amounts[: len(axes)], amounts[len(axes) :], strict=True):
         widths[axis] = [extent(np.maximum(n, 0)) for n in (low, high)]
         cut_low, cut_high = (extent(np.maximum(-n, 0)) for n in (low, high))
         if not (is_(cut_low, 0) and is_(cut_high, 0)):
             kept[axis] = slice(cut_low, extent(np.where(cut_high > 0, -cut_high, tsr.MOST_ELEMENTS)))
     if mode != "constant":  # what is cut off is not repeated
-        return np.pad(x[tuple(kept)], widths, mode)  # pyright: ignore
+        return joining.pad(x[tuple(kept)], widths, mode)
     fill = value.reshape(()) if isinstance(value, Tracer) else value or 0
-    return np.pad(x, widths, constant_values=fill)[tuple(kept)]
+    return joining.pad(x, widths, constant_values=fill)[tuple(kept)]
 
 
 @operator("DepthToSpace")
