@@ -36,8 +36,8 @@ def _count(x: Tracer, axis: Axes) -> Integer:
     return math.prod(x.shape[a] for a in axes_of(axis, x.ndim))
 
 
-@implements(np.sum)
-def sum_(
+def _total(
+    op: type[graph.Reduction],
     a: ArrayLike,
     axis: Axes = None,
     dtype: DTypeLike = None,
@@ -46,22 +46,13 @@ def sum_(
     initial: ArrayLike | None = None,
     where: ArrayLike = True,
 ) -> Tensor:
-    total = _reduce(graph.SumOp, _masked(_widened(a, dtype), where, 0), axis, keepdims)
-    return total if initial is None else total + as_tracer(initial, total.dtype)
+    identity, combine = (0, np.add) if op is graph.SumOp else (1, np.multiply)
+    total = _reduce(op, _masked(_widened(a, dtype), where, identity), axis, keepdims)
+    return total if initial is None else combine(total, as_tracer(initial, total.dtype))
 
 
-@implements(np.prod)
-def prod(
-    a: ArrayLike,
-    axis: Axes = None,
-    dtype: DTypeLike = None,
-    *,
-    keepdims: bool = False,
-    initial: ArrayLike | None = None,
-    where: ArrayLike = True,
-) -> Tensor:
-    total = _reduce(graph.ProdOp, _masked(_widened(a, dtype), where, 1), axis, keepdims)
-    return total if initial is None else total * as_tracer(initial, total.dtype)
+sum_ = implements(np.sum)(partial(_total, graph.SumOp))
+prod = implements(np.prod)(partial(_total, graph.ProdOp))
 
 
 def _extreme(
@@ -103,14 +94,12 @@ def _logsumexp(a: ArrayLike, axis: Axes, *, keepdims: bool = False) -> Tensor:
     return _reduce(graph.LogsumexpOp, floating(a), axis, keepdims)
 
 
-@implements(np.argmax)
-def argmax(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
-    return _reduce(graph.ArgmaxOp, fresh(a), None if axis is None else static(axis, "the axis"), keepdims)
+def _position(op: type[graph.Reduction], a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+    return _reduce(op, fresh(a), None if axis is None else static(axis, "the axis"), keepdims)
 
 
-@implements(np.argmin)
-def argmin(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
-    return _reduce(graph.ArgminOp, fresh(a), None if axis is None else static(axis, "the axis"), keepdims)
+implements(np.argmax)(partial(_position, graph.ArgmaxOp))
+implements(np.argmin)(partial(_position, graph.ArgminOp))
 
 
 @implements(np.count_nonzero)

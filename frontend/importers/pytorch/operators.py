@@ -167,23 +167,9 @@ def _resize(mode: str) -> Rule:
     return lambda x, size, align_corners, scales: nn.interpolate(x, size, scales, mode, align_corners)
 
 
-def _cross_entropy(
-    x: Tracer,
-    target: Tracer,
-    weight: Tensor | None = None,
-    reduction: int = 1,
-    ignore_index: int = -100,
-    smoothing: float = 0.0,
-) -> Tensor:
-    name = REDUCTIONS[reduction]
-    return nn.cross_entropy(x, target, weight, ignore_index=ignore_index, reduction=name, label_smoothing=smoothing)
-
-
-def _embedding(
-    weight: Tracer, indices: Tracer, padding: int = -1, by_frequency: bool = False, sparse: bool = False
-) -> Tensor:
-    tsr.require(not by_frequency, "scale_grad_by_freq is not supported")
-    return nn.embedding(indices, weight, None if padding < 0 else padding)
+def _embedding(table: Tensor, rows: Tensor, padding: int = -1, by_count: bool = False, sparse: bool = False) -> Tensor:
+    tsr.require(not by_count, "scale_grad_by_freq is not supported")
+    return nn.embedding(rows, table, None if padding < 0 else padding)
 
 
 def _recurrent(layer: Rule) -> Rule:
@@ -314,7 +300,9 @@ LAYERS = _table(
         "embedding": _embedding,
         "_softmax": lambda x, dim, half_to_float: nn.softmax(x, dim),
         "_log_softmax": lambda x, dim, half_to_float: nn.log_softmax(x, dim),
-        "cross_entropy_loss": _cross_entropy,
+        "cross_entropy_loss": lambda x, y, weight=None, reduction=1, ignored=-100, smoothing=0.0: nn.cross_entropy(
+            x, y, weight, ignore_index=ignored, reduction=REDUCTIONS[reduction], label_smoothing=smoothing
+        ),
         # The decompositions of these two have the right values, but wrong slopes at 0 or 1.
         "binary_cross_entropy": lambda x, y, weight=None, reduction=1: nn.binary_cross_entropy(
             x, y, weight, reduction=REDUCTIONS[reduction]
