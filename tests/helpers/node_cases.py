@@ -1,14 +1,16 @@
 """An ONNX backend on `pb.from_onnx`, and a runner for the onnx package's own node tests.
 
-python tests/onnx_import/node_cases.py            all of them
-python tests/onnx_import/node_cases.py conv pad   those of some of onnx.backend.test.case.node's modules
+python tests/helpers/node_cases.py            all of them; this also rewrites the list of those that pass
+python tests/helpers/node_cases.py conv pad   those of some of onnx.backend.test.case.node's modules
 """
 
+import functools
 import importlib
 import pkgutil
 import sys
 import warnings
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -19,10 +21,15 @@ from onnx.reference import ReferenceEvaluator
 
 import pullback as pb
 from pullback.dialects.core.errors import Unsupported
+from pullback.frontend.importers.onnx.elements import CARRIERS
 from pullback.frontend.importers.onnx.extents import NeedsConstant
 
 PASSED, PASSED_FIXED, REFUSED = "passed", "passed with constant settings", "refused"
 FAULTY = "faulty case"
+PASSING = Path(__file__).with_name("passing_node_cases.txt")
+MODULES = [
+    info.name.removeprefix(f"{node.__name__}.") for info in pkgutil.walk_packages(node.__path__, f"{node.__name__}.")
+]
 
 
 class Backend(base.Backend):
@@ -66,15 +73,35 @@ def with_constant_settings(model, inputs):
     return helper.make_model(graph, opset_imports=model.opset_import), [x for _, x in free]
 
 
-def cases(modules=()):
-    """Importing one of ONNX's modules is what makes its cases, so a few modules cost far less than all."""
-    prefix, start = f"{node.__name__}.", len(node._NodeTestCases)
-    names = [prefix + name for name in modules] or (info.name for info in pkgutil.walk_packages(node.__path__, prefix))
+@functools.cache
+def cases(module):
+    """Importing one of ONNX's modules is what makes its cases."""
+    start = len(node._NodeTestCases)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for name in names:
-            importlib.import_module(name)
+        importlib.import_module(f"{node.__name__}.{module}")
     return node._NodeTestCases[start:]
+
+
+def listed():
+    """The verdict of each case that is known to pass, by its name."""
+    lines = (line.partition(" ") for line in PASSING.read_text().splitlines())
+    return {f"test_{name}": PASSED_FIXED if mark else PASSED for name, _, mark in lines}
+
+
+def write_list(verdicts):
+    marks = {PASSED: "", PASSED_FIXED: " (constant settings)"}
+    passing = sorted(name.removeprefix("test_") + marks[v] for name, v in verdicts.items() if v in marks)
+    PASSING.write_text("".join(f"{line}\n" for line in passing))
+
+
+def trace(case, verdict):
+    """Raises if the importer refuses the case. Nothing is compiled."""
+    model, inputs = case.model, list(map(plain, case.data_sets[0][0]))
+    if verdict == PASSED_FIXED:
+        model, inputs = with_constant_settings(model, inputs)
+    f, params = pb.from_onnx(model)
+    pb.jit(f).stage(params, *pb.tree.map(lambda x: np.asarray(x, CARRIERS.get(np.asarray(x).dtype)), inputs))
 
 
 def plain(x):
@@ -121,18 +148,21 @@ def outcome(case):
     return PASSED_FIXED if prepared.fixed else PASSED, ""
 
 
-def main(chosen):
-    counts = Counter()
-    for case in chosen:
+def main(modules):
+    verdicts = {}
+    for case in (case for module in modules or MODULES for case in cases(module)):
         try:
             verdict, reason = outcome(case)
         except Exception as error:
             verdict, reason = "FAILED", f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
-        counts[verdict] += 1
+        verdicts[case.name] = verdict
         print(f"{case.name}: {verdict}{': ' * bool(reason)}{reason}", flush=True)
+    counts = Counter(verdicts.values())
     print(f"onnx {onnx.__version__}:", ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common()))
+    if not modules:
+        write_list(verdicts)
     return bool(counts["FAILED"])
 
 
 if __name__ == "__main__":
-    sys.exit(main(cases(sys.argv[1:])))
+    sys.exit(main(sys.argv[1:]))

@@ -1,6 +1,5 @@
 """`pb.nn`'s recurrent layers against the modules of `torch.nn`."""
 
-import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose
