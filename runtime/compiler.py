@@ -15,7 +15,7 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, IntAttr, IntegerAttr, ModuleOp, StringAttr
 from xdsl.ir import Attribute
 
-from ..dialects.core.errors import BadType, TooDeep
+from ..dialects.core.errors import BadType, Error, TooDeep
 from ..dialects.core.verify import verify
 from ..lowering.code.target import Target
 from ..lowering.stages import Options, lower
@@ -25,6 +25,7 @@ from .executable import Executable
 from .fingerprint import Fingerprint
 from .library import runtime_for
 from .native import NativeFunction
+from .positions import Positions, number_positions
 from .signature import Signature
 from .values import collector_paused
 
@@ -51,7 +52,7 @@ class Compiler:
             raise BadType(f"there is no option '{min(unknown)}'; there are {', '.join(known)}")
         self._options, self._target = Options(**options), Target.host()
         fingerprint = Fingerprint(module)
-        self._foreign = fingerprint.foreign
+        self._foreign, self.positions = fingerprint.foreign, Positions(module)
         self._keys = {name: cache.key_of(fingerprint.digest, name, self._target, self._options) for name in functions}
         self._module, self._functions = module, functions
         self._found: dict[str, tuple[Signature, Artifact]] = {}
@@ -59,23 +60,24 @@ class Compiler:
             self._detach()
 
     def function(self, name: str) -> NativeFunction:
-        return NativeFunction(self._load(name))
+        return NativeFunction(self.load(name), self.positions)
 
     def recent_function(self, name: str) -> NativeFunction:
         """For callers that come back with the same program, as a transformation outside `jit` does at each call."""
         key = self._keys[name], self._foreign
         recalled = _recent.pop(key, None)
-        executable = _recent[key] = recalled or self._load(name)
+        executable = _recent[key] = recalled or self.load(name)
         while len(_recent) > RECENT_EXECUTABLES:
             _recent.popitem(last=False)
-        return NativeFunction(executable, owns_memory=recalled is None)
+        signature = executable.signature.written_at(self._functions[name].location)
+        return NativeFunction(executable, self.positions, signature, owns_memory=recalled is None)
 
     def _detach(self) -> None:
         for name, function in self._functions.items():
             if artifact := self._cached(name):
                 self._found[name] = Signature(self._module, function), artifact
         if len(self._found) < len(self._functions):
-            with room_to_compile():
+            with room_to_compile(self._module.location):
                 verify(self._module)
                 self._module = self._module.clone()
             self._functions = {op.sym_name.data: op for op in self._module.ops if isinstance(op, func.FuncOp)}
@@ -85,7 +87,7 @@ class Compiler:
     def _cached(self, name: str) -> Artifact | None:
         return None if self._foreign else cache.get(self._keys[name])
 
-    def _load(self, name: str) -> Executable:
+    def load(self, name: str) -> Executable:
         found = self._found.get(name)
         signature, artifact = found or (Signature(self._module, self._functions[name]), self._cached(name))
         with _turn:
@@ -94,17 +96,16 @@ class Compiler:
 
     def _compile(self, signature: Signature) -> Artifact:
         name = signature.name
-        with room_to_compile(), _progress(f"Compiling @{name}") as report:
-            try:
-                module = self._module.clone()
+        try:
+            with room_to_compile(signature.location), _progress(f"Compiling @{name}") as report:
+                number_positions(module := self._module.clone())
                 report("lowering")
                 lower(module, [name], self._target, self._options)
                 report("generating code")
                 artifact = _artifact(module, name, self._target)
-            except RecursionError as error:
-                if isinstance(error, TooDeep):
-                    raise
-                raise TooDeep("the program is nested too deeply to compile").at(signature.location) from None
+        except Error as error:
+            error.source, error.message = map(self.positions.restore, (error.source, error.message))
+            raise
         if not self._foreign:
             cache.put(self._keys[name], artifact)
         return artifact
@@ -126,12 +127,16 @@ def as_json(attribute: Attribute) -> Any:
 
 
 @contextlib.contextmanager
-def room_to_compile() -> Iterator[None]:
+def room_to_compile(location: Attribute) -> Iterator[None]:
     with _turn, collector_paused():
         limit = sys.getrecursionlimit()
         sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
         try:
             yield
+        except Error:
+            raise
+        except RecursionError:
+            raise TooDeep("the program is nested too deeply to compile").at(location) from None
         finally:
             sys.setrecursionlimit(limit)
 

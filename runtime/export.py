@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import llvmlite.binding as llvm
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.core.errors import BadValue, TooDeep, Unsupported
+from ..dialects.core.errors import BadValue, Unsupported
 from ..dialects.core.verify import verify
 from ..lowering.code import Unit
 from ..lowering.code.target import CPUS, Target
@@ -56,16 +56,10 @@ def target_for(triple: str | None, cpu: str | None, threads: int) -> Target:
 
 def export(module: ModuleOp, interface: Interface, target: Target, options: Mapping[str, Any]) -> Exported:
     """Compiles the interface's entries. The module does not change."""
-    with room_to_compile():
-        try:
-            verify(module)
-            module = module.clone()
-            lower(module, [entry.name for entry in interface.entries], target, Options(**options))
-            code = _link([module, _surroundings(module, interface, target)], interface.symbols, target)
-        except RecursionError as error:
-            if isinstance(error, TooDeep):
-                raise
-            raise TooDeep("the program is nested too deeply to compile").at(interface.entries[0].location) from None
+    with room_to_compile(interface.entries[0].location):
+        verify(module)
+        lower(module := module.clone(), [entry.name for entry in interface.entries], target, Options(**options))
+        code = _link([module, _surroundings(module, interface, target)], interface.symbols, target)
     return Exported(code, header(interface, target))
 
 

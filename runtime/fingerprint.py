@@ -11,11 +11,13 @@ from typing import Any
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Data, Operation, ParametrizedAttribute, SSAValue
 
+from .positions import without_position
+
 _TRUSTED = ("xdsl.", f"{__name__.partition('.')[0]}.")
 
 
 class Fingerprint:
-    """Locations count, because error messages hold them. Names of values do not."""
+    """Neither source positions nor the names of values count."""
 
     def __init__(self, module: ModuleOp) -> None:
         self._numbers: dict[SSAValue | Block, int] = {}
@@ -31,7 +33,7 @@ class Fingerprint:
     def _add(self, op: Operation) -> None:
         numbers, spell = self._numbers, self._spell
         self._classes.add(type(op))
-        line = [op.name, spell(op.location)]
+        line = [op.name, without_position(op.location)]
         line += [spell(table) if table else "" for table in (op.attributes, op.properties)]
         line += [str(numbers.setdefault(used, len(numbers))) for used in (*op.operands, *op.successors)]
         line += [f"{numbers.setdefault(result, len(numbers))}:{spell(result.type)}" for result in op.results]

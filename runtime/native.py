@@ -21,8 +21,9 @@ from .arrays import LARGE_BYTES, Recycler, guarded
 from .executable import Executable, Slot
 from .function import Function
 from .objects import Heap, read_tensor
+from .positions import Positions
 from .shim import Outcome, Table
-from .signature import PlainSum, PlainTensor, flatten, nest
+from .signature import PlainSum, PlainTensor, Signature, flatten, nest
 from .workspace import Workspace, idle
 
 _DONE, _MISMATCH = Outcome.DONE, Outcome.MISMATCH  # looking up a member is slow
@@ -39,9 +40,12 @@ class Statistics(NamedTuple):
 
 
 class NativeFunction(Function):
-    def __init__(self, executable: Executable, owns_memory: bool = True) -> None:
+    def __init__(
+        self, executable: Executable, positions: Positions, signature: Signature | None = None, owns_memory: bool = True
+    ) -> None:
         """If it `owns_memory`, dropping the function gives back the heap that its calls have needed."""
-        super().__init__(executable.signature)
+        super().__init__(signature or executable.signature)
+        self._positions = positions
         self.executable, self._runtime, self._table = executable, executable.runtime, executable.table.copy()
         self._table_address: int = self._table.ctypes.data
         self._guarded = os.environ.get("PULLBACK_GUARD_PAGES", "") not in ("", "0")
@@ -163,7 +167,7 @@ class NativeFunction(Function):
         if outcome == Outcome.INTERRUPTED:
             raise KeyboardInterrupt
         if outcome == Outcome.FAILED:
-            raise space.failure()
+            raise space.failure(self._positions)
 
     def _retire(self, space: Workspace) -> None:
         self._runtime.finish(self._table_address, space.address)

@@ -64,7 +64,7 @@ class _Counting(NativeFunction):
 def profile(module: ModuleOp, name: str, arguments: Sequence[Any], options: Mapping[str, Any] = {}) -> Profile:
     """Compiles the function with a clock around each kernel, and calls it for about half a second."""
     compiler = Compiler(module, {name: functions_of(module)[name]}, {**options, "profile": True}, lazy=False)
-    function = _Counting(compiler.function(name).executable)
+    function = _Counting(compiler.load(name), compiler.positions)
     titles = function.executable.attributes["low.profile"]
     arguments = [x.copy() if isinstance(x, np.ndarray) else x for x in arguments]  # they may be donated
     samples, seconds = [], list[float]()
@@ -75,7 +75,7 @@ def profile(module: ModuleOp, name: str, arguments: Sequence[Any], options: Mapp
         seconds.append(time.perf_counter() - start)
         samples.append(function.counts)
     kernels = [
-        Kernel(title, source, row[NANOSECONDS] / 1e9, row[CALLS], row[FLOPS], row[BYTES])
+        Kernel(title, compiler.positions.restore(source), row[NANOSECONDS] / 1e9, row[CALLS], row[FLOPS], row[BYTES])
         for (title, source), row in zip(titles, np.min(samples, axis=0).tolist())
     ]
     return Profile(tuple(kernel for kernel in kernels if kernel.calls), min(seconds))

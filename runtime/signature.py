@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.dialects.builtin import FunctionType, ModuleOp, TensorType, TupleType
+from xdsl.dialects.builtin import FunctionType, LocationAttr, ModuleOp, TensorType, TupleType
 from xdsl.ir import Attribute
 
 from ..dialects.core.errors import BadType, BadValue, Error, OutOfMemory, Unsupported, named
@@ -66,6 +67,11 @@ class Signature:
         for sum in unfilled:
             for name, types in declarations[sum.type].constructors.items():
                 sum.constructors[name] = tuple(map(form, types))
+
+    def written_at(self, location: LocationAttr) -> Signature:
+        moved = copy.copy(self)
+        moved.location = named(location, f"@{self.name}")
+        return moved
 
     def __str__(self) -> str:
         return f"@{self.name}{spell(self.type.inputs.data)} -> {spell(self.type.outputs.data)}"

@@ -22,6 +22,7 @@ from ..dialects.core.types import I64
 from ..dialects.tensor.extents import fill_in
 from ..lowering.native.context import WORD, Word
 from .library import Runtime
+from .positions import Positions
 
 STACK_SIZES = 1 << 30, 1 << 28, 1 << 26  # the smaller ones are for a limited address space; pages cost once touched
 STACK_MARGIN = 16 << 20  # for the frames and kernels below the last check
@@ -43,14 +44,14 @@ class Workspace:
         # The array keeps the context mapped until its heap is gone. At exit, another thread may still be in a call.
         weakref.finalize(self, lambda context: runtime.clear_heap(context.ctypes.data), self.context).atexit = False
 
-    def failure(self) -> Error:
+    def failure(self, positions: Positions) -> Error:
         """What native code has recorded."""
         address, parts = int(self.context[Word.FAILURE]), list[str]()
         for _ in range(3):
             text = ctypes.string_at(address)
             parts.append(text.decode())
             address += len(text) + 1
-        kind, source, message = parts
+        kind, source, message = map(positions.restore, parts)
         return KINDS[kind](fill_in(message, self.context[Word.VALUES :][: message.count("{}")].tolist()), source)
 
     def shrink_stack(self) -> None:

@@ -19,6 +19,7 @@ from pullback.runtime.cache import Artifact
 from pullback.runtime.executable import Executable
 from pullback.runtime.library import runtime_for
 from pullback.runtime.native import NativeFunction
+from pullback.runtime.positions import Positions
 from pullback.runtime.signature import Signature
 
 HERE = position("entry.mlir", 7)
@@ -38,7 +39,7 @@ def entry(signature, declarations="", **attributes):
         noted = {f"low.{name}": value for name, value in attributes.items()}
         artifact = Artifact(jit.object_code(unit.module, target), noted)
         (declared,) = (op for op in module.ops if isinstance(op, func.FuncOp))
-        return NativeFunction(Executable(Signature(module, declared), artifact, runtime_for(target)))
+        return NativeFunction(Executable(Signature(module, declared), artifact, runtime_for(target)), Positions(module))
 
     return build
 

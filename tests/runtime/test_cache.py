@@ -1,6 +1,8 @@
 import gc
 import io
 import os
+import re
+import runpy
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -46,7 +48,7 @@ def lowered(monkeypatch):
     return names
 
 
-def test_the_fingerprint_sees_every_change_but_that_of_a_name():
+def test_the_fingerprint_sees_every_change_but_that_of_a_name_or_a_position():
     changes = [
         ("", ""),
         ("0.0,", "-0.0,"),
@@ -58,11 +60,72 @@ def test_the_fingerprint_sees_every_change_but_that_of_a_name():
         ("@main", "@mein"),
         ("func.func", "func.func private"),
         ("xf64>) -> tensor<2xf64> {", "xf64> {graph.donated}) -> tensor<2xf64> {"),
-        ("  %y", "\n  %y"),
     ]
     digests = [Fingerprint(pb.parse(SOURCE.replace(*change))).digest for change in changes]
-    assert len({*digests, Fingerprint(pb.parse(SOURCE, "other.mlir")).digest}) == len(changes) + 1
-    assert Fingerprint(pb.parse(SOURCE.replace("%y", "%z")).clone()).digest == digests[0]
+    assert len(set(digests)) == len(changes)
+    moved = SOURCE.replace("%y", "%z").replace("  %z", "\n    %z")
+    assert Fingerprint(pb.parse(moved, "other.mlir").clone()).digest == digests[0]
+
+
+PICKING = """func.func @main(%x: tensor<300xf64>, %i: tensor<i64>, %j: tensor<i64>) -> tensor<f64> {
+  %y = graph.cumsum %x {axis = 0} : (tensor<300xf64>) -> tensor<300xf64>
+  %a = graph.take %y, %i {axis = 0, mode = "raise"} : (tensor<300xf64>, tensor<i64>) -> tensor<f64>
+  %b = graph.take %x, %j {axis = 0, mode = "raise"} : (tensor<300xf64>, tensor<i64>) -> tensor<f64>
+  %c = graph.add %a, %b : (tensor<f64>, tensor<f64>) -> tensor<f64>
+  func.return %c : tensor<f64>
+}"""
+
+
+def source_of_error(f, *arguments):
+    with pytest.raises(pb.Error) as caught:
+        f(*arguments)
+    return caught.value.source
+
+
+@pytest.mark.parametrize("make", [lambda module: pb.compile(module)["main"], lambda module: function(module, "main")])
+def test_text_that_moves_is_not_compiled_again_and_each_copy_gives_its_own_lines(make, lowered):
+    old, new = make(pb.parse(PICKING, "old.mlir")), make(pb.parse("\n" + PICKING.replace("  %b", "\n\n%b"), "new.mlir"))
+    x = np.ones(300)
+    assert lowered == ["main"] and old(x, 2, 0) == new(x, 2, 0) == 4
+    calls = (x, 300, 0), (x, 0, 300), (x,)
+    assert [source_of_error(f, *arguments) for f in (old, new) for arguments in calls] == [
+        *("old.mlir:3:3: graph.take", "old.mlir:4:3: graph.take", "old.mlir:1:1: @main"),
+        *("new.mlir:4:3: graph.take", "new.mlir:7:1: graph.take", "new.mlir:2:1: @main"),
+    ]
+
+
+def test_python_that_moves_is_not_compiled_again_and_gives_todays_lines(lowered, folder):
+    body = "def f(x, i):\n    y = np.tanh(x)\n    return y[i] * y.sum()\n"
+    for name, above in ("a.py", 0), ("b.py", 0), ("c.py", 3):
+        (path := folder / name).write_text("import numpy as np\n" + "# a remark\n" * above + body)
+        f = pb.jit(pb.grad(runpy.run_path(str(path))["f"]))
+        assert source_of_error(f, np.ones(300), 300).startswith(f"{path}:{above + 4}:")
+        kernels = pb.profile(f, np.ones(300), 1).kernels
+        assert kernels and all(re.match(rf"{path}:[{above + 3}{above + 4}]:", kernel.source) for kernel in kernels)
+        if name == "b.py":
+            compiler._recent.clear()
+    assert len(lowered) == 2  # once with clocks
+
+
+def test_an_error_while_compiling_gives_its_line():
+    text = """func.func @main(%x: tensor<f64>) -> tensor<f64> {
+      %cell = graph.ref_create %x : (tensor<f64>) -> !graph.ref<tensor<f64>>
+      %f = graph.lambda (%t: tensor<f64>) -> tensor<f64> {
+        %y = autodiff.checkpoint @read(%cell) : (!graph.ref<tensor<f64>>) -> tensor<f64>
+        graph.ref_write %cell, %t : (!graph.ref<tensor<f64>>, tensor<f64>) -> ()
+        %z = autodiff.checkpoint @read(%cell) : (!graph.ref<tensor<f64>>) -> tensor<f64>
+        graph.yield %z : tensor<f64>
+      }
+      %y, %dx = autodiff.grad %f(%x) : (tensor<f64>) -> (tensor<f64>, tensor<f64>)
+      func.return %dx : tensor<f64>
+    }
+    func.func private @read(%cell: !graph.ref<tensor<f64>>) -> tensor<f64> {
+      %y = graph.ref_read %cell : (!graph.ref<tensor<f64>>) -> tensor<f64>
+      func.return %y : tensor<f64>
+    }"""
+    module = pb.parse(text, "cell.mlir")
+    source = source_of_error(pb.compile(module).__getitem__, "main")
+    assert source.startswith("cell.mlir:") and source == source_of_error(pb.Pipeline("differentiate"), module)
 
 
 def test_a_hit_neither_clones_nor_lowers(lowered, monkeypatch, folder):
@@ -137,7 +200,7 @@ def test_the_least_recently_used_files_go_and_strangers_stay(folder, monkeypatch
 
 def test_memory_holds_only_the_most_recent_code(monkeypatch):
     monkeypatch.setattr(compiler, "RECENT_EXECUTABLES", 2)
-    a, b, c = (pb.parse(SOURCE, name) for name in "abc")
+    a, b, c = (pb.parse(SOURCE.replace("2.0", number)) for number in ("2.0", "3.0", "4.0"))
     first, second = function(a, "main").executable, function(b, "main").executable
     function(a, "main"), function(c, "main")
     assert function(a, "main").executable is first
