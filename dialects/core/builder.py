@@ -16,7 +16,7 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 from .. import tensor as tsr
 from ..graph.control import IfOp, YieldOp
 from ..graph.loops import INDEX, ForOp, WhileOp, stacked_type
-from .errors import BadType, BadValue, Error, named
+from .errors import BadType, Error, Overflow, named
 from .extents import LinearForms
 from .operators import Composite, Operator, Primitive
 from .types import I64, Array, DType, compatible, is_dynamic, join, layout_of, leaves, tensor_type
@@ -78,7 +78,7 @@ class Builder:
             with np.errstate(over="ignore"):
                 array = np.asarray(value, dtype)
         except OverflowError:
-            raise BadValue(f"{value} does not fit in {dtype}") from None
+            raise Overflow(f"{value} does not fit in {dtype}") from None
         data = array.tobytes()
         if array.size > 1 and data == data[: array.itemsize] * array.size:
             return tsr.broadcast(self.constant(array.flat[0], array.dtype), array.shape)

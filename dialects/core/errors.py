@@ -34,6 +34,14 @@ class BadValue(Error, ValueError):
     pass
 
 
+class Overflow(BadValue, OverflowError):
+    pass
+
+
+class ZeroDivision(BadValue, ZeroDivisionError):
+    pass
+
+
 class BadIndex(Error, IndexError):
     pass
 
@@ -65,12 +73,14 @@ KINDS: dict[str, type[Error]] = {
     "memory": OutOfMemory,
     "recursion": TooDeep,
     "unsupported": Unsupported,
+    "overflow": Overflow,
+    "zero_division": ZeroDivision,
 }
 
 
 def kind_of(error: type[Error]) -> str:
     """The name under which the IR records this class of error."""
-    return next((kind for kind, cls in KINDS.items() if issubclass(error, cls)), "value")
+    return next((kind for kind, cls in reversed(KINDS.items()) if issubclass(error, cls)), "value")
 
 
 @lru_cache(maxsize=4096)

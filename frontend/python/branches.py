@@ -11,6 +11,7 @@ from xdsl import ir
 from ...dialects.core.errors import BadValue
 from ...dialects.core.types import BOOL
 from ...dialects.graph.control import IfOp
+from ..tracing.forms import Form
 from ..tracing.trace import builder, current, here
 from ..tracing.tracer import Tracer
 from .effects import Variables
@@ -32,9 +33,9 @@ def result(exit: Exit) -> Any:
 def truth(x: Any) -> bool | Tracer:
     if not isinstance(x, Tracer):
         return bool(x)
-    if any(n != 1 for n in x.value.static_shape):
+    if x.ndim and any(n != 1 for n in x.value.static_shape):
         raise BadValue(f"the truth of {x.value.type} is ambiguous; use np.any, np.all or np.where").at(here())
-    return Tracer((x.reshape(()) if x.ndim else x).value.astype(BOOL), weak=True)
+    return Tracer((x.reshape(()) if x.ndim else x).value_as(BOOL), weak=True)
 
 
 def branch(condition: bool | Tracer, then: Block, otherwise: Block, variables: Variables) -> Exit | None:
@@ -46,7 +47,7 @@ def branch(condition: bool | Tracer, then: Block, otherwise: Block, variables: V
         with b.inside(block):
             paths.append(attempt(BRANCH, arm, variables, before))
     (first, first_failure), (second, second_failure) = paths
-    state = first.merge(second, BRANCH)
+    state = first.merge(second, BRANCH, Form.join)
     for block, path in zip(blocks, (first, second)):
         with b.inside(block):
             b.yield_(state.values(path))

@@ -13,21 +13,28 @@ import numpy as np
 from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType
-from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I64, DType
+from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, DType
+from ...dialects.core.value import Val
+from ..tracing.integers import as_integer, either, is_integer
 from ..tracing.trace import builder, here
 from ..tracing.tracer import UFUNCS, Tracer, apply, as_tracer, is_weak, promote
 from .branches import truth
 
 
-def _scalar(x: Any, dtype: DType) -> Tracer:
-    """As one of Python's numbers."""
-    x = as_tracer(x)
-    if x.ndim:
+def _number(x: Any) -> Tracer:
+    if (x := as_tracer(x)).ndim:
         raise BadType(f"only a scalar can become a Python number, not {x.value.type}").at(here())
     builder()
-    if dtype == I64 and x.dtype.kind == "f":
-        tsr.require((abs(x) < 2.0**63).value, "this float does not fit in a 64-bit integer")
-    return Tracer(x.value.astype(dtype), weak=True)
+    return x
+
+
+def _scalar(x: Any, dtype: DType) -> Tracer:
+    """As one of Python's floats or booleans."""
+    return Tracer(as_tracer(x if is_weak(x) else _number(x), dtype).value, weak=True)
+
+
+def _rounding(rounding: Callable[[Val], Val]) -> Callable[[Any], Tracer]:
+    return lambda x: as_integer(_number(x), rounding)
 
 
 def _from_math(function: Callable[..., Any], dtype: DType = F64) -> Callable[..., Tracer]:
@@ -49,7 +56,7 @@ def _extremum(builtin: Callable[..., Any], reduction: Callable[..., Any]) -> Cal
         for item in items[1:]:  # the first of equals wins, as in Python
             is_better = truth(item > best if builtin is max else item < best)
             if isinstance(is_better, Tracer):
-                best = Tracer(np.where(is_better, item, best).value, is_weak(item) and is_weak(best))  # pyright: ignore
+                best = either(is_better, item, best)
             elif is_better:
                 best = item
         return best
@@ -80,7 +87,13 @@ def _len(x: Any) -> Any:
 
 
 def _round(x: Any, ndigits: Any = None) -> Any:
-    return _scalar(np.rint(x), I64) if ndigits is None else Tracer(np.round(x, ndigits).value, x.weak)
+    if ndigits is None:
+        return as_integer(_number(x), tsr.rint)
+    if not is_integer(x):
+        return Tracer(np.round(x, ndigits).value, x.weak)
+    unit = 10 ** max(-ndigits, 0)
+    count, rest = divmod(x, unit)
+    return (count + (2 * rest + count % 2 > unit)) * unit  # a half goes to the even count
 
 
 def _type(x: Any, *others: Any) -> Any:
@@ -125,14 +138,14 @@ _ARCS = "sin cos tan tan2 sinh cosh tanh"
 IDIOMS: dict[Any, Callable[..., Any]] = {
     **{getattr(math, name): _from_math(getattr(np, name)) for name in _SAME_NAME.split()},
     **{getattr(math, f"a{name}"): _from_math(getattr(np, f"arc{name}")) for name in _ARCS.split()},
-    **{getattr(math, name): _from_math(getattr(np, name), I64) for name in ("floor", "ceil", "trunc")},
+    **{getattr(math, name): _rounding(getattr(tsr, name)) for name in ("floor", "ceil", "trunc")},
     **{getattr(math, name): _from_math(getattr(np, name), BOOL) for name in ("isnan", "isinf", "isfinite")},
     **{dtype.type: functools.partial(_cast, dtype) for dtype in ELEMENT_TYPES},
     math.log: _from_math(_log),
     math.pow: _from_math(np.power),
     math.erf: _from_math(_erf),
     float: functools.partial(_scalar, dtype=F64),
-    int: functools.partial(_scalar, dtype=I64),
+    int: _rounding(tsr.trunc),
     bool: truth,
     round: _round,
     len: _len,

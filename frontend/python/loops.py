@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 from xdsl import ir
 
-from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType, Unsupported
 from ...dialects.core.types import I64, tensor_type
 from ...dialects.core.value import Extent, Val
-from ...dialects.graph.control import IfOp, YieldOp
 from ...dialects.graph.loops import WhileOp
+from ..tracing import integers
 from ..tracing.trace import ACTIVE, builder, current, here
 from ..tracing.tracer import Tracer, as_tracer
 from .branches import then
@@ -38,6 +37,7 @@ class _Loop:
     variables: Variables
     test: Callable[[], bool | Tracer] | None = None
     bounds: tuple[Extent, Extent] | None = None
+    length: int | Tracer = 0
 
     def trace(self, exit: Exit, on_trial: bool = False) -> Exit:
         """Builds a `graph.while`, given how the trips that Python has already made ended."""
@@ -55,7 +55,7 @@ class _Loop:
         with b.inside(step) as arguments:
             b.location = here()
             b.yield_([*(i + 1 for i in arguments[: len(counter)]), *state.values(end)])
-        if on_trial and _may_overflow(step, [False] * len(counter) + state.were_integers(entry)):
+        if on_trial and state.ways == NEXT.ways and state.outgrows_python:
             raise Unsupported("one of Python's integers may outgrow 64 bits")
         test = ir.Block(arg_types=step.arg_types)
         with b.inside(test) as arguments, traced(LOOP):
@@ -72,7 +72,7 @@ class _Loop:
     def _trip(self, state: State, arguments: Sequence[Val]) -> Exit:
         counters = arguments[: bool(self.bounds)]
         state.install(arguments[len(counters) :], self.variables)
-        return _ended(self.body(*(Tracer(i, weak=True) for i in counters)))
+        return _ended(self.body(*(integers.position(i, self.length) for i in counters)))
 
     def _test(self, state: State, arguments: Sequence[Val]) -> bool:
         """Builds the condition, and tells whether anything but a jump can end the loop."""
@@ -111,23 +111,6 @@ def _ended(exit: Exit | None) -> Exit:
     return (exit or NEXT).relabeled(Way.CONTINUE, Way.NEXT)
 
 
-def _may_overflow(step: ir.Block, watched: Sequence[bool]) -> bool:
-    """Whether one of the watched carries may grow by more than steps that do not depend on any of them."""
-    grows: dict[ir.SSAValue, bool] = {argument: False for argument, chosen in zip(step.args, watched) if chosen}
-    for op in step.walk(region_first=True):
-        if isinstance(op, IfOp):
-            arms = [region.block.last_op.operands for region in op.regions]  # pyright: ignore[reportOptionalMemberAccess]
-            grows.update({y: any(grows.get(x) for x in xs) for y, *xs in zip(op.results, *arms) if grows.keys() & xs})
-            continue
-        inputs = [x for x in (*op.operands, *(graph.free_values(op) if op.regions else ())) if x in grows]
-        is_step = isinstance(op, graph.AddOp | graph.SubtractOp | graph.NegativeOp) and len(inputs) == 1
-        for y in op.results if inputs else ():
-            if y.type == tensor_type((), I64):
-                grows[y] = not is_step or grows[inputs[0]]
-    assert isinstance(step.last_op, YieldOp)
-    return any(chosen and grows.get(y) for y, chosen in zip(step.last_op.operands, watched))
-
-
 def _last_operation() -> ir.Operation | None:
     return trace.builder.block.last_op if (trace := ACTIVE.get()) else None
 
@@ -162,7 +145,7 @@ def for_(iterable: Any, body: Callable[[Any], Exit | None], variables: Variables
 
     def remainder(start: int) -> _Loop:
         stop = sequence.length if isinstance(sequence.length, int) else sequence.length.value
-        return _Loop(lambda i: body(sequence.item(i)), variables, bounds=(start, stop))
+        return _Loop(lambda i: body(sequence.item(i)), variables, bounds=(start, stop), length=sequence.length)
 
     if isinstance(sequence.length, Tracer):
         return remainder(0).trace(exit)
@@ -228,9 +211,7 @@ def _range(*bounds: Any) -> _Indexed:
     else:
         tsr.require(as_tracer(step != 0).value, "the step of a range must not be zero")
         length = stop - start if isinstance(step, int) and step == 1 else -((start - stop) // step)
-    if isinstance(step, int) and step == 1:
-        return _Indexed(length, lambda i: i if isinstance(start, int) and start == 0 else start + i)
-    return _Indexed(length, lambda i: start + i * step)
+    return _Indexed(length, functools.partial(integers.range_item, start, stop, step))
 
 
 def _integer(x: Any) -> Any:
@@ -238,7 +219,7 @@ def _integer(x: Any) -> Any:
         return x.__index__() if hasattr(x, "__index__") else range(x)
     if x.ndim or x.dtype.kind == "f":
         raise BadType(f"a range needs integers, not {x.value.type}").at(here())
-    return Tracer(x.value.astype(I64), weak=True)
+    return integers.as_integer(x)
 
 
 def _zip(*sequences: _Indexed, strict: bool = False) -> _Indexed:

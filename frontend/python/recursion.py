@@ -83,7 +83,7 @@ def _define(f: Function, converted: Function, takes: Form) -> _Definition:
             args, kwargs = takes.build(values, "an argument of a recursive function")
             try:
                 with trace.part(_Stack).holding(f, (args, kwargs), definition):
-                    result = Form.numeric(converted(*args, **kwargs))
+                    result = Form.of(converted(*args, **kwargs)).passed()
                 gives = definition.gives = assumed.merge(result) if assumed else result
             except Mismatch as mismatch:
                 raise BadType(f"{f.__name__} must return one type; found {mismatch.message}").at(here()) from None

@@ -62,6 +62,7 @@ class Part(Enum):
 
 Key = str | Memory | Part
 Path = tuple[Key, int]
+Combine = Callable[[Form, Form], Form]
 _VARIES = object()
 
 
@@ -76,10 +77,10 @@ class Slot:
     def of(item: Any) -> Slot | Unknown:
         return item if isinstance(item, Unknown) else Slot(item, Form.of(item))
 
-    def merge(self, other: Slot) -> Slot:
+    def merge(self, other: Slot, combine: Combine) -> Slot:
         if self.item is other.item and self.item is not _VARIES:
             return self
-        form = self.form.merge(other.form)
+        form = combine(self.form, other.form)
         containers = (x for x in (self.item, other.item) if _is_mutable_container(x, form))
         context().merged.update({id(x): x for x in containers})
         return self if form is self.form and self.item is _VARIES else Slot(_VARIES, form)
@@ -88,7 +89,7 @@ class Slot:
         """For a value that only one path gives: what was made on that path must be passed out of it."""
         if not any(_is_out_of_scope(leaf.item) and not leaf.varies for leaf in self.form.leaves):
             return self
-        return Slot(_VARIES, self.form.varying(_is_out_of_scope))
+        return Slot(_VARIES, self.form.passed(_is_out_of_scope))
 
 
 def _is_out_of_scope(x: Any) -> bool:
@@ -142,9 +143,10 @@ class State:
     def _slot(self, key: Key) -> Slot | Unknown | None:
         return self.slots[key] if key in self.slots else Slot.of(key.content) if isinstance(key, Memory) else None
 
-    def merge(self, other: State, what: str) -> State:
+    def merge(self, other: State, what: str, combine: Combine = Form.merge) -> State:
         """The state that holds both: this very one, if it already does."""
-        slots = {key: _merge(key, self._slot(key), other._slot(key), what) for key in {**self.slots, **other.slots}}
+        keys = {**self.slots, **other.slots}
+        slots = {key: _merge(key, self._slot(key), other._slot(key), what, combine) for key in keys}
         overlaps = self.overlaps | {pair for pair in other.overlaps if _matters(pair, self.overlaps)}
         is_same = slots == self.slots and other.ways <= self.ways and overlaps == self.overlaps
         return self if is_same else State(slots, self.ways | other.ways, overlaps)
@@ -161,16 +163,9 @@ class State:
             values += slot.form.values(found.form) if isinstance(found, Slot) else slot.form.placeholders()
         return values
 
-    def were_integers(self, source: State) -> list[bool]:
-        """For each value that varies, whether `source` held it as one of Python's integers."""
-        return [
-            isinstance(key, str)
-            and isinstance(found := source._slot(key), Slot)
-            and type(found.form.leaves[i].item) is int
-            for key, slot in self._known()
-            for i, leaf in enumerate(slot.form.leaves)
-            if leaf.varies
-        ]
+    @property
+    def outgrows_python(self) -> bool:
+        return any(slot.form.outgrows_python for _, slot in self._known())
 
     def install(self, values: Sequence[Val], variables: Variables) -> Exit:
         """Makes this the present state, with these for what varies."""
@@ -208,13 +203,13 @@ def _matters(pair: tuple[Path, Path | Memory], known: set[tuple[Path, Path | Mem
     return other.home.open and not is_covered
 
 
-def _merge(key: Key, a: Slot | Unknown | None, b: Slot | Unknown | None, what: str) -> Slot | Unknown:
+def _merge(key: Key, a: Slot | Unknown | None, b: Slot | Unknown | None, what: str, combine: Combine) -> Slot | Unknown:
     if isinstance(a, Unknown) or isinstance(b, Unknown):
         return a if isinstance(a, Unknown) else b  # pyright: ignore[reportReturnType]
     if a is None or b is None:
         return (a or b).alone()  # pyright: ignore[reportOptionalMemberAccess]
     try:
-        return a.merge(b)
+        return a.merge(b, combine)
     except Mismatch as mismatch:
         where = f"{what} at {describe(here())}"
         if key is Part.RESULT:

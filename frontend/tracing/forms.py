@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -12,11 +12,14 @@ from optree import PyTreeSpec
 from xdsl.ir import Attribute
 
 from ...dialects.core.errors import BadType, Error
-from ...dialects.core.types import ELEMENT_TYPES, DType, StaticShape, tensor_type
+from ...dialects.core.types import ELEMENT_TYPES, F64, I64, DType, StaticShape, tensor_type
 from ...dialects.core.value import Val
 from . import tree
+from .integers import TracedInteger, integer_of, is_integer, span_of
+from .spans import Guess, Span
 from .trace import current
 from .tracer import NUMBERS, Tracer, as_tracer
+from .wide import Integer
 
 
 class Mismatch(BadType):
@@ -38,6 +41,8 @@ class Kind:
             return Kind((), NUMBERS[type(x)], True)
         if isinstance(x, np.ndarray | np.generic):
             return Kind(x.shape, x.dtype)
+        if isinstance(x, TracedInteger):
+            return Kind((), I64, True)
         if isinstance(x, Tracer):
             return Kind(x.value.static_shape, x.dtype, x.weak)
         return Kind(x.static_shape, x.dtype) if isinstance(x, Val) else None
@@ -68,35 +73,84 @@ class Leaf:
 
     item: Any
     kind: Kind | None
-    held: Val | Error | None = None
+    held: Val | Integer | Error | None = None
     varies: bool = False
+    span: Span | None = None
+    """Of one of Python's integers. Without a span it varies as a single i64, which is checked."""
+    guess: Guess | None = None
+    """How the span came about, if a loop or a recursion carries the integer."""
 
     @staticmethod
     def of(item: Any) -> Leaf:
         try:
-            return Leaf(item, Kind.of(item), item.value if isinstance(item, Tracer) else None)
+            held = item.integer if isinstance(item, TracedInteger) else item.value if isinstance(item, Tracer) else None
+            return Leaf(item, Kind.of(item), held, span=_span(item))
         except Error as error:  # which matters only if the value is needed
             return Leaf(item, None, error)
+
+    @property
+    def has_twin(self) -> bool:
+        return self.span is not None and not self.span.fits
 
     def value(self, kind: Kind) -> Val:
         if isinstance(self.held, Error):
             raise self.held
-        value = self.item if isinstance(self.item, Val) else self.held
-        value = as_tracer(self.item, kind.dtype).value if value is None else value.astype(kind.dtype)
+        if isinstance(self.item, Val):
+            value = self.item.astype(kind.dtype)
+        elif isinstance(self.held, Integer):
+            value = TracedInteger(self.held).value_as(kind.dtype)
+        elif self.held is None:
+            value = as_tracer(self.item, kind.dtype).value
+        else:
+            value = Tracer(self.held, self.kind is not None and self.kind.weak).value_as(kind.dtype)
         return value.builder.coerce(value, kind.type)
 
+    def with_twin(self) -> list[Val]:
+        """Of one of Python's integers."""
+        integer = Integer.holding(self.held) if isinstance(self.held, Val) else self.held
+        integer = integer if isinstance(integer, Integer) else integer_of(self.item)
+        return [integer.bits, integer.twin]
+
+    def tracer(self, values: Iterator[Val], readonly: str) -> Tracer:
+        """Stands for what varies, and takes as many values as that needs."""
+        assert self.kind is not None
+        value = next(values)
+        if self.span is None or self.kind.dtype != I64:
+            return Tracer(value, self.kind.weak and not value.ndim, readonly)
+        twin = next(values) if self.has_twin else value
+        span = replace(self.span, is_foreseen=False) if self.guess else self.span
+        return TracedInteger(Integer.of(value, span, lambda: twin))
+
+    def join(self, other: Leaf) -> Leaf:
+        """The leaf that holds both."""
+        return self._either(other, self.span and other.span and self.span | other.span, None)
+
     def merge(self, other: Leaf) -> Leaf:
+        """As `join`, but a span grows in a few large steps, so that repeated merging comes to an end."""
+        if self.span is None or other.span is None:
+            return self._either(other, None, None)
+        guess = (self.guess or Guess(self.span, self.span)).widened(other.span)
+        return self._either(other, guess.span, guess)
+
+    def _either(self, other: Leaf, span: Span | None, guess: Guess | None) -> Leaf:
         if not (self.varies or other.varies) and _same(self.item, other.item):
             return self
         if self.kind is None or other.kind is None:
             raise Mismatch(f"{self} and {other}")
         kind = self.kind.join(other.kind)
-        return self if self.varies and kind == self.kind else Leaf(None, kind, varies=True)
+        is_same = self.varies and (kind, span) == (self.kind, self.span) and self.guess in (guess, None)
+        return self if is_same else Leaf(None, kind, None, True, span, guess)
 
     def __str__(self) -> str:
         if isinstance(self.held, Error):
             return "an array whose value is uncertain"
         return str(self.kind) if self.kind else repr(self.item)
+
+
+def _span(x: Any) -> Span | None:
+    if not is_integer(x):
+        return None
+    return Span(0, 1) if isinstance(x, Tracer) and x.dtype != I64 else span_of(x)
 
 
 def _same(a: Any, b: Any) -> bool:
@@ -126,39 +180,70 @@ class Form:
         return Form.of(value).varying(is_numeric)
 
     def varying(self, chosen: Callable[[Any], bool]) -> Form:
+        """With the chosen leaves standing for any value of their types."""
+        leaves = self.passed(chosen).leaves
+        return Form(self.structure, tuple(replace(leaf, span=None) if leaf.varies else leaf for leaf in leaves))
+
+    def passed(self, chosen: Callable[[Any], bool] = is_numeric) -> Form:
+        """With the chosen leaves going through control flow as they are, integers of any size included."""
         leaves = [replace(leaf, varies=True) if chosen(leaf.item) else leaf for leaf in self.leaves]
         for leaf in leaves:
             if leaf.varies and isinstance(leaf.held, Error):
                 raise leaf.held
         return Form(self.structure, tuple(leaves))
 
+    def join(self, other: Form) -> Form:
+        """The form that holds what two paths give."""
+        return self._combined(other, Leaf.join)
+
     def merge(self, other: Form) -> Form:
-        """The form that holds both: this very one, if it already does."""
+        """The form that also holds what a trip or a call made of this one: this very one, if it already does."""
+        return self._combined(other, Leaf.merge)
+
+    def _combined(self, other: Form, combine: Callable[[Leaf, Leaf], Leaf]) -> Form:
         if self.structure != other.structure:
             raise Mismatch(f"{self} and {other}")
-        leaves = tuple(map(Leaf.merge, self.leaves, other.leaves))
+        leaves = tuple(map(combine, self.leaves, other.leaves))
         return self if leaves == self.leaves else Form(self.structure, leaves)
 
     @property
+    def outgrows_python(self) -> bool:
+        """Whether it carries an integer that Python knew exactly, and that may grow too large to stay exact."""
+        guesses = (leaf.guess for leaf in self.leaves if leaf.guess and leaf.guess.first.constant is not None)
+        return any(not (guess.span.is_exact or guess.span.is_foreseen) for guess in guesses)
+
+    @property
     def kinds(self) -> list[Kind]:
+        """One for each leaf that varies."""
         return [leaf.kind for leaf in self.leaves if leaf.varies and leaf.kind]
 
     @property
+    def _value_kinds(self) -> list[Kind]:
+        """One for each value in the IR."""
+        varying = ((leaf.kind, leaf.has_twin) for leaf in self.leaves if leaf.varies and leaf.kind)
+        return [part for kind, has_twin in varying for part in ((kind, Kind((), F64)) if has_twin else (kind,))]
+
+    @property
     def types(self) -> list[Attribute]:
-        return [kind.type for kind in self.kinds]
+        return [kind.type for kind in self._value_kinds]
 
     def values(self, source: Form | None = None) -> list[Val]:
         """What varies, taken from a value that this form holds: by default the one that it was made of."""
-        pairs = zip(self.leaves, (source or self).leaves)
-        return [found.value(leaf.kind) for leaf, found in pairs if leaf.varies and leaf.kind]
+        values: list[Val] = []
+        for leaf, found in zip(self.leaves, (source or self).leaves):
+            if leaf.varies and leaf.kind:
+                values += found.with_twin() if leaf.has_twin else [found.value(leaf.kind)]
+        return values
 
     def placeholders(self) -> list[Val]:
         """Values for a path on which nothing reads them."""
-        builder = current().builder
-        return [builder.coerce(builder.full([n or 0 for n in k.shape], 0, k.dtype), k.type) for k in self.kinds]
+        builder, kinds = current().builder, self._value_kinds
+        return [builder.coerce(builder.full([n or 0 for n in k.shape], 0, k.dtype), k.type) for k in kinds]
 
     def tracers(self, values: Iterable[Val], readonly: str = "") -> list[Tracer]:
-        return [Tracer(value, kind.weak and not value.ndim, readonly) for kind, value in zip(self.kinds, values)]
+        """One for each leaf that varies."""
+        given = iter(values)
+        return [leaf.tracer(given, readonly) for leaf in self.leaves if leaf.varies and leaf.kind]
 
     def fill(self, items: Iterable[Any]) -> Any:
         """The nested value with these for the leaves that vary."""
@@ -174,7 +259,7 @@ class Form:
         return [Form(child, tuple(islice(leaves, child.num_leaves))) for child in self.structure.children()]
 
     def strong(self) -> Form:
-        leaves = (replace(leaf, kind=replace(leaf.kind, weak=False)) if leaf.kind else leaf for leaf in self.leaves)
+        leaves = (replace(x, kind=replace(x.kind, weak=False), span=None) if x.kind else x for x in self.leaves)
         return Form(self.structure, tuple(leaves))
 
     def __str__(self) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...dialects import tensor as tsr
 from ...dialects.core.builder import LARGEST_FOLDED_CONSTANT
-from ...dialects.core.errors import BadType, BadValue, Error, Unsupported, named
+from ...dialects.core.errors import BadType, BadValue, Error, Overflow, Unsupported, named
 from ...dialects.core.operators import Operator
 from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I32, I64, DType, element_type
 from ...dialects.core.value import Val
@@ -26,6 +26,8 @@ UFUNCS: dict[Any, Callable[..., Any]] = {}
 """By ufunc, or by name for those of other libraries."""
 FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 """By NumPy function, method of a ufunc (`np.add.at`) or of arrays (`np.ndarray.flatten`), or `operator.getitem`."""
+ON_NUMBERS: dict[np.ufunc, Callable[..., Any]] = {}
+"""Python's operators where every operand is one of its own numbers."""
 
 
 def implements(*functions: Any) -> Callable[[F], F]:
@@ -70,7 +72,6 @@ def _name_of(function: Any) -> str:
 
 def _operator(ufunc: np.ufunc, swap: bool = False) -> Callable[..., Any]:
     """Python's operators keep Python's numbers weak. NumPy's functions do not."""
-    counts = ufunc not in (np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.invert)
 
     def method(self: Tracer, *others: Any) -> Any:
         if others and not isinstance(others[0], Tracer | np.ndarray | np.generic | int | float | list | tuple):
@@ -78,39 +79,9 @@ def _operator(ufunc: np.ufunc, swap: bool = False) -> Callable[..., Any]:
         if self.weak and others and isinstance(others[0], list | tuple):
             return NotImplemented  # a number does not broadcast over a list
         operands = (*others, self) if swap else (self, *others)
-        if not all(map(is_weak, operands)):
-            return dispatch(ufunc, *operands)
-        if counts:  # in Python, True + True is 2
-            operands = [as_tracer(x, I64) if dtype_of(x) == BOOL else x for x in operands]
-        if ufunc is np.power and type(operands[1]) is int and operands[1] < 0:
-            operands = operands[0], float(operands[1])
-        if ufunc in (np.power, np.left_shift) and common_dtype(*operands) == I64:
-            _require_small_power(2 if ufunc is np.left_shift else operands[0], operands[1])
-        if ufunc is np.multiply and current().tentative and common_dtype(*operands) == I64:
-            _require_small_product(self, others[0])
-        result = dispatch(ufunc, *operands)
-        return tuple(Tracer(x.value, True) for x in result) if ufunc.nout > 1 else Tracer(result.value, True)
+        return ON_NUMBERS[ufunc](*operands) if all(map(is_weak, operands)) else dispatch(ufunc, *operands)
 
     return method
-
-
-def _require_small_power(base: Any, exponent: Any) -> None:
-    """Python's integers grow without bound, and a negative power of one is a float. Traced ones do neither."""
-    if not isinstance(exponent, Tracer) and exponent <= 2:
-        return
-    exponent = as_tracer(exponent)
-    if current().tentative and exponent.value.known is None and not (isinstance(base, int) and abs(base) == 1):
-        exponent._refuse("be the exponent of an integer", "make the base a float")
-    fits = (abs(base * 1.0) ** exponent < 2.0**63) & (exponent >= 0)
-    tsr.require(fits.value, "an integer to the power {} is not a 64-bit integer; make the base a float", exponent.value)
-
-
-def _require_small_product(x: Tracer, factor: Any) -> None:
-    """In a loop that Python could run itself, where nothing warns the user that its integers are traced."""
-    if isinstance(factor, Tracer):
-        tsr.require((abs(x * 1.0 * factor) < 2.0**63).value, "this product is not a 64-bit integer; use floats")
-    elif abs(factor) >= 2**31:
-        x._refuse("be multiplied by so large an integer", "use floats")
 
 
 def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]:
@@ -155,6 +126,14 @@ class Tracer:
     def value(self) -> Val:
         """What it holds now."""
         return self.memory.read()
+
+    def value_as(self, dtype: DType) -> Val:
+        """What it holds, converted. One of Python's integers must fit, as in NumPy."""
+        value = self.value
+        if self.weak and (value.dtype, dtype) == (I64, I32):
+            builder()
+            tsr.require((value >= -(2**31)) & (value < 2**31), "{} does not fit in int32", value, error=Overflow)
+        return value.astype(dtype)
 
     # Assignment and aliasing
 
@@ -223,7 +202,7 @@ class Tracer:
         return Tracer(dispatch(np.ravel, self).value)
 
     def item(self) -> Tracer:
-        return Tracer(self.reshape(()).value, weak=True)
+        return Tracer(self.reshape(()).value.astype({"i": I64, "f": F64}.get(self.dtype.kind, BOOL)), weak=True)
 
     def __getattr__(self, name: str) -> Any:
         method = None if name.startswith("_") else getattr(np.ndarray, name, None)
@@ -347,13 +326,13 @@ def as_tracer(x: Any, dtype: Any = None) -> Tracer:
     if isinstance(x, Tracer):
         if dtype is None or (dtype == x.dtype and not x.weak):
             return x
-        if x.weak and (x.dtype, dtype) == (I64, I32):
-            tsr.require((x.value >= -(2**31)) & (x.value < 2**31), "{} does not fit in int32", x.value)
-        return Tracer(x.value.astype(dtype))
+        return Tracer(x.value_as(dtype))
     if type(x) in NUMBERS:
         return Tracer(current().builder.constant(x, NUMBERS[type(x)] if dtype is None else dtype), dtype is None)
     if holds_tracer(x):
-        return as_tracer(dispatch(np.stack, [as_tracer(item) for item in x]), dtype)
+        items = [item if type(item) in NUMBERS else as_tracer(item, dtype) for item in x]
+        dtype = np.result_type(*map(dtype_of, items)) if dtype is None else dtype  # in an array no number is weak
+        return dispatch(np.stack, [as_tracer(item, dtype) for item in items])
     if not isinstance(x, np.ndarray | np.generic | list | tuple | range | int | float):
         raise BadType(f"expected an array or a number, found {type(x).__name__}").at(here())
     if isinstance(x, np.ma.MaskedArray | np.matrix):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import inspect
 import types
@@ -24,7 +25,7 @@ from ..tracing import tree
 from ..tracing.forms import Form, Kind, Leaf, is_numeric
 from ..tracing.staging import ARGUMENT, Staged, call_flat, name_of, stage
 from ..tracing.trace import ACTIVE, located
-from ..tracing.tracer import Tracer, as_tracer
+from ..tracing.tracer import Tracer, as_tracer, is_weak
 
 MOST_SIGNATURES = 256
 QUIET_COMPILATIONS = 8
@@ -195,13 +196,13 @@ class Jitted:
         """Within a trace. The function still sees tracers that it cannot write, and gives results of its own."""
 
         def argument(x: Any) -> Any:
-            if isinstance(x, Tracer | np.ndarray):
+            if isinstance(x, Tracer | np.ndarray) and not is_weak(x):
                 return Tracer((traced := as_tracer(x)).value, traced.weak, ARGUMENT)
             return x.item if isinstance(x, _Whole) else x
 
         args, kwargs = tree.map(argument, self._hide_static(args, kwargs))
         result = converted(self._f)(*args, **kwargs)
-        return tree.map(lambda x: Tracer(x.value, x.weak) if isinstance(x, Tracer) else x, result)
+        return tree.map(lambda x: copy.copy(x) if isinstance(x, Tracer) else x, result)
 
     # Signatures
 

@@ -315,18 +315,6 @@ def hashing_a_counter(x, n):
     return total
 
 
-@pytest.mark.parametrize("term", [lambda i: int(10.0**i), lambda i: (i * 10**9) * (i * 10**9)])
-def test_integer_that_outgrows_64_bits_is_an_error(term):
-    def f(x):
-        total = 0.0
-        for i in range(30):
-            total += x * term(i)
-        return total
-
-    with pytest.raises(pb.Error, match="64-bit integer"):
-        pb.jit(f)(1.0)
-
-
 @pytest.mark.parametrize("f", CASES)
 def test_value_and_gradient_are_those_of_python(f):
     compiled, rng = pb.jit(pb.value_and_grad(f)), np.random.default_rng(1)

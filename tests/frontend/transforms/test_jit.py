@@ -217,7 +217,7 @@ def test_tracer_is_useless_after_its_trace():
 def test_integer_power_that_python_would_widen_is_an_error():
     f = pb.jit(lambda n: 2**n)
     assert f(62) == 2**62
-    with pytest.raises(ValueError, match="make the base a float"):
+    with pytest.raises(OverflowError, match="make it a float"):
         f(64)
 
 

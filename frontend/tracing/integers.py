@@ -1,0 +1,184 @@
+"""Python's numbers on traced values: what its operators do to them, and its integers, which never wrap."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...dialects import tensor as tsr
+from ...dialects.core.types import BOOL, F64, I64, DType
+from ...dialects.core.value import Val
+from .spans import MOST_TRIPS, Span
+from .trace import builder, located
+from .tracer import ON_NUMBERS, Tracer, as_tracer, dispatch, dtype_of, is_weak
+from .wide import Integer, comparable, modular_power, selected
+
+
+class TracedInteger(Tracer):
+    """One of Python's integers. To whatever does not know better it is an i64, which is checked when it is read."""
+
+    __slots__ = ("_integer",)
+
+    def __init__(self, integer: Integer) -> None:
+        super().__init__(integer.bits, weak=True)
+        self._integer = integer
+
+    @property
+    def integer(self) -> Integer:
+        self.memory.read()  # which fails once its scope has closed
+        return self._integer
+
+    @property
+    def value(self) -> Val:
+        return self.integer.checked().bits
+
+    def value_as(self, dtype: DType) -> Val:
+        if self._integer.span.fits or dtype.kind == "i":
+            return super().value_as(dtype)
+        return self.integer.as_float().astype(dtype)
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        return ()
+
+    @property
+    def dtype(self) -> DType:
+        return I64
+
+    @property
+    def ndim(self) -> int:
+        return 0
+
+    def __copy__(self, _: object = None) -> Tracer:
+        return TracedInteger(self.integer)
+
+    __deepcopy__ = __copy__
+
+
+def is_integer(x: Any) -> bool:
+    """Whether it is an `int` or a `bool`, or stands for one."""
+    return is_weak(x) and dtype_of(x).kind in "ib"
+
+
+def integer_of(x: Any) -> Integer:
+    """From any scalar of integers or booleans."""
+    if isinstance(x, TracedInteger):
+        return x.integer
+    return Integer.holding(x.value) if isinstance(x, Tracer) else Integer.constant(int(x))
+
+
+def span_of(x: Any) -> Span:
+    return integer_of(x).span if isinstance(x, Tracer) else Span.around([int(x)])
+
+
+def as_integer(x: Tracer, rounding: Callable[[Val], Val] = tsr.trunc) -> Tracer:
+    """`int(x)`, `math.floor(x)` and the like, of a scalar."""
+    builder()
+    return TracedInteger(Integer.rounded(rounding(x.value_as(F64))) if x.dtype.kind == "f" else integer_of(x))
+
+
+def bounded(value: Val, span: Span) -> Tracer:
+    """An i64 that is known to lie in this span."""
+    return TracedInteger(Integer(value, span))
+
+
+def position(counter: Val, length: Any) -> Tracer:
+    """The counter of a loop that makes `length` trips."""
+    trips = span_of(length)
+    return bounded(counter, Span.around((0, min(max(trips.high, 1), MOST_TRIPS) - 1), trips))
+
+
+def range_item(start: Any, stop: Any, step: Any, position: Any) -> Any:
+    """`range(start, stop, step)[position]`, which lies between the ends whatever its parts might add up to."""
+    item = position if isinstance(step, int) and step == 1 else position * step
+    item = item if isinstance(start, int) and start == 0 else start + item
+    if not isinstance(item, TracedInteger):
+        return item
+    first, end, stride = span_of(start), span_of(stop), span_of(step)
+    low = first.low if stride.low > 0 else min(first.low, end.low + 1)
+    high = first.high if stride.high < 0 else max(first.high, end.high - 1)
+    integer = item.integer
+    span = replace(integer.span.clipped(low, max(low, high)), sure_bits=integer.span.sure_bits)
+    return bounded(integer.bits, span) if span.fits else item
+
+
+def either(condition: Tracer, a: Any, b: Any) -> Tracer:
+    """`a if condition else b`, of two scalars that are both computed."""
+    if all(is_weak(x) and dtype_of(x) == I64 for x in (a, b)):
+        builder()
+        return TracedInteger(selected(condition.value, integer_of(a), integer_of(b)))
+    return Tracer(dispatch(np.where, condition, a, b).value, is_weak(a) and is_weak(b))
+
+
+# Operators
+
+
+def _in_numpy(ufunc: np.ufunc, *operands: Any) -> Any:
+    result = dispatch(ufunc, *operands)
+    return tuple(Tracer(x.value, True) for x in result) if ufunc.nout > 1 else Tracer(result.value, True)
+
+
+def _arithmetic(ufunc: np.ufunc, function: Callable[..., Any], *operands: Any) -> Any:
+    if not all(map(is_integer, operands)):
+        return _in_numpy(ufunc, *operands)
+    with located():
+        builder()
+        result = function(*map(integer_of, operands))
+    return tuple(map(TracedInteger, result)) if ufunc.nout > 1 else TracedInteger(result)
+
+
+def _logic(ufunc: np.ufunc, function: Callable[..., Any], a: Any, b: Any) -> Tracer:
+    return _in_numpy(ufunc, a, b) if dtype_of(a) == dtype_of(b) == BOOL else _arithmetic(ufunc, function, a, b)
+
+
+def _comparison(ufunc: np.ufunc, a: Any, b: Any) -> Tracer:
+    if is_integer(a) and is_integer(b):
+        with located():
+            builder()
+            a, b = map(Tracer, comparable(integer_of(a), integer_of(b)))
+    return _in_numpy(ufunc, a, b)
+
+
+def _power(base: Any, exponent: Any, modulus: Any = None) -> Tracer:
+    if modulus is not None:
+        if not all(map(is_integer, (base, exponent, modulus))):
+            return NotImplemented
+        return _arithmetic(np.power, modular_power, base, exponent, modulus)
+    is_fraction = is_integer(exponent) and span_of(exponent).high < 0
+    return _arithmetic(np.power, operator.pow, base, exponent * 1.0 if is_fraction else exponent)
+
+
+def _quotient(a: Any, b: Any) -> Tracer:
+    """`1 / n` is 0 in Python even if `n` is too large for a float."""
+    if is_integer(a) and span_of(a).magnitude <= 1 and isinstance(b, TracedInteger) and not b.integer.span.fits:
+        builder()
+        b = Tracer(b.integer.sized())
+    return _in_numpy(np.true_divide, *(as_tracer(x, F64) for x in (a, b)))
+
+
+_ARITHMETIC: dict[np.ufunc, Callable[..., Any]] = {
+    np.add: operator.add,
+    np.subtract: operator.sub,
+    np.multiply: operator.mul,
+    np.floor_divide: operator.floordiv,
+    np.remainder: operator.mod,
+    np.divmod: divmod,
+    np.left_shift: operator.lshift,
+    np.right_shift: operator.rshift,
+    np.negative: operator.neg,
+    np.positive: operator.pos,
+    np.absolute: abs,
+    np.invert: operator.invert,
+}
+_LOGIC = {np.bitwise_and: operator.and_, np.bitwise_or: operator.or_, np.bitwise_xor: operator.xor}
+_COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
+
+ON_NUMBERS.update({ufunc: partial(_arithmetic, ufunc, function) for ufunc, function in _ARITHMETIC.items()})
+ON_NUMBERS.update({ufunc: partial(_logic, ufunc, function) for ufunc, function in _LOGIC.items()})
+ON_NUMBERS.update({ufunc: partial(_comparison, ufunc) for ufunc in _COMPARISONS})
+ON_NUMBERS.update({np.power: _power, np.true_divide: _quotient, np.matmul: partial(_in_numpy, np.matmul)})
