@@ -13,13 +13,14 @@ from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
 
 from .core.errors import BadType, BadValue
-from .core.operators import Cotangents, Op, Primitive
+from .core.operators import Cotangents, Op
 from .core.settings import OptionalInts
-from .core.types import Array, DType, RefType, compatible, layout_of, leaves, spell
-from .core.value import Shape, Val
+from .core.types import RefType, compatible, layout_of, leaves, spell
+from .core.value import Val
 from .graph.data import Symbols, emit, expect_signature, first_type, holds_floats
 from .graph.functions import Calling, function_type, passed_to
 from .graph.loops import sliced_type, stacked_type
+from .tensor import Identity
 
 if TYPE_CHECKING:
     from .core.builder import Builder
@@ -136,20 +137,12 @@ class VmapOp(Transform):
             raise BadValue(f"the mapped axes must have one extent, found {sorted(sizes)}")  # pyright: ignore[reportArgumentType]
 
 
-class Identity(Primitive):
-    def infer(self, x: Val) -> tuple[Shape, DType]:
-        return x.shape, x.dtype
-
-    def evaluate(self, x: Array) -> Array:
-        return x
-
-
 class StopGradientOp(Identity):
     """Its operand, as a constant to every derivative."""
 
     name = "autodiff.stop_gradient"
 
-    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+    def vjp(self, g: Val, y: Val, x: Val, *numbers: Val) -> Cotangents:
         return None
 
 
@@ -158,9 +151,6 @@ class BarrierOp(Identity):
 
     name = "autodiff.barrier"
     folds_constants = False
-
-    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
-        return g
 
 
 stop_gradient, barrier = StopGradientOp.of(), BarrierOp.of()

@@ -21,7 +21,7 @@ from ..dialects import autodiff
 from ..dialects import tensor as tsr
 from ..dialects.core.builder import Builder
 from ..dialects.core.errors import KINDS, BadValue, Error, TooDeep, Unsupported, named
-from ..dialects.core.operators import Operator, Primitive
+from ..dialects.core.operators import Operator, Primitive, several
 from ..dialects.core.settings import decode
 from ..dialects.core.types import I64, AdtType, Array, RefType, layout_of
 from ..dialects.core.verify import symbols_of
@@ -236,8 +236,8 @@ def _primitive_step(op: Operation) -> Step | None:
 
     match op:
         case Primitive():
-            dtype = layout_of(op.results[0].type)[1]
-            return lambda *operands: [np.asarray(op.evaluate(*operands), dtype)]
+            dtypes = [layout_of(type)[1] for type in op.result_types]
+            return lambda *operands: list(map(np.asarray, several(op.evaluate(*operands)), dtypes))
         case tsr.ConstantOp():
             return lambda: [op.array]
         case tsr.CheckOp():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum
@@ -18,8 +17,8 @@ from ..graph.control import IfOp, YieldOp
 from ..graph.loops import INDEX, ForOp, WhileOp, stacked_type
 from .errors import BadType, Error, Overflow, named
 from .extents import LinearForms
-from .operators import Composite, Operator, Primitive
-from .types import I64, Array, DType, compatible, is_dynamic, join, layout_of, leaves, tensor_type
+from .operators import Composite, Operator, Primitive, several
+from .types import I64, Array, DType, compatible, estimate, is_dynamic, join, layout_of, leaves, tensor_type
 from .value import Extent, Operand, Shape, Val
 
 T = TypeVar("T")
@@ -128,7 +127,7 @@ class Builder:
 
     def _build(self, op: Operator, operands: Sequence[Val]) -> list[Val]:
         if isinstance(op, Primitive):
-            return [self._primitive(op, operands)]
+            return self._primitive(op, operands)
         assert isinstance(op, Composite)
         if self.expand is Expand.ALL or (self.expand is Expand.UNRULED and not op.has_rule()):
             return self._expansion(op, operands)
@@ -146,23 +145,23 @@ class Builder:
         results = op.expand(self, *operands) if op.takes_builder() else op.expand(*operands)
         return [results] if isinstance(results, Val) else list(results)
 
-    def _primitive(self, op: Primitive, operands: Sequence[Val]) -> Val:
-        shape, dtype = op.infer(*operands)
-        shape = tuple(map(tsr.extent, shape))
-        static = tuple(n if isinstance(n, int) else None for n in shape)
+    def _primitive(self, op: Primitive, operands: Sequence[Val]) -> list[Val]:
+        dtypes = several(op.infer(*operands))
+        shapes = [tuple(map(tsr.extent, shape)) for shape in op.shapes(*operands)]
+        statics = [tuple(n if isinstance(n, int) else None for n in shape) for shape in shapes]
 
-        def create() -> Val:
-            return self._create(op, operands, [tensor_type(static, dtype)], [shape])[0]
+        def create() -> list[Val]:
+            return self._create(op, operands, list(map(tensor_type, statics, dtypes)), shapes)
 
         arrays = [operand.known for operand in operands if operand.known is not None]
-        if operands and len(arrays) == len(operands) and None not in static and op.folds_constants:
-            size = math.prod(static)  # pyright: ignore
+        if operands and len(arrays) == len(operands) and statics == shapes and op.folds_constants:
+            size = max(estimate(*shape) for shape in shapes)
             if size <= min(LARGEST_FOLDED_CONSTANT, sum(array.size for array in arrays)):
                 with np.errstate(all="ignore"):
-                    return self.constant(op.evaluate(*arrays), dtype)
+                    return list(map(self.constant, several(op.evaluate(*arrays)), dtypes))
         if (simpler := op.fold(*operands)) is not None:
-            return simpler
-        return create() if shape else self.linear.simplify(op, operands, create)
+            return several(simpler)
+        return [self.linear.simplify(op, operands, lambda: create()[0])] if shapes == [()] else create()
 
     def _create(
         self, op: Operator, operands: Sequence[Val], types: Sequence[Attribute], shapes: Sequence[Shape] = ()

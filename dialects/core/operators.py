@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar
 
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import traits_def
@@ -14,13 +15,16 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 
 from ..syntax.operations import parse_operands, parse_signature, print_settings, print_signature
+from .access import Access, Expression, Size, Sizes, Store
 from .errors import BadType, BadValue, Error, named
 from .settings import Setting, encode
 from .types import Array, DType, compatible, spell
 
 if TYPE_CHECKING:
+    from ..tensor.affine import Affine
     from .value import Shape, Val
 
+T = TypeVar("T")
 Cotangents: TypeAlias = "Val | Sequence[Val | None] | None"
 """One for each operand, or None for zero. Trailing operands that hold no floats may be left out."""
 
@@ -66,6 +70,10 @@ class Op(Operation):
         print_settings(printer, self.attributes)
         print_signature(printer, self)
 
+    @classmethod
+    def short_name(cls) -> str:
+        return cls.name.partition(".")[2]
+
     def check(self) -> None:
         """The verifier: raises an `Error`, to which the caller adds the source."""
 
@@ -85,6 +93,8 @@ class Operator(Op):
     """
 
     traits = traits_def(Pure())
+    cost: ClassVar[float] = math.inf
+    """Of one element of the result, where that can be computed alone. `access.py` has the scale."""
     _prototype: Operator | None = None
 
     @classmethod
@@ -138,21 +148,61 @@ class Operator(Op):
 
 
 class Primitive(Operator):
-    """An operator of the `tsr` dialect: one result, its own NumPy meaning, gradient rule and lowering."""
+    """An operator of the `tsr` dialect, with its own NumPy meaning, gradient rule and lowering.
 
+    With several results, `infer`, `fold` and `evaluate` give tuples.
+    """
+
+    access = Access.NONE
+    addressed: ClassVar[slice] = slice(0)
+    """The operands in whose memory it finds its own way. Each must be stored, or be a view of what is."""
+    collides: ClassVar[bool] = False
+    """Whether two points of an update may write one element."""
     folds_constants: ClassVar[bool] = True
+    gains_from_constants: ClassVar[bool] = False
+    """Whether its code is better if a float operand is known, rather than passed to the kernel."""
 
-    def infer(self, *args: Any, **_: Any) -> tuple[Shape, DType]:
-        """`infer(*operands)`: the result's shape and element type. States what it assumes with `require`."""
+    def infer(self, *args: Any, **_: Any) -> DType | tuple[DType, ...]:
+        """`infer(*operands)`: the result's element type. States what it assumes of the operands with `require`."""
         raise NotImplementedError
 
-    def fold(self, *args: Any, **_: Any) -> Val | None:
+    def shapes(self, *args: Any, **_: Any) -> Sequence[Sizes]:
+        """`shapes(*operands)`: those of the results, by arithmetic alone, since the operands may be any `Measured`."""
+        return [args[0].shape]
+
+    def fold(self, *args: Any, **_: Any) -> Val | tuple[Val, ...] | None:
         """`fold(*operands)`: a simpler way to the same value, if there is one."""
         return None
 
-    def evaluate(self, *args: Any, **_: Any) -> Array:
+    def evaluate(self, *args: Any, **_: Any) -> Array | tuple[Array, ...]:
         """`evaluate(*arrays)`: the meaning, for the interpreter and for folding constants."""
         raise NotImplementedError
+
+    def element(self, *args: Any, **_: Any) -> Expression | Affine:
+        """`element(index, *inputs)`: that element of the result, if its `access` gives one on demand."""
+        raise NotImplementedError
+
+    def store(self, *args: Any, **_: Any) -> Store:
+        """`store(point, *inputs)`: where a kernel puts that element of the tensor that it loops over."""
+        return Store(args[0])
+
+    def permuted(self, order: Sequence[int]) -> Primitive:
+        """For a map or a surround: the same on operands and a result that have their axes in this order."""
+        return self
+
+    def reads_part(self) -> bool:
+        """Whether an element on demand leaves much of the first operand unread."""
+        return False
+
+    def flops(self, *args: Any, **_: Any) -> Size:
+        """`flops(*inputs)`: the arithmetic that a profile counts."""
+        return 0
+
+
+class Routine(Primitive):
+    """A primitive that is a kernel by itself. Its code is registered in `lowering/routines`."""
+
+    access, addressed = Access.OPAQUE, slice(None)
 
 
 class Composite(Operator):
@@ -172,6 +222,11 @@ class Composite(Operator):
     @classmethod
     def takes_builder(cls) -> bool:
         return _parameters(cls)[0].name == "b" and _parameters(cls)[0].annotation == "Builder"
+
+
+def several(results: T | tuple[T, ...] | list[T]) -> list[T]:
+    """What an operator's method gives for one result or for many, as a list."""
+    return list(results) if isinstance(results, tuple | list) else [results]
 
 
 _PROTOTYPES: dict[tuple[type[Operator], str], Any] = {}

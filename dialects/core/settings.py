@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 from numbers import Integral
 from typing import Any, Generic, Self, TypeVar, cast, overload
 
@@ -15,6 +16,7 @@ from .types import DTYPES, DType, element_type
 
 T = TypeVar("T")
 REQUIRED: Any = object()
+_integer = lru_cache(maxsize=4096)(IntegerAttr)
 
 
 def encode(value: object) -> Attribute:
@@ -24,7 +26,7 @@ def encode(value: object) -> Attribute:
         case int() if not -(2**63) <= value < 2**63:
             raise BadValue(f"{value} does not fit in 64 bits")
         case int():
-            return IntegerAttr(value, i64)
+            return _integer(value, i64)
         case float():
             return FloatAttr(value, f64)
         case str():
@@ -93,7 +95,7 @@ def _only(value: Any, *kinds: type) -> Any:
 
 
 def _integers(value: Any) -> tuple[int, ...]:
-    return tuple(int(_only(n, Integral)) for n in ([value] if isinstance(value, Integral) else value))
+    return tuple(int(_only(n, int, Integral)) for n in ([value] if isinstance(value, Integral) else value))
 
 
 class Int(Setting[int]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias, cast
@@ -28,6 +29,7 @@ ELEMENT_TYPES: dict[DType, Attribute] = {
     BOOL: builtin.i1,
 }
 DTYPES = {element: dtype for dtype, element in ELEMENT_TYPES.items()}
+TYPICAL_EXTENT = 64
 
 
 @irdl_attr_definition
@@ -78,6 +80,11 @@ def is_float_tensor(type: Attribute) -> bool:
 
 def is_dynamic(type: Attribute) -> bool:
     return isinstance(type, TensorType) and None in layout_of(type)[0]
+
+
+def estimate(*extents: object) -> int:
+    """Their product, with the one guess that every cost model makes of an extent known only at run time."""
+    return math.prod(n if isinstance(n, int) else TYPICAL_EXTENT for n in extents)
 
 
 def compatible(a: Attribute, b: Attribute) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from itertools import combinations
 from string import ascii_letters
@@ -12,11 +11,9 @@ from .. import tensor as tsr
 from ..core.errors import BadValue
 from ..core.operators import Composite
 from ..core.settings import Flag, Text
+from ..core.types import estimate
 from ..core.value import Extent, Val
 from ..tensor.affine import is_
-
-TYPICAL_EXTENT = 128
-"""Stands for a `?` when the order of contractions is chosen."""
 
 
 class Term(NamedTuple):
@@ -86,8 +83,7 @@ def einsum(equation: str, *operands: Val) -> Val:
         return "".join(c for c in _distinct(needed) if any(c in terms[i].letters for i in pair))
 
     def cost(pair: tuple[int, int]) -> int:
-        touched = (extents[letter] for letter in _distinct(terms[pair[0]].letters + terms[pair[1]].letters))
-        return math.prod(n if isinstance(n, int) else TYPICAL_EXTENT for n in touched)
+        return estimate(*(extents[letter] for letter in _distinct(terms[pair[0]].letters + terms[pair[1]].letters)))
 
     while len(terms) > 1:
         i, j = min(combinations(range(len(terms)), 2), key=cost)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.access import Measured, Sizes
 from ..core.errors import BadValue
 from ..core.operators import Cotangents, Primitive
 from ..core.settings import Int, Ints
@@ -38,7 +39,15 @@ class Convolving(Primitive):
     def high(self) -> tuple[int, ...]:
         return self.padding[len(self.strides) :]
 
-    def output_shape(self, image: Sequence[Extent], weight: Sequence[Extent]) -> Shape:
+    def _room(self, image: Sizes, weight: Sizes) -> Sizes:
+        """How far the window can slide along each axis."""
+        axes = zip(image[2:], weight[2:], self.low, self.high, self.dilation)
+        return tuple(n + (low + high) - ((taps - 1) * gap + 1) for n, taps, low, high, gap in axes)
+
+    def output_shape(self, image: Sizes, weight: Sizes) -> Sizes:
+        return image[0], weight[0], *(room // s + 1 for room, s in zip(self._room(image, weight), self.strides))
+
+    def require_fit(self, image: Shape, weight: Shape) -> None:
         rank = len(self.strides)
         if len(self.dilation) != rank or len(self.padding) != 2 * rank or not rank:
             raise BadValue(f"expected {rank} dilations and {2 * rank} paddings to go with {rank} strides")
@@ -49,14 +58,8 @@ class Convolving(Primitive):
         expected = weight[1] * self.groups
         require(equal(image[1], expected), "the input has {} channels, but the weight expects {}", image[1], expected)
         require(equal(weight[0] % self.groups, 0), "{} filters do not divide into {} groups", weight[0], self.groups)
-        space = []
-        for n, taps, stride, low, high, gap in zip(
-            image[2:], weight[2:], self.strides, self.low, self.high, self.dilation
-        ):
-            room = n + (low + high) - ((taps - 1) * gap + 1)
+        for room, taps in zip(self._room(image, weight), weight[2:]):
             require((room >= 0) & (taps >= 1), "the kernel {} does not fit the padded input {}", weight[2:], image[2:])
-            space.append(room // stride + 1)
-        return (image[0], weight[0], *space)
 
     def _taps(self, weight: Sequence[int], output: Sequence[int]) -> Iterator[tuple[tuple[Any, ...], tuple[Any, ...]]]:
         """For each tap, its index in the weight and the slice of the padded image that it meets."""
@@ -76,11 +79,15 @@ class ConvOp(Convolving):
 
     name = "tsr.conv"
 
-    def infer(self, x: Val, w: Val) -> tuple[Shape, DType]:
-        return self.output_shape(x.shape, w.shape), require_kind("f", x, w)
+    def infer(self, x: Val, w: Val) -> DType:
+        self.require_fit(x.shape, w.shape)
+        return require_kind("f", x, w)
+
+    def shapes(self, x: Measured, w: Measured) -> list[Sizes]:
+        return [self.output_shape(x.shape, w.shape)]
 
     def evaluate(self, x: Array, w: Array) -> Array:
-        y = np.zeros(self.output_shape(x.shape, w.shape))  # pyright: ignore
+        y = np.zeros(self.output_shape(x.shape, w.shape))
         image, weight = self._grouped(self._padded(x), 1), self._grouped(w, 0)
         for tap, window in self._taps(w.shape, y.shape):
             y += np.einsum("ngc...,gkc->ngk...", image[window], weight[tap], optimize=True).reshape(y.shape)
@@ -107,10 +114,10 @@ class ConvInputGradOp(Adjoint):
 
     name = "tsr.conv_input_grad"
 
-    def infer(self, dy: Val, w: Val, *numbers: Val) -> tuple[Shape, DType]:
-        shape = checked_shape(self.decode(numbers))
+    def infer(self, dy: Val, w: Val, *numbers: Val) -> DType:
+        self.require_fit(shape := checked_shape(self.decode(numbers)), w.shape)
         same_shape(self.output_shape(shape, w.shape), dy.shape, "expected an input of the shape {}, found {}")
-        return shape, require_kind("f", dy, w)
+        return require_kind("f", dy, w)
 
     def evaluate(self, dy: Array, w: Array, *numbers: Array) -> Array:
         shape = self.decode(numbers)
@@ -130,10 +137,10 @@ class ConvWeightGradOp(Adjoint):
 
     name = "tsr.conv_weight_grad"
 
-    def infer(self, x: Val, dy: Val, *numbers: Val) -> tuple[Shape, DType]:
-        shape = checked_shape(self.decode(numbers))
+    def infer(self, x: Val, dy: Val, *numbers: Val) -> DType:
+        self.require_fit(x.shape, shape := checked_shape(self.decode(numbers)))
         same_shape(self.output_shape(x.shape, shape), dy.shape, "expected a cotangent of the shape {}, found {}")
-        return shape, require_kind("f", x, dy)
+        return require_kind("f", x, dy)
 
     def evaluate(self, x: Array, dy: Array, *numbers: Array) -> Array:
         dw = np.zeros(self.decode(numbers))

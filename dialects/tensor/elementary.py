@@ -6,12 +6,15 @@ import math
 
 import numpy as np
 
+from ..core.access import COSTLY
 from ..core.operators import Cotangents
 from ..core.value import Val
 from .elementwise import Binary, Unary, eq, is_filled_with, select
 
 
 class Elementary(Unary):
+    cost = COSTLY
+
     def slope(self, x: Val, y: Val) -> Val:
         raise NotImplementedError
 
@@ -170,7 +173,7 @@ class ErfOp(Elementary):
 
 
 class PowOp(Binary):
-    name, function = "tsr.pow", np.power
+    name, function, cost, gains_from_constants = "tsr.pow", np.power, COSTLY, True
 
     def simplify(self, a: Val, b: Val) -> Val | None:
         if is_filled_with(b, 0):
@@ -186,7 +189,7 @@ class PowOp(Binary):
 
 
 class Atan2Op(Binary):
-    name, function = "tsr.atan2", np.arctan2
+    name, function, cost = "tsr.atan2", np.arctan2, COSTLY
 
     def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
         scaled = g / (a * a + b * b)

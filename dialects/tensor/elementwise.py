@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import tensor as tsr
+from ..core.access import COSTLY, DIVISION, SIMPLE, Access, Apply, Input, Measured, Place, Sizes
 from ..core.errors import BadType
 from ..core.operators import Cotangents, Primitive
 from ..core.settings import Element
-from ..core.types import BOOL, ELEMENT_TYPES, Array, DType, element_type
+from ..core.types import BOOL, ELEMENT_TYPES, Array, DType, element_type, layout_of
 from ..core.value import Extent, Operand, Shape, Val
 from .extents import extent, require
 
@@ -54,19 +56,31 @@ def same_shape(a: Sequence[Extent], b: Sequence[Extent], message: str = "shapes 
     require(len(a) == len(b), message, a, b)
     for m, n in zip(a, b):
         require(equal(m, n), message, a, b)
-    return tuple(n if isinstance(n, int) else m for m, n in zip(a, b))
+    return best_known(a, b)
+
+
+def best_known(*shapes: Sequence[Extent]) -> Sizes:
+    """One for shapes that are equal: each extent is an integer if any of them has one there."""
+    if len(shapes) == 1:
+        return tuple(shapes[0])
+    return tuple(next((n for n in extents if isinstance(n, int)), extents[0]) for extents in zip(*shapes))
 
 
 class Elementwise(Primitive):
+    access, cost = Access.MAP, SIMPLE
     kinds: ClassVar[str] = "f"
     function: ClassVar[Callable[..., Any]]
 
-    def shape_of(self, *operands: Val) -> Shape:
-        shape: Shape = ()
-        for operand in operands:
-            if operand.ndim and operand.shape != shape:
-                shape = same_shape(shape, operand.shape) if shape else operand.shape
-        return shape
+    def require_one_shape(self, *operands: Val) -> None:
+        reduce(lambda a, b: a if a == b else same_shape(a, b), [x.shape for x in operands if x.ndim] or [()])
+
+    def shapes(self, *operands: Measured) -> list[Sizes]:
+        return [best_known(*{shape: None for x in operands if (shape := x.shape)})]
+
+    def element(self, index: Place, *operands: Input) -> Apply:
+        return Apply(
+            layout_of(self.results[0].type)[1], self.short_name(), tuple(x[index] for x in operands), self.cost
+        )
 
     def fold(self, *operands: Val) -> Val | None:
         """Works on the scalar behind an operand that only repeats it."""
@@ -75,7 +89,7 @@ class Elementwise(Primitive):
             simpler = self(*compact) if compact != list(operands) else None
         if simpler is None or simpler.ndim:
             return simpler
-        return tsr.broadcast(simpler, self.shape_of(*operands))
+        return tsr.broadcast(simpler, *self.shapes(*operands))
 
     def simplify(self, *args: Any, **_: Any) -> Val | None:
         """`simplify(*operands)`: an algebraic identity that holds for NaN and infinities too."""
@@ -109,13 +123,14 @@ def _without_identity(a: Val, b: Val, identity: float) -> Val | None:
 
 
 class Unary(Elementwise):
-    def infer(self, x: Val) -> tuple[Shape, DType]:
-        return x.shape, require_kind(self.kinds, x)
+    def infer(self, x: Val) -> DType:
+        return require_kind(self.kinds, x)
 
 
 class Binary(Elementwise):
-    def infer(self, a: Val, b: Val) -> tuple[Shape, DType]:
-        return self.shape_of(a, b), require_kind(self.kinds, a, b)
+    def infer(self, a: Val, b: Val) -> DType:
+        self.require_one_shape(a, b)
+        return require_kind(self.kinds, a, b)
 
 
 class Flat(Elementwise):
@@ -199,7 +214,7 @@ class MulOp(Binary):
 
 
 class DivOp(Binary):
-    name, function = "tsr.div", np.divide
+    name, function, cost = "tsr.div", np.divide, DIVISION
 
     def simplify(self, a: Val, b: Val) -> Val | None:
         return a if is_filled_with(b, 1) else None
@@ -211,7 +226,7 @@ class DivOp(Binary):
 class FloorDivOp(Binary, Flat):
     """Rounds down. As in NumPy, dividing by zero gives zero."""
 
-    name, function, kinds = "tsr.floor_div", np.floor_divide, "i"
+    name, function, kinds, cost = "tsr.floor_div", np.floor_divide, "i", DIVISION
 
     def simplify(self, a: Val, b: Val) -> Val | None:
         return a if is_filled_with(b, 1) else None
@@ -220,13 +235,13 @@ class FloorDivOp(Binary, Flat):
 class ModOp(Binary, Flat):
     """The remainder of `floor_div`, with the divisor's sign."""
 
-    name, function, kinds = "tsr.mod", np.mod, "i"
+    name, function, kinds, cost = "tsr.mod", np.mod, "i", DIVISION
 
 
 class FmodOp(Binary):
     """The remainder with the dividend's sign."""
 
-    name, function = "tsr.fmod", np.fmod
+    name, function, cost = "tsr.fmod", np.fmod, COSTLY
 
     def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
         return g, -g * RintOp.build((a - y) / b)
@@ -242,7 +257,7 @@ class CopysignOp(Binary):
 class Extremum(Binary):
     """NaN wins, and a tie shares the gradient."""
 
-    kinds = "fib"
+    kinds, gains_from_constants = "fib", True
 
     def simplify(self, a: Val, b: Val) -> Val | None:
         return a if a is b else None
@@ -296,8 +311,9 @@ class ShrOp(Binary, Flat):
 class Comparison(Binary, Flat):
     kinds = "fib"
 
-    def infer(self, a: Val, b: Val) -> tuple[Shape, DType]:
-        return super().infer(a, b)[0], BOOL
+    def infer(self, a: Val, b: Val) -> DType:
+        super().infer(a, b)
+        return BOOL
 
 
 class EqOp(Comparison):
@@ -319,9 +335,10 @@ class LeOp(Comparison):
 class SelectOp(Elementwise):
     name, function = "tsr.select", staticmethod(np.where)
 
-    def infer(self, condition: Val, a: Val, b: Val) -> tuple[Shape, DType]:
+    def infer(self, condition: Val, a: Val, b: Val) -> DType:
         require_kind("b", condition)
-        return self.shape_of(condition, a, b), require_kind("fib", a, b)
+        self.require_one_shape(condition, a, b)
+        return require_kind("fib", a, b)
 
     def simplify(self, condition: Val, a: Val, b: Val) -> Val | None:
         return a if a is b or is_filled_with(condition, True) else b if is_filled_with(condition, False) else None
@@ -343,9 +360,9 @@ class CastOp(Elementwise):
     name = "tsr.cast"
     dtype = Element()
 
-    def infer(self, x: Val) -> tuple[Shape, DType]:
+    def infer(self, x: Val) -> DType:
         element_type(self.dtype)
-        return x.shape, self.dtype
+        return self.dtype
 
     def simplify(self, x: Val) -> Val | None:
         return x if x.dtype == self.dtype else None

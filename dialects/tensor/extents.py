@@ -13,11 +13,12 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
+from ..core.access import FREE, Measured, Sizes
 from ..core.errors import KINDS, BadType, BadValue, Error, kind_of
 from ..core.operators import Cotangents, Op, Primitive
 from ..core.settings import Int, Text
 from ..core.types import BOOL, I64, Array, DType, spell, tensor_type
-from ..core.value import Axes, Extent, Shape, Val
+from ..core.value import Axes, Extent, Val
 from ..syntax.operations import from_dense, spell_dense, to_dense
 
 MOST_REPORTED_VALUES = 64
@@ -63,12 +64,15 @@ class ConstantOp(Op):
 class DimOp(Primitive):
     """The extent of one axis."""
 
-    name = "tsr.dim"
+    name, cost = "tsr.dim", FREE
     axis = Int()
 
-    def infer(self, x: Val) -> tuple[Shape, DType]:
+    def infer(self, x: Val) -> DType:
         normalize_axis(self.axis, x.ndim)
-        return (), I64
+        return I64
+
+    def shapes(self, x: Measured) -> list[Sizes]:
+        return [()]
 
     def fold(self, x: Val) -> Val:
         return x.builder.scalar(x.shape[self.axis])

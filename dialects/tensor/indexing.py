@@ -6,15 +6,17 @@ There is one tensor of indices for each leading axis of the indexed tensor, and 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
+from ..core.access import COSTLY, Access, Expression, Input, Measured, Place, Sizes, Store
 from ..core.errors import BadIndex
 from ..core.operators import Cotangents, Primitive
 from ..core.types import I64, Array, DType
 from ..core.value import Extent, Shape, Val
 from .affine import is_
-from .elementwise import eq, equal, require_kind, same_shape, select
+from .elementwise import best_known, eq, equal, require_kind, same_shape, select
 from .extents import require
 from .shapes import IotaOp, iota, reshape, spread, zeros_like
 from .views import ViewOp
@@ -44,23 +46,40 @@ def require_indices(index: Val, axis: int, size: Extent, wrapped: bool = False) 
         require(holds | equal(index.size, 0), message, bound, axis, size, error=BadIndex)
 
 
-def _selected_shape(x: Val, indices: Sequence[Val]) -> Shape:
+def _require_selection(x: Val, indices: Sequence[Val]) -> None:
     require(0 < len(indices) <= x.ndim, "expected 1 to {} indices, found {}", x.ndim, len(indices), error=BadIndex)
-    shape = indices[0].shape
     for axis, (index, size) in enumerate(zip(indices, x.shape)):
         require_kind("i", index)
-        shape = same_shape(shape, index.shape)
+        same_shape(indices[0].shape, index.shape)
         require_indices(index, axis, size)
-    return shape + x.shape[len(indices) :]
+
+
+def _selected_shape(x: Measured, indices: Sequence[Measured]) -> Sizes:
+    return best_known(*(index.shape for index in indices)) + x.shape[len(indices) :]
+
+
+def _selected_place(point: Place, indices: Sequence[Input]) -> Place:
+    rank = len(indices[0].shape)
+    return (*(index[point[:rank]] for index in indices), *point[rank:])
 
 
 class GatherOp(Primitive):
     """`x[indices]`. An index may not be negative."""
 
-    name = "tsr.gather"
+    name, access, addressed, cost = "tsr.gather", Access.GATHER, slice(1), COSTLY
 
-    def infer(self, x: Val, *indices: Val) -> tuple[Shape, DType]:
-        return _selected_shape(x, indices), x.dtype
+    def infer(self, x: Val, *indices: Val) -> DType:
+        _require_selection(x, indices)
+        return x.dtype
+
+    def shapes(self, x: Measured, *indices: Measured) -> list[Sizes]:
+        return [_selected_shape(x, indices)]
+
+    def element(self, index: Place, x: Input, *indices: Input) -> Expression:
+        return x[_selected_place(index, indices)]
+
+    def reads_part(self) -> bool:
+        return True
 
     def evaluate(self, x: Array, *indices: Array) -> Array:
         return x[indices]
@@ -70,15 +89,22 @@ class GatherOp(Primitive):
 
 
 class Scatter(Primitive):
-    def infer(self, base: Val, update: Val, *indices: Val) -> tuple[Shape, DType]:
+    access, collides = Access.UPDATE, True
+    combine: ClassVar[str | None] = None
+
+    def infer(self, base: Val, update: Val, *indices: Val) -> DType:
+        _require_selection(base, indices)
         same_shape(_selected_shape(base, indices), update.shape, "expected updates of the shape {}, found {}")
-        return base.shape, require_kind("fi" if isinstance(self, ScatterAddOp) else "fib", base, update)
+        return require_kind("fi" if self.combine else "fib", base, update)
+
+    def store(self, point: Place, base: Input, update: Input, *indices: Input) -> Store:
+        return Store(_selected_place(point, indices), self.combine)
 
 
 class ScatterAddOp(Scatter):
     """A copy of `base` after `base[indices] += update`, to which every duplicate contributes."""
 
-    name = "tsr.scatter_add"
+    name, combine = "tsr.scatter_add", "add"
 
     def evaluate(self, base: Array, update: Array, *indices: Array) -> Array:
         result = base.copy()

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
 from .. import tensor as tsr
+from ..core.access import FREE, Access, Measured, Size, Sizes
 from ..core.errors import BadType
-from ..core.operators import Cotangents, Op, Primitive
+from ..core.operators import Cotangents, Op, Primitive, Routine
 from ..core.settings import Flag, Int
-from ..core.types import Array, DType, layout_of
-from ..core.value import Shape, Val
+from ..core.types import Array, DType
+from ..core.value import Val
 from ..graph.control import check_region, parse_carried, parse_results, print_carried, print_region, print_results
 
 
@@ -39,6 +39,18 @@ class KernelOp(Op):
         assert self.body.last_op is not None
         return list(self.body.last_op.operands)
 
+    @property
+    def anchor(self) -> Primitive | None:
+        """Its product or routine, which decides its schedule."""
+        primitives = (op for op in self.body.ops if isinstance(op, Primitive))
+        return next((op for op in primitives if op.access in (Access.PRODUCT, Access.OPAQUE)), None)
+
+    def updated_operand(self, result: int) -> SSAValue | None:
+        """The operand of which this result is a changed copy."""
+        if isinstance(update := self.yielded[result].owner, Primitive) and update.access is Access.UPDATE:
+            return self.operands[self.body.args.index(update.operands[0])]
+        return None
+
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         operands, arguments = parse_carried(parser)
@@ -56,28 +68,20 @@ class KernelOp(Op):
         check_region(self.regions[0], "the body", self.operand_types, self.result_types)
 
 
-class ContiguousOp(Primitive):
+class ContiguousOp(tsr.Identity):
     """Its operand, which must be in memory in this very order of axes."""
 
     name = "tsr.contiguous"
-
-    def infer(self, x: Val) -> tuple[Shape, DType]:
-        return x.shape, x.dtype
-
-    def evaluate(self, x: Array) -> Array:
-        return x
-
-    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
-        return g
 
 
 class BlankOp(tsr.Shaped):
     """A tensor that is about to be overwritten entirely. Its first operand gives only the element type."""
 
-    name = "tsr.blank"
+    name, cost = "tsr.blank", FREE
 
-    def infer(self, like: Val, *numbers: Val) -> tuple[Shape, DType]:
-        return tsr.checked_shape(self.decode(numbers)), like.dtype
+    def infer(self, like: Val, *numbers: Val) -> DType:
+        tsr.checked_shape(self.decode(numbers))
+        return like.dtype
 
     def evaluate(self, like: Array, *numbers: Array) -> Array:
         return np.zeros(self.decode(numbers), like.dtype)
@@ -90,12 +94,12 @@ MOST_WINOGRAD_CHANNELS = 1024
 """A chunk of transformed tiles must fit a thread's stack."""
 
 
-class Winograd(Primitive):
+class Winograd(Routine):
     """A 3x3 convolution of stride 1 without padding, on [batch, height, width, channels], in square tiles."""
 
     tile = Int()
 
-    def tiled_shape(self, x: Val) -> Shape:
+    def require_tiles(self, x: Val) -> None:
         tsr.require(self.tile in (2, 4) and x.ndim == 4, "expected tiles of 2 or 4, and an image of rank 4")
         sizes = x.static_shape[1:]
         whole = None not in sizes and all(n and n > 2 and (n - 2) % self.tile == 0 for n in sizes[:2])
@@ -103,7 +107,14 @@ class Winograd(Primitive):
         tsr.require(
             0 < (sizes[2] or 0) <= MOST_WINOGRAD_CHANNELS, "the image {} has too many channels, or none", x.shape
         )
+
+    @staticmethod
+    def pixels(x: Measured) -> Sizes:
         return x.shape[0], x.shape[1] - 2, x.shape[2] - 2
+
+    def flops(self, x: Measured, other: Measured) -> Size:
+        """Those of the direct method."""
+        return 18 * tsr.product([*self.pixels(x), x.shape[3], self.shapes(x, other)[0][3]])
 
     @staticmethod
     def windows(x: Array) -> Array:
@@ -116,11 +127,14 @@ class WinogradOp(Winograd):
     name = "tsr.winograd"
     adjoint = Flag(False)
 
-    def infer(self, x: Val, w: Val) -> tuple[Shape, DType]:
-        shape = self.tiled_shape(x)
+    def infer(self, x: Val, w: Val) -> DType:
+        self.require_tiles(x)
         fits = w.static_shape[2:] == (3, 3) and None not in w.static_shape and w.shape[not self.adjoint] == x.shape[3]
         tsr.require(fits, "the weight {} does not fit the image {}", w.shape, x.shape)
-        return (*shape, w.shape[self.adjoint]), tsr.require_kind("f", x, w)
+        return tsr.require_kind("f", x, w)
+
+    def shapes(self, x: Measured, w: Measured) -> list[Sizes]:
+        return [(*self.pixels(x), w.shape[self.adjoint])]
 
     def evaluate(self, x: Array, w: Array) -> Array:
         weight = w[..., ::-1, ::-1].swapaxes(0, 1) if self.adjoint else w
@@ -132,65 +146,14 @@ class WinogradWeightGradOp(Winograd):
 
     name = "tsr.winograd_weight_grad"
 
-    def infer(self, x: Val, dy: Val) -> tuple[Shape, DType]:
+    def infer(self, x: Val, dy: Val) -> DType:
         tsr.require(dy.ndim == 4 and dy.static_shape[3] is not None, "expected a static number of filters")
-        tsr.same_shape(self.tiled_shape(x), dy.shape[:3])
-        return (x.shape[3], 3, 3, dy.shape[3]), tsr.require_kind("f", x, dy)
+        self.require_tiles(x)
+        tsr.same_shape(self.pixels(x), dy.shape[:3])
+        return tsr.require_kind("f", x, dy)
+
+    def shapes(self, x: Measured, dy: Measured) -> list[Sizes]:
+        return [(x.shape[3], 3, 3, dy.shape[3])]
 
     def evaluate(self, x: Array, dy: Array) -> Array:
         return np.einsum("nhwcrs,nhwk->crsk", self.windows(x), dy, optimize=True)
-
-
-PRODUCTS = (tsr.ContractOp, Winograd)
-"""Primitives that read their operands many times, and so need them in memory."""
-UPDATES = (tsr.Update, tsr.Scatter)
-"""Primitives whose result is their first operand, changed. They work in place if nothing else needs it."""
-ALIASES = (tsr.ReshapeOp, tsr.ShapeCastOp, ContiguousOp)
-"""Primitives whose result is the memory of their first operand."""
-
-
-def result_shape(op: Operation, shape: Callable[[SSAValue], Sequence[Any]], number: Callable[[SSAValue], Any]) -> Any:
-    """The shape of a primitive's result, in whatever the caller uses for run-time numbers."""
-    static, operands = layout_of(op.results[0].type)[0], op.operands
-    if None not in static:
-        return static
-    match op:
-        case tsr.ViewOp():
-            found = op.decode([number(n) for n in operands[1:]])[1]
-        case tsr.Shaped():
-            found = op.decode([number(n) for n in operands[len(operands) - op.shape.count(-1) :]])
-        case tsr.IotaOp():
-            found = [number(operands[0])]
-        case tsr.Reduction():
-            found = [shape(operands[0])[axis] for axis in op.kept(len(shape(operands[0])))]
-        case tsr.ContractOp():
-            extents = dict(zip(op.terms[0] + op.terms[1], [*shape(operands[0]), *shape(operands[1])]))
-            found = [extents[letter] for letter in op.terms[2]]
-        case tsr.PadOp():
-            found = [n + (low + high) for n, low, high in zip(shape(operands[0]), op.low, op.high)]
-        case tsr.GatherOp():
-            found = [*shape(operands[1]), *shape(operands[0])[len(operands) - 1 :]]
-        case _:
-            found = next(shape(x) for x in operands if shape(x))
-    return tuple(n if m is None else m for m, n in zip(static, found))
-
-
-def iterated(root: SSAValue) -> SSAValue:
-    """The tensor over whose elements a kernel loops in order to produce `root`."""
-    op = root.owner
-    if isinstance(op, tsr.PadOp | tsr.Reduction) and not is_unrolled(op):
-        return op.operands[0]
-    return op.operands[1] if isinstance(op, UPDATES) else root
-
-
-LONGEST_UNROLLED_REDUCTION = 9
-
-
-def is_unrolled(op: Operation) -> bool:
-    """A short reduction, such as a pooling window, is written out, and so fuses like an element-wise function."""
-    if not isinstance(op, tsr.Reduction):
-        return False
-    shape, count = layout_of(op.operands[0].type)[0], 1
-    for axis in op.axes:
-        count *= shape[axis] or LONGEST_UNROLLED_REDUCTION + 1
-    return count <= LONGEST_UNROLLED_REDUCTION

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 import re
 from typing import ClassVar
 
 import numpy as np
 
+from ..core.access import Access, Apply, Expression, Input, Measured, Size, Sizes, Store
 from ..core.errors import BadValue
 from ..core.operators import Cotangents, Primitive
 from ..core.settings import Ints, Text
-from ..core.types import Array, DType
-from ..core.value import Axes, Extent, Shape, Val
-from .affine import is_
+from ..core.types import Array, DType, estimate, layout_of
+from ..core.value import Axes, Val
+from .affine import Affine, Index, is_
 from .elementwise import AddOp, Binary, MaximumOp, MinimumOp, eq, equal, highest, lowest, ne, require_kind, select
 from .extents import normalize_axes, require
 from .shapes import expand_dims, spread
 from .views import view
+
+LONGEST_UNROLLED_REDUCTION = 9
 
 
 class Reduction(Primitive):
@@ -33,12 +38,39 @@ class Reduction(Primitive):
         reduced = normalize_axes(self.axes, rank)
         return [axis for axis in range(rank) if axis not in reduced]
 
-    def infer(self, x: Val) -> tuple[Shape, DType]:
-        return tuple(x.shape[axis] for axis in self.kept(x.ndim)), require_kind(self.combine.kinds, x)
+    def infer(self, x: Val) -> DType:
+        return require_kind(self.combine.kinds, x)
+
+    def shapes(self, x: Measured) -> list[Sizes]:
+        return [tuple(x.shape[axis] for axis in self.kept(len(x.shape)))]
+
+    @property
+    def access(self) -> Access:  # pyright: ignore[reportIncompatibleVariableOverride]
+        """A short one, such as a pooling window, is written out, and so fuses like an element-wise function."""
+        shape = layout_of(self.operands[0].type)[0]
+        short = 0 < estimate(*(shape[axis] for axis in self.axes)) <= LONGEST_UNROLLED_REDUCTION
+        return Access.GATHER if short else Access.REDUCE
+
+    def element(self, index: Index, x: Input) -> Expression:
+        kept = dict(zip(self.kept(len(x.shape)), index))
+        choices = [[kept[axis]] if axis in kept else map(Affine, range(n)) for axis, n in enumerate(x.shape)]
+        total, *terms = (x[point] for point in itertools.product(*choices))
+        for term in terms:
+            if self.combine is AddOp and isinstance(term, Apply) and term.function == "mul":
+                total = Apply(term.dtype, "fma", (*term.arguments, total))
+            else:
+                total = Apply(term.dtype, self.combine.short_name(), (total, term))
+        return total
+
+    def store(self, point: Index, x: Input) -> Store:
+        if self.access is Access.GATHER:
+            return Store(point)
+        identity = self.identity(layout_of(x.value.type)[1])
+        return Store([point[axis] for axis in self.kept(len(point))], self.combine.short_name(), identity)
 
     def fold(self, x: Val) -> Val | None:
         kept = self.kept(x.ndim)
-        shape = [x.shape[axis] for axis in kept]
+        (shape,) = self.shapes(x)
         if 0 in x.shape:
             return x.builder.full(shape, self.identity(x.dtype), x.dtype)
         if all(is_(x.shape[axis], 1) for axis in self.axes):
@@ -88,7 +120,7 @@ def reduce(op: type[Reduction], x: Val, axes: Axes = None, keepdims: bool = Fals
 class ContractOp(Primitive):
     """A sum of products, with a `spec` as for einsum. A letter stands in at least two terms, and once in each."""
 
-    name = "tsr.contract"
+    name, access, addressed = "tsr.contract", Access.PRODUCT, slice(None)
     spec = Text()
 
     @property
@@ -98,24 +130,33 @@ class ContractOp(Primitive):
             raise BadValue(f'expected a spec like "mk,kn->mn", with no letter twice in a term; found "{self.spec}"')
         return match[1], match[2], match[3]
 
-    def infer(self, a: Val, b: Val) -> tuple[Shape, DType]:
-        extents: dict[str, Extent] = {}
+    def extents(self, a: Measured, b: Measured) -> dict[str, Size]:
+        """For each letter, the better known."""
+        extents = dict(zip(self.terms[0], a.shape))
+        return extents | {c: n for c, n in zip(self.terms[1], b.shape) if isinstance(n, int) or c not in extents}
+
+    def infer(self, a: Val, b: Val) -> DType:
         for term, x in zip(self.terms, (a, b)):
             require(len(term) == x.ndim, 'the term "{}" does not fit the shape {}', term, x.shape)
-            for letter, n in zip(term, x.shape):
-                m = extents.setdefault(letter, n)
-                require(equal(m, n), "cannot multiply the shapes {} and {}: {} is not {}", a.shape, b.shape, m, n)
-                extents[letter] = n if isinstance(n, int) else m
+        for letter, n in zip(self.terms[1], b.shape):
+            m = dict(zip(self.terms[0], a.shape)).get(letter, n)
+            require(equal(m, n), "cannot multiply the shapes {} and {}: {} is not {}", a.shape, b.shape, m, n)
         for letter in "".join(self.terms):
             require(self.spec.count(letter) > 1, 'the letter "{}" stands in only one term', letter)
-        return tuple(extents[letter] for letter in self.terms[2]), require_kind("fi", a, b)
+        return require_kind("fi", a, b)
+
+    def shapes(self, a: Measured, b: Measured) -> list[Sizes]:
+        return [tuple(map(self.extents(a, b).get, self.terms[2]))]
+
+    def flops(self, a: Measured, b: Measured) -> Size:
+        return 2 * math.prod(self.extents(a, b).values())
 
     def fold(self, a: Val, b: Val) -> Val | None:
         """A product with nothing to add up is element-wise."""
         left, right, out = self.terms
-        shape, dtype = self.infer(a, b)
+        (shape,) = self.shapes(a, b)
         if 0 in a.shape or 0 in b.shape:
-            return a.builder.full(shape, 0, dtype)
+            return a.builder.full(shape, 0, a.dtype)
         if any(letter not in out and not is_(n, 1) for letter, n in zip(left, a.shape)):
             return None
 

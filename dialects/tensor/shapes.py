@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..core.access import FREE, SIMPLE, Access, Expression, Input, Measured, Sizes, Store
 from ..core.errors import BadType, BadValue
 from ..core.operators import Cotangents, Primitive
 from ..core.settings import Int, Ints
 from ..core.types import F64, I64, Array, DType
 from ..core.value import Axes, Extent, Operand, Shape, Val
-from .affine import Index, is_
-from .elementwise import choose, equal, require_kind, same_shape, select
+from .affine import Affine, Index, is_
+from .elementwise import best_known, choose, equal, require_kind, same_shape, select
 from .extents import extent, normalize_axes, normalize_axis, require
-from .views import MOST_ELEMENTS, Shaped, checked_shape, repeated_scalar, view
+from .views import MOST_ELEMENTS, Shaped, checked_shape, number_of, repeated_scalar, view
 
 if TYPE_CHECKING:
     from ..core.builder import Builder
@@ -121,14 +122,18 @@ def _common_shape(shapes: Sequence[Shape], stretching: bool) -> Shape:
 class StretchOp(Shaped):
     """Repeats each axis whose extent turns out to be 1, so that the result has the given shape."""
 
-    name = "tsr.stretch"
+    name, access, cost = "tsr.stretch", Access.MOVE, SIMPLE
 
-    def infer(self, x: Val, *numbers: Val) -> tuple[Shape, DType]:
+    def infer(self, x: Val, *numbers: Val) -> DType:
         shape = checked_shape(self.decode(numbers))
         require(len(shape) == x.ndim, MISMATCH, x.shape, shape)
         for m, n in zip(x.shape, shape):
             require(equal(m, n) | equal(m, 1), MISMATCH, x.shape, shape)
-        return shape, x.dtype
+        return x.dtype
+
+    def element(self, index: Index, x: Input, *numbers: Input) -> Expression:
+        sizes = zip(index, x.shape, self.decode(numbers))
+        return x[tuple(i if m == n else i * x.reader.step(m) for i, m, n in sizes)]
 
     def fold(self, x: Val, *numbers: Val) -> Val | None:
         shape = self.decode(numbers)
@@ -178,16 +183,16 @@ def collapse(x: Val, shape: Sequence[Extent]) -> Val:
 class ReshapeOp(Shaped):
     """The same elements in row-major order, in another shape."""
 
-    name = "tsr.reshape"
+    name, access, cost = "tsr.reshape", Access.ALIAS, FREE
 
-    def infer(self, x: Val, *numbers: Val) -> tuple[Shape, DType]:
+    def infer(self, x: Val, *numbers: Val) -> DType:
         shape, message = checked_shape(self.decode(numbers)), "cannot reshape {} to {}"
         fresh = [n for n in shape if isinstance(n, Val) and n not in x.shape]
         if fresh:  # a product that wraps around could match by accident
             size = product([fresh[0].builder.scalar(n, F64) for n in shape])
             require(size <= float(MOST_ELEMENTS), message, x.shape, shape)
         require(equal(product(x.shape), product(shape)), message, x.shape, shape)
-        return shape, x.dtype
+        return x.dtype
 
     def fold(self, x: Val, *numbers: Val) -> Val | None:
         shape = self.decode(numbers)
@@ -214,10 +219,17 @@ reshape = ReshapeOp.build
 class IotaOp(Primitive):
     """0, 1, ..., n - 1."""
 
-    name = "tsr.iota"
+    name, access, cost = "tsr.iota", Access.MOVE, SIMPLE
 
-    def infer(self, n: Val) -> tuple[Shape, DType]:
-        return checked_shape([extent(n)]), I64
+    def infer(self, n: Val) -> DType:
+        checked_shape([extent(n)])
+        return I64
+
+    def shapes(self, n: Measured) -> list[Sizes]:
+        return [(number_of(n),)]
+
+    def element(self, index: Index, n: Input) -> Affine:
+        return index[0]
 
     def evaluate(self, n: Array) -> Array:
         return np.arange(int(n))
@@ -234,16 +246,32 @@ def iota(builder: Builder, shape: Sequence[Extent], axis: int = 0) -> Val:
 class PadOp(Primitive):
     """Surrounds its first operand with the second, a scalar: `low` elements before each axis and `high` after."""
 
-    name = "tsr.pad"
+    name, access, cost, gains_from_constants = "tsr.pad", Access.SURROUND, SIMPLE, True
     low, high = Ints(), Ints()
 
-    def infer(self, x: Val, fill: Val) -> tuple[Shape, DType]:
+    def infer(self, x: Val, fill: Val) -> DType:
         if len(self.low) != x.ndim or len(self.high) != x.ndim or min(self.low + self.high, default=0) < 0:
             raise BadValue(f"expected {x.ndim} widths on each side, none negative")
         if fill.ndim:
             raise BadType(f"the value to pad with must be a scalar, not {fill.type}")
-        shape = [n + (low + high) for n, low, high in zip(x.shape, self.low, self.high)]
-        return checked_shape(shape), require_kind("fib", x, fill)
+        checked_shape(*self.shapes(x, fill))
+        return require_kind("fib", x, fill)
+
+    def shapes(self, x: Measured, fill: Measured) -> list[Sizes]:
+        return [tuple(n + (low + high) for n, low, high in zip(x.shape, self.low, self.high))]
+
+    def store(self, point: Index, x: Input, fill: Input) -> Store:
+        (whole,), inner = self.shapes(x, fill), x.shape
+        frame = [
+            ((*self.low[:axis], start), (*inner[:axis], width, *whole[axis + 1 :]))
+            for axis, (low, high) in enumerate(zip(self.low, self.high))
+            for start, width in ((0, low), (inner[axis] + low, high))
+            if width
+        ]
+        return Store([i + low for i, low in zip(point, self.low)], frame=frame)
+
+    def permuted(self, order: Sequence[int]) -> Primitive:
+        return self.of(low=tuple(self.low[axis] for axis in order), high=tuple(self.high[axis] for axis in order))
 
     def fold(self, x: Val, fill: Val) -> Val | None:
         return None if any(self.low + self.high) else x
@@ -262,20 +290,20 @@ def pad(x: Val, low: Sequence[int], high: Sequence[int], fill: Operand = 0) -> V
 
 
 class ConcatenateOp(Primitive):
-    name = "tsr.concatenate"
+    name, cost = "tsr.concatenate", SIMPLE
     axis = Int()
 
-    def infer(self, first: Val, *others: Val) -> tuple[Shape, DType]:
-        shape = first.shape
+    def infer(self, first: Val, *others: Val) -> DType:
         for x in others:
             require(x.ndim == first.ndim, "cannot concatenate the shapes {} and {}", first.shape, x.shape)
             for axis, (m, n) in enumerate(zip(first.shape, x.shape)):
                 fits = axis == normalize_axis(self.axis, x.ndim) or equal(m, n)
                 require(fits, "cannot concatenate the shapes {} and {}", first.shape, x.shape)
-            shape = tuple(n if isinstance(n, int) else m for m, n in zip(shape, x.shape))
         normalize_axis(self.axis, first.ndim)
-        total = sum(x.shape[self.axis] for x in (first, *others))
-        return replaced(shape, self.axis, total), require_kind("fib", first, *others)
+        return require_kind("fib", first, *others)
+
+    def shapes(self, *parts: Measured) -> list[Sizes]:
+        return [replaced(best_known(*(x.shape for x in parts)), self.axis, sum(x.shape[self.axis] for x in parts))]
 
     def starts(self, parts: Sequence[Val]) -> list[Extent]:
         return list(accumulate((x.shape[self.axis] for x in parts[:-1]), initial=0))

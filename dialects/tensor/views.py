@@ -15,10 +15,11 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
 from .. import tensor as tsr
+from ..core.access import FREE, Access, Expression, Input, Measured, Size, Sizes, Store
 from ..core.errors import BadIndex, BadType, BadValue
 from ..core.operators import Cotangents, Primitive
 from ..core.settings import IntRows, Ints
-from ..core.types import Array, DType
+from ..core.types import Array, DType, estimate, layout_of
 from ..core.value import Extent, Shape, Val
 from ..syntax.indices import parse_index, parse_numbers, print_index, print_numbers
 from ..syntax.operations import parse_signature, print_signature
@@ -37,7 +38,7 @@ from .affine import (
     split_static,
     to_rows,
 )
-from .elementwise import equal, is_filled_with, larger, require_kind, same_shape, smaller
+from .elementwise import best_known, equal, is_filled_with, larger, require_kind, same_shape, smaller
 from .extents import extent, require
 
 LARGEST_RANK = 32
@@ -50,7 +51,14 @@ def dynamic_numbers(operands: Sequence[Any], *lists: Sequence[int]) -> Iterator[
     expected = sum(numbers.count(DYNAMIC) for numbers in lists)
     if len(operands) != expected:
         raise BadType(f"expected {expected} extents and indices, found {len(operands)}")
-    return iter([extent(n) if isinstance(n, Val) else int(n) if isinstance(n, np.ndarray) else n for n in operands])
+    return iter([number_of(n) for n in operands])
+
+
+def number_of(scalar: object) -> Size:
+    """An integer operand, in the form that suits whoever gave it."""
+    if isinstance(scalar, Input):
+        return scalar.reader.number(scalar.value)
+    return extent(scalar) if isinstance(scalar, Val) else int(scalar) if isinstance(scalar, np.ndarray) else scalar
 
 
 def checked_shape(shape: Sequence[Extent]) -> Shape:
@@ -116,7 +124,7 @@ class Indexed(Primitive):
 class ViewOp(Indexed):
     """`tsr.view %x[d1, 2 * d0 + 1] to [4, %n]`: the element at (d0, d1) is that element of `%x`."""
 
-    name = "tsr.view"
+    name, access, cost = "tsr.view", Access.MOVE, FREE
     shape = Ints()
 
     def decode(self, numbers: Sequence[Any]) -> tuple[Index, tuple[Any, ...]]:
@@ -124,11 +132,22 @@ class ViewOp(Indexed):
         given = dynamic_numbers(numbers, *self.index, self.shape)
         return from_rows(self.index, given), merge_dynamic(self.shape, given)
 
-    def infer(self, x: Val, *numbers: Val) -> tuple[Shape, DType]:
+    def infer(self, x: Val, *numbers: Val) -> DType:
         self.check_rows(len(self.shape))
         index, shape = self.decode(numbers)
         require_in_bounds(index, checked_shape(shape), x.shape)
-        return shape, x.dtype
+        return x.dtype
+
+    def shapes(self, x: Measured, *numbers: Measured) -> list[Sizes]:
+        return [merge_dynamic(self.shape, map(number_of, numbers[len(numbers) - self.shape.count(DYNAMIC) :]))]
+
+    def element(self, index: Index, x: Input, *numbers: Input) -> Expression:
+        return x[compose(self.decode(numbers)[0], index)]
+
+    def reads_part(self) -> bool:
+        source, result = (layout_of(x.type)[0] for x in (self.operands[0], self.results[0]))
+        fixed = any(row[0] == DYNAMIC or not any(row[1:]) for row, n in zip(self.index, source) if n != 1)
+        return fixed or estimate(*result) < estimate(*source)
 
     def fold(self, x: Val, *numbers: Val) -> Val | None:
         index, shape = self.decode(numbers)
@@ -189,22 +208,27 @@ def _rows_of_parsed(parser: Parser, index: Index, rank: int, operands: list[Unre
 class Update(Indexed):
     """A copy of the first operand, changed where the index points, for each point of the second."""
 
+    access = Access.UPDATE
     sign: ClassVar[str]
+    combine: ClassVar[str | None] = None
 
     def decode(self, numbers: Sequence[Any]) -> Index:
         return from_rows(self.index, dynamic_numbers(numbers, *self.index))
 
-    def infer(self, base: Val, update: Val, *numbers: Val) -> tuple[Shape, DType]:
+    def infer(self, base: Val, update: Val, *numbers: Val) -> DType:
         self.check_rows(update.ndim)
         require_in_bounds(self.decode(numbers), update.shape, base.shape)
-        return base.shape, require_kind("fib" if isinstance(self, SetAtOp) else "fi", base, update)
+        return require_kind("fi" if self.combine else "fib", base, update)
+
+    def store(self, point: Index, base: Input, update: Input, *numbers: Input) -> Store:
+        return Store(compose(self.decode(numbers), point), self.combine)
 
     def fold(self, base: Val, update: Val, *numbers: Val) -> Val | None:
         index = self.decode(numbers)
         if 0 in update.shape:
             return base
         if (whole := _rearranged(update, index, base.shape)) is not None:
-            return whole if isinstance(self, SetAtOp) else base + whole
+            return base + whole if self.combine else whole
         if any(n.known is not None for n in numbers) or _tidy(index, update.shape) != index:
             return self.build(base, lambda *_: index, update)
         return None
@@ -258,7 +282,7 @@ def _rearranged(update: Val, index: Index, shape: Shape) -> Val | None:
 class AddAtOp(Update):
     """`tsr.add_at %base[d0 + d1] += %update`. Points that land on one element all add to it."""
 
-    name, sign = "tsr.add_at", "+="
+    name, sign, combine, collides = "tsr.add_at", "+=", "add", True
 
     def fold(self, base: Val, update: Val, *numbers: Val) -> Val | None:
         index = self.decode(numbers)
@@ -285,7 +309,7 @@ class SetAtOp(Update):
 
     name, sign = "tsr.set_at", "="
 
-    def infer(self, base: Val, update: Val, *numbers: Val) -> tuple[Shape, DType]:
+    def infer(self, base: Val, update: Val, *numbers: Val) -> DType:
         result, index = super().infer(base, update, *numbers), self.decode(numbers)
         require(is_injective(index, update.shape), "the index may write one element twice")
         for step in (step for position in index for step in position.steps.values() if isinstance(step, Val)):
@@ -324,6 +348,9 @@ class Shaped(Primitive):
         shape = [DYNAMIC if n == -1 else n for n in self.shape]
         return merge_dynamic(shape, dynamic_numbers(numbers, shape))
 
+    def shapes(self, *operands: Measured) -> list[Sizes]:
+        return [self.decode(operands[len(operands) - self.shape.count(-1) :])]
+
     @staticmethod
     def encode(shape: Sequence[Extent]) -> tuple[tuple[int, ...], list[Val]]:
         shape = checked_shape([extent(n) for n in shape])
@@ -335,16 +362,35 @@ class Shaped(Primitive):
         return cls.of(shape=static)(x, *numbers)
 
 
-class ShapeCastOp(Shaped):
+class Identity(Primitive):
+    """Gives its first operand as it is."""
+
+    access = Access.ALIAS
+
+    def infer(self, x: Val) -> DType:
+        return x.dtype
+
+    def evaluate(self, x: Array, *numbers: Array) -> Array:
+        return x
+
+    def vjp(self, g: Val, y: Val, x: Val, *numbers: Val) -> Cotangents:
+        return g
+
+
+class ShapeCastOp(Shaped, Identity):
     """Its operand, checked to have the given shape and from here on known to. It also moves between `3` and `?`."""
 
-    name = "tsr.shape_cast"
+    name, cost = "tsr.shape_cast", FREE
 
-    def infer(self, x: Val, *numbers: Val) -> tuple[Shape, DType]:
-        return same_shape(self.decode(numbers), x.shape, "expected the shape {}, found {}"), x.dtype
+    def infer(self, x: Val, *numbers: Val) -> DType:
+        same_shape(self.decode(numbers), x.shape, "expected the shape {}, found {}")
+        return x.dtype
+
+    def shapes(self, *operands: Measured) -> list[Sizes]:
+        return [best_known(self.decode(operands[1:]), operands[0].shape)]
 
     def fold(self, x: Val, *numbers: Val) -> Val | None:
-        shape = self.infer(x, *numbers)[0]
+        (shape,) = self.shapes(x, *numbers)
         if shape == x.shape:
             return x
         if (scalar := repeated_scalar(x)) is not None:
@@ -352,12 +398,6 @@ class ShapeCastOp(Shaped):
         if inner := x.made_by(ShapeCastOp):
             return with_shape(inner[1][0], shape)
         return None if self.encode(shape) == (self.shape, list(numbers)) else with_shape(x, shape)
-
-    def evaluate(self, x: Array, *numbers: Array) -> Array:
-        return x
-
-    def vjp(self, g: Val, y: Val, x: Val, *numbers: Val) -> Cotangents:
-        return g
 
 
 def with_shape(x: Val, shape: Sequence[Extent]) -> Val:

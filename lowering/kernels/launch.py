@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from xdsl.ir import SSAValue
 
-from ...dialects import tensor as tsr
-from ...dialects.core.operators import Operator
+from ...dialects.core.access import iterated
+from ...dialects.core.operators import Op, Operator, Routine
 from ...dialects.core.types import DType, layout_of
-from ...dialects.tensor.kernel import PRODUCTS, KernelOp, Winograd, WinogradOp, iterated
+from ...dialects.tensor.kernel import KernelOp
 from ..code import Code, Reg
 from ..native import context, heap
-from . import winograd
+from ..routines import lower_routine
 from .contraction import contract
-from .describe import Description, dtype_of, short_name
+from .describe import Description, dtype_of
 from .nest import Cursor, Number, Strided, copying, is_static, product, row_major
 from .sharing import Argument, call_shared
 from .streaming import stream, unrolled
@@ -28,17 +28,16 @@ def launch(
     code: Code, ctx: Reg, kernel: KernelOp, operands: Sequence[Argument], results: Sequence[Strided | None], hot: bool
 ) -> None:
     """`hot` says that the kernel stands in a loop, where it pays to keep small tensors in registers."""
-    product_op = next((op for op in kernel.body.ops if isinstance(op, PRODUCTS)), None)
-    domain = layout_of(iterated(kernel.yielded[0]).type)[0]
-    if not product_op and None not in domain and product(domain) <= (MOST_UNROLLED_POINTS if hot else 1):
+    anchor, domain = kernel.anchor, layout_of(iterated(kernel.yielded[0]).type)[0]
+    if not anchor and None not in domain and product(domain) <= (MOST_UNROLLED_POINTS if hot else 1):
         return _generate(code, ctx, kernel, operands, results, unrolled)
 
     def generate(inner: Code, inner_ctx: Reg, arguments: Sequence[Any]) -> None:
         _generate(inner, inner_ctx, kernel, arguments[: len(operands)], arguments[len(operands) :], stream)
 
-    title = short_name(product_op or kernel.yielded[0].owner)  # pyright: ignore[reportArgumentType]
+    title = cast(Op, anchor or kernel.yielded[0].owner).short_name()
     call_shared(code, ctx, title, _structure(kernel), [*operands, *results], generate)
-    if product_op:
+    if anchor:
         context.propagate(code, ctx)
 
 
@@ -70,21 +69,15 @@ def _generate(
         borrowed.append(heap.allocate(code, ctx, count * dtype.itemsize, kernel.location))
         return code.view(borrowed[-1], 0, dtype)
 
-    first, result = kernel.yielded[0].owner, results[0]
-    if isinstance(first, Winograd) and result is not None:
-        a, b = map(description.memory, first.operands)
-        if isinstance(first, WinogradOp):
-            winograd.Convolution(code, first.tile, a, result.shape[3], workspace).run(b, result, first.adjoint)
-        else:
-            winograd.WeightGradient(code, first.tile, a, result.shape[3], workspace).run(b, result)
+    if isinstance(anchor := kernel.anchor, Routine):
+        lower_routine(anchor, code, workspace, *map(description.memory, anchor.operands), *filter(None, results))
     else:
         for root, memory in zip(kernel.yielded, results):
-            if isinstance(root.owner, tsr.PadOp) and memory is not None:
-                for border in description.borders(root.owner, memory):
-                    schedule(code, border)
+            for border in description.borders(root, memory) if memory else ():
+                schedule(code, border)
         nest = description.nest(kernel, results)
-        if contraction := next((op for op in kernel.body.ops if isinstance(op, tsr.ContractOp)), None):
-            contract(code, nest, dtype_of(contraction.results[0]), workspace)
+        if anchor:
+            contract(code, nest, dtype_of(anchor.results[0]), workspace)
         else:
             schedule(code, nest)
     for object in borrowed:

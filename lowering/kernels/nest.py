@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, TypeAlias
 
+from ...dialects.core.access import Apply, Expression
 from ...dialects.core.types import DType
+from ...dialects.core.types import estimate as estimate
 from ...dialects.tensor.affine import is_, plus, times
 from ..code import Code, Reg
 
 Number: TypeAlias = Any
 """An `int` where it is known, and otherwise a `Reg`."""
-TYPICAL_EXTENT = 64
-"""What schedules assume of an extent that is known only at run time."""
-
-
-def estimate(*extents: Number) -> int:
-    return math.prod(n if isinstance(n, int) else TYPICAL_EXTENT for n in extents)
 
 
 def is_static(*numbers: Number) -> bool:
@@ -83,15 +78,6 @@ def cursor(data: Reg, rank: int, strides: dict[int, Number]) -> Cursor:
 
 
 @dataclass(frozen=True, eq=False)
-class Expression:
-    dtype: DType
-
-    @property
-    def parts(self) -> Sequence[Expression]:
-        return ()
-
-
-@dataclass(frozen=True, eq=False)
 class Uniform(Expression):
     value: Any
 
@@ -105,16 +91,6 @@ class Read(Expression):
     @property
     def parts(self) -> Sequence[Expression]:
         return [index for index, _ in self.jumps]
-
-
-@dataclass(frozen=True, eq=False)
-class Apply(Expression):
-    function: str
-    arguments: tuple[Expression, ...]
-
-    @property
-    def parts(self) -> Sequence[Expression]:
-        return self.arguments
 
 
 @dataclass(frozen=True)

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from xdsl.ir import Attribute, SSAValue
 
-from ...dialects import tensor as tsr
+from ...dialects.core.access import Access, Reader, iterated
 from ...dialects.core.errors import describe
+from ...dialects.core.operators import Primitive
 from ...dialects.core.settings import encode
 from ...dialects.core.types import I64, layout_of
-from ...dialects.tensor.kernel import PRODUCTS, KernelOp, Winograd, is_unrolled, iterated
+from ...dialects.tensor.kernel import KernelOp
 from ..code import I32, Code, Reg, scalar
 from ..native.context import Word, Words, words_at
-from .describe import short_name
 from .nest import Number, least, product
 
 NANOSECONDS, CALLS, FLOPS, BYTES = range(WORDS_PER_KERNEL := 4)
@@ -41,7 +40,8 @@ class Profiler:
         yield
         elapsed, table = _now(code) - start, words_at(code, Words(code, ctx)[Word.PROFILE])
         moved = sum(_touched(code, op, product(shape(x))) * layout_of(x.type)[1].itemsize for x in tensors)
-        for column, amount in ((NANOSECONDS, elapsed), (CALLS, 1), (FLOPS, _flops(op)), (BYTES, moved)):
+        flops = op.anchor.flops(*_Static().inputs(op.anchor)) if op.anchor else 0
+        for column, amount in ((NANOSECONDS, elapsed), (CALLS, 1), (FLOPS, flops), (BYTES, moved)):
             table[row + column] += amount
 
 
@@ -54,24 +54,23 @@ def _now(code: Code) -> Reg:
 def _touched(code: Code, kernel: KernelOp, elements: Number) -> Number:
     """A kernel that reads a slice, or updates one in place, leaves the rest of that tensor alone."""
     domain = layout_of(iterated(kernel.yielded[0]).type)[0]
-    if None in domain or any(isinstance(op, PRODUCTS) or is_unrolled(op) for op in kernel.body.ops):
+    primitives = (op for op in kernel.body.ops if isinstance(op, Primitive))
+    if None in domain or kernel.anchor or any(op.access is Access.GATHER and not op.reads_part() for op in primitives):
         return elements
     return least(code, elements, product(domain))
 
 
 def _title(kernel: KernelOp) -> str:
-    names = dict.fromkeys(short_name(op) for op in kernel.body.ops if isinstance(op, tsr.Primitive))
+    names = dict.fromkeys(op.short_name() for op in kernel.body.ops if isinstance(op, Primitive))
     shape = "x".join("?" if n is None else str(n) for n in layout_of(kernel.result_types[0])[0])
     return f"{' '.join(name for name in names if name != 'view') or 'copy'} [{shape}]"
 
 
-def _flops(kernel: KernelOp) -> int:
-    """Of a product with static shapes, counted as for the direct method; else 0."""
-    for op in kernel.body.ops:
-        shapes = [[n or 0 for n in layout_of(x.type)[0]] for x in op.operands]
-        if isinstance(op, tsr.ContractOp):
-            return 2 * math.prod(dict(zip(op.terms[0] + op.terms[1], shapes[0] + shapes[1])).values())
-        if isinstance(op, Winograd):
-            (batch, height, width, channels), result = shapes[0], layout_of(op.results[0].type)[0]
-            return 18 * batch * (height - 2) * (width - 2) * channels * (result[-1] or 0)
-    return 0
+class _Static(Reader):
+    """Arithmetic is counted only where the shapes are static."""
+
+    def shape(self, value: SSAValue) -> tuple[int, ...]:
+        return tuple(n or 0 for n in layout_of(value.type)[0])
+
+    def number(self, value: SSAValue) -> int:
+        return 0

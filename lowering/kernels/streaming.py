@@ -5,47 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ...dialects.core.types import BOOL, F32, F64
+from ...dialects.core.access import SIMPLE, Apply, Expression
+from ...dialects.core.types import BOOL, F32, F64, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
-from .nest import (
-    Apply,
-    Cursor,
-    Expression,
-    Nest,
-    Number,
-    Output,
-    Read,
-    ceil_div,
-    cursor,
-    estimate,
-    filling,
-    is_static,
-    least,
-    product,
-    row_major,
-)
+from .nest import Cursor, Nest, Number, Output, Read, ceil_div, cursor, filling, is_static, least, product, row_major
 from .tasks import Grid, in_parallel, share, task_count
 from .vectors import Point, VectorSpan, lane_count, repeat, store, sweep, transpose_block, walk, widened
 
-CHEAP = {
-    "fma",
-    "add",
-    "sub",
-    "mul",
-    "neg",
-    "abs",
-    "maximum",
-    "minimum",
-    "select",
-    "cast",
-    "eq",
-    "ne",
-    "lt",
-    "le",
-    "and",
-    "or",
-}
 BLOCK = 1024
 """Elements of a long row that go to one task together."""
 LONGEST_RUN = 256
@@ -76,9 +43,7 @@ def unrolled(code: Code, nest: Nest) -> None:
 
 
 def _cycles(nest: Nest) -> Number:
-    cost = sum(
-        (1 if part.function in CHEAP else 16) if isinstance(part, Apply) else 4 for part in nest.expressions()
-    ) + 4 * len(nest.outputs)
+    cost = sum(int(part.cost) if isinstance(part, Apply) else 4 for part in nest.expressions()) + 4 * len(nest.outputs)
     return product(nest.extents) * cost // 16
 
 
@@ -165,7 +130,7 @@ def _vector_dim(nest: Nest) -> int:
     if estimate(nest.extents[last]) >= 6:
         written = nest.cursors[nest.outputs[0].place.cursor]
         return next((dim for dim in reversed(nest.dims) if is_(written.strides[dim], 1)), last)
-    work = sum(1 if part.function in CHEAP else 12 for part in nest.expressions() if isinstance(part, Apply)) + 2
+    work = sum(part.cost for part in nest.expressions() if isinstance(part, Apply)) + 2
     return min(reversed(nest.dims), key=cost)
 
 
@@ -207,7 +172,7 @@ def _is_mostly_loop(code: Code, nest: Nest, lanes: VectorSpan) -> bool:
 
 
 def _is_cheap(part: Expression) -> bool:
-    return part.function in CHEAP if isinstance(part, Apply) else not part.parts
+    return part.cost <= SIMPLE if isinstance(part, Apply) else not part.parts
 
 
 def _started(code: Code, nest: Nest, run: Callable[[Nest], None]) -> Nest:

@@ -7,11 +7,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...dialects.core.types import DType
+from ...dialects.core.types import DType, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
 from ..code.target import Target
-from .nest import Cursor, Number, ceil_div, estimate, is_static
+from .nest import Cursor, Number, ceil_div, is_static
 from .vectors import VectorSpan, lane_count, load, repeat, widened
 
 FEWEST_ACCUMULATORS = 9
@@ -72,7 +72,7 @@ def choose_tile(
 
     def cycles(tile: Tile) -> float:
         count = ceil_div(estimate(columns), tile.width) * math.prod(
-            ceil_div(n, tile.box.get(dim, 1)) if isinstance(n, int) else 256 / tile.box.get(dim, 1)
+            ceil_div(n, tile.box.get(dim, 1)) if isinstance(n, int) else estimate(n) / tile.box.get(dim, 1)
             for dim, n in rows.items()
         )
         products = tile.rows * tile.vectors

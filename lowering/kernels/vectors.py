@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
+from ...dialects.core.access import Apply, Expression
 from ...dialects.core.types import I64, DType
 from ...dialects.tensor.affine import is_, plus
 from ..code import Code, Reg, buffer, scalar
 from .describe import as_reg
-from .nest import Apply, Cursor, Expression, Nest, Number, Output, Read, Uniform
+from .nest import Cursor, Nest, Number, Output, Read, Uniform
 
 LONGEST_SHUFFLED_STRIDE = 4
 

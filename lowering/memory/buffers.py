@@ -7,20 +7,20 @@ from collections.abc import Sequence
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import tensor as tsr
+from ...dialects.core.access import Access, Reader, access_of, iterated, reads_in_step
 from ...dialects.core.types import I64, layout_of
-from ...dialects.tensor.affine import plus, times
-from ...dialects.tensor.kernel import UPDATES, KernelOp, iterated, result_shape
-from ...passes.optimize.storage import keeps_index
+from ...dialects.tensor.affine import affine, plus, times
+from ...dialects.tensor.kernel import KernelOp
 from ..code import Code, Reg
-from ..kernels.describe import Description, dtype_of, short_name
+from ..kernels.describe import Description, dtype_of
 from ..kernels.launch import launch
 from ..kernels.nest import Number, Strided
 from ..native import heap
-from .frames import Destination, Placement, updated_operand
+from .frames import Destination, Placement
 from .ownership import Held, Owner, Storage, byte_count, dense, is_scalar
 
 
-class Buffers(Owner):
+class Buffers(Owner, Reader):
     def __init__(self, code: Code, ctx: Reg, placement: Placement) -> None:
         super().__init__(code, ctx)
         self.placement = placement
@@ -71,18 +71,18 @@ class Buffers(Owner):
             case tsr.CastOp():
                 return code.cast(self.register(x), op.dtype)
             case tsr.Elementwise():
-                return code.primitive(short_name(op), *map(self.register, op.operands))
+                return code.primitive(op.short_name(), *map(self.register, op.operands))
             case _ if is_scalar(x.type):
                 return self.register(x)
         memory, offset = self.held(x).tensor, 0
         if isinstance(op, tsr.ViewOp):
-            for position, stride in zip(op.decode([self.number(n) for n in op.operands[1:]])[0], memory.strides):
+            for position, stride in zip(op.decode(self.inputs(op)[1:])[0], memory.strides):
                 offset = plus(offset, times(position.start, stride))
         return code.load(memory.data, offset)
 
     def same_memory(self, op: Operation) -> None:
         (result,), held = op.results, self.held(op.operands[0])
-        shape = result_shape(op, self.shape, self.number)
+        shape = self.result_shape(result)
         if not isinstance(op, tsr.ReshapeOp) and not held.whole:
             self.alias(result, Held(held.storage, Strided(held.tensor.data, shape, held.tensor.strides), whole=False))
         elif held.whole:
@@ -96,7 +96,7 @@ class Buffers(Owner):
     def kernel(self, op: KernelOp) -> None:
         operands = [held.tensor if isinstance(held := self.values[x], Held) else held for x in op.operands]
         shapes = Description(self.code, dict(zip(op.body.args, operands)))
-        around = {root.owner.operands[0]: i for i, root in enumerate(op.yielded) if isinstance(root.owner, tsr.PadOp)}
+        around = {iterated(root): i for i, root in enumerate(op.yielded) if access_of(root.owner) is Access.SURROUND}
         inside = {
             i: around[root]
             for i, root in enumerate(op.yielded)
@@ -107,7 +107,7 @@ class Buffers(Owner):
         ]
         results: dict[int, Held] = {}
         for i, (result, root) in enumerate(zip(op.results, op.yielded)):
-            if (base := updated_operand(op, i)) is not None:
+            if (base := op.updated_operand(i)) is not None:
                 results[i] = self._updatable(base, result, op)
             elif i not in inside:
                 donors = reusable if iterated(root) is root else []
@@ -121,9 +121,8 @@ class Buffers(Owner):
             self.hot,
         )
         for i, outer in inside.items():
-            pad, padded = op.yielded[outer].owner, results[outer].tensor
-            assert isinstance(pad, tsr.PadOp)
-            corner = sum(times(low, stride) for low, stride in zip(pad.low, padded.strides))
+            place, padded = shapes.store(op.yielded[outer]).place, results[outer].tensor
+            corner = sum(times(affine(at).start, stride) for at, stride in zip(place, padded.strides))
             memory = Strided(self.code.offset(padded.data, corner), shapes.shape(op.yielded[i]), padded.strides)
             results[i] = Held(results[outer].storage, memory, whole=False)
         for i, result in enumerate(op.results):
@@ -212,9 +211,9 @@ def _read_in_step(argument: SSAValue) -> bool:
     while pending:
         for use in pending.pop().uses:
             op = use.operation
-            if op.results and (not keeps_index(op) or (isinstance(op, UPDATES) and use.index == 0)):
+            if op.results and not reads_in_step(op, use.index):
                 return False
-            if isinstance(op, tsr.Elementwise) and op not in seen:
+            if access_of(op) is Access.MAP and op not in seen:
                 seen.add(op)
                 pending.append(op.results[0])
     return bool(layout_of(argument.type)[0])

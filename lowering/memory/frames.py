@@ -10,14 +10,13 @@ from xdsl.dialects import func
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import tensor as tsr
-from ...dialects.autodiff import Identity
+from ...dialects.core.access import Access, access_of
 from ...dialects.graph.control import yielded
 from ...dialects.graph.data import TupleOp
 from ...dialects.graph.loops import Loop
-from ...dialects.tensor.kernel import ALIASES, UPDATES, BlankOp, KernelOp
+from ...dialects.tensor.kernel import BlankOp, KernelOp
 from ..native.heap import is_small, static_bytes
 
-SAME_MEMORY = (*ALIASES, Identity)
 LINE = 64
 MOST_COPIED_ROW_BYTES = 128
 Destination: TypeAlias = int | SSAValue
@@ -29,17 +28,12 @@ def returned(op: Operation) -> list[SSAValue]:
     return [leaf for x in op.operands for leaf in (returned(x.owner) if isinstance(x.owner, TupleOp) else [x])]
 
 
-def updated_operand(kernel: KernelOp, result: int) -> SSAValue | None:
-    update = kernel.yielded[result].owner
-    return kernel.operands[kernel.body.args.index(update.operands[0])] if isinstance(update, UPDATES) else None
-
-
 def predecessor(value: SSAValue) -> SSAValue | None:
     """The value whose memory this one would like to take over."""
     op = value.owner
     if isinstance(op, KernelOp):
-        return updated_operand(op, op.results.index(value))
-    return op.operands[0] if isinstance(op, SAME_MEMORY) else None
+        return op.updated_operand(op.results.index(value))
+    return op.operands[0] if isinstance(op, Operation) and access_of(op) is Access.ALIAS else None
 
 
 class Placement:
@@ -92,7 +86,7 @@ class Placement:
             self.destinations[value] = destination
             before = predecessor(value)
             only_use = before is not None and before.has_one_use()
-            value = before if only_use or (value is result and isinstance(value.owner, SAME_MEMORY)) else None
+            value = before if only_use or (value is result and access_of(value.owner) is Access.ALIAS) else None
 
     def fits_frame(self, value: SSAValue) -> bool:
         return static_bytes(value.type) is not None and not is_small(value.type) and value not in self.escaping

@@ -11,13 +11,14 @@ from xdsl.dialects.builtin import ModuleOp, TensorType, TupleType, UnitAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects import tensor as tsr
+from ...dialects.core.access import Access, access_of
 from ...dialects.core.errors import Unsupported, named
 from ...dialects.core.settings import encode
 from ...dialects.core.types import I64, layout_of, leaves
 from ...dialects.graph.control import IfOp
 from ...dialects.graph.data import TupleGetOp, TupleOp, variants
 from ...dialects.graph.loops import Loop
-from ...dialects.tensor.kernel import BlankOp, KernelOp, result_shape
+from ...dialects.tensor.kernel import BlankOp, KernelOp
 from ...passes.rewriting.call_graph import CallGraph, functions_of, is_public
 from ..code import Code, Reg, RegType, Unit, buffer, scalar
 from ..code.target import Target
@@ -25,7 +26,7 @@ from ..kernels.profiling import Profiler
 from ..native import context, heap
 from ..native.context import WORD
 from .buffers import Buffers
-from .frames import SAME_MEMORY, Placement, returned
+from .frames import Placement, returned
 from .ownership import Held, Storage, dense, in_slot, is_scalar, kinds_of
 from .records import Variants, lower_record_op
 from .stacks import Stacks
@@ -194,10 +195,10 @@ class _Lowering(Buffers):
                 holds, *values = map(self.register, op.operands)
                 context.fail_if(code, self.ctx, ~holds, op.error, op.message, code.location, values)
             case BlankOp():
-                self.own(op.results[0], self.fresh(op.results[0], result_shape(op, self.shape, self.number)))
+                self.own(op.results[0], self.fresh(op.results[0], self.result_shape(op.results[0])))
             case tsr.Primitive() if is_scalar(op.results[0].type):
                 self.own(op.results[0], self.scalar(op))
-            case _ if isinstance(op, SAME_MEMORY):
+            case _ if access_of(op) is Access.ALIAS:
                 self.same_memory(op)
             case IfOp():
                 self.branch(op)

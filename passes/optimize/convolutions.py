@@ -15,7 +15,7 @@ from xdsl.passes import ModulePass
 
 from ...dialects import tensor as tsr
 from ...dialects.core.builder import Builder
-from ...dialects.core.types import F32
+from ...dialects.core.types import F32, estimate
 from ...dialects.core.value import Extent, Val
 from ...dialects.tensor.kernel import MOST_WINOGRAD_CHANNELS, BlankOp, ContiguousOp, WinogradOp, WinogradWeightGradOp
 from ..rewriting.dead_code import eliminate
@@ -70,7 +70,7 @@ class _Lowering(Rebuilder):
         static = all(isinstance(n, int) for n in (*weight, *output[2:]))
         if not (self.winograd and plain and static and like.dtype == F32 and max(op.padding) <= 2):
             return 0
-        filters, channels, batch = weight[0], weight[1], output[0] if isinstance(output[0], int) else 16
+        filters, channels, batch = weight[0], weight[1], estimate(output[0])
         if min(filters, channels) < 16 or max(filters, channels) > MOST_WINOGRAD_CHANNELS:
             return 0
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects import func
@@ -14,13 +13,14 @@ from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 from xdsl.passes import ModulePass
 
 from ...dialects import tensor as tsr
+from ...dialects.core.access import Access, Reader, Size, Sizes, access_of, iterated, reads_in_step
 from ...dialects.core.operators import Primitive
 from ...dialects.core.types import layout_of
 from ...dialects.graph.control import YieldOp
 from ...dialects.tensor.affine import Affine
-from ...dialects.tensor.kernel import PRODUCTS, UPDATES, KernelOp, Winograd, is_unrolled, iterated, result_shape
+from ...dialects.tensor.kernel import KernelOp
 from ..rewriting.dead_code import eliminate
-from .storage import MOST_FUSED, is_fusable, keeps_index, needs_memory, rank, reads_part, stored
+from .storage import MOST_FUSED, is_fusable, needs_memory, rank, stored
 
 MOST_RESULTS = 8
 
@@ -38,32 +38,32 @@ class Fuse(ModulePass):
                 eliminate(function)
 
 
-class _Shapes:
+class _Shapes(Reader):
     """Symbolic shapes, good only for telling that two are equal."""
 
     def __init__(self, function: func.FuncOp) -> None:
-        self.known: dict[SSAValue, Any] = {}
+        self.known: dict[SSAValue, Sizes] = {}
         for op in function.walk():
-            if isinstance(op, Primitive) and not isinstance(op, tsr.ConcatenateOp):
-                self.known[op.results[0]] = result_shape(op, self.of, self.number)
+            if isinstance(op, Primitive) and op.access is not Access.OPAQUE:
+                self.known[op.results[0]] = self.result_shape(op.results[0])
 
-    def of(self, value: SSAValue) -> tuple[Any, ...]:
+    def shape(self, value: SSAValue) -> Sizes:
         if value not in self.known:
             shape = enumerate(layout_of(value.type)[0])
             self.known[value] = tuple(Affine(0, {hash((value, axis)): 1}) if n is None else n for axis, n in shape)
         return self.known[value]
 
-    def number(self, value: SSAValue) -> Any:
+    def number(self, value: SSAValue) -> Size:
         op = value.owner
-        return self.of(op.operands[0])[op.axis] if isinstance(op, tsr.DimOp) else Affine(0, {id(value): 1})
+        return self.shape(op.operands[0])[op.axis] if isinstance(op, tsr.DimOp) else Affine(0, {id(value): 1})
 
 
 @dataclass(eq=False)
 class _Kernel:
     place: Operation
     """It runs just before this operation."""
-    domain: tuple[Any, ...]
-    roots: list[Operation]
+    domain: Sizes
+    roots: list[Primitive]
     body: dict[Operation, None] = field(default_factory=dict)
     """In an order of definitions before uses."""
     inputs: dict[SSAValue, bool] = field(default_factory=dict)
@@ -84,7 +84,7 @@ def _fuse(block: Block, shapes: _Shapes) -> None:
     outputs = _outputs(block, merger.kernels)
     made: dict[SSAValue, SSAValue] = {}
     for kernel in sorted(merger.kernels, key=lambda kernel: merger.position[kernel.place]):
-        results = [root.results[0] for root in kernel.roots if root.results[0] in outputs]
+        results = [y for root in kernel.roots if not outputs.isdisjoint(root.results) for y in root.results]
         if results:
             block.insert_op_before(op := _outline(kernel, results, made), kernel.place)
             made.update(zip(results, op.results))
@@ -95,7 +95,7 @@ def _fuse(block: Block, shapes: _Shapes) -> None:
 
 def _drop_dead(block: Block) -> None:
     for op in reversed(list(block.ops)):
-        if is_fusable(op) and op.results[0].first_use is None:
+        if is_fusable(op) and all(result.first_use is None for result in op.results):
             block.erase_op(op)
 
 
@@ -111,12 +111,11 @@ def _outline(kernel: _Kernel, results: Sequence[SSAValue], made: dict[SSAValue, 
     for op in kernel.body:
         body.add_op(op.clone_without_regions(inside))
     body.add_op(YieldOp.create(operands=[inside[result] for result in results]))
-    main = next((root for root in kernel.roots if isinstance(root, PRODUCTS)), kernel.roots[0])
     return KernelOp.create(
         operands=[made.get(value, value) for value in kernel.inputs],
         result_types=[result.type for result in results],
         regions=[Region(body)],
-        location=main.location,
+        location=kernel.roots[0].location,
     )
 
 
@@ -129,17 +128,17 @@ class _Merger:
         self.readers: dict[SSAValue, list[_Kernel]] = {}
         self.last_check = self.last_update = -1
         for op in block.ops:
-            if op in self.stored:
+            if op in self.stored and is_fusable(op):
                 self.add(self.kernel_of(op))
             elif not is_fusable(op):
                 self.note_uses([x for inner in op.walk() for x in inner.operands], op)
             if isinstance(op, tsr.CheckOp | func.CallOp) or op.regions:
                 self.last_check = self.position[op]
-            if isinstance(op, (*UPDATES, func.CallOp)) or op.regions:
+            if access_of(op) is Access.UPDATE or isinstance(op, func.CallOp) or op.regions:
                 self.last_update = self.position[op]
 
-    def kernel_of(self, root: Operation) -> _Kernel:
-        kernel = _Kernel(root, self.shapes.of(iterated(root.results[0])), [root])
+    def kernel_of(self, root: Primitive) -> _Kernel:
+        kernel = _Kernel(root, self.shapes.shape(iterated(root.results[0])), [root])
         visited: set[tuple[SSAValue, bool]] = set()
 
         def visit(value: SSAValue, in_step: bool) -> None:
@@ -150,7 +149,7 @@ class _Merger:
                 kernel.inputs[value] = in_step and kernel.inputs.get(value, True)
                 return
             for i, operand in enumerate(value.op.operands):
-                visit(operand, in_step and keeps_index(value.op) and (i > 0 or not isinstance(value.op, UPDATES)))
+                visit(operand, in_step and reads_in_step(value.op, i))
             kernel.body[value.op] = None
 
         visit(root.results[0], True)
@@ -162,8 +161,8 @@ class _Merger:
         if op.parent is self.block:
             return is_fusable(op) and op not in self.stored
         # A view from an enclosing block costs nothing to repeat, but a part of a tensor should not keep it all alive.
-        whole = isinstance(op, tsr.ViewOp) and is_fusable(op) and not reads_part(op)
-        return whole and not any(needs_memory(*use) for use in _uses(op))
+        whole = isinstance(op, tsr.ViewOp) and is_fusable(op) and not op.reads_part()
+        return whole and not any(needs_memory(use.operation, use.index) for use in op.results[0].uses)
 
     def note_uses(self, values: Sequence[SSAValue], place: Operation) -> None:
         for value in values:
@@ -180,7 +179,7 @@ class _Merger:
         if host is kernel:
             self.kernels.append(kernel)
         self.note_uses(list(host.inputs), host.place)
-        self.producer[root.results[0]] = host
+        self.producer.update(dict.fromkeys(root.results, host))
         for x in walked:
             self.readers.setdefault(x, []).append(host)
 
@@ -190,12 +189,12 @@ class _Merger:
         if not _can_share_loops(host, guest):
             return False
         inner = [x for x in guest.inputs if self.producer.get(x) is host]
-        if not all(guest.inputs[x] and _is_pointwise(x) for x in inner):
+        if not all(guest.inputs[x] and iterated(x) is x for x in inner):
             return False
         here = self.position[host.place]
         ready = all(self.defined_at(x) < here for x in guest.inputs if x not in inner)
         unguarded = self.last_check < here or _needs_no_check(guest)
-        if not (ready and unguarded and not isinstance(root, UPDATES)):
+        if not (ready and unguarded and root.access is not Access.UPDATE):
             if host.first_use <= self.position[root] or self.last_update >= here:
                 return False
             host.place = root
@@ -213,26 +212,16 @@ class _Merger:
 
 def _is_parameter(constant: tsr.ConstantOp) -> bool:
     """A float from which no instruction gains is passed in, so that kernels that differ only in it are one."""
-    special = (tsr.PowOp, tsr.Extremum, tsr.PadOp)
     plain = constant.array.dtype.kind == "f" and not constant.array.ndim and constant.array not in (0, 1)
-    return plain and not any(isinstance(use.operation, special) for use in islice(constant.results[0].uses, 16))
-
-
-def _uses(op: Operation) -> list[tuple[Operation, int]]:
-    return [(use.operation, use.index) for use in op.results[0].uses]
-
-
-def _is_pointwise(value: SSAValue) -> bool:
-    return iterated(value) is value
+    users = (use.operation for use in islice(constant.results[0].uses, 16))
+    return plain and not any(isinstance(op, Primitive) and op.gains_from_constants for op in users)
 
 
 def _needs_no_check(kernel: _Kernel) -> bool:
     """Whether it stays inside its operands whatever the checks before it find."""
     static = all(None not in layout_of(op.results[0].type)[0] for op in kernel.body)
     shapes = all(None not in layout_of(x.type)[0] for x in kernel.inputs)
-    indexed = any(
-        isinstance(op, tsr.GatherOp) or (isinstance(op, tsr.ViewOp) and op.operands[1:]) for op in kernel.body
-    )
+    indexed = any(access_of(op) in (Access.MOVE, Access.GATHER) and op.operands[1:] for op in kernel.body)
     return static and shapes and not indexed
 
 
@@ -240,13 +229,11 @@ def _can_share_loops(host: _Kernel, guest: _Kernel) -> bool:
     (root,) = guest.roots
     if host.domain != guest.domain or len(host.roots) == MOST_RESULTS or len(host.body) + len(guest.body) > MOST_FUSED:
         return False
-    if isinstance(root, (*PRODUCTS, tsr.AddAtOp, tsr.Scatter)) or any(
-        isinstance(op, (*UPDATES, Winograd)) for op in host.roots
-    ):
+    if root.access in (Access.PRODUCT, Access.OPAQUE) or root.collides:
         return False
-    if isinstance(root, tsr.SetAtOp) and root.operands[0] in host.inputs:
+    if any(op.access in (Access.UPDATE, Access.OPAQUE) for op in host.roots):
         return False
-    reductions = [op for op in (*host.roots, root) if isinstance(op, tsr.Reduction) and not is_unrolled(op)]
-    if reductions and isinstance(host.roots[0], PRODUCTS):
+    if root.access is Access.UPDATE and root.operands[0] in host.inputs:
         return False
-    return len({op.axes for op in reductions}) <= 1
+    axes = {op.axes for op in (*host.roots, root) if isinstance(op, tsr.Reduction) and op.access is Access.REDUCE}
+    return len(axes) <= (0 if host.roots[0].access is Access.PRODUCT else 1)

@@ -21,11 +21,13 @@ from xdsl.passes import ModulePass
 
 from ...dialects import tensor as tsr
 from ...dialects.autodiff import StopGradientOp
+from ...dialects.core.access import Access, access_of
 from ...dialects.core.builder import Builder
 from ...dialects.core.operators import Primitive
+from ...dialects.core.types import estimate
 from ...dialects.core.value import Val
 from ...dialects.tensor.affine import Affine, Index, compose, indices, is_, is_injective
-from ...dialects.tensor.kernel import LONGEST_UNROLLED_REDUCTION, BlankOp, ContiguousOp
+from ...dialects.tensor.kernel import BlankOp, ContiguousOp
 from ..rewriting.dead_code import eliminate
 from ..rewriting.rebuild import Rebuilder
 
@@ -62,26 +64,24 @@ class _Assignment(Rebuilder):
 
 
 def _stays_row_major(op: Operation, operands: Sequence[Val]) -> bool:
-    if isinstance(op, tsr.PadOp):
+    if access_of(op) is Access.SURROUND:
         return any(isinstance(use.operation, ContiguousOp) for use in op.results[0].uses)
-    if not isinstance(op, tsr.Elementwise):
+    if access_of(op) is not Access.MAP:
         return False
     # What is computed from an argument, as a new weight is, tends to be returned, and could then take its memory.
     return any(x.ndim and isinstance(x.ssa, BlockArgument) for x in operands) or _order(*operands) is None
 
 
 def _arranged(op: Primitive, operands: Sequence[Val], shape: Sequence[Any]) -> Val | None:
+    """A better form, if there is one. Any other primitive works in row-major order."""
     x = operands[0]
     match op:
-        case tsr.Elementwise():
-            return _elementwise(op, *operands)
+        case _ if op.access in (Access.MAP, Access.SURROUND) and (order := _order(*operands)):
+            return _restored(op.permuted(order)(*(tsr.transpose(x, order) if x.ndim else x for x in operands)), order)
         case tsr.Reduction():
             return _reduced(type(op), x, op.axes)
         case tsr.ContractOp():
             return _contracted(op, *operands)
-        case tsr.PadOp() if order := _order(x):
-            low, high = ([widths[axis] for axis in order] for widths in (op.low, op.high))
-            return _restored(tsr.pad(tsr.transpose(x, order), low, high, operands[1]), order)
         case tsr.Update():
             return _updated(type(op), x, op.decode(operands[2:]), operands[1])
         case tsr.ConcatenateOp():
@@ -96,15 +96,14 @@ def _arranged(op: Primitive, operands: Sequence[Val], shape: Sequence[Any]) -> V
 
 
 def _strides(x: Val) -> list[float]:
-    """How far apart in memory the neighbours along each axis are, taking a `?` to be large."""
+    """How far apart in memory the neighbours along each axis are."""
     source, index = x, indices(x.ndim)
     if made := x.made_by(tsr.ViewOp):
         source, index = made[1][0], made[0].decode(made[1][1:])[0]
-    sizes = [1000 if n is None else n for n in source.static_shape]
     strides = [0.0] * x.ndim
     for axis, position in enumerate(index):
         for dim, step in position.steps.items():
-            strides[dim] += (abs(step) if isinstance(step, int) else 2) * math.prod(sizes[axis + 1 :])
+            strides[dim] += (abs(step) if isinstance(step, int) else 2) * estimate(*source.static_shape[axis + 1 :])
     return strides
 
 
@@ -124,12 +123,6 @@ def _restored(x: Val, order: Sequence[int]) -> Val:
     return tsr.transpose(x, sorted(range(len(order)), key=lambda axis: order[axis]))
 
 
-def _elementwise(op: tsr.Elementwise, *operands: Val) -> Val:
-    if not (order := _order(*operands)):
-        return op(*operands)
-    return _restored(op(*(tsr.transpose(x, order) if x.ndim else x for x in operands)), order)
-
-
 def _reduced(kind: type[tsr.Reduction], x: Val, axes: Sequence[int]) -> Val:
     order, axes = _order(x) or list(range(x.ndim)), tsr.normalize_axes(axes, x.ndim)
     result = tsr.reduce(kind, tsr.transpose(x, order), [order.index(axis) for axis in axes])
@@ -138,7 +131,7 @@ def _reduced(kind: type[tsr.Reduction], x: Val, axes: Sequence[int]) -> Val:
 
 def _contracted(op: tsr.ContractOp, a: Val, b: Val) -> Val:
     """Axes of extent 1 are dropped. What a register tile cannot speed up becomes a plain sum of products."""
-    extents = dict(zip(op.terms[0] + op.terms[1], a.shape + b.shape))
+    extents = op.extents(a, b)
     left, right, out = ("".join(c for c in term if not is_(extents[c], 1)) for term in op.terms)
 
     def relabeled(x: Val, term: str, wanted: str) -> Val:
@@ -147,12 +140,11 @@ def _contracted(op: tsr.ContractOp, a: Val, b: Val) -> Val:
 
     a, b = relabeled(a, op.terms[0], left), relabeled(b, op.terms[1], right)
     free = [[letter for letter in term if letter not in other] for term, other in ((left, right), (right, left))]
-    work = math.prod(n if isinstance(n, int) else 1000 for n in extents.values())
+    work = estimate(*extents.values())
     along_batch = bool(out) and all(
         out[-1] in t and _strides(x)[t.index(out[-1])] == 1 for x, t in ((a, left), (b, right))
     )
-    depth = math.prod(n if isinstance(n := extents[c], int) else 1000 for c in left if c not in out)
-    stencil = along_batch and depth <= LONGEST_UNROLLED_REDUCTION
+    stencil = along_batch and estimate(*(extents[c] for c in left if c not in out)) <= tsr.LONGEST_UNROLLED_REDUCTION
     if work >= SMALLEST_TILED_CONTRACTION and (all(free) or (any(free) and along_batch and not stencil)):
         # Vectors run along the result's last axis, so that should be a long one that only one operand has.
         last = out[-1] if along_batch else max(free[0] + free[1], key=lambda c: (_length(extents[c]), out.index(c)))
@@ -168,7 +160,7 @@ def _contracted(op: tsr.ContractOp, a: Val, b: Val) -> Val:
 
 def _length(n: Any) -> int:
     """Any extent of 4 or more fills enough of a vector."""
-    return min(n, 4) if isinstance(n, int) else 4
+    return min(estimate(n), 4)
 
 
 def _updated(kind: type[tsr.Update], base: Val, index: Index, update: Val) -> Val:

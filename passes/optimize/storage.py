@@ -2,48 +2,46 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import tensor as tsr
-from ...dialects.core.types import StaticShape, layout_of
+from ...dialects.core.access import Access, access_of, reads_in_step
+from ...dialects.core.operators import Primitive
+from ...dialects.core.types import estimate, layout_of
 from ...dialects.graph.loops import Loop
-from ...dialects.tensor.affine import DYNAMIC
-from ...dialects.tensor.kernel import ALIASES, PRODUCTS, UPDATES, KernelOp, is_unrolled
+from ...dialects.tensor.kernel import KernelOp
 
-LAZY = (tsr.Elementwise, tsr.ViewOp, tsr.StretchOp, tsr.IotaOp, tsr.GatherOp)
-"""Primitives any element of which can be computed on demand."""
-COSTLY = (tsr.Elementary, tsr.PowOp, tsr.Atan2Op, tsr.FmodOp, tsr.DivOp, tsr.FloorDivOp, tsr.ModOp, tsr.GatherOp)
+ON_DEMAND = (Access.MAP, Access.MOVE, Access.GATHER)
 MOST_RECOMPUTED = 8
 MOST_FUSED = 160
 
 
-def _shape(value: SSAValue) -> StaticShape:
-    return layout_of(value.type)[0]
-
-
 def volume(value: SSAValue) -> int:
-    """The number of elements, taking a `?` to be large."""
-    return math.prod(1000 if n is None else n for n in _shape(value))
+    return estimate(*layout_of(value.type)[0])
 
 
 def rank(value: SSAValue) -> int:
-    return len(_shape(value))
+    return len(layout_of(value.type)[0])
 
 
-def is_fusable(op: Operation) -> bool:
-    if isinstance(op, LAZY):
-        return rank(op.results[0]) > 0 or isinstance(op, tsr.GatherOp)  # scalar code needs no kernel
-    return isinstance(op, (tsr.Reduction, tsr.PadOp, *UPDATES, *PRODUCTS))
+def is_fusable(op: Operation) -> TypeGuard[Primitive]:
+    if (access := access_of(op)) in (Access.MAP, Access.MOVE):
+        return rank(op.results[0]) > 0  # scalar code needs no kernel
+    return access not in (Access.ALIAS, Access.NONE)
 
 
-def keeps_index(op: Operation) -> bool:
-    """Whether the operation reads its operands at the very point that it is computing."""
-    return isinstance(op, (tsr.Elementwise, tsr.PadOp, tsr.Reduction, *UPDATES)) and not is_unrolled(op)
+def stored(block: Block) -> set[Operation]:
+    """The fusable operations whose results go to memory."""
+    plan = _Plan(block)
+    plan.store_what_must_be()
+    plan.store_what_is_costly()
+    for epilogue in _epilogues(block):
+        plan.finish_if_less_is_stored(epilogue)
+    return plan.roots
 
 
 class _Demand(NamedTuple):
@@ -53,73 +51,80 @@ class _Demand(NamedTuple):
 
 
 class _Recipe(NamedTuple):
-    cost: int
+    """What it takes to compute one element of a tensor from those that are stored."""
+
+    cost: float
     inputs: frozenset[SSAValue]
 
 
-def stored(block: Block) -> set[Operation]:
-    """The fusable operations whose results go to memory."""
-    position = {op: i for i, op in enumerate(block.ops)}
-    demands: dict[SSAValue, set[_Demand]] = defaultdict(set)
-    needed: set[SSAValue] = set()
-    overwritten: dict[SSAValue, list[int]] = defaultdict(list)
-    roots: set[Operation] = set()
-    shared: set[Operation] = set()
+class _Plan:
+    def __init__(self, block: Block) -> None:
+        self.position = {op: i for i, op in enumerate(block.ops)}
+        self.roots: set[Operation] = set()
+        self.shared: set[Operation] = set()
+        """Those that are wanted in several places, and so are either stored or computed again."""
+        self.demands: dict[SSAValue, set[_Demand]] = defaultdict(set)
+        self.next_update: dict[SSAValue, int] = {}
 
-    # Backwards: store what must be in memory, and for now all that is wanted in more than one place.
-    for op in reversed(block.ops):
-        for target in _overwritten_by(op):
-            overwritten[_memory(target)].append(position[op])
-        if not is_fusable(op):
-            needed.update(operand for inner in op.walk() for operand in inner.operands)
-            continue
-        result = op.results[0]
-        wanted = demands[result]
-        if result in needed or not (isinstance(op, LAZY) or is_unrolled(op)) or not rank(result):
-            roots.add(op)
-        elif isinstance(op, tsr.ViewOp | tsr.GatherOp):
-            last = max((position[demand.kernel] for demand in wanted), default=0)
-            # Read a part early, rather than keep the whole from being updated in place.
-            part = isinstance(op, tsr.GatherOp) or reads_part(op)
-            if part and any(i <= last for i in overwritten[_memory(op.operands[0])]):
-                roots.add(op)
-            elif isinstance(op, tsr.GatherOp) and len(wanted) > 1:
-                shared.add(op)
-        elif len(wanted) > 1 and not isinstance(op, tsr.IotaOp | tsr.StretchOp):
-            shared.add(op)
-        own = {_Demand(op, None)} if op in roots or op in shared else wanted
-        for i, operand in enumerate(op.operands):
-            if needs_memory(op, i):
-                needed.add(operand)
-            demands[operand] |= own if keeps_index(op) else {_Demand(demand.kernel, op) for demand in own}
+    def store_what_must_be(self) -> None:
+        """Goes backwards, so that all who want a tensor are known when it is reached."""
+        needed: set[SSAValue] = set()
+        for op in reversed(self.position):
+            self.next_update.update(dict.fromkeys(map(_memory, _overwritten_by(op)), self.position[op]))
+            if not is_fusable(op):
+                needed.update(operand for inner in op.walk() for operand in inner.operands)
+                continue
+            result = op.results[0]
+            if result in needed or op.access not in ON_DEMAND or not rank(result) or self.would_block_an_update(op):
+                self.roots.add(op)
+            elif len(self.demands[result]) > 1 and op.access is not Access.MOVE:
+                self.shared.add(op)
+            own = {_Demand(op, None)} if op in self.roots or op in self.shared else self.demands[result]
+            for i, operand in enumerate(op.operands):
+                self.demands[operand] |= own if reads_in_step(op, i) else {_Demand(kernel, op) for kernel, _ in own}
+                if needs_memory(op, i):
+                    needed.add(operand)
 
-    # Forwards: what is cheap to compute again is not worth its memory traffic.
-    recipes: dict[SSAValue, _Recipe] = {}
-    for op in filter(is_fusable, block.ops):
-        result = op.results[0]
-        parts = [recipes.get(x) or _Recipe(0, frozenset([x])) for x in set(op.operands) if rank(x)]
-        own_cost = MOST_RECOMPUTED + 1 if isinstance(op, COSTLY) or is_unrolled(op) else not isinstance(op, tsr.ViewOp)
-        repeats = max(1, volume(op.operands[0]) // max(1, volume(result))) if is_unrolled(op) else 1
-        recipe = _Recipe(
-            own_cost + repeats * sum(part.cost for part in parts), frozenset().union(*(p.inputs for p in parts))
-        )
-        if op in shared:
-            large = [x for x in recipe.inputs if 4 * volume(x) > volume(result)]
-            # If nothing else reads the input, this result can be stored in its stead.
-            replaces = any(isinstance(x, OpResult) and x.op in roots and len(demands[x]) == 1 for x in large)
-            if recipe.cost > MOST_RECOMPUTED or len(large) > 1 or replaces:
-                roots.add(op)
-        elif recipe.cost > MOST_FUSED and not isinstance(op, tsr.ViewOp):
-            roots.add(op)
-        if op not in roots:
-            recipes[result] = recipe
+    def would_block_an_update(self, op: Primitive) -> bool:
+        """Whether reading a part of a tensor late would keep the whole from being updated in place."""
+        if (update := self.next_update.get(_memory(op.operands[0]))) is None or not op.reads_part():
+            return False
+        return any(update <= self.position[demand.kernel] for demand in self.demands[op.results[0]])
 
-    # If fewer values leave a product's epilogue than it would store, it finishes and stores those instead.
-    for epilogue in _epilogues(block):
+    def store_what_is_costly(self) -> None:
+        recipes: dict[SSAValue, _Recipe] = {}
+        for op in self.position:
+            if op not in self.roots and is_fusable(op):
+                recipe = _recipe(op, recipes)
+                if self.is_worth_its_traffic(op, recipe) if op in self.shared else op.cost and recipe.cost > MOST_FUSED:
+                    self.roots.add(op)
+                else:
+                    recipes[op.results[0]] = recipe
+
+    def is_worth_its_traffic(self, op: Operation, recipe: _Recipe) -> bool:
+        """Whether computing it again takes long, or reads more than storing it would."""
+        large = [x for x in recipe.inputs if 4 * volume(x) > volume(op.results[0])]
+        takes_its_place = any(x.owner in self.roots and len(self.demands[x]) == 1 for x in large)
+        return recipe.cost > MOST_RECOMPUTED or len(large) > 1 or takes_its_place
+
+    def finish_if_less_is_stored(self, epilogue: set[Operation]) -> None:
+        """If fewer values leave a product's epilogue than it would store, it finishes and stores those instead."""
         leaving = {op for op in epilogue if any(use.operation not in epilogue for use in op.results[0].uses)}
-        if len(leaving) < len(_stored_sources(leaving, epilogue, roots)):
-            roots |= leaving
-    return roots
+        sources, pending = set(leaving), list(leaving)
+        while pending:
+            if (op := pending.pop()) not in self.roots:
+                pending += (found := epilogue.intersection(x.owner for x in op.operands) - sources)
+                sources |= found
+        if len(leaving) < len(sources & self.roots):
+            self.roots |= leaving
+
+
+def _recipe(op: Primitive, recipes: dict[SSAValue, _Recipe]) -> _Recipe:
+    parts = [recipes.get(x) or _Recipe(0, frozenset([x])) for x in set(op.operands) if rank(x)]
+    written_out = op.access is Access.GATHER and not op.reads_part()
+    repeats = max(1, volume(op.operands[0]) // max(1, volume(op.results[0]))) if written_out else 1
+    cost = min(op.cost, MOST_RECOMPUTED + 1) + repeats * sum(part.cost for part in parts)
+    return _Recipe(cost, frozenset().union(*(part.inputs for part in parts)))
 
 
 def _epilogues(block: Block) -> Iterable[set[Operation]]:
@@ -127,68 +132,53 @@ def _epilogues(block: Block) -> Iterable[set[Operation]]:
     ready: dict[SSAValue, int] = {}
     epilogues: dict[int, set[Operation]] = {}
     for position, op in enumerate(block.ops):
-        if isinstance(op, tsr.Elementwise | tsr.ViewOp | tsr.StretchOp | tsr.ConstantOp):
-            last = max((ready.get(x, -1) for x in op.operands), default=-1)
-        else:
-            last = position
-        if isinstance(op, tsr.ContractOp) and rank(op.results[0]):
+        free = (access := access_of(op)) in (Access.MAP, Access.MOVE) or isinstance(op, tsr.ConstantOp)
+        last = max((ready.get(x, -1) for x in op.operands), default=-1) if free else position
+        if access is Access.PRODUCT and rank(op.results[0]):
             epilogues[last] = {op}
-        elif isinstance(op, tsr.Elementwise) and any(x.owner in epilogues.get(last, ()) for x in op.operands):
+        elif access is Access.MAP and any(x.owner in epilogues.get(last, ()) for x in op.operands):
             epilogues[last].add(op)
         ready.update(dict.fromkeys(op.results, last))
     return epilogues.values()
 
 
-def _stored_sources(values: set[Operation], within: set[Operation], roots: set[Operation]) -> set[Operation]:
-    """The nearest stored operations from which the values are computed."""
-    found, pending = set(values), list(values)
-    while pending:
-        if (op := pending.pop()) not in roots:
-            pending += (sources := within.intersection(x.owner for x in op.operands) - found)
-            found |= sources
-    return found & roots
-
-
 def needs_memory(op: Operation, operand: int) -> bool:
+    if not isinstance(op, Primitive):
+        return False
     source = op.operands[operand].owner
-    if isinstance(op, UPDATES) and operand == 0:
-        return True
-    if isinstance(op, (*PRODUCTS, tsr.GatherOp)) and (operand == 0 or not isinstance(op, tsr.GatherOp)):
+    if operand in range(len(op.operands))[op.addressed]:
         return not isinstance(source, tsr.ViewOp) or not rank(source.operands[0])
-    if isinstance(op, tsr.ViewOp | tsr.StretchOp) and operand == 0:
-        if _is_addressed(op.results[0]):
-            return True
-        return not isinstance(source, tsr.IotaOp) and volume(op.results[0]) > volume(op.operands[0])
-    return False
+    if operand == 0 and op.access is Access.MOVE:
+        return _is_addressed(op.results[0]) or _repeats_work(op)
+    return operand == 0 and op.access is Access.UPDATE
+
+
+def _repeats_work(move: Operation) -> bool:
+    """Whether it has more elements than its source, which costs more than counting to compute."""
+    source = move.operands[0]
+    return volume(move.results[0]) > volume(source) and not isinstance(source.owner, tsr.IotaOp)
 
 
 def _is_addressed(view: SSAValue) -> bool:
-    """Whether some operation walks the memory behind this view by itself."""
-    users = [use.operation for use in view.uses]
+    """Whether some operation may walk the memory behind this view by itself."""
+    users = (use.operation for use in view.uses)
     return any(
-        isinstance(op, (*PRODUCTS, tsr.GatherOp)) or (isinstance(op, tsr.ViewOp) and _is_addressed(op.results[0]))
+        _is_addressed(op.results[0]) if isinstance(op, tsr.ViewOp) else is_fusable(op) and op.operands[op.addressed]
         for op in users
     )
 
 
-def reads_part(view: tsr.ViewOp) -> bool:
-    fixed = any(row[0] == DYNAMIC or not any(row[1:]) for row, n in zip(view.index, _shape(view.operands[0])) if n != 1)
-    return fixed or volume(view.results[0]) < volume(view.operands[0])
-
-
 def _memory(value: SSAValue) -> SSAValue:
-    while isinstance(op := value.owner, ALIASES):
+    while isinstance(op := value.owner, Operation) and access_of(op) is Access.ALIAS:
         value = op.operands[0]
     return value
 
 
 def _overwritten_by(op: Operation) -> Iterator[SSAValue]:
     for inner in op.walk():
-        if isinstance(inner, UPDATES):
+        if access_of(inner) is Access.UPDATE:
             yield inner.operands[0]
         elif isinstance(inner, Loop):
             yield from inner.initial
         elif isinstance(inner, KernelOp):
-            for result in inner.yielded:
-                if isinstance(update := result.owner, UPDATES):
-                    yield inner.operands[inner.body.args.index(update.operands[0])]
+            yield from filter(None, map(inner.updated_operand, range(len(inner.results))))

@@ -6,7 +6,6 @@ residuals. Once the caller has stored them somewhere, the template is copied wit
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -14,9 +13,10 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ....dialects import tensor as tsr
+from ....dialects.core.access import DIVISION, SIMPLE
 from ....dialects.core.builder import Builder
 from ....dialects.core.operators import Operator
-from ....dialects.core.types import is_dynamic, layout_of
+from ....dialects.core.types import estimate, is_dynamic, is_float_tensor, layout_of
 from ....dialects.core.value import Val
 from ...rewriting.rebuild import Rebuilder
 from ..questions import block_of
@@ -28,9 +28,6 @@ if TYPE_CHECKING:
 
 LARGEST_STACKED = 4096
 """Bytes. A tape holds a static tensor up to this size by value, and anything else by reference."""
-GUESSED_EXTENT = 1024
-COSTLY = (tsr.Elementary, tsr.PowOp, tsr.Atan2Op, tsr.FmodOp, tsr.DivOp)
-REARRANGING = (tsr.ViewOp, tsr.Shaped, tsr.ConcatenateOp, tsr.PadOp, tsr.IotaOp, tsr.DimOp)
 
 
 def weight(type: Attribute) -> int:
@@ -38,7 +35,7 @@ def weight(type: Attribute) -> int:
     if not isinstance(type, TensorType):
         return 8
     shape, dtype = layout_of(type)
-    return dtype.itemsize * math.prod(GUESSED_EXTENT if n is None else n for n in shape)
+    return dtype.itemsize * estimate(*shape)
 
 
 def is_stackable(type: Attribute) -> bool:
@@ -47,9 +44,9 @@ def is_stackable(type: Attribute) -> bool:
 
 def is_cheap(op: Operation) -> bool:
     """Whether running the operation again costs about as little as storing and loading its result."""
-    if isinstance(op, tsr.DivOp):
-        return not is_stackable(op.results[0].type)
-    return isinstance(op, (tsr.Elementwise, *REARRANGING)) and not isinstance(op, (*COSTLY, tsr.Adjoint))
+    type = op.results[0].type
+    quickly_loaded = is_float_tensor(type) and is_stackable(type)  # an integer mostly follows from a counter
+    return isinstance(op, Operator) and op.cost <= (SIMPLE if quickly_loaded else DIVISION)
 
 
 class Halves:

@@ -9,9 +9,9 @@ import numpy as np
 
 from ...dialects.core.types import Array
 from ..code import Code, Reg
-from .nest import Cursor, Nest, Number, Strided
-from .sharing import call_shared
-from .vectors import Point, VectorSpan, lane_count, load, store, sweep
+from ..kernels.nest import Cursor, Nest, Number, Strided
+from ..kernels.sharing import call_shared
+from ..kernels.vectors import Point, VectorSpan, lane_count, load, store, sweep
 
 
 @cache

@@ -9,18 +9,31 @@ from __future__ import annotations
 
 import itertools
 
+from ...dialects.core.types import estimate
 from ...dialects.tensor.affine import is_
+from ...dialects.tensor.kernel import WinogradOp, WinogradWeightGradOp
 from ..code import Code, Reg
-from .contraction import Scratch
-from .nest import Cursor, Number, Strided, ceil_div, copying, estimate, filling, least, product, row_major, summing
-from .streaming import stream
-from .tasks import Grid, in_parallel, share
-from .tiles import LINE, Tile, choose_tile, column_lanes, multiply
-from .vectors import repeat
+from ..kernels.contraction import Scratch
+from ..kernels.nest import Cursor, Number, Strided, ceil_div, copying, filling, least, product, row_major, summing
+from ..kernels.streaming import stream
+from ..kernels.tasks import Grid, in_parallel, share
+from ..kernels.tiles import LINE, Tile, choose_tile, column_lanes, multiply
+from ..kernels.vectors import repeat
+from . import lower_routine
 from .winograd_transforms import transform
 
 SKEW = 16
 """Added to each plane, so that planes do not compete for one set of the cache."""
+
+
+@lower_routine.register
+def _convolution(op: WinogradOp, code: Code, workspace: Scratch, x: Strided, w: Strided, y: Strided) -> None:
+    Convolution(code, op.tile, x, y.shape[3], workspace).run(w, y, op.adjoint)
+
+
+@lower_routine.register
+def _gradient(op: WinogradWeightGradOp, code: Code, workspace: Scratch, x: Strided, dy: Strided, dw: Strided) -> None:
+    WeightGradient(code, op.tile, x, dw.shape[3], workspace).run(dy, dw)
 
 
 class _Planes:

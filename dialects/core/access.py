@@ -1,0 +1,142 @@
+"""How a primitive reads its operands and writes its result. Fusion, the memory plan and the lowerings ask only this."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, cast
+
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+
+from .types import DType, layout_of
+
+if TYPE_CHECKING:
+    from ..tensor.affine import Affine
+    from .operators import Primitive
+
+Size: TypeAlias = Any
+"""An `int` where it is known. Otherwise whatever has arithmetic and stands for it in the pass that asks."""
+Sizes: TypeAlias = tuple[Size, ...]
+Place: TypeAlias = "Sequence[Affine | Expression]"
+"""An index into a tensor. Its first positions may be data, as those of a gather are."""
+
+FREE, SIMPLE, DIVISION, COSTLY = 0, 1, 12, 16
+"""Costs, in about as many instructions for each element of the result."""
+
+
+class Access(Enum):
+    """The first three kinds can give any `element` on demand. The next three walk an operand, and `store` it."""
+
+    MAP = "Each element is a function of the operands' elements at the same index."
+    MOVE = "Each element is one of the first operand, at an affine index; or it is its own index."
+    GATHER = "Each element comes from a few of the first operand, which may lie anywhere."
+    REDUCE = "Combines the elements of the first operand."
+    SURROUND = "The first operand, in a frame that the second fills."
+    UPDATE = "The first operand, with the second written into it. It works in place if nothing else needs it."
+    PRODUCT = "A contraction, which reads its operands many times."
+    OPAQUE = "A routine, whose code is its own."
+    ALIAS = "The very memory of the first operand."
+    NONE = "No kernel holds it."
+
+
+def access_of(op: Operation | Block) -> Access:
+    return getattr(op, "access", Access.NONE)
+
+
+def reads_in_step(op: Operation, operand: int) -> bool:
+    """Whether the operation reads this operand only at the very point that a kernel has reached."""
+    access = access_of(op)
+    return access in (Access.MAP, Access.REDUCE, Access.SURROUND) or (access is Access.UPDATE and operand > 0)
+
+
+def iterated(root: SSAValue) -> SSAValue:
+    """The tensor over whose elements a kernel loops in order to produce `root`."""
+    if (access := access_of(root.owner)) in (Access.REDUCE, Access.SURROUND, Access.UPDATE):
+        return cast(Operation, root.owner).operands[1 if access is Access.UPDATE else 0]
+    return root
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    """One element of a tensor. The leaves are those of the `Reader`."""
+
+    dtype: DType
+
+    @property
+    def parts(self) -> Sequence[Expression]:
+        return ()
+
+
+@dataclass(frozen=True, eq=False)
+class Apply(Expression):
+    function: str
+    arguments: tuple[Expression, ...]
+    cost: float = SIMPLE
+
+    @property
+    def parts(self) -> Sequence[Expression]:
+        return self.arguments
+
+
+class Store(NamedTuple):
+    """Where in the result the element of one point goes."""
+
+    place: Place
+    combine: str | None = None
+    """The element-wise primitive by which it joins what is there already."""
+    identity: float | None = None
+    """Given for a reduction, whose result starts as this."""
+    frame: Sequence[tuple[Sizes, Sizes]] = ()
+    """The corner and the extents of each box that no point reaches, and that the second operand fills."""
+
+
+class Measured(Protocol):
+    """A `Val` or an `Input`."""
+
+    @property
+    def shape(self) -> Sizes: ...
+
+
+class Reader:
+    """What a pass knows of values in the IR. It puts its questions to a primitive through `Input`s."""
+
+    def shape(self, value: SSAValue) -> Sizes:
+        raise NotImplementedError
+
+    def number(self, value: SSAValue) -> Size:
+        """The value of an integer scalar."""
+        raise NotImplementedError
+
+    def element(self, value: SSAValue, place: Place) -> Expression:
+        raise NotImplementedError
+
+    def step(self, extent: Size) -> Size:
+        """0 for an extent that turns out to be 1, and otherwise 1."""
+        raise NotImplementedError
+
+    def inputs(self, op: Operation) -> list[Input]:
+        return [Input(self, operand) for operand in op.operands]
+
+    def result_shape(self, value: SSAValue) -> Sizes:
+        """That of a primitive's result."""
+        if None not in (static := layout_of(value.type)[0]):
+            return static
+        op = cast("Primitive", value.owner)
+        found = op.shapes(*self.inputs(op))[cast(OpResult, value).index]
+        return tuple(n if m is None else m for m, n in zip(static, found))
+
+
+@dataclass(frozen=True)
+class Input:
+    """An operand, as a `Reader` sees it."""
+
+    reader: Reader
+    value: SSAValue
+
+    @property
+    def shape(self) -> Sizes:
+        return self.reader.shape(self.value)
+
+    def __getitem__(self, place: Place) -> Expression:
+        return self.reader.element(self.value, place)
