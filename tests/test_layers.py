@@ -3,9 +3,17 @@
 import ast
 import re
 from importlib.util import resolve_name
+from inspect import get_annotations
 from pathlib import Path
 
 import pytest
+from xdsl.context import Context
+from xdsl.ir import Attribute, Block, OpResult, Region, Use
+from xdsl.irdl import IRDLOperation
+from xdsl.parser import Parser
+from xdsl.passes import ModulePass
+from xdsl.printer import Printer
+from xdsl.utils.mlir_lexer import MLIRLexer
 
 ROOT = Path(__file__).parent.parent
 LAYERS = ["dialects", "passes", "lowering", "runtime", "frontend", "tools"]
@@ -46,3 +54,40 @@ def test_no_layer_imports_one_of_ours_by_a_string():
     ours = re.compile(rf"""import_module\(\s*f?["'](\.|pullback)|["']\.+({"|".join(LAYERS)})\.""")
     files = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
     assert not [path for path in files if ours.search(path.read_text(encoding="utf-8"))]
+
+
+def private_names_of_xdsl():
+    classes = Attribute, Block, Context, MLIRLexer, ModulePass, OpResult, IRDLOperation, Parser, Printer, Region, Use
+    names = {name for cls in classes for base in cls.__mro__ for name in (*vars(base), *get_annotations(base))}
+    return {name for name in names if name.startswith("_") and not name.startswith(("__", "_abc"))}
+
+
+def private_names_used(text):
+    """Names with an underscore that the source reads, sets, imports or overrides. A class's own `self._x` counts only
+    if the class has a base, which may be xDSL's."""
+    tree = ast.parse(text)
+    alone = (cls for cls in ast.walk(tree) if isinstance(cls, ast.ClassDef) and not cls.bases)
+    own = {node for cls in alone for node in ast.walk(cls) if getattr(getattr(node, "value", 0), "id", 0) == "self"}
+    for node in set(ast.walk(tree)) - own:
+        if isinstance(node, ast.Attribute):
+            yield node.attr
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):  # for getattr
+            yield node.value
+        elif isinstance(node, ast.ClassDef) and node.bases:
+            yield from (member.name for member in node.body if isinstance(member, ast.FunctionDef))
+            yield from (member.targets[0].id for member in node.body if is_plain_assignment(member))
+
+
+def is_plain_assignment(node):
+    return isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
+
+
+def test_one_module_touches_the_private_api_of_xdsl():
+    private, found = private_names_of_xdsl(), {}
+    for path in (path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")):
+        text = path.read_text(encoding="utf-8")
+        imported = [name for name in imports(text, "a.b.c.d.e.f") if name.startswith("xdsl") and "._" in name]
+        if names := [*imported, *private.intersection(private_names_used(text))]:
+            found[path.relative_to(ROOT).as_posix()] = names
+    assert {"_operand_uses", "_get_op_by_name"} <= set(found.pop("dialects/core/xdsl_internals.py"))
+    assert not found

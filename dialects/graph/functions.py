@@ -17,6 +17,7 @@ from xdsl.traits import Pure
 from ..core.errors import BadType
 from ..core.operators import Op
 from ..core.value import Val
+from ..core.xdsl_internals import parse_defined_operand
 from ..syntax.operations import parse_signature, print_settings
 from .control import check_region, parse_results, print_arguments, print_region, print_results
 from .data import Symbols, emit, expect_signature, first_type, parse_arguments
@@ -114,7 +115,7 @@ class Calling(Op):
     def parse(cls, parser: Parser) -> Self:
         name = parser.parse_optional_symbol_name()
         # A closure's type is not written out, so it must already be defined.
-        parse_closure = partial(parser.expect, parser._parse_optional_operand_without_type, "expected a callee")
+        parse_closure = partial(parser.expect, partial(parse_defined_operand, parser), "expected a callee")
         closures = [] if name else parser.parse_comma_separated_list(parser.Delimiter.NONE, parse_closure)
         unresolved, attributes = parse_arguments(parser), dict(parser.parse_optional_attr_dict())
         if name:

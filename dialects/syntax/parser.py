@@ -19,40 +19,35 @@ from xdsl.dialects.builtin import (
     UnknownLoc,
 )
 from xdsl.ir import Attribute, Data, Operation, ParametrizedAttribute, Region, SSAValue, TypeAttribute
-from xdsl.parser import Parser, ParserState, UnresolvedOperand
+from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.exceptions import ParseError
-from xdsl.utils.lexer import Input
-from xdsl.utils.mlir_lexer import MLIRLexer, MLIRTokenKind
+from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from ..core.errors import BadValue, Error, describe, position, suggest
 from ..core.limits import DEEPEST_NESTING, LARGEST_CONSTANT, LARGEST_TYPE
 from ..core.operators import OPERATIONS
 from ..core.types import DTYPES, DType
+from ..core.xdsl_internals import LiteralElement, OpenParser
 
 T = TypeVar("T")
 
 
-class _Lexer(MLIRLexer):
-    # xDSL's pattern, made possessive: it takes exponential time to find that a string has no end.
-    _unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
-
-
-class ExactParser(Parser):
+class ExactParser(OpenParser):
     def __init__(self, context: Context, text: str, name: str) -> None:
-        self._name = name
+        self._file = name
         self._line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
         self._depth = 0
         self._measures: dict[int, tuple[int, int]] = {}
         self._first_uses: dict[str, int] = {}
         super().__init__(context, "", name)
         try:
-            self._parser_state = ParserState(_Lexer(Input(text, name)))
+            self.start_reading(text, name)
         except ParseError as error:  # it reads the first token
             raise self._error(error.msg, error.span.start) from None
 
     def read_module(self) -> ModuleOp:
         """The whole text as a module. Whatever is wrong with it is an `Error`."""
-        if self._current_token.kind is MLIRTokenKind.EOF:
+        if self.token.kind is MLIRTokenKind.EOF:
             return ModuleOp([])
         try:
             return self.parse_module()
@@ -78,7 +73,7 @@ class ExactParser(Parser):
 
     def _position(self, offset: int) -> FileLineColLoc:
         line = bisect_right(self._line_starts, offset)
-        return position(self._name, line, offset - self._line_starts[line - 1] + 1)
+        return position(self._file, line, offset - self._line_starts[line - 1] + 1)
 
     def _error(self, message: str, offset: int) -> Error:
         return BadValue(message, describe(self._position(offset)))
@@ -96,8 +91,8 @@ class ExactParser(Parser):
             self._first_uses.setdefault(operand.operand_name, operand.span.start)
         return value
 
-    def _get_op_by_name(self, name: str) -> type[Operation]:
-        if found := self.ctx.get_optional_op(name, dialect_stack=self._parser_state.dialect_stack):
+    def operation_named(self, name: str) -> type[Operation]:
+        if found := self.ctx.get_optional_op(name, dialect_stack=self.dialects):
             return found
         known = {*OPERATIONS, *(op.name for op in self.ctx.loaded_ops)}
         elsewhere = [f"graph.{name.rpartition('.')[2]}", f"tsr.{name.rpartition('.')[2]}"]  # nn.relu, tensor.add
@@ -106,8 +101,8 @@ class ExactParser(Parser):
 
     def parse_comma_separated_list(self, delimiter: Any, parse: Callable[[], T], context_msg: str = "") -> list[T]:
         """xDSL misses the parentheses around the result types of a `linalg.generic` that has several."""
-        in_linalg = self._parser_state.dialect_stack[-1] == "linalg"
-        if in_linalg and parse == self.parse_attribute and self._current_token.kind is MLIRTokenKind.L_PAREN:
+        in_linalg = self.dialects[-1] == "linalg"
+        if in_linalg and parse == self.parse_attribute and self.token.kind is MLIRTokenKind.L_PAREN:
             delimiter = self.Delimiter.PAREN
         return super().parse_comma_separated_list(delimiter, parse, context_msg)
 
@@ -131,9 +126,7 @@ class ExactParser(Parser):
     def parse_optional_attribute(self) -> Attribute | None:
         return self._nested(super().parse_optional_attribute)
 
-    def _parse_alias_def(self) -> None:
-        start, name = self.pos, self._current_token.text
-        super()._parse_alias_def()
+    def check_alias(self, name: str, start: int) -> None:
         size, depth = self._measure(self.attribute_aliases[name])
         if size > LARGEST_TYPE or depth > 2 * DEEPEST_NESTING:  # a level of text is a type and its list of parts
             limits = f"has more than {LARGEST_TYPE} parts or is nested more than {DEEPEST_NESTING} deep"
@@ -149,22 +142,20 @@ class ExactParser(Parser):
 
     # Literals
 
-    def _parse_dense_literal_type(self) -> Any:
-        start, type = self.pos, super()._parse_dense_literal_type()
-        if math.prod(type.get_shape()) > LARGEST_CONSTANT:
+    def check_literal_type(self, shape: Sequence[int], start: int) -> None:
+        if math.prod(shape) > LARGEST_CONSTANT:
             self.raise_error(f"a literal holds at most {LARGEST_CONSTANT} elements; pass it as an argument", start)
-        return type
 
     def parse_dense_int_or_fp_elements_attr(self, type: Any) -> DenseIntOrFPElementsAttr:
         """xDSL reads a hexadecimal float as an integer, where MLIR means its bits."""
         start = self.pos
         self.parse_punctuation("<", " in dense attribute")
-        if self._current_token.kind not in (MLIRTokenKind.STRING_LIT, MLIRTokenKind.GREATER):
-            elements, shape = self._parse_tensor_literal()
+        if self.token.kind not in (MLIRTokenKind.STRING_LIT, MLIRTokenKind.GREATER):
+            elements, shape = self.parse_literal()
             self.parse_punctuation(">", " in dense attribute")
             if (stated := type) is None:
                 self.parse_punctuation(":", " in dense attribute")
-                stated = self._parse_dense_literal_type()
+                stated = self.parse_literal_type()
             dtype = DTYPES.get(stated.element_type)
             if dtype is not None and (dtype.kind == "f" or (dtype.kind == "i" and isinstance(stated, TensorType))):
                 if shape and tuple(shape) != stated.get_shape():
@@ -172,10 +163,10 @@ class ExactParser(Parser):
                 data = b"".join(self._bytes_of(element, dtype) for element in elements)
                 repeats = 1 if shape else math.prod(stated.get_shape())
                 return DenseIntOrFPElementsAttr(stated, BytesAttr(data * repeats))
-        self._resume_from(start)
+        self.go_back_to(start)
         return super().parse_dense_int_or_fp_elements_attr(type)
 
-    def _bytes_of(self, element: Parser._TensorLiteralElement, dtype: DType) -> bytes:
+    def _bytes_of(self, element: LiteralElement, dtype: DType) -> bytes:
         value, text = element.value, element.span.text
         if isinstance(value, bool | tuple) or (dtype.kind == "i" and isinstance(value, float)):
             self.raise_error(f"{text} is not a value of {dtype}", element.span)

@@ -11,11 +11,12 @@ import numpy as np
 from xdsl.dialects import arith, func
 from xdsl.dialects import vector as vector_dialect
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, LocationAttr, UnknownLoc
-from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValues, Use
+from xdsl.ir import Attribute, Block, Operation, Region
 from xdsl.irdl import IRDLOperation
 
 from ...dialects.core.settings import encode
 from ...dialects.core.types import BOOL, F64, I64, DType
+from ...dialects.core.xdsl_internals import append_new
 from .kinds import INDEX, WORD, RegType, scalar, vector
 from .reg import Number, Reg
 
@@ -77,27 +78,16 @@ class Blocks:
         attributes: Attributes = NONE,
         regions: Sequence[Block] = (),
     ) -> list[Reg]:
-        """Appends an operation. Its fields are set directly, which is several times faster than `cls.create`."""
-        op, block, code = object.__new__(cls), self._block, cast("Code", self)
-        uses: list[Use] = []
-        for index, operand in enumerate(operands):
+        code = cast("Code", self)
+        for operand in operands:
             assert operand.code is code, f"{operand} belongs to another function"
-            uses.append(use := Use(op, index))
-            operand.value.add_use(use)
-        op._operands, op._operand_uses = SSAValues([operand.value for operand in operands]), tuple(uses)
-        op.results = results = SSAValues([OpResult(kind.type, op, index) for index, kind in enumerate(kinds)])
+        op = append_new(self._block, cls, [operand.value for operand in operands], [kind.type for kind in kinds])
         defaults = _default_properties(cls)
         op.properties, op.attributes = ({}, {**attributes}) if defaults is None else ({**defaults, **attributes}, {})
         op.location = self.location
         for body in regions:
             op.add_region(Region(body))
-        op.parent, op._prev_op = block, block._last_op
-        if block._last_op is None:
-            block._first_op = op
-        else:
-            block._last_op._next_op = op
-        block._last_op = op
-        return [Reg(code, result, kind) for result, kind in zip(results, kinds)]
+        return [Reg(code, result, kind) for result, kind in zip(op.results, kinds)]
 
     def _pure(
         self,

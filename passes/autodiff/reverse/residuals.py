@@ -18,6 +18,7 @@ from ....dialects.core.builder import Builder
 from ....dialects.core.operators import Operator
 from ....dialects.core.types import estimate, is_dynamic, is_float_tensor, layout_of
 from ....dialects.core.value import Val
+from ....dialects.core.xdsl_internals import withdraw_uses
 from ...rewriting.rebuild import Rebuilder
 from ..questions import block_of
 from .adjoints import Adjoints
@@ -89,8 +90,7 @@ class Halves:
         needed = {operand for op in self._backward.walk() for operand in op.operands}
         # The template must not keep forward values alive. It can still be read.
         for op in self._backward.walk():
-            for operand, use in zip(op.operands, op._operand_uses):
-                operand.remove_use(use)
+            withdraw_uses(op)
         counting = {self.forward.args[i] for i in counters or ()}
         self._recomputed = self._plan(needed, counting, repeated=counters is not None)
         defined = [*self.forward.args, *(result for op in self.forward.ops for result in op.results)]

@@ -1,0 +1,86 @@
+"""All that we use of xDSL's private API, under names of our own. Check this file when xDSL's version changes."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues, Use
+from xdsl.parser import Parser, ParserState
+from xdsl.utils.lexer import Input
+from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken
+
+LiteralElement = Parser._TensorLiteralElement
+parse_defined_operand = Parser._parse_optional_operand_without_type
+
+
+def append_new(
+    block: Block, cls: type[Operation], operands: Sequence[SSAValue], types: Sequence[Attribute]
+) -> Operation:
+    """Several times faster than `cls.create`. The caller must set the attributes, properties and location."""
+    op = object.__new__(cls)
+    uses = [Use(op, index) for index in range(len(operands))]
+    for operand, use in zip(operands, uses):
+        operand.add_use(use)
+    op._operands, op._operand_uses = SSAValues(operands), tuple(uses)
+    op.results = SSAValues([OpResult(type, op, index) for index, type in enumerate(types)])
+    op.parent, op._prev_op = block, block._last_op
+    if block._last_op is None:
+        block._first_op = op
+    else:
+        block._last_op._next_op = op
+    block._last_op = op
+    return op
+
+
+def withdraw_uses(op: Operation) -> None:
+    """The operation can still be read, but no longer counts as a use of its operands."""
+    for operand, use in zip(op.operands, op._operand_uses):
+        operand.remove_use(use)
+
+
+class _Lexer(MLIRLexer):
+    # xDSL's pattern, made possessive: it takes exponential time to find that a string has no end.
+    _unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
+
+
+class OpenParser(Parser):
+    """Shows a subclass its state, and calls it at three more points."""
+
+    go_back_to, parse_literal = Parser._resume_from, Parser._parse_tensor_literal
+
+    def start_reading(self, text: str, name: str) -> None:
+        self._parser_state = ParserState(_Lexer(Input(text, name)))
+
+    @property
+    def token(self) -> MLIRToken:
+        return self._current_token
+
+    @property
+    def dialects(self) -> list[str]:
+        """Those of the operations that are being read, innermost last."""
+        return self._parser_state.dialect_stack
+
+    @abstractmethod
+    def operation_named(self, name: str) -> type[Operation]: ...
+    @abstractmethod
+    def check_alias(self, name: str, start: int) -> None: ...
+    @abstractmethod
+    def check_literal_type(self, shape: Sequence[int], start: int) -> None: ...
+
+    def _get_op_by_name(self, name: str) -> type[Operation]:
+        return self.operation_named(name)
+
+    def _parse_alias_def(self) -> None:
+        start, name = self.pos, self.token.text
+        super()._parse_alias_def()
+        self.check_alias(name, start)
+
+    def parse_literal_type(self) -> Any:
+        start, type = self.pos, super()._parse_dense_literal_type()
+        self.check_literal_type(type.get_shape(), start)
+        return type
+
+    _parse_dense_literal_type = parse_literal_type
