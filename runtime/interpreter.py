@@ -158,7 +158,7 @@ class Interpreter:
             raise BadValue(f"the length {length} is negative")
         for x in xs:
             if len(x) != length:
-                raise BadValue(f"cannot scan {length} steps over the shape {list(x.shape)}")
+                raise BadValue(f"the lengths to scan differ: {length} and {len(x)}")
         rows: list[Sequence[Array]] = []
         for i in range(length)[::order]:
             results = yield self.run(op.body, [*carried, *(x[i, ...] for x in xs)], frame, depth)

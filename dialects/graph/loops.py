@@ -225,7 +225,7 @@ def scan(
     """What `graph.scan` means, as a `graph.for`."""
     tsr.require(length >= 0, "the length {} is negative", length)
     for x in xs:
-        tsr.require(tsr.equal(x.shape[0], length), "cannot scan {} steps over the shape {}", length, x.shape)
+        tsr.require(tsr.equal(x.shape[0], length), "the lengths to scan differ: {} and {}", length, x.shape[0])
 
     def step(i: Val, *carried: Val) -> Sequence[Val]:
         return body(*carried, *(tsr.pick(x, 0, length - 1 - i if reverse else i) for x in xs))

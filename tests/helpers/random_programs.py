@@ -359,7 +359,7 @@ class Program:
         """Gives the last carried value, or something of what the loop stacks if it has a `row`."""
         if not row:
             return self.define(f"{head} {body}", *types)[-1]
-        stack = row.replace("<", "<?x")
+        stack = {REAL: DYNAMIC, VECTOR: "tensor<?x3xf64>", DYNAMIC: "tensor<?x?xf64>"}[row]
         rows = self.define(f"{head} -> {stack} {body}", *types, stack)[-1]
         return self.op("sum", [self.op("sin", [rows], stack)], REAL)
 
