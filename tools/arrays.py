@@ -14,7 +14,7 @@ import numpy as np
 from ..dialects.core.errors import BadFile, BadValue, MissingFile
 from ..dialects.core.types import Array
 from ..runtime.values import Data
-from .console import write_output
+from .console import write_outputs
 
 NAMES = {"true": True, "false": False, "inf": math.inf, "nan": math.nan}
 FORMS = "a .npy or .npz file, a number, a list such as [1.0,2.0], a tuple such as (1.0,'x.npy'), or Cons(1.0,Nil())"
@@ -99,4 +99,4 @@ def save_results(results: tuple[Any, ...], path: str) -> None:
         np.save(buffer, *arrays.values())
     else:
         raise BadValue(f"a .npy file holds one array, but there are {len(arrays)}; use .npz", path)
-    write_output(path, buffer.getvalue())
+    write_outputs((path, buffer.getvalue()))

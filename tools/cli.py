@@ -17,7 +17,7 @@ from ..passes.upstream.importer import imported
 from ..runtime import program
 from . import draw
 from .arrays import FORMS, read_arguments, save_results, show_results
-from .console import ArgumentParser, exit_status, read_input, read_module, report, write_output
+from .console import ArgumentParser, exit_status, read_input, read_module, report, write_outputs
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -74,9 +74,8 @@ def _compile(module: ModuleOp, file: str, options: Namespace) -> None:
     for function in [_chosen_function(module, options.function, file)] if options.function or not public else public:
         interface.add(function)
     exported = export.export(module, interface, target, {})
-    write_output(options.output, exported.object_code)
-    if options.header is not None:
-        write_output(options.header, exported.header)
+    headers = [(options.header, exported.header)] if options.header else []
+    write_outputs((options.output, exported.object_code), *headers)
 
 
 def _check_grad(module: ModuleOp, function: func.FuncOp, options: Namespace) -> None:
@@ -103,7 +102,7 @@ def _draw(module: ModuleOp, function: func.FuncOp, options: Namespace) -> None:
     suffix = Path(options.output).suffix.lower().lstrip(".")
     format = options.format or (suffix if suffix in ("svg", "png", "pdf") else "dot")
     dot = draw.to_dot(function)
-    write_output(options.output, dot if format == "dot" else draw.render(dot, format))
+    write_outputs((options.output, dot if format == "dot" else draw.render(dot, format)))
 
 
 def positions(text: str) -> tuple[int, ...]:

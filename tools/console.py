@@ -5,17 +5,16 @@ from __future__ import annotations
 import argparse
 import os
 import re
-import shutil
 import sys
 from collections.abc import Callable
 from importlib.metadata import entry_points, version
-from pathlib import Path
 from typing import Any, NoReturn
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.core.errors import BadFile, BadValue, Error, suggest
+from ..dialects.core.errors import BadValue, Error, suggest
 from ..dialects.syntax.text import decode, parse, read_text
+from ..runtime.files import replace_files
 
 STDIN = "<stdin>"
 
@@ -65,29 +64,13 @@ def read_module(text: str, name: str) -> ModuleOp:
     return load_module(name)
 
 
-def write_output(path: str, data: str | bytes) -> None:
-    """A failure leaves the file as it was: the data goes to a neighbour, which then takes its place."""
-    data = data.encode() if isinstance(data, str) else data
-    if path == "-":
-        sys.stdout.flush()
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-        return
-    try:
-        if Path(path).exists() and not Path(path).is_file():  # such as /dev/null or a pipe
-            Path(path).write_bytes(data)
-            return
-        target = Path(os.path.realpath(path))
-        draft = target.with_name(f".pullback-{os.getpid()}.tmp")
-        try:
-            draft.write_bytes(data)
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise BadFile(f"cannot be written: {error.strerror}", path) from None
+def write_outputs(*outputs: tuple[str, str | bytes]) -> None:
+    """Each is a path, or "-" for the standard output, and its contents. A failure leaves all files as they were."""
+    encoded = [(path, data.encode() if isinstance(data, str) else data) for path, data in outputs]
+    replace_files(*(output for output in encoded if output[0] != "-"))
+    sys.stdout.flush()
+    sys.stdout.buffer.writelines(data for path, data in encoded if path == "-")
+    sys.stdout.buffer.flush()
 
 
 def place_of(error: Error, name: str) -> tuple[int, int] | None:

@@ -17,7 +17,7 @@ from ..dialects.syntax.text import our_dialects, to_text
 from ..lowering.stages import Pipeline
 from ..passes.manager.pipeline import Instruments
 from ..passes.manager.registry import PASSES, pass_named
-from .console import ArgumentParser, exit_status, read_input, read_module, report, write_output
+from .console import ArgumentParser, exit_status, read_input, read_module, report, write_outputs
 from .expectations import mismatches
 
 SEPARATOR = "// -----"
@@ -63,7 +63,7 @@ def _run(argv: Sequence[str]) -> int:
             report(fault, name, text)
             failed = True
     if not failed or options.output == "-":
-        write_output(options.output, f"{SEPARATOR}\n".join(outputs))
+        write_outputs((options.output, f"{SEPARATOR}\n".join(outputs)))
     return int(failed)
 
 

@@ -6,17 +6,16 @@ An optimiser is plain NumPy code on trees, so inside `pb.jit` it compiles into t
 from __future__ import annotations
 
 import os
-import uuid
 from collections.abc import Callable
 from importlib import import_module
-from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from ...dialects.core.errors import BadType, BadValue, Unsupported
+from ...dialects.core.errors import BadFile, BadType, BadValue, MissingFile, Unsupported
 from ...dialects.core.types import Array
+from ...runtime.files import replace_files
 from ..numpy.typing import Tensor
 from ..tracing import tree
 from ..tracing.trace import here
@@ -204,17 +203,11 @@ def save(path: str | os.PathLike[str], params: object) -> None:
     """Writes a tree of arrays as safetensors, under names like `layers.0.weight`. A failure leaves the old file."""
     arrays = {name: np.asarray(leaf, order="C") for name, leaf in _by_name(params).items()}
     for name, array in arrays.items():
-        if array.dtype.kind not in "fiub":
-            raise BadType(f"'{name}' is not an array of numbers").at(here())
-    data, draft = _safetensors()[1].save(arrays), Path(f"{os.fspath(path)}.{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        if array.dtype.kind not in "fiub" or array.itemsize > 8:
+            raise BadType(f"'{name}' must be an array of real numbers of at most 64 bits, not {array.dtype}").at(here())
+    if "__metadata__" in arrays:
+        raise BadValue("safetensors keeps the name '__metadata__' for itself; rename that array").at(here())
+    replace_files((path, _safetensors()[1].save(arrays)))
 
 
 def load(path: str | os.PathLike[str], like: Tree | None = None) -> Tree | dict[str, Array]:
@@ -224,6 +217,9 @@ def load(path: str | os.PathLike[str], like: Tree | None = None) -> Tree | dict[
         arrays: dict[str, Array] = for_numpy.load_file(path)
     except (package.SafetensorError, TypeError) as error:
         raise BadValue(f"cannot read {path} as safetensors: {error}").at(here()) from None
+    except OSError as error:
+        kind = MissingFile if isinstance(error, FileNotFoundError) else BadFile
+        raise kind(f"cannot read {path}: {error}").at(here()) from None
     if like is None:
         return arrays
     wanted = {name: np.asarray(leaf) for name, leaf in _by_name(like).items()}

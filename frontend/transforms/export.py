@@ -5,18 +5,18 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, FunctionType
 
-from ...dialects.core.errors import BadFile, BadType
+from ...dialects.core.errors import BadType
 from ...dialects.core.types import Array
 from ...dialects.tensor import ConstantOp
 from ...lowering.export.interface import Interface
 from ...passes.rewriting.call_graph import functions_of
 from ...runtime import export as exporter
+from ...runtime.files import replace_files
 from ..tracing import tree
 from ..tracing.forms import Kind
 from ..tracing.trace import located
@@ -58,9 +58,8 @@ def export(
             [f"result{keys}" for keys, leaf in zip(tree.paths(result.structure), result.leaves) if leaf.varies],
         )
         exported = exporter.export(staged.module, interface, machine, jitted._options)
-    _write(path, exported.object_code)
-    if header is not None:
-        _write(header, exported.header.encode())
+    headers = [] if header is None else [(header, exported.header.encode())]
+    replace_files((path, exported.object_code), *headers)
 
 
 def _embed(entry: func.FuncOp, captured: Sequence[Array]) -> None:
@@ -73,10 +72,3 @@ def _embed(entry: func.FuncOp, captured: Sequence[Array]) -> None:
     entry.function_type = FunctionType.from_lists(block.arg_types, entry.function_type.outputs.data)
     if entry.arg_attrs:
         entry.arg_attrs = ArrayAttr(entry.arg_attrs.data[: len(block.args)])
-
-
-def _write(path: str | os.PathLike[str], data: bytes) -> None:
-    try:
-        Path(path).write_bytes(data)
-    except OSError as error:
-        raise BadFile(f"cannot be written: {error.strerror}", os.fspath(path)) from None

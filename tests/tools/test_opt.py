@@ -157,14 +157,13 @@ def test_output_may_name_the_input(tmp_path):
 
 
 def test_a_failure_leaves_the_output_as_it_was(tmp_path, monkeypatch):
-    def half_write(path, data):
-        path.write_text(data[:10].decode())
+    def disk_full(_):
         raise OSError(28, "No space left on device")
 
     path = tmp_path / "f.mlir"
     path.write_text(SOURCE)
     assert opt("-o", path, stdin=WRONG).status == 1
-    monkeypatch.setattr(Path, "write_bytes", half_write)
+    monkeypatch.setattr(os, "fsync", disk_full)
     assert "No space left" in opt(path, "-o", path).err
     assert path.read_text() == SOURCE and os.listdir(tmp_path) == ["f.mlir"]
 

@@ -37,10 +37,10 @@ def from_onnx(path_or_model: Source) -> tuple[Model, dict[str, Array]]:
 
 
 def save_onnx(path: str | os.PathLike[str], *, like: Source, params: Mapping[str, Array]) -> None:
-    """Writes a copy of the model `like` with these weights in place of its own."""
+    """Writes a copy of the model `like` with these weights in place of its own. A failure leaves the old model."""
     with located():
         _require_onnx()
-        from .model import save
+        from .saving import save
 
         save(path, like, params)
 

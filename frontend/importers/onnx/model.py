@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,7 +31,6 @@ from .evaluate import Evaluator, Value, Values, nodes_of
 from .registry import OPERATORS
 
 Source = str | os.PathLike[str] | ModelProto
-LARGEST_FILE = onnx.checker.MAXIMUM_PROTOBUF
 
 
 def read(source: Source) -> ModelProto:
@@ -56,7 +54,7 @@ def read(source: Source) -> ModelProto:
     return model
 
 
-def _weights(model: ModelProto) -> dict[str, TensorProto]:
+def weights_of(model: ModelProto) -> dict[str, TensorProto]:
     """The float initializers, apart from those that decide shapes or modes."""
     nodes = [node for node in nodes_of(model.graph.node) if node.op_type in OPERATORS]
     settings = {name for node in nodes for i, name in enumerate(node.input) if i in OPERATORS[node.op_type].settings}
@@ -64,7 +62,7 @@ def _weights(model: ModelProto) -> dict[str, TensorProto]:
     return {tensor.name: tensor for tensor in floats if tensor.name not in settings}
 
 
-def _require_weights(params: object, weights: Mapping[str, TensorProto]) -> None:
+def require_weights(params: object, weights: Mapping[str, TensorProto]) -> None:
     if not isinstance(params, Mapping):
         raise BadType(f"expected the weights as a dict by name, found {type(params).__name__}")
     for name, value in params.items():
@@ -89,7 +87,7 @@ class Model:
     """`model(params, *inputs)` gives the output, or a tuple of several. A weight left out of `params` is a constant."""
 
     def __init__(self, proto: ModelProto) -> None:
-        self._graph, self._evaluator, self._weights = proto.graph, Evaluator.of(proto), _weights(proto)
+        self._graph, self._evaluator, self._weights = proto.graph, Evaluator.of(proto), weights_of(proto)
         self._require_support(proto)
         self._arrays = {tensor.name: numpy_helper.to_array(tensor) for tensor in proto.graph.initializer}
         self.inputs = [info for info in proto.graph.input if info.name not in self._arrays]
@@ -119,7 +117,7 @@ class Model:
                 params, *inputs = self.__signature__.bind(*args, **kwargs).args
             except TypeError as error:
                 raise BadType(f"the model takes {self.__signature__}: {error}") from None
-            _require_weights(params, self._weights)
+            require_weights(params, self._weights)
             inputs = [_carried(x, info.type, info.name) for x, info in zip(inputs, self.inputs)]
             results = self._trace(params, *inputs) if is_tracing() else self._run(params, inputs)
             return results[0] if len(results) == 1 else tuple(results)
@@ -209,19 +207,3 @@ def _entered(x: object, type: TypeProto, name: str, symbols: dict[str, Val] | No
 
 def _spelt(dim: onnx.TensorShapeProto.Dimension) -> str:
     return dim.dim_param or str("?" if static_extent(dim) is None else dim.dim_value)
-
-
-def save(path: str | os.PathLike[str], like: Source, params: Mapping[str, Tensor]) -> None:
-    model = ModelProto()
-    model.CopyFrom(read(like))
-    _require_weights(params, weights := _weights(model))
-    for name, value in params.items():
-        weights[name].CopyFrom(numpy_helper.from_array(np.asarray(value, dtype_named(weights[name].data_type)), name))
-    is_large = sum(tensor.ByteSize() for tensor in model.graph.initializer) > LARGEST_FILE
-    data = Path(f"{os.fspath(path)}.data")
-    try:
-        if is_large:
-            data.unlink(missing_ok=True)  # onnx would append to it
-        onnx.save(model, path, "protobuf", save_as_external_data=is_large, location=data.name)
-    except OSError as error:
-        raise BadFile(f"cannot be written: {error.strerror}", os.fspath(path)) from None

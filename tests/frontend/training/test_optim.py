@@ -86,3 +86,11 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
         optim.save(path, {"a.b": 1.0, "a": {"b": 2.0}})
     assert list(tmp_path.iterdir()) == [path]
     assert_array_equal(optim.load(path)["w"], np.ones(3))
+
+
+@pytest.mark.parametrize("tree", [{"__metadata__": np.ones(2)}, {"w": np.ones(2, np.clongdouble)}, {"w": "text"}])
+def test_save_refuses_what_load_could_not_read(tmp_path, tree):
+    with pytest.raises(pb.Error, match=rf"test_optim\.py.*'{next(iter(tree))}'"):
+        optim.save(tmp_path / "p", tree)
+    with pytest.raises(FileNotFoundError, match=r"test_optim\.py.*cannot read"):
+        optim.load(tmp_path / "p")
