@@ -15,18 +15,18 @@ from . import jit, shim
 from .cache import Artifact
 from .library import Runtime
 from .objects import lay_out
-from .shim import Table
+from .shim import CallTable
 from .signature import PlainSum, PlainTensor, PlainType, Signature, flatten
 from .workspace import SLOT_WORDS
 
-Leaf = TypeVar("Leaf", bound=PlainTensor | PlainSum)
+LeafT = TypeVar("LeafT", bound=PlainTensor | PlainSum)
 
 
 @dataclass(frozen=True)
-class Slot(Generic[Leaf]):
+class EntrySlot(Generic[LeafT]):
     """A leaf of the arguments or of the results: which one, and the word in which the entry has it."""
 
-    form: Leaf
+    form: LeafT
     leaf: int
     position: int
 
@@ -47,32 +47,32 @@ class Executable:
         self.results, end = _slots(signature.outputs, end)
         if end + shim.SPAN_WORDS * (len(self.arguments) + len(self.results)) > SLOT_WORDS:
             raise Unsupported("there are too many arguments and results").at(signature.location)
-        self.array_arguments: list[Slot[PlainTensor]] = [
+        self.array_arguments: list[EntrySlot[PlainTensor]] = [
             slot for slot in self.arguments if isinstance(slot.form, PlainTensor)
         ]
-        self.object_arguments: list[Slot[PlainSum]] = [
+        self.object_arguments: list[EntrySlot[PlainSum]] = [
             slot for slot in self.arguments if isinstance(slot.form, PlainSum)
         ]
-        self.array_results: list[Slot[PlainTensor]] = [slot for slot in self.results if _is_static(slot.form)]
-        self.object_results: list[Slot[PlainTensor | PlainSum]] = [
+        self.array_results: list[EntrySlot[PlainTensor]] = [slot for slot in self.results if _is_static(slot.form)]
+        self.object_results: list[EntrySlot[PlainTensor | PlainSum]] = [
             slot for slot in self.results if not _is_static(slot.form)
         ]
 
-        table = [0] * Table.ROWS
-        table[Table.ENTRY], table[Table.ARRAY_TYPE] = self.library.address(signature.name), id(np.ndarray)
-        table[Table.ARGUMENTS] = len(self.array_arguments)
-        table[Table.ARRAYS] = len(self.array_arguments) + len(self.array_results)
-        table[Table.SLOTS], table[Table.DONATES] = end, bool(self.aliases)
+        table = [0] * CallTable.ROWS
+        table[CallTable.ENTRY], table[CallTable.ARRAY_TYPE] = self.library.address(signature.name), id(np.ndarray)
+        table[CallTable.ARGUMENTS] = len(self.array_arguments)
+        table[CallTable.ARRAYS] = len(self.array_arguments) + len(self.array_results)
+        table[CallTable.SLOTS], table[CallTable.DONATES] = end, bool(self.aliases)
         donated = set(self.aliases.values())
         table += [word for slot in self.array_arguments for word in _row(slot, slot.leaf in donated)]
         table += [word for slot in self.array_results for word in _row(slot, False)]
         self.table = np.array(table, I64)
 
 
-def _slots(forms: Sequence[PlainType], position: int) -> tuple[list[Slot], int]:
-    slots: list[Slot] = []
+def _slots(forms: Sequence[PlainType], position: int) -> tuple[list[EntrySlot], int]:
+    slots: list[EntrySlot] = []
     for form in flatten(forms):
-        slots.append(Slot(form, len(slots), position))
+        slots.append(EntrySlot(form, len(slots), position))
         position += 1 + unknown_extents(form.type)
     return slots, position
 
@@ -81,7 +81,7 @@ def _is_static(form: PlainTensor | PlainSum) -> bool:
     return isinstance(form, PlainTensor) and None not in form.shape
 
 
-def _row(slot: Slot[PlainTensor], donated: bool) -> list[int]:
+def _row(slot: EntrySlot[PlainTensor], donated: bool) -> list[int]:
     shape, dtype = slot.form.shape, slot.form.dtype
     flags = shim.DENSE_AND_ALIGNED | (shim.WRITEABLE if donated else 0)
     extents = [-1 if n is None else n for n in shape]

@@ -30,19 +30,19 @@ from ..dialects.graph.control import IfOp
 from .values import Data, Recursion, unwind
 
 DEEPEST_CALL = 250_000
-Frame = dict[SSAValue, Any]
+Environment = dict[SSAValue, Any]
 Step = Callable[..., Sequence[Any]]
 
 
 @dataclass(eq=False, slots=True)
-class Cell:
+class Reference:
     content: Any
 
 
 @dataclass(eq=False, slots=True)
 class Closure:
     body: Block
-    captured: Frame
+    captured: Environment
 
 
 class Interpreter:
@@ -75,7 +75,7 @@ class Interpreter:
             self._plans[block] = [(op, tuple(op.operands), self.step(op)) for op in list(block.ops)[:-1]]
         return self._plans[block]
 
-    def run(self, block: Block, arguments: Sequence[Any], frame: Frame, depth: int) -> Recursion:
+    def run(self, block: Block, arguments: Sequence[Any], frame: Environment, depth: int) -> Recursion:
         frame.update(zip(block.args, arguments))
         if type(owner := block.parent_op()) is func.FuncOp:
             _check_named_extents(owner, arguments)
@@ -92,7 +92,7 @@ class Interpreter:
         """What an operation computes from its operands alone; None if it takes more."""
         match op:
             case Operator():
-                return _Recipe(op)
+                return _Evaluation(op)
             case tsr.ConstantOp() | tsr.CheckOp():
                 return _primitive_step(op)
             case data.TupleOp():
@@ -111,7 +111,7 @@ class Interpreter:
             case data.UnpackOp():
                 return lambda value: _unpack(value, op.variant)
             case references.RefCreateOp():
-                return lambda value: _nested(op.result_types, map(Cell, _flat([value])))
+                return lambda value: _nested(op.result_types, map(Reference, _flat([value])))
             case references.RefReadOp():
                 return lambda ref: _nested(op.result_types, (cell.content for cell in _flat([ref])))
             case references.RefWriteOp():
@@ -119,12 +119,12 @@ class Interpreter:
             case autodiff.ShadowsOp():
                 return lambda: [{}]
             case autodiff.ShadowOp():
-                return lambda table, ref, zero: [table.setdefault(ref, Cell(zero))]
+                return lambda table, ref, zero: [table.setdefault(ref, Reference(zero))]
             case functions.FunctionOp():
                 return lambda: [Closure(self.body_of(op.attributes["callee"].string_value()), {})]  # pyright: ignore[reportAttributeAccessIssue]
         return None
 
-    def control(self, op: Operation, operands: list[Any], frame: Frame, depth: int) -> Recursion:
+    def control(self, op: Operation, operands: list[Any], frame: Environment, depth: int) -> Recursion:
         match op:
             case IfOp():
                 return (yield self.run(op.regions[0 if operands[0] else 1].block, (), frame, depth))
@@ -150,7 +150,7 @@ class Interpreter:
                 return (yield from self.scan(op, operands, frame, depth))
         raise Unsupported("the interpreter cannot run this operation")
 
-    def scan(self, op: loops.ScanOp, operands: list[Any], frame: Frame, depth: int) -> Recursion:
+    def scan(self, op: loops.ScanOp, operands: list[Any], frame: Environment, depth: int) -> Recursion:
         count, order = len(op.body.args), -1 if op.reverse else 1
         carried, xs = operands[: op.carried], operands[op.carried : count]
         length = int(operands[count]) if len(operands) > count else len(xs[0])
@@ -187,33 +187,33 @@ def _stacked(rows: Sequence[Sequence[Array]], stacks: Sequence[SSAValue]) -> lis
     return [np.zeros([n or 0 for n in shape], dtype) for shape, dtype in (layout_of(x.type) for x in stacks)]
 
 
-class _Recipe:
+class _Evaluation:
     """An operator as primitives and the checks that guard them, made at its first run."""
 
     def __init__(self, op: Operator) -> None:
         self.op = op
 
     @cached_property
-    def expansion(self) -> _Primitives:
+    def expansion(self) -> _PrimitiveEvaluator:
         op, builder = self.op, Builder()
         builder.location = op.location
         builder.yield_(builder.apply(op, [builder.argument(type) for type in op.operand_types]), op.result_types)
-        return _Primitives(builder.block)
+        return _PrimitiveEvaluator(builder.block)
 
     def __call__(self, *operands: Array) -> Sequence[Array]:
         return unwind(self.expansion.run(operands, {}))
 
 
-class _Primitives:
+class _PrimitiveEvaluator:
     """A block that the builder made, so that its checks are already explicit."""
 
     def __init__(self, block: Block) -> None:
         *body, end = block.ops
         self.arguments, self.results = block.args, tuple(end.operands)
         self.steps = [(op, tuple(op.operands), _primitive_step(op)) for op in body]
-        self.blocks = {region.block: _Primitives(region.block) for op in body for region in op.regions}
+        self.blocks = {region.block: _PrimitiveEvaluator(region.block) for op in body for region in op.regions}
 
-    def run(self, arguments: Sequence[Array], frame: Frame) -> Recursion:
+    def run(self, arguments: Sequence[Array], frame: Environment) -> Recursion:
         frame.update(zip(self.arguments, arguments))
         for op, operands, step in self.steps:
             values = [frame[x] for x in operands]

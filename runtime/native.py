@@ -18,11 +18,11 @@ from ..lowering.native.context import WORD, Word
 from ..lowering.native.heap import static_bytes
 from . import workspace
 from .arrays import LARGE_BYTES, Recycler, guarded
-from .executable import Executable, Slot
+from .executable import EntrySlot, Executable
 from .function import Function
 from .objects import Heap, read_tensor
 from .positions import Positions
-from .shim import Outcome, Table
+from .shim import CallTable, Outcome
 from .signature import PlainSum, PlainTensor, Signature, flatten, nest
 from .workspace import Workspace, idle
 
@@ -54,7 +54,7 @@ class NativeFunction(Function):
             executable.object_arguments or executable.object_results or executable.recursive or self._guarded
         )
         self._flat = not any(isinstance(form, tuple) for form in (*self.signature.inputs, *self.signature.outputs))
-        self._table[Table.FINISH] = self._direct
+        self._table[CallTable.FINISH] = self._direct
         self._recyclers = {slot.leaf: Recycler() for slot in executable.object_results}
 
         # Small results are made in one sweep, with stand-ins for those that need more care.
@@ -75,7 +75,7 @@ class NativeFunction(Function):
     @property
     def statistics(self) -> Statistics:
         """Those of the last call."""
-        return Statistics(*self._table[Table.STATISTICS : Table.ROWS].tolist())
+        return Statistics(*self._table[CallTable.STATISTICS : CallTable.ROWS].tolist())
 
     def __call__(self, *arguments: Any) -> Any:
         if self._flat and (results := self.try_call(arguments)) is not None:
@@ -175,7 +175,7 @@ class NativeFunction(Function):
         space.shrink_stack()
         idle.append(space)
 
-    def _read(self, heap: Heap, space: Workspace, slot: Slot[PlainTensor | PlainSum]) -> Any:
+    def _read(self, heap: Heap, space: Workspace, slot: EntrySlot[PlainTensor | PlainSum]) -> Any:
         object = int(space.slots[slot.position])
         if isinstance(slot.form, PlainSum):
             return heap.read(object, slot.form)

@@ -22,7 +22,7 @@ _COUNT, _SHAPE = Header.COUNT * WORD, Header.SHAPE * WORD
 _UNREAD_FAILURE = 1  # any address: the error is raised here, not read from the context
 
 
-class Variant:
+class VariantRecord:
     """The record of one constructor."""
 
     def __init__(self, name: str, tag: int, forms: tuple[PlainType, ...]) -> None:
@@ -33,22 +33,22 @@ class Variant:
         self.leaves = [(leaf, it.offset, it.extents, is_small(leaf.type)) for leaf, it in zip(leaves, record.fields)]
 
 
-Variants = dict[tuple[PlainSum, str | int], Variant]
+VariantRecords = dict[tuple[PlainSum, str | int], VariantRecord]
 """By data type and then by name or by tag."""
 
 
-def lay_out(sums: Iterable[PlainSum]) -> Variants:
-    variants: Variants = {}
+def lay_out(sums: Iterable[PlainSum]) -> VariantRecords:
+    variants: VariantRecords = {}
     for sum in sums:
         for tag, (name, forms) in enumerate(sum.constructors.items()):
-            variants[sum, name] = variants[sum, tag] = Variant(name, tag, forms)
+            variants[sum, name] = variants[sum, tag] = VariantRecord(name, tag, forms)
     return variants
 
 
 class Heap:
     """Python's access to a context's heap, for the length of one call. Parts that values share stay shared."""
 
-    def __init__(self, runtime: Runtime, context: int, variants: Variants) -> None:
+    def __init__(self, runtime: Runtime, context: int, variants: VariantRecords) -> None:
         self._runtime, self._context, self._variants = runtime, context, variants
         self._objects: dict[int, int] = {}
         self._values: dict[int, Data] = {}

@@ -20,7 +20,7 @@ SECONDS_OF_SAMPLING = 0.5
 FEWEST_SAMPLES, MOST_SAMPLES = 3, 200
 
 
-class Kernel(NamedTuple):
+class KernelTiming(NamedTuple):
     """One kernel's share of a call. `flops` counts only products of static shape; `bytes` are read and written."""
 
     name: str
@@ -35,7 +35,7 @@ class Kernel(NamedTuple):
 class Profile:
     """The kernels in program order, each with the least time that it took in any sample. Prints as a table."""
 
-    kernels: tuple[Kernel, ...]
+    kernels: tuple[KernelTiming, ...]
     seconds: float
 
     def __str__(self) -> str:
@@ -75,7 +75,9 @@ def profile(module: ModuleOp, name: str, arguments: Sequence[Any], options: Mapp
         seconds.append(time.perf_counter() - start)
         samples.append(function.counts)
     kernels = [
-        Kernel(title, compiler.positions.restore(source), row[NANOSECONDS] / 1e9, row[CALLS], row[FLOPS], row[BYTES])
+        KernelTiming(
+            title, compiler.positions.restore(source), row[NANOSECONDS] / 1e9, row[CALLS], row[FLOPS], row[BYTES]
+        )
         for (title, source), row in zip(titles, np.min(samples, axis=0).tolist())
     ]
     return Profile(tuple(kernel for kernel in kernels if kernel.calls), min(seconds))

@@ -29,7 +29,7 @@ DTYPE_CODE, DTYPE_CODE_MASK = HEAD + 1, 0xFFFFFF  # three characters: kind, type
 DENSE_AND_ALIGNED, WRITEABLE = 0x101, 0x400
 
 
-class Table(IntEnum):
+class CallTable(IntEnum):
     ENTRY = 0
     ARRAY_TYPE = auto()
     ARGUMENTS = auto()  # how many of the arrays are arguments; the others are results
@@ -76,13 +76,15 @@ def _call(unit: Unit) -> None:
         code.return_if(matched.eq(0))
 
         def refuse_overlap() -> None:
-            spans = code.offset(slots, table[Table.SLOTS])
-            code.return_if(code.call("pullback_separate", [spans, table[Table.ARGUMENTS]], [INT])[0].eq(0))
+            spans = code.offset(slots, table[CallTable.SLOTS])
+            code.return_if(code.call("pullback_separate", [spans, table[CallTable.ARGUMENTS]], [INT])[0].eq(0))
 
-        code.if_(table[Table.DONATES].ne(0), refuse_overlap)
-        code.call("pullback_enter", [table[Table.ENTRY], ctx, slots])
+        code.if_(table[CallTable.DONATES].ne(0), refuse_overlap)
+        code.call("pullback_enter", [table[CallTable.ENTRY], ctx, slots])
         succeeded = context[Word.FAILURE].eq(0)
-        code.if_(succeeded & table[Table.FINISH].ne(0), lambda: code.call("pullback_finish", [table.record, ctx], []))
+        code.if_(
+            succeeded & table[CallTable.FINISH].ne(0), lambda: code.call("pullback_finish", [table.record, ctx], [])
+        )
         code.ret(code.select(succeeded, Outcome.DONE, Outcome.FAILED))
 
 
@@ -106,7 +108,7 @@ def _unpack(unit: Unit) -> None:
 
         def unpack(i: Reg, position: Reg) -> list[Reg]:
             array, row = items.at(i + (TUPLE_ITEMS + 2)), Words(code, code.offset(table.record, position))
-            code.return_if(array[TYPE].ne(table[Table.ARRAY_TYPE]))
+            code.return_if(array[TYPE].ne(table[CallTable.ARRAY_TYPE]))
             code.return_if(
                 (array.at(DTYPE)[DTYPE_CODE] & DTYPE_CODE_MASK).ne(row[Row.DTYPE_CODE])
                 | (array[FLAGS] & row[Row.FLAGS]).ne(row[Row.FLAGS])
@@ -121,11 +123,11 @@ def _unpack(unit: Unit) -> None:
 
             slots[row[Row.SLOT]] = array[DATA]
             _, size = code.for_(0, row[Row.RANK], 1, unpack_extent, [row[Row.SLOT] + 1, row[Row.ITEM_BYTES]])
-            span = table[Table.SLOTS] + i * SPAN_WORDS
+            span = table[CallTable.SLOTS] + i * SPAN_WORDS
             slots[span], slots[span + 1], slots[span + 2] = array[DATA], array[DATA] + size, row[Row.FLAGS] & WRITEABLE
             return [position + row[Row.RANK] + Row.EXTENTS]
 
-        code.for_(0, table[Table.ARRAYS], 1, unpack, [Table.ROWS])
+        code.for_(0, table[CallTable.ARRAYS], 1, unpack, [CallTable.ROWS])
         code.ret(1)
 
 
@@ -150,7 +152,7 @@ def _finish(unit: Unit) -> None:
         table, context = Words(code, words), Words(code, ctx)
         code.if_(context[Word.FAILURE].ne(0), lambda: code.call("pullback_clear_heap", [ctx], []))
         for i, word in enumerate(COUNTERS):
-            table[Table.STATISTICS + i] = context[word]
+            table[CallTable.STATISTICS + i] = context[word]
         code.call("pullback_trim_heap", [ctx, code.address(words)], [])
         for word in Word.FAILURE, Word.ALLOCATIONS, Word.ALLOCATED_BYTES, Word.PEAK_BYTES:
             context[word] = 0

@@ -275,7 +275,7 @@ def strided_key(
     return key
 
 
-class Strided(Composite):
+class StridedSlicing(Composite):
     begin, end, strides = Ints(), Ints(), Ints(())
     slice_mode = Text("end", ["end", "size"])
     axes = OptionalInts()
@@ -284,7 +284,7 @@ class Strided(Composite):
         return strided_key(x, self.begin, self.end, self.strides, self.slice_mode, self.axes)
 
 
-class StridedSliceOp(Strided):
+class StridedSliceOp(StridedSlicing):
     """NumPy's `begin:end:stride` on each of `axes`, by default the leading ones.
 
     With `slice_mode = "size"`, `end` holds lengths, and a negative one means all that is left.
@@ -296,7 +296,7 @@ class StridedSliceOp(Strided):
         return read(x, self.key(x))
 
 
-class StridedSetOp(Strided):
+class StridedSetOp(StridedSlicing):
     """A copy of `x` with `update` in place of that `strided_slice`."""
 
     name = "graph.strided_set"

@@ -7,13 +7,13 @@ with unit.function("total", [buffer(F32), scalar(I64)], [scalar(F32)], public=Tr
 ```
 
 It builds upstream's func, scf, memref, vector, arith and math operations, and `low` ones where those end.
-`Code` is assembled in layers: `Blocks` places operations, `Arithmetic`, `Primitives` and `MemoryAccess` choose them.
+`Code` has layers: `Blocks` places operations, and `Arithmetic`, `ElementFunctions` and `MemoryAccess` choose them.
 """
 
 from ...dialects.core.types import BOOL, F32, F64, I32, I64
 from .control import Code
 from .kinds import BYTE, RegType, buffer, kind_of, scalar, vector
-from .reg import Number, Reg
+from .reg import Operand, Reg
 from .unit import Unit
 
 __all__ = [
@@ -24,7 +24,7 @@ __all__ = [
     "I32",
     "I64",
     "Code",
-    "Number",
+    "Operand",
     "Reg",
     "RegType",
     "Unit",

@@ -18,14 +18,14 @@ from ...dialects import low
 from ...dialects.core.types import BOOL, I64, DType
 from .blocks import Attributes, Blocks, settings
 from .kinds import INDEX, WORD, RegType, scalar, vector
-from .reg import Number, Reg
+from .reg import Operand, Reg
 
 
 def _quotient(a: int, b: int) -> int:
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1) if b else 0
 
 
-class _Binary(NamedTuple):
+class _Instructions(NamedTuple):
     on_integers: type[Operation] | None
     on_floats: type[Operation] | None = None
     fold: Callable[[int, int], int] | None = None
@@ -37,21 +37,21 @@ class _Binary(NamedTuple):
 
 
 _BINARY = {
-    "add": _Binary(arith.AddiOp, arith.AddfOp, operator.add, 0, commutes=True),
-    "sub": _Binary(arith.SubiOp, arith.SubfOp, operator.sub, 0),
-    "mul": _Binary(arith.MuliOp, arith.MulfOp, operator.mul, 1, 0, commutes=True),
-    "div": _Binary(None, arith.DivfOp),
-    "quotient": _Binary(arith.DivSIOp, None, _quotient, 1),
-    "remainder": _Binary(arith.RemSIOp, low.RemainderOp, lambda a, b: a - b * _quotient(a, b)),
-    "and": _Binary(arith.AndIOp, None, operator.and_, -1, 0, commutes=True),
-    "or": _Binary(arith.OrIOp, None, operator.or_, 0, -1, commutes=True),
-    "xor": _Binary(arith.XOrIOp, None, operator.xor, 0, commutes=True),
-    "shl": _Binary(arith.ShLIOp, None, lambda a, b: a << b % 64, 0),
-    "shr": _Binary(arith.ShRSIOp, None, lambda a, b: a >> b % 64, 0),
-    "shr_unsigned": _Binary(arith.ShRUIOp, identity=0),
-    "min": _Binary(arith.MinSIOp, None, min, commutes=True),
-    "max": _Binary(arith.MaxSIOp, None, max, commutes=True),
-    "min_unsigned": _Binary(arith.MinUIOp, None, lambda a, b: min(a % 2**64, b % 2**64), commutes=True),
+    "add": _Instructions(arith.AddiOp, arith.AddfOp, operator.add, 0, commutes=True),
+    "sub": _Instructions(arith.SubiOp, arith.SubfOp, operator.sub, 0),
+    "mul": _Instructions(arith.MuliOp, arith.MulfOp, operator.mul, 1, 0, commutes=True),
+    "div": _Instructions(None, arith.DivfOp),
+    "quotient": _Instructions(arith.DivSIOp, None, _quotient, 1),
+    "remainder": _Instructions(arith.RemSIOp, low.RemainderOp, lambda a, b: a - b * _quotient(a, b)),
+    "and": _Instructions(arith.AndIOp, None, operator.and_, -1, 0, commutes=True),
+    "or": _Instructions(arith.OrIOp, None, operator.or_, 0, -1, commutes=True),
+    "xor": _Instructions(arith.XOrIOp, None, operator.xor, 0, commutes=True),
+    "shl": _Instructions(arith.ShLIOp, None, lambda a, b: a << b % 64, 0),
+    "shr": _Instructions(arith.ShRSIOp, None, lambda a, b: a >> b % 64, 0),
+    "shr_unsigned": _Instructions(arith.ShRUIOp, identity=0),
+    "min": _Instructions(arith.MinSIOp, None, min, commutes=True),
+    "max": _Instructions(arith.MaxSIOp, None, max, commutes=True),
+    "min_unsigned": _Instructions(arith.MinUIOp, None, lambda a, b: min(a % 2**64, b % 2**64), commutes=True),
 }
 
 _COMPARISONS: dict[str, tuple[dict[str, str], Callable[[Any, Any], bool]]] = {
@@ -71,7 +71,7 @@ def _positions(name: str, positions: tuple[int, ...]) -> Attributes:
 
 
 class Arithmetic(Blocks):
-    def binary(self, name: str, a: Number, b: Number) -> Reg:
+    def binary(self, name: str, a: Operand, b: Operand) -> Reg:
         a, b = self.alike(a, b)
         rule, kind = _BINARY[name], a.kind
         is_float = kind.dtype.kind == "f"
@@ -95,7 +95,7 @@ class Arithmetic(Blocks):
     def negate(self, x: Reg) -> Reg:
         return self._pure(arith.NegfOp, (x,), x.kind) if x.dtype.kind == "f" else 0 - x
 
-    def compare(self, name: str, a: Number, b: Number) -> Reg:
+    def compare(self, name: str, a: Operand, b: Operand) -> Reg:
         a, b = self.alike(a, b)
         if a.is_buffer:
             a, b = (self._pure(low.AddressOp, (x,), INDEX) for x in (a, b))
@@ -109,11 +109,11 @@ class Arithmetic(Blocks):
         cls, numbering = (arith.CmpfOp, low.FLOAT_PREDICATES) if is_float else (arith.CmpiOp, low.INTEGER_PREDICATES)
         return self._pure(cls, (a, b), kind, settings(predicate=numbering.index(predicate)), predicate)
 
-    def below(self, a: Number, b: Number) -> Reg:
+    def below(self, a: Operand, b: Operand) -> Reg:
         """Unsigned `<`, which for `b >= 0` is `0 <= a < b`."""
         return self.compare("below", a, b)
 
-    def shift_right_unsigned(self, x: Number, count: Number) -> Reg:
+    def shift_right_unsigned(self, x: Operand, count: Operand) -> Reg:
         return self.binary("shr_unsigned", x, count)
 
     @overload
@@ -134,7 +134,7 @@ class Arithmetic(Blocks):
     def max(self, a: Reg | int, b: Reg | int) -> Reg | int:
         return self.binary("max", a, b) if isinstance(a, Reg) or isinstance(b, Reg) else builtins.max(a, b)
 
-    def select(self, condition: Reg | bool, a: Number, b: Number) -> Reg:
+    def select(self, condition: Reg | bool, a: Operand, b: Operand) -> Reg:
         condition = self.reg(condition)
         a, b = self.alike(a, b)
         if condition.dtype != BOOL:
@@ -145,7 +145,7 @@ class Arithmetic(Blocks):
             return a if condition.known else b
         return self._pure(low.SelectOp if condition.lanes else arith.SelectOp, (condition, a, b), a.kind)
 
-    def fma(self, a: Number, b: Number, c: Number) -> Reg:
+    def fma(self, a: Operand, b: Operand, c: Operand) -> Reg:
         """`a * b + c`, rounded once if the machine can."""
         a, b, c = self.alike(a, b, c)
         if a.dtype.kind != "f" or not self.target.has_fma:
@@ -188,7 +188,7 @@ class Arithmetic(Blocks):
             return self.integers((lane < count.known for lane in range(lanes)), BOOL)
         return self._pure(vector_dialect.CreateMaskOp, (count,), vector(BOOL, lanes))
 
-    def shuffle(self, a: Reg, b: Number, positions: Sequence[int]) -> Reg:
+    def shuffle(self, a: Reg, b: Operand, positions: Sequence[int]) -> Reg:
         """Picks from the lanes of `a` followed by those of `b`."""
         positions, kind = tuple(map(int, positions)), vector(a.dtype, len(positions))
         operands = a, self.as_kind(b, a.kind)
@@ -202,7 +202,7 @@ class Arithmetic(Blocks):
             self._pure(vector_dialect.ExtractOp, (x, *dynamic), self._stored(x.dtype), position, detail)
         )
 
-    def insert(self, x: Reg, lane: Reg | int, element: Number) -> Reg:
+    def insert(self, x: Reg, lane: Reg | int, element: Operand) -> Reg:
         dynamic, position, detail = self._lane(lane)
         element = self._word(self.as_kind(element, scalar(x.dtype)))
         return self._pure(vector_dialect.InsertOp, (element, x, *dynamic), x.kind, position, detail)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
 
 from xdsl.dialects import func, scf
 from xdsl.dialects.builtin import DenseArrayBase, SymbolRefAttr, UnitAttr, i32
@@ -14,16 +14,17 @@ from ...dialects.core.types import BOOL, I32
 from .blocks import NONE, Attributes, settings
 from .kinds import BYTE, INDEX, RegType, kind_of, scalar
 from .memory import MemoryAccess
-from .reg import Number, Reg
+from .reg import Operand, Reg
 
-Body = Callable[..., Any]
-"""Returns a sequence of numbers, one number, or None."""
+Yielded: TypeAlias = "Operand | Iterable[Operand] | None"
+Fragment = Callable[..., Yielded]
+"""Builds the code of a loop's body or of a branch."""
 
 UNLIKELY = "low.unlikely"
 _ONE_DIMENSION = {"operandSegmentSizes": DenseArrayBase.from_list(i32, [1, 1, 1, 0])}
 
 
-def _listed(returned: Any) -> list[Number]:
+def _listed(returned: Yielded) -> list[Operand]:
     return [] if returned is None else [returned] if isinstance(returned, Reg | int | float) else list(returned)
 
 
@@ -34,14 +35,14 @@ def _block(kinds: Sequence[RegType]) -> Block:
 class Code(MemoryAccess):
     """Builds the body of one function."""
 
-    def _as_kinds(self, values: Any, kinds: Sequence[RegType]) -> list[Reg]:
+    def _as_kinds(self, values: Yielded, kinds: Sequence[RegType]) -> list[Reg]:
         values = _listed(values)
         if len(values) != len(kinds):
             raise TypeError(f"expected values of {list(kinds)}, found {values}")
         return [self.as_kind(value, kind) for value, kind in zip(values, kinds)]
 
     def for_(
-        self, start: Reg | int, stop: Reg | int, step: Reg | int, body: Body, carried: Sequence[Number] = ()
+        self, start: Reg | int, stop: Reg | int, step: Reg | int, body: Fragment, carried: Sequence[Operand] = ()
     ) -> list[Reg]:
         """`carried = body(i, *carried)` for `i` in the range. Only a constant step may be negative."""
         start, stop, step = bounds = [self.as_kind(bound, INDEX) for bound in (start, stop, step)]
@@ -60,7 +61,7 @@ class Code(MemoryAccess):
             self._add(scf.YieldOp, trip(*self._arguments(block, [INDEX, *kinds])))
         return self._add(scf.ForOp, (*bounds, *initial), kinds, regions=[block])
 
-    def while_(self, condition: Body, body: Body, carried: Sequence[Number] = ()) -> list[Reg]:
+    def while_(self, condition: Callable[..., Operand], body: Fragment, carried: Sequence[Operand] = ()) -> list[Reg]:
         initial = [self.reg(value) for value in carried]
         kinds = [value.kind for value in initial]
         with self._inside(before := _block(kinds)):
@@ -72,7 +73,7 @@ class Code(MemoryAccess):
         return self._add(scf.WhileOp, initial, kinds, regions=[before, after])
 
     def if_(
-        self, condition: Reg | bool, then: Body, otherwise: Body | None = None, unlikely: bool = False
+        self, condition: Reg | bool, then: Fragment, otherwise: Fragment | None = None, unlikely: bool = False
     ) -> list[Reg]:
         """Has results only if there is an `otherwise`."""
         condition = self.as_kind(condition, scalar(BOOL))
@@ -80,7 +81,7 @@ class Code(MemoryAccess):
             taken = then if condition.known else otherwise
             returned = taken() if taken else None
             return [self.reg(value) for value in _listed(returned)] if otherwise else []
-        blocks, yielded = [Block(), Block()], list[list[Number]]()
+        blocks, yielded = [Block(), Block()], list[list[Operand]]()
         for block, branch in zip(blocks, (then, otherwise)):
             with self._inside(block):
                 returned = branch() if branch else None
@@ -94,11 +95,11 @@ class Code(MemoryAccess):
             op.attributes[UNLIKELY] = UnitAttr()
         return results
 
-    def _common_kind(self, a: Number, b: Number) -> RegType:
+    def _common_kind(self, a: Operand, b: Operand) -> RegType:
         kinds = [x.kind for x in (a, b) if isinstance(x, Reg)]
         return max(kinds, key=lambda kind: kind.lanes) if kinds else self.alike(a, b)[0].kind
 
-    def parallel(self, count: Reg | int, body: Body) -> None:
+    def parallel(self, count: Reg | int, body: Callable[[Reg], object]) -> None:
         """`body(task)` for each task below `count`, in any order and on any threads."""
         bounds = [self.as_kind(bound, INDEX) for bound in (0, count, 1)]
         with self._inside(block := _block([INDEX])):
@@ -106,7 +107,7 @@ class Code(MemoryAccess):
             self._add(scf.ReduceOp)
         self._add(scf.ParallelOp, bounds, (), _ONE_DIMENSION, [block])
 
-    def ret(self, *values: Number) -> None:
+    def ret(self, *values: Operand) -> None:
         kinds = [kind_of(type) for type in self.function.function_type.outputs]
         self._add(low.ReturnOp, self._as_kinds(values, kinds))
 
@@ -127,24 +128,28 @@ class Code(MemoryAccess):
         self._add(func.ReturnOp, [self.null(it.dtype) if it.is_buffer else self._const(0, it) for it in kinds])
 
     def _call(
-        self, cls: type[Operation], arguments: Sequence[Number], kinds: Sequence[RegType], attributes: Attributes = NONE
+        self,
+        cls: type[Operation],
+        arguments: Sequence[Operand],
+        kinds: Sequence[RegType],
+        attributes: Attributes = NONE,
     ) -> list[Reg]:
         return self._add(cls, [self.reg(argument) for argument in arguments], kinds, attributes)
 
-    def call(self, name: str, arguments: Sequence[Number], kinds: Sequence[RegType] = ()) -> list[Reg]:
+    def call(self, name: str, arguments: Sequence[Operand], kinds: Sequence[RegType] = ()) -> list[Reg]:
         """Calls the unit's function of this name, which may be defined later. If it never is, it is external."""
         signature = self.unit.declare(name, lambda: [self.reg(argument).kind for argument in arguments], kinds)
         operands = self._as_kinds(arguments, signature)
         return self._add(func.CallOp, operands, kinds, {"callee": SymbolRefAttr(name)})
 
-    def call_c(self, name: str, arguments: Sequence[Number], kinds: Sequence[RegType] = ()) -> list[Reg]:
+    def call_c(self, name: str, arguments: Sequence[Operand], kinds: Sequence[RegType] = ()) -> list[Reg]:
         """Calls a symbol of the process, even if the unit has a function of the same name."""
         return self._call(low.CallCOp, arguments, kinds, settings(symbol=name))
 
     def function_address(self, name: str) -> Reg:
         return self.global_(name, BYTE)
 
-    def call_indirect(self, address: Reg, arguments: Sequence[Number], kinds: Sequence[RegType] = ()) -> list[Reg]:
+    def call_indirect(self, address: Reg, arguments: Sequence[Operand], kinds: Sequence[RegType] = ()) -> list[Reg]:
         callee = address if address.is_buffer else self.pointer(address)
         return self._call(low.CallIndirectOp, [callee, *arguments], kinds)
 
@@ -152,7 +157,7 @@ class Code(MemoryAccess):
         """No value stays in a vector register across this point, so the code after it may have them all."""
         self._add(low.VacateOp)
 
-    def intrinsic(self, name: str, arguments: Sequence[Number] = (), kinds: Sequence[RegType] = ()) -> list[Reg]:
+    def intrinsic(self, name: str, arguments: Sequence[Operand] = (), kinds: Sequence[RegType] = ()) -> list[Reg]:
         """Calls `llvm.<name>`, named without its types. "pause" is the target's hint for a spinning loop."""
         if name == "pause":
             on_x86 = self.target.architecture == "x86_64"

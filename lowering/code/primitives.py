@@ -15,7 +15,7 @@ from ...dialects.core.types import BOOL, DType
 from .arithmetic import Arithmetic
 from .blocks import settings
 from .kinds import scalar
-from .reg import Number, Reg
+from .reg import Operand, Reg
 
 _MATH: dict[str, type[Operation]] = {op.name.removeprefix("math."): op for op in math.Math.operations}
 _MATH["rint"] = math.RoundEvenOp
@@ -34,8 +34,8 @@ _SHORT_POWERS: dict[float, Callable[[Reg, Callable[[Reg], Reg]], Reg]] = {
 """The powers that take at most three roundings, and overflow no sooner than their results."""
 
 
-class Primitives(Arithmetic):
-    def primitive(self, name: str, *operands: Number) -> Reg:
+class ElementFunctions(Arithmetic):
+    def primitive(self, name: str, *operands: Operand) -> Reg:
         """`tsr.<name>` on scalars or vectors."""
         if name == "select":
             return self.select(self.reg(operands[0]), *operands[1:])
@@ -46,7 +46,7 @@ class Primitives(Arithmetic):
             raise Unsupported(f"there is no code for the primitive '{name}'")
         return self._pure(_MATH[name], tuple(regs), regs[0].kind)
 
-    def cast(self, x: Number, dtype: DType) -> Reg:
+    def cast(self, x: Operand, dtype: DType) -> Reg:
         """`tsr.cast`."""
         x = self.reg(x)
         source, widens = x.dtype, dtype.itemsize > x.dtype.itemsize
@@ -141,14 +141,14 @@ _RULES: dict[str, Callable[..., Reg]] = {
     **{name: _binary(name) for name in ("add", "sub", "mul", "div", "and", "or", "xor")},
     **{name: _comparison(name) for name in ("eq", "ne", "lt", "le")},
     "fmod": _binary("remainder"),
-    "pow": Primitives._pow,
-    "neg": Primitives.negate,
-    "abs": Primitives._abs,
-    "sign": Primitives._sign,
-    "maximum": partial(Primitives._extremum, largest=True),
-    "minimum": partial(Primitives._extremum, largest=False),
-    "floor_div": partial(Primitives._divmod, wants_quotient=True),
-    "mod": partial(Primitives._divmod, wants_quotient=False),
-    "shl": Primitives._shl,
-    "shr": Primitives._shr,
+    "pow": ElementFunctions._pow,
+    "neg": ElementFunctions.negate,
+    "abs": ElementFunctions._abs,
+    "sign": ElementFunctions._sign,
+    "maximum": partial(ElementFunctions._extremum, largest=True),
+    "minimum": partial(ElementFunctions._extremum, largest=False),
+    "floor_div": partial(ElementFunctions._divmod, wants_quotient=True),
+    "mod": partial(ElementFunctions._divmod, wants_quotient=False),
+    "shl": ElementFunctions._shl,
+    "shr": ElementFunctions._shr,
 }

@@ -14,15 +14,15 @@ from .kinds import RegType
 if TYPE_CHECKING:
     from .control import Code
 
-Number: TypeAlias = "Reg | int | float | bool"
-Operator: TypeAlias = "Callable[[Reg, Number], Reg]"
+Operand: TypeAlias = "Reg | int | float | bool"
+_Method: TypeAlias = "Callable[[Reg, Operand], Reg]"
 
 
-def _operators(method: str, name: str) -> tuple[Operator, Operator]:
-    def forward(a: Reg, b: Number) -> Reg:
+def _operators(method: str, name: str) -> tuple[_Method, _Method]:
+    def forward(a: Reg, b: Operand) -> Reg:
         return getattr(a.code, method)(name, a, b) if isinstance(b, _NUMBERS) else NotImplemented
 
-    def reflected(b: Reg, a: Number) -> Reg:
+    def reflected(b: Reg, a: Operand) -> Reg:
         return getattr(b.code, method)(name, a, b) if isinstance(a, _NUMBERS) else NotImplemented
 
     return forward, reflected
@@ -71,10 +71,10 @@ class Reg:
     __lt__, __gt__ = _operators("compare", "lt")
     __le__, __ge__ = _operators("compare", "le")
 
-    def eq(self, other: Number) -> Reg:
+    def eq(self, other: Operand) -> Reg:
         return self.code.compare("eq", self, other)
 
-    def ne(self, other: Number) -> Reg:
+    def ne(self, other: Operand) -> Reg:
         return self.code.compare("ne", self, other)
 
     def __neg__(self) -> Reg:

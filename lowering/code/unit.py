@@ -22,14 +22,14 @@ from .target import Target
 UNOPTIMIZED, COLD, SYMBOL = "low.unoptimized", "low.cold", "low.symbol"
 """Attributes of functions: see `Unit.function`."""
 
-Signature = tuple[tuple[RegType, ...], tuple[RegType, ...]]
+RegSignature = tuple[tuple[RegType, ...], tuple[RegType, ...]]
 
 
 class Unit:
     def __init__(self, target: Target) -> None:
         self.target = target
         self.module = ModuleOp([])
-        self._functions: dict[str, tuple[func.FuncOp, Signature]] = {}
+        self._functions: dict[str, tuple[func.FuncOp, RegSignature]] = {}
         self._data: dict[bytes, str] = {}
         self._variables: set[str] = set()
 

@@ -8,7 +8,7 @@ import llvmlite.binding as llvm
 from xdsl.dialects.builtin import ModuleOp
 
 from ..code.target import Target
-from .module import Part, Symbols
+from .module import Linkage, Partition
 from .spelling import PREFIX
 
 __all__ = ["PREFIX", "emit"]
@@ -19,8 +19,8 @@ def emit(module: ModuleOp, target: Target) -> llvm.ModuleRef:
 
     So they form a part of their own, which joins the other after that is optimised.
     """
-    machine, context, symbols = target.machine(), llvm.create_context(), Symbols(module)
-    optimized, kernels = Part(symbols, target, optimize=True), Part(symbols, target, optimize=False)
+    machine, context, symbols = target.machine(), llvm.create_context(), Linkage(module)
+    optimized, kernels = Partition(symbols, target, optimize=True), Partition(symbols, target, optimize=False)
     shared = symbols.share(optimized, kernels)
     result, rest = (_compile(part, shared, machine, context) for part in (optimized, kernels))
     result.link_in(rest)
@@ -30,7 +30,9 @@ def emit(module: ModuleOp, target: Target) -> llvm.ModuleRef:
     return result
 
 
-def _compile(part: Part, shared: set[str], machine: llvm.TargetMachine, context: llvm.ContextRef) -> llvm.ModuleRef:
+def _compile(
+    part: Partition, shared: set[str], machine: llvm.TargetMachine, context: llvm.ContextRef
+) -> llvm.ModuleRef:
     header = f'target datalayout = "{machine.target_data}"\ntarget triple = "{part.target.triple}"\n'
     module = llvm.parse_assembly(header + part.text(shared), context)
     weakref.finalize(module, id, context)  # Held from outside, the context outlives a module that dies in a cycle.

@@ -16,7 +16,7 @@ from .spelling import global_name, returned, type_of
 from .writer import RULES, Writer, rule
 
 if TYPE_CHECKING:
-    from .module import Part
+    from .module import Partition
 
 FORK = "pullback_parallel"
 """`FORK(task, environment, count)` runs `task(environment, i)` for each `i` below `count`, and waits."""
@@ -25,8 +25,8 @@ Edge = tuple[str, Sequence[str]]
 """The block that control comes from, and the operands that it brings."""
 
 
-class Function(Writer):
-    def __init__(self, part: Part, name: str, attributes: str) -> None:
+class FunctionWriter(Writer):
+    def __init__(self, part: Partition, name: str, attributes: str) -> None:
         super().__init__(part)
         self.name, self.attributes, self.result = name, attributes, "void"
 
@@ -87,7 +87,7 @@ class Function(Writer):
 
 
 @rule(scf.ForOp)
-def _for(w: Function, op: scf.ForOp) -> None:
+def _for(w: FunctionWriter, op: scf.ForOp) -> None:
     """The test is at the bottom, where LLVM's passes would move it."""
     body, done, block = w.fresh("for"), w.fresh("done"), op.body.block
     (before, (start, stop, step, *initial)), skipped = w.edge(op.operands), list[Edge]()
@@ -107,7 +107,7 @@ def _for(w: Function, op: scf.ForOp) -> None:
 
 
 @rule(scf.WhileOp)
-def _while(w: Function, op: scf.WhileOp) -> None:
+def _while(w: FunctionWriter, op: scf.WhileOp) -> None:
     test, body, done = w.fresh("while"), w.fresh("do"), w.fresh("done")
     before, after, entry = op.before_region.block, op.after_region.block, w.edge(op.operands)
     w.lines.append(f"br label %{test}")
@@ -123,7 +123,7 @@ def _while(w: Function, op: scf.WhileOp) -> None:
 
 
 @rule(scf.IfOp)
-def _if(w: Function, op: scf.IfOp) -> None:
+def _if(w: FunctionWriter, op: scf.IfOp) -> None:
     then, otherwise, done = w.fresh("then"), w.fresh("else"), w.fresh("done")
     last = (terminator := op.true_region.block.last_op) and terminator.prev_op
     is_rare = UNLIKELY in op.attributes or (isinstance(last, low.ReturnOp) and not last.operands)
@@ -137,7 +137,7 @@ def _if(w: Function, op: scf.IfOp) -> None:
 
 
 @rule(low.ReturnOp)
-def _return(w: Function, op: low.ReturnOp) -> None:
+def _return(w: FunctionWriter, op: low.ReturnOp) -> None:
     w.leave(op.operands)
     w.start(w.fresh("unreachable"))
 
@@ -145,7 +145,7 @@ def _return(w: Function, op: low.ReturnOp) -> None:
 class _Captures(dict[SSAValue, str]):
     """A task's operands. What it has not defined itself, it takes from the function around it."""
 
-    def __init__(self, outer: Function) -> None:
+    def __init__(self, outer: FunctionWriter) -> None:
         self.outer, self.captured = outer, list[SSAValue]()
 
     def __missing__(self, value: SSAValue) -> str:
@@ -158,11 +158,11 @@ class _Captures(dict[SSAValue, str]):
 
 
 @rule(scf.ParallelOp)
-def _parallel(w: Function, op: scf.ParallelOp) -> None:
+def _parallel(w: FunctionWriter, op: scf.ParallelOp) -> None:
     _, bounds = w.edge(op.operands)
     if len(bounds) != 3 or bounds[::2] != ["0", "1"]:
         raise Unsupported("tasks must be counted from 0 in steps of 1").at(named(op.location, op.name))
-    task = Function(w.part, w.fresh(f"task.{w.name}."), w.attributes)
+    task = FunctionWriter(w.part, w.fresh(f"task.{w.name}."), w.attributes)
     task.operands = captures = _Captures(w)
     task.bind(op.body.block.args, ["%task"])
     task.write(op.body.block)
@@ -181,30 +181,30 @@ def _parallel(w: Function, op: scf.ParallelOp) -> None:
 
 
 @rule(func.CallOp)
-def _call(w: Function, op: func.CallOp) -> None:
+def _call(w: FunctionWriter, op: func.CallOp) -> None:
     w.call(w.part.refer(op.callee.root_reference.data), op.operands, op.results)
 
 
 @rule(low.CallCOp)
-def _call_c(w: Function, op: low.CallCOp) -> None:
+def _call_c(w: FunctionWriter, op: low.CallCOp) -> None:
     result = returned([w.type(value) for value in op.results])
     w.call(w.part.external(op.symbol, result, [w.type(value) for value in op.operands]), op.operands, op.results)
 
 
 @rule(low.CallIndirectOp)
-def _call_indirect(w: Function, op: low.CallIndirectOp) -> None:
+def _call_indirect(w: FunctionWriter, op: low.CallIndirectOp) -> None:
     w.call(w.operands[op.operands[0]], op.operands[1:], op.results)
 
 
 @rule(low.VacateOp)
-def _vacate(w: Function, op: low.VacateOp) -> None:
+def _vacate(w: FunctionWriter, op: low.VacateOp) -> None:
     prefix = "xmm" if w.part.target.architecture == "x86_64" else "v"
     clobbers = ",".join(f"~{{{prefix}{number}}}" for number in range(w.part.target.registers))
     w.lines.append(f'call void asm sideeffect "", "{clobbers}"()')
 
 
 @rule(low.IntrinsicOp)
-def _intrinsic(w: Function, op: low.IntrinsicOp) -> None:
+def _intrinsic(w: FunctionWriter, op: low.IntrinsicOp) -> None:
     """LLVM's parser declares intrinsics itself, and completes their names from the types."""
     if op.symbol == "stackrestore":  # The frame must stay within reach when the stack pointer moves to another stack.
         w.attributes += ' "frame-pointer"="all"'

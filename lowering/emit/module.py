@@ -15,13 +15,13 @@ from .. import elementary
 from ..code import RegType, Unit, kind_of
 from ..code.target import Target
 from ..code.unit import COLD, SYMBOL, UNOPTIMIZED
-from .function import Function
+from .function import FunctionWriter
 from .spelling import PREFIX, escaped, global_name, returned, type_of
 
 SLACK = 64
 
 
-class Symbols:
+class Linkage:
     """What a module defines and declares, and the linker's names for it."""
 
     def __init__(self, module: ModuleOp) -> None:
@@ -41,7 +41,7 @@ class Symbols:
             if is_private:
                 self.private.add(linked)
 
-    def share(self, first: Part, second: Part) -> set[str]:
+    def share(self, first: Partition, second: Partition) -> set[str]:
         """Gives each piece of data to a part that uses it. Returns what one part needs from the other."""
         for name, op in self.ops.items():
             if not isinstance(op, func.FuncOp) and (
@@ -60,10 +60,10 @@ def _data(name: str, op: Operation) -> tuple[str, str]:
     return f"{global_name(name)} =", f'constant [{len(content)} x i8] c"{escaped(content)}", align 64'
 
 
-class Part:
+class Partition:
     """The text of one LLVM module: the functions that are to be optimised, or the others."""
 
-    def __init__(self, symbols: Symbols, target: Target, optimize: bool) -> None:
+    def __init__(self, symbols: Linkage, target: Target, optimize: bool) -> None:
         self.symbols, self.target, self.optimize = symbols, target, optimize
         self.definitions: dict[str, tuple[str, str]] = {}
         """The text before and after the linkage, which is known last."""
@@ -74,7 +74,7 @@ class Part:
         for name, op in symbols.ops.items():
             if isinstance(op, func.FuncOp) and not op.is_declaration and (UNOPTIMIZED not in op.attributes) == optimize:
                 inlining = "cold noinline" if COLD in op.attributes else "" if optimize else "noinline"
-                Function(self, name, inlining).define(op)
+                FunctionWriter(self, name, inlining).define(op)
 
     def kind(self, type: Attribute) -> RegType:
         """By identity, because attributes hash slowly."""
@@ -105,7 +105,7 @@ class Part:
             with self._helpers.function(name, [kind] * arity, [kind]) as (code, arguments):
                 code.ret(elementary.build(code, function, arguments))
             inlining = "alwaysinline" if function in elementary.INLINED else "noinline memory(none) willreturn"
-            Function(self, name, inlining).define(code.function)
+            FunctionWriter(self, name, inlining).define(code.function)
         return global_name(name)
 
     def text(self, shared: set[str]) -> str:

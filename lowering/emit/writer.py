@@ -12,15 +12,15 @@ from ..code import RegType
 from .spelling import returned, type_of
 
 if TYPE_CHECKING:
-    from .module import Part
+    from .module import Partition
 
-Rule = TypeVar("Rule", bound=Callable[..., str | None])
+RuleT = TypeVar("RuleT", bound=Callable[..., str | None])
 RULES: dict[type[Operation], Callable[[Any, Any], str | None]] = {}
 """A rule writes an operation's instructions. It returns the operand for the result, or binds the results itself."""
 
 
-def rule(*classes: type[Operation]) -> Callable[[Rule], Rule]:
-    def register(function: Rule) -> Rule:
+def rule(*classes: type[Operation]) -> Callable[[RuleT], RuleT]:
+    def register(function: RuleT) -> RuleT:
         RULES.update(dict.fromkeys(classes, function))
         return function
 
@@ -28,7 +28,7 @@ def rule(*classes: type[Operation]) -> Callable[[Rule], Rule]:
 
 
 class Writer:
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: Partition) -> None:
         self.part = part
         self.lines: list[str] = []
         self.prologue: list[str] = []

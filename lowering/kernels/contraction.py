@@ -8,11 +8,12 @@ what is summed. Each finished tile goes through the rest of the kernel, the *epi
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from ...dialects.core.types import DType
+from ...dialects.core.types import DType, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
+from .contraction_schedule import SLICE_DEPTH, ContractionSchedule, Scheduler, in_memory_order
 from .describe import LEFT, PRODUCT, RIGHT
 from .nest import (
     Cursor,
@@ -23,39 +24,22 @@ from .nest import (
     ceil_div,
     copying,
     cursor,
-    estimate,
     is_static,
     least,
     most,
     product,
     row_major,
+    static,
     summing,
 )
 from .streaming import stream
 from .tasks import CYCLES_PER_TASK, Grid, in_parallel, share
-from .tiles import LINE, LONG_ROW, Tile, choose_tile, column_lanes, multiply
+from .tiles import LINE, LONG_ROW, column_lanes, multiply
 from .vectors import VectorSpan, repeat, sweep, walk
 
 Scratch = Callable[[DType, Number], Reg]
 """Gives memory for so many elements, until the kernel ends."""
-SLICE_DEPTH = 256
 FEWEST_COLUMNS_TO_COPY_A = 256
-MOST_PARTIAL_BYTES = 8 << 20
-
-
-@dataclass(frozen=True)
-class Schedule:
-    tile: Tile
-    rows: list[int]
-    batch: list[int]
-    """The other dimensions of the result, along which B moves too."""
-    packed: bool
-    """Whether a task first copies its share of B, so that it reads it in order."""
-    panels: int
-    """How many tiles wide that share is."""
-    row_parts: int
-    depth_parts: int
-    """0 if a tile sums the whole depth at once. Else the depth goes by slices, into so many partial results."""
 
 
 def contract(code: Code, nest: Nest, dtype: DType, workspace: Scratch) -> None:
@@ -65,7 +49,7 @@ def contract(code: Code, nest: Nest, dtype: DType, workspace: Scratch) -> None:
     column = max(dim for dim in nest.dims if dim not in nest.reduced)
     if _is_worth_transposing_a(code, nest, dtype, column):
         nest = _with_a_transposed(code, nest, dtype, workspace)
-    schedule = _plan(code, nest, dtype, column)
+    schedule = Scheduler(code.target, nest, dtype, column).schedule()
     if not schedule.depth_parts:
         return _Generator(code, nest, dtype, column, schedule).run()
     shape, parts = nest.extents[: column + 1], schedule.depth_parts
@@ -98,7 +82,7 @@ def _normalized(nest: Nest) -> Nest:
         return column is not None and not is_(operand.strides[column], 0), estimate(*still)
 
     a, b = sorted(nest.cursors[LEFT : RIGHT + 1], key=fitness_as_b)
-    depth = sorted(nest.reduced, key=lambda dim: -abs(a.strides[dim]) if is_static(a.strides[dim]) else -(1 << 62))
+    depth = in_memory_order(list(nest.reduced), a)
     nest = nest.with_cursor(LEFT, a).with_cursor(RIGHT, b).simplified(kept + depth)
     if column is None:
         cursors = tuple(Cursor(c.data, c.start, (0, *c.strides)) for c in nest.cursors)
@@ -126,59 +110,8 @@ def _with_a_transposed(code: Code, nest: Nest, dtype: DType, workspace: Scratch)
     return nest.with_cursor(LEFT, copy)
 
 
-def _plan(code: Code, nest: Nest, dtype: DType, column: int) -> Schedule:
-    target, extents, (a, b) = code.unit.target, nest.extents, nest.cursors[LEFT : RIGHT + 1]
-    rows = [dim for dim in range(column) if is_(b.strides[dim], 0)]
-    rows.sort(key=lambda dim: -abs(a.strides[dim]) if is_static(a.strides[dim]) else -(1 << 62))
-    batch = [dim for dim in range(column) if dim not in rows]
-    broadcasts = is_(a.strides[column], 0)
-    height, columns, depth = (estimate(*(extents[d] for d in dims)) for dims in (rows, [column], nest.reduced))
-
-    panel_bytes = 5 * target.l2 // 8
-    sliced = not is_static(*extents[column + 1 :]) or 2 * depth * target.vector_bytes > panel_bytes
-    run = SLICE_DEPTH if sliced else max(1, depth)
-    static_strides = is_static(*(a.strides[dim] for dim in rows if is_static(extents[dim])))
-    widest = panel_bytes // (run * dtype.itemsize)
-    tile = choose_tile(
-        target, dtype, {d: extents[d] for d in rows}, extents[column], run, static_strides, broadcasts, widest
-    )
-
-    step = b.strides[-1] if nest.reduced else 0
-    scattered = not is_static(step) or abs(step) * dtype.itemsize > max(256, tile.width * dtype.itemsize)
-    packed = broadcasts and (not is_(b.strides[column], 1) or (scattered and height >= 8 * tile.rows))
-
-    cycles = height * columns * depth * estimate(*(extents[dim] for dim in batch)) // tile.lanes
-    wanted = 1 if target.threads == 1 else min(4 * target.threads, cycles // CYCLES_PER_TASK)
-    wanted = ceil_div(max(1, wanted), max(1, estimate(*(extents[dim] for dim in batch))))
-    panels = ceil_div(columns, tile.width)
-    groups = ceil_div(panels, max(1, target.l2 // 4 // (run * tile.width * dtype.itemsize)))
-    depth_parts = 0
-    if sliced:
-        room = MOST_PARTIAL_BYTES // (estimate(*extents[: column + 1]) * dtype.itemsize)
-        depth_parts = max(1, min(ceil_div(wanted, groups), room, ceil_div(depth, SLICE_DEPTH)))
-        wanted = ceil_div(wanted, depth_parts)
-    if height <= 4 * columns and groups < wanted:  # reading A again costs less than packing B again
-        groups = min(panels, wanted)
-    if wanted > 1 and groups % target.threads and groups > 1:
-        groups = min(panels, groups + -groups % target.threads)
-    groups = ceil_div(panels, per_group := ceil_div(panels, groups))
-    row_parts = ceil_div(wanted, groups)
-    if packed:
-        row_parts = min(row_parts, max(1, height // 512))
-    while (
-        wanted > 1
-        and groups < 8 * target.threads
-        and groups * row_parts % target.threads
-        and row_parts < target.threads
-    ):
-        row_parts += 1
-    if not packed and wanted > 1 and not sliced and cycles > 64 * CYCLES_PER_TASK * target.threads:
-        row_parts *= 4
-    return Schedule(tile, rows, batch, packed, per_group, min(row_parts, ceil_div(height, tile.rows)), depth_parts)
-
-
 class _Generator:
-    def __init__(self, code: Code, nest: Nest, dtype: DType, column: int, schedule: Schedule) -> None:
+    def __init__(self, code: Code, nest: Nest, dtype: DType, column: int, schedule: ContractionSchedule) -> None:
         self.code, self.nest, self.dtype, self.column, self.schedule = code, nest, dtype, column, schedule
         self.tile, self.rank = schedule.tile, len(nest.extents)
         self.depth = sorted(nest.reduced)
@@ -212,10 +145,10 @@ class _Generator:
     def slices(self, nest: Nest, part: Number, row_part: Number) -> None:
         """Cuts the depth into slices: its inner dimensions whole, the next in steps, and the others point by point."""
         code, outer, inner = self.code, list(self.depth), 1
-        while len(outer) > 1 and is_static(n := nest.extents[outer[-1]]) and 0 < inner * n <= SLICE_DEPTH:
-            inner *= nest.extents[outer.pop()]
+        while len(outer) > 1 and isinstance(n := nest.extents[outer[-1]], int) and 0 < inner * n <= SLICE_DEPTH:
+            inner *= static(nest.extents[outer.pop()])
         extent, step = nest.extents[outer[-1]], SLICE_DEPTH // inner
-        if is_static(extent) and extent:
+        if isinstance(extent, int) and extent:
             step = ceil_div(extent, ceil_div(extent, step))
         grid = Grid([*(nest.extents[dim] for dim in outer[:-1]), ceil_div(extent, step)])
 

@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue
 
 from ...dialects.core.access import iterated
 from ...dialects.core.operators import Op, Operator, Routine
-from ...dialects.core.types import DType, layout_of
+from ...dialects.core.types import DType, estimate, layout_of
 from ...dialects.tensor.kernel import KernelOp
 from ..code import Code, Reg
 from ..native import context, heap
@@ -29,7 +29,7 @@ def launch(
 ) -> None:
     """`hot` says that the kernel stands in a loop, where it pays to keep small tensors in registers."""
     anchor, domain = kernel.anchor, layout_of(iterated(kernel.yielded[0]).type)[0]
-    if not anchor and None not in domain and product(domain) <= (MOST_UNROLLED_POINTS if hot else 1):
+    if not anchor and None not in domain and estimate(*domain) <= (MOST_UNROLLED_POINTS if hot else 1):
         return _generate(code, ctx, kernel, operands, results, unrolled)
 
     def generate(inner: Code, inner_ctx: Reg, arguments: Sequence[Any]) -> None:

@@ -5,20 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 from ...dialects.core.access import Apply, Expression
 from ...dialects.core.types import DType
-from ...dialects.core.types import estimate as estimate
 from ...dialects.tensor.affine import is_, plus, times
 from ..code import Code, Reg
 
-Number: TypeAlias = Any
+Number: TypeAlias = int | Reg
 """An `int` where it is known, and otherwise a `Reg`."""
 
 
 def is_static(*numbers: Number) -> bool:
     return all(isinstance(n, int) for n in numbers)
+
+
+def static(number: Number | None) -> int:
+    assert isinstance(number, int)
+    return number
 
 
 def product(numbers: Sequence[Number]) -> Number:
@@ -30,6 +34,10 @@ def row_major(shape: Sequence[Number]) -> tuple[Number, ...]:
     return tuple(product(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
+@overload
+def ceil_div(a: int, b: int) -> int: ...
+@overload
+def ceil_div(a: Number, b: int) -> Number: ...
 def ceil_div(a: Number, b: int) -> Number:
     return a if b == 1 else (a + (b - 1)) // b
 

@@ -11,7 +11,7 @@ from ...dialects.core.access import Access, Reader, iterated
 from ...dialects.core.errors import describe
 from ...dialects.core.operators import Primitive
 from ...dialects.core.settings import encode
-from ...dialects.core.types import I64, layout_of
+from ...dialects.core.types import I64, estimate, layout_of
 from ...dialects.tensor.kernel import KernelOp
 from ..code import I32, Code, Reg, scalar
 from ..native.context import Word, Words, words_at
@@ -57,7 +57,7 @@ def _touched(code: Code, kernel: KernelOp, elements: Number) -> Number:
     primitives = (op for op in kernel.body.ops if isinstance(op, Primitive))
     if None in domain or kernel.anchor or any(op.access is Access.GATHER and not op.reads_part() for op in primitives):
         return elements
-    return least(code, elements, product(domain))
+    return least(code, elements, estimate(*domain))
 
 
 def _title(kernel: KernelOp) -> str:

@@ -9,7 +9,21 @@ from ...dialects.core.access import SIMPLE, Apply, Expression
 from ...dialects.core.types import BOOL, F32, F64, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
-from .nest import Cursor, Nest, Number, Output, Read, ceil_div, cursor, filling, is_static, least, product, row_major
+from .nest import (
+    Cursor,
+    Nest,
+    Number,
+    Output,
+    Read,
+    ceil_div,
+    cursor,
+    filling,
+    is_static,
+    least,
+    product,
+    row_major,
+    static,
+)
 from .tasks import Grid, in_parallel, share, task_count
 from .vectors import Point, VectorSpan, lane_count, repeat, store, sweep, transpose_block, walk, widened
 
@@ -91,13 +105,13 @@ def _needs_partial_results(nest: Nest) -> bool:
 
 def _reduce_in_parts(code: Code, nest: Nest) -> None:
     split, kept = min(nest.reduced), {dim: n for dim, n in enumerate(nest.extents) if dim not in nest.reduced}
-    size, unit = product(list(kept.values())), BLOCK if split == nest.dims[-1] else 1
+    size, unit = estimate(*kept.values()), BLOCK if split == nest.dims[-1] else 1
     points = max(POINTS_PER_PARTIAL_RESULT, 64 * size)
     size += -size % 16  # tasks must not share a cache line
     room, pieces = MOST_PARTIAL_RESULTS // max(16, size), ceil_div(nest.extents[split], unit)
     parts = least(code, least(code, ceil_div(product(nest.extents), points), pieces), room)
     strides = dict(zip(kept, row_major(list(kept.values()))))
-    reductions, count = _split_outputs(nest)[0], (parts if is_static(parts) else room) * size
+    reductions, count = _split_outputs(nest)[0], (parts if isinstance(parts, int) else room) * size
     partials = [cursor(code.stack(output.place.dtype, count), len(nest.extents), strides) for output in reductions]
 
     def task(part: Number) -> None:
@@ -167,8 +181,8 @@ def _is_mostly_loop(code: Code, nest: Nest, lanes: VectorSpan) -> bool:
     parts, extent = list(nest.expressions()), nest.extents[lanes.dim]
     light = len(parts) <= 8 and all(_is_cheap(part) and part.dtype != BOOL for part in parts)
     contiguous = all(is_(lanes.stride(c), 0) or is_(lanes.stride(c), 1) for c in nest.cursors)
-    near = is_static(*nest.extents) and product(nest.extents) <= code.target.l2 // 16
-    return light and contiguous and near and extent >= 2 * UNROLL * lanes.count
+    near = is_static(*nest.extents) and estimate(*nest.extents) <= code.target.l2 // 16
+    return light and contiguous and near and static(extent) >= 2 * UNROLL * lanes.count
 
 
 def _is_cheap(part: Expression) -> bool:
@@ -245,7 +259,7 @@ def _reduce_along_lanes(code: Code, nest: Nest, lanes: VectorSpan) -> None:
 
 def _reduce_across_lanes(code: Code, nest: Nest, lanes: VectorSpan) -> None:
     reductions, extent = _split_outputs(nest)[0], nest.extents[lanes.dim]
-    width, starts = len(reductions), range(0, extent, lanes.count)
+    width, starts = len(reductions), range(0, static(extent), lanes.count)
 
     def points(at: Nest) -> list[Point]:
         actives = [extent - start if extent - start < lanes.count else None for start in starts]

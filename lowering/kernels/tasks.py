@@ -27,7 +27,7 @@ def in_parallel(code: Code, count: Number, task: Callable[[Number], object]) -> 
     if is_(count, 1):
         task(0)
     else:
-        code.parallel(count, lambda number: task(number) and None)
+        code.parallel(count, task)
 
 
 def share(total: Number, part: Number, parts: Number) -> tuple[Number, Number]:

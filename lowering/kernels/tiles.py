@@ -152,7 +152,7 @@ def multiply(
 def _prefetch(code: Code, tile: Tile, a: Cursor, b: Cursor, depth: int, column: int, step: Number) -> None:
     """Asks early for what the processor cannot foresee: a strided operand's later steps, and the next tile's rows."""
     for at in (a, b):
-        if at.data is not None and is_static(stride := at.strides[depth]) and abs(stride) > tile.width:
+        if at.data is not None and isinstance(stride := at.strides[depth], int) and abs(stride) > tile.width:
             if stride * at.data.dtype.itemsize % (2 * LONG_ROW) == 0:
                 continue  # the lines on their way would evict each other
             for start in range(0, 1 if is_(at.strides[column], 0) else tile.width, LINE // at.data.dtype.itemsize):

@@ -31,7 +31,7 @@ class VectorSpan:
         return cursor.strides[self.dim] if self.count else 0
 
 
-def lane_count(vector_bytes: int, itemsize: int, extent: Number) -> int:
+def lane_count(vector_bytes: int, itemsize: int, extent: Number | None) -> int:
     """As many as a register holds, or the least power of two that covers a short extent."""
     count = vector_bytes // max(4, itemsize)
     while isinstance(extent, int) and count // 2 >= max(extent, 2):
@@ -134,10 +134,10 @@ class Point:
             store(self.code, value, self.nest.cursors[output.place.cursor], self.lanes, self._jump(output.place))
 
 
-Body = Callable[..., Sequence[Reg] | None]
+Trip = Callable[..., Sequence[Reg] | None]
 
 
-def repeat(code: Code, start: Number, stop: Number, body: Body, carried: Sequence[Reg] = ()) -> Sequence[Reg]:
+def repeat(code: Code, start: Number, stop: Number, body: Trip, carried: Sequence[Reg] = ()) -> Sequence[Reg]:
     """`code.for_`, but without a loop for no trip or one."""
     if start is stop:
         return carried
@@ -146,7 +146,7 @@ def repeat(code: Code, start: Number, stop: Number, body: Body, carried: Sequenc
     return code.for_(start, stop, 1, body, carried) or ()
 
 
-def walk(code: Code, nest: Nest, dims: Sequence[int], body: Body, carried: Sequence[Reg] = ()) -> Sequence[Reg]:
+def walk(code: Code, nest: Nest, dims: Sequence[int], body: Trip, carried: Sequence[Reg] = ()) -> Sequence[Reg]:
     """Plain loops: `carried = body(nest, *carried)`, with the nest moved to each point of `dims`."""
     if not dims:
         return body(nest, *carried) or ()
@@ -158,7 +158,7 @@ def walk(code: Code, nest: Nest, dims: Sequence[int], body: Body, carried: Seque
 
 
 def sweep(
-    code: Code, nest: Nest, lanes: VectorSpan, body: Body, carried: Sequence[Reg] = (), start: Number = 0
+    code: Code, nest: Nest, lanes: VectorSpan, body: Trip, carried: Sequence[Reg] = (), start: Number = 0
 ) -> Sequence[Reg]:
     """`carried = body(point, *carried)` for each vector from the `start`-th on. The last may be partial."""
     extent, count = nest.extents[lanes.dim], lanes.count or 1

@@ -14,7 +14,7 @@ from ...dialects.tensor.kernel import KernelOp
 from ..code import Code, Reg
 from ..kernels.describe import Description, dtype_of
 from ..kernels.launch import launch
-from ..kernels.nest import Number, Strided
+from ..kernels.nest import Number, Strided, static
 from ..native import heap
 from .frames import Destination, Placement
 from .ownership import Held, Owner, Storage, byte_count, dense, is_scalar
@@ -47,7 +47,7 @@ class Buffers(Owner, Reader):
             return self.on_stack(value.type)
         if self.frame_base is None or not self.placement.fits_frame(value):
             return self.allocate(shape, dtype)
-        offset = self.frame.take(byte_count(self.code, shape, dtype))
+        offset = self.frame.take(static(byte_count(self.code, shape, dtype)))
         return Held(Storage(offset=offset), dense(self.code.view(self.frame_base, offset, dtype), shape))
 
     def destination(self, value: SSAValue) -> Reg | None:

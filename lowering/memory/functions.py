@@ -22,6 +22,7 @@ from ...dialects.tensor.kernel import BlankOp, KernelOp
 from ...passes.rewriting.call_graph import CallGraph, functions_of, is_public
 from ..code import Code, Reg, RegType, Unit, buffer, scalar
 from ..code.target import Target
+from ..kernels.nest import static
 from ..kernels.profiling import Profiler
 from ..native import context, heap
 from ..native.context import WORD
@@ -33,7 +34,7 @@ from .stacks import Stacks
 
 
 @dataclass(frozen=True)
-class _Program:
+class _ModuleLowering:
     unit: Unit
     variants: Variants
     recursive: set[str]
@@ -45,7 +46,7 @@ def lower_functions(module: ModuleOp, target: Target, profile: bool = False) -> 
     calls, functions = CallGraph(module), functions_of(module)
     recursive = {name for group in calls.components() if calls.is_recursive(group) for name in group}
     looping = {name for name, f in functions.items() if any(isinstance(op, Loop) for op in f.walk())}
-    program = _Program(Unit(target), variants(module), recursive, Profiler() if profile else None)
+    program = _ModuleLowering(Unit(target), variants(module), recursive, Profiler() if profile else None)
     notes: dict[str, dict[str, Attribute]] = {}
     for name, function in functions.items():
         if not is_public(function):
@@ -68,13 +69,13 @@ def _register_kinds(types: Sequence[Attribute]) -> list[RegType]:
     return [kind for type in types if not in_slot(type) for kind in kinds_of(type)]
 
 
-def _lower_private(program: _Program, function: func.FuncOp) -> None:
+def _lower_private(program: _ModuleLowering, function: func.FuncOp) -> None:
     """Takes the context, its arguments, and a slot for each small result. It owns the objects that it is given."""
     name, outputs = function.sym_name.data, function.function_type.outputs.data
     given = [*function.function_type.inputs, *filter(in_slot, outputs)]
     kinds = [heap.OBJECT, *(kind for type in given for kind in kinds_of(type))]
     with program.unit.function(name, kinds, _register_kinds(outputs)) as (code, (ctx, *parameters)):
-        lowering, registers = _Lowering(program, code, ctx, function, is_entry=False), iter(parameters)
+        lowering, registers = _FunctionLowering(program, code, ctx, function, is_entry=False), iter(parameters)
         if name in program.recursive:
             context.check_stack(code, ctx, named(function.location, f"@{name}"))
         lowering.hot = True
@@ -90,11 +91,11 @@ def _lower_private(program: _Program, function: func.FuncOp) -> None:
         code.ret(*chain(*results))
 
 
-def _lower_entry(program: _Program, function: func.FuncOp, optimize: bool) -> dict[int, int]:
+def _lower_entry(program: _ModuleLowering, function: func.FuncOp, optimize: bool) -> dict[int, int]:
     """Takes the context and an array of words, as docs/runtime.md lays out. Gives the results that reuse arguments."""
     kinds = [heap.OBJECT, buffer(I64)]
     with program.unit.function(function.sym_name.data, kinds, [], True, optimize) as (code, (ctx, words)):
-        lowering, position = _Lowering(program, code, ctx, function, is_entry=True), count()
+        lowering, position = _FunctionLowering(program, code, ctx, function, is_entry=True), count()
         attributes = [item.data for item in function.arg_attrs or ()] or [{}] * len(function.args)
         numbers = count()
 
@@ -122,7 +123,7 @@ def _lower_entry(program: _Program, function: func.FuncOp, optimize: bool) -> di
         lowering.open_frame()
         results = lowering.block(function.body.block)
         slots = [
-            Held(Storage(), dense(lowering.destinations[i], layout_of(type)[0]))
+            Held(Storage(), dense(lowering.destinations[i], [*map(static, layout_of(type)[0])]))
             if i in lowering.destinations and not is_scalar(type)
             else None
             for i, type in enumerate(types)
@@ -138,8 +139,8 @@ def _lower_entry(program: _Program, function: func.FuncOp, optimize: bool) -> di
         return lowering.aliases
 
 
-class _Lowering(Buffers):
-    def __init__(self, program: _Program, code: Code, ctx: Reg, function: func.FuncOp, is_entry: bool) -> None:
+class _FunctionLowering(Buffers):
+    def __init__(self, program: _ModuleLowering, code: Code, ctx: Reg, function: func.FuncOp, is_entry: bool) -> None:
         super().__init__(code, ctx, Placement(function, is_entry))
         self.program, self.frame_size = program, f"{function.sym_name.data}.frame_size"
         self.tuples: dict[SSAValue, Sequence[Held | Reg]] = {}
@@ -265,7 +266,7 @@ class _Lowering(Buffers):
         if stacks.trips is None:
             trips, *last = code.while_(test, lambda trip, *state: [trip + 1, *body(trip, *state)], [0, *first])
         else:
-            trips, last = stacks.trips, code.for_(*bounds, 1, counted, first)
+            trips, last = stacks.trips, code.for_(bounds[0], bounds[1], 1, counted, first)
         self.hot = was_hot
         stacks.finish(trips, registers := iter(last))
         self.accept(op.results, slots, registers)

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, SSAValue
 
-from ...dialects.core.types import F64, I64, DType, layout_of
+from ...dialects.core.types import F64, I64, DType, estimate, layout_of
 from ..code import BYTE, Code, Reg, RegType, buffer, scalar
 from ..kernels.launch import copy_tensor
-from ..kernels.nest import Number, Strided, is_static, product, row_major
+from ..kernels.nest import Number, Strided, is_static, product, row_major, static
 from ..native import heap
 from .frames import Frame
 
@@ -163,7 +163,7 @@ class Owner:
 
     def on_stack(self, type: Attribute) -> Held:
         shape, dtype = layout_of(type)
-        return Held(Storage(), dense(self.code.stack(dtype, max(1, product(shape))), shape))
+        return Held(Storage(), dense(self.code.stack(dtype, max(1, estimate(*shape))), [*map(static, shape)]))
 
     def copy(self, target: Held, source: Held) -> Held:
         if source.tensor.data is not target.tensor.data:

@@ -13,9 +13,10 @@ from ...dialects.core.types import I64, RefType, layout_of
 from ...dialects.graph import data, references
 from ...dialects.tensor.kernel import KernelOp
 from ..code import Reg
+from ..kernels.nest import static
 from ..native import context, heap
 from ..native.context import WORD
-from ..native.heap import Field, Record
+from ..native.heap import Record, RecordField
 from .ownership import Held, Owner, Storage, dense, in_slot, is_scalar
 
 Variants = Mapping[Attribute, Mapping[str, Sequence[Attribute]]]
@@ -82,9 +83,9 @@ def _object(object: Reg) -> Held:
     return Held(Storage(object, unshared=False))
 
 
-def _in_place(owner: Owner, object: Reg, field: Field) -> Held:
+def _in_place(owner: Owner, object: Reg, field: RecordField) -> Held:
     shape, dtype = layout_of(field.type)
-    return Held(Storage(), dense(owner.code.view(object, field.offset, dtype), shape))
+    return Held(Storage(), dense(owner.code.view(object, field.offset, dtype), [*map(static, shape)]))
 
 
 def _create(owner: Owner, values: Sequence[SSAValue], tag: int = 0) -> Reg:

@@ -8,7 +8,7 @@ from itertools import islice
 from ...dialects.core.types import layout_of
 from ...dialects.graph.loops import Loop
 from ..code import Reg
-from ..kernels.nest import Number, Strided, product
+from ..kernels.nest import Number, Strided, product, static
 from ..native import context, heap
 from .buffers import Buffers
 from .ownership import Held, Storage, byte_count, dense
@@ -33,7 +33,7 @@ class Stacks:
             if trips is None or None in row:
                 self.initial += [buffers.allocate([0], dtype).object, *map(self.code.reg, [0] * (1 + row.count(None)))]
             else:
-                self.sized[i] = buffers.fresh(stack, [trips if length is None else length, *row])
+                self.sized[i] = buffers.fresh(stack, [trips if length is None else length, *map(static, row)])
 
     def offer_rows(self, trip: Reg) -> None:
         """Lets the kernels that make rows write them where they belong."""

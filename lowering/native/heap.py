@@ -112,7 +112,7 @@ def unknown_extents(type: Attribute) -> int:
 
 
 @dataclass(frozen=True)
-class Field:
+class RecordField:
     type: Attribute
     offset: int
     """In bytes: of a small tensor's elements, or else of the pointer to an object."""
@@ -125,13 +125,13 @@ class Record:
 
     def __init__(self, types: Sequence[Attribute]) -> None:
         self.pointers = sum(not is_small(type) for type in types)
-        self.fields: list[Field] = []
+        self.fields: list[RecordField] = []
         pointer, end = 0, self.pointers * WORD
         for type in types:
             if is_small(type):
-                self.fields.append(Field(type, end, end))
+                self.fields.append(RecordField(type, end, end))
                 end += -(-(static_bytes(type) or 0) // WORD) * WORD
             else:
-                self.fields.append(Field(type, pointer, end))
+                self.fields.append(RecordField(type, pointer, end))
                 pointer, end = pointer + WORD, end + unknown_extents(type) * WORD
         self.size = end

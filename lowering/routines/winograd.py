@@ -14,7 +14,19 @@ from ...dialects.tensor.affine import is_
 from ...dialects.tensor.kernel import WinogradOp, WinogradWeightGradOp
 from ..code import Code, Reg
 from ..kernels.contraction import Scratch
-from ..kernels.nest import Cursor, Number, Strided, ceil_div, copying, filling, least, product, row_major, summing
+from ..kernels.nest import (
+    Cursor,
+    Number,
+    Strided,
+    ceil_div,
+    copying,
+    filling,
+    least,
+    product,
+    row_major,
+    static,
+    summing,
+)
 from ..kernels.streaming import stream
 from ..kernels.tasks import Grid, in_parallel, share
 from ..kernels.tiles import LINE, Tile, choose_tile, column_lanes, multiply
@@ -28,12 +40,12 @@ SKEW = 16
 
 @lower_routine.register
 def _convolution(op: WinogradOp, code: Code, workspace: Scratch, x: Strided, w: Strided, y: Strided) -> None:
-    Convolution(code, op.tile, x, y.shape[3], workspace).run(w, y, op.adjoint)
+    _ImageRoutine(code, op.tile, x, y.shape[3], workspace).run(w, y, op.adjoint)
 
 
 @lower_routine.register
 def _gradient(op: WinogradWeightGradOp, code: Code, workspace: Scratch, x: Strided, dy: Strided, dw: Strided) -> None:
-    WeightGradient(code, op.tile, x, dw.shape[3], workspace).run(dy, dw)
+    _WeightRoutine(code, op.tile, x, dw.shape[3], workspace).run(dy, dw)
 
 
 class _Planes:
@@ -54,14 +66,14 @@ class _Planes:
         return self.code.offset(self.data, plane * self.stride + row * self.columns)
 
 
-class _Winograd:
+class _WinogradRoutine:
     tile: Tile
     chunk: int
     """How many tiles a chunk holds."""
 
-    def __init__(self, code: Code, m: int, x: Strided, filters: int, workspace: Scratch) -> None:
-        self.code, self.m, self.x, self.filters, self.workspace = code, m, x, filters, workspace
-        self.dtype, self.channels, self.planes = x.data.dtype, x.shape[3], (m + 2) ** 2
+    def __init__(self, code: Code, m: int, x: Strided, filters: Number, workspace: Scratch) -> None:
+        self.code, self.m, self.x, self.filters, self.workspace = code, m, x, static(filters), workspace
+        self.dtype, self.channels, self.planes = x.data.dtype, static(x.shape[3]), (m + 2) ** 2
         self.tiles = Grid([x.shape[0], (x.shape[1] - 2) // m, (x.shape[2] - 2) // m])
         self.typical = estimate(*self.tiles.counts)
 
@@ -129,7 +141,7 @@ def _piece(code: Code, total: Number, size: int, index: Number) -> Number:
     return size if is_(total % size, 0) else least(code, total - index * size, size)
 
 
-class Convolution(_Winograd):
+class _ImageRoutine(_WinogradRoutine):
     """Whichever is smaller, the transformed weight or the transformed image, is made once and shared."""
 
     def run(self, w: Strided, y: Strided, adjoint: bool) -> None:
@@ -179,7 +191,7 @@ class Convolution(_Winograd):
             code, 3, panel * self.tile.width
         )
         strides = row_major((step, 3, 3, self.tile.width))
-        staged = code.stack(self.dtype, step * strides[0])
+        staged = code.stack(self.dtype, static(step * strides[0]))
         if not is_(width, self.tile.width):
             code.fill(staged, 0, step * strides[0] * self.dtype.itemsize)
         source = (
@@ -218,11 +230,11 @@ class Convolution(_Winograd):
         repeat(code, 0, length, output)
 
 
-class WeightGradient(_Winograd):
+class _WeightRoutine(_WinogradRoutine):
     """dw = G' (the sum over tiles of (B x B') * (A dy A')) G. Tasks split the tiles, or if they are few the filters."""
 
     def run(self, dy: Strided, dw: Strided) -> None:
-        code, target, size = self.code, self.code.target, product(dw.shape)
+        code, target, size = self.code, self.code.target, static(product(dw.shape))
         self.tile = choose_tile(target, self.dtype, {0: self.channels}, self.filters, 64)
         chunks = ceil_div(self.typical, max(min(self.tiles_that_fit(target.l2 // 2), 128), 64))
         self.chunk = ceil_div(self.typical, chunks)
