@@ -129,8 +129,9 @@ class Leaf:
         """As `join`, but a span grows in a few large steps, so that repeated merging comes to an end."""
         if self.span is None or other.span is None:
             return self._either(other, None, None)
-        guess = (self.guess or Guess(self.span, self.span)).widened(other.span)
-        return self._either(other, guess.span, guess)
+        first = self.guess or Guess(self.span, self.span)
+        guess = first.widened(other.span)
+        return self._either(other, guess.span, self.guess if guess is first and self.varies else guess)
 
     def _either(self, other: Leaf, span: Span | None, guess: Guess | None) -> Leaf:
         if not (self.varies or other.varies) and _same(self.item, other.item):
@@ -138,7 +139,7 @@ class Leaf:
         if self.kind is None or other.kind is None:
             raise Mismatch(f"{self} and {other}")
         kind = self.kind.join(other.kind)
-        is_same = self.varies and (kind, span) == (self.kind, self.span) and self.guess in (guess, None)
+        is_same = self.varies and (kind, span) == (self.kind, self.span) and self.guess is guess
         return self if is_same else Leaf(None, kind, None, True, span, guess)
 
     def __str__(self) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from ...dialects import tensor as tsr
 from ...dialects.core.types import BOOL, F64, I64, DType
 from ...dialects.core.value import Val
-from .spans import MOST_TRIPS, Span
+from .spans import GREATEST, LEAST, MOST_TRIPS, Span
 from .trace import builder, located
 from .tracer import ON_NUMBERS, Tracer, as_tracer, dispatch, dtype_of, is_weak
 from .wide import Integer, comparable, modular_power, selected
@@ -89,8 +89,13 @@ def bounded(value: Val, span: Span) -> Tracer:
 
 def position(counter: Val, length: Any) -> Tracer:
     """The counter of a loop that makes `length` trips."""
-    trips = span_of(length)
-    return bounded(counter, Span.around((0, min(max(trips.high, 1), MOST_TRIPS) - 1), trips))
+    return bounded(counter, between(0, length))
+
+
+def between(start: Any, stop: Any) -> Span:
+    """Of the counter of a loop from `start` to `stop`."""
+    first, end = (span_of(bound).clipped(LEAST, GREATEST) for bound in (start, stop))
+    return Span.around((first.low, max(first.low, min(end.high, first.high + MOST_TRIPS) - 1)), first, end)
 
 
 def range_item(start: Any, stop: Any, step: Any, position: Any) -> Any:

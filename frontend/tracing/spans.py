@@ -163,8 +163,9 @@ class Guess:
         span, failures = self._holding(found), self.failures + 1
         is_out_of_guesses = failures > MOST_GUESSES
         may_be_checked = self.first.fits and not self.was_checked and (found.nearly_fits or not found.is_foreseen)
-        if may_be_checked and found.is_exact and (is_out_of_guesses or not span.fits):
-            return Guess(ANY_I64, self.first, max(failures, MOST_GUESSES - 1) - 1, True, True)
+        is_scaled = failures > 1 and not found.is_counter and found.magnitude > USUAL_STEP * MOST_TRIPS * 3 // 2
+        if may_be_checked and found.is_exact and (is_out_of_guesses or is_scaled or not span.fits):
+            return Guess(ANY_I64, self.first, MOST_GUESSES - 1 - found.is_counter, True, True)
         if is_out_of_guesses:
             span = replace(UNBOUNDED, sure_bits=span.sure_bits if failures == MOST_GUESSES + 1 else 0)
         return Guess(span, self.first, failures, False, self.was_checked)

@@ -11,13 +11,14 @@ from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType, BadValue
 from ...dialects.core.types import BOOL, I64
-from ...dialects.core.value import Val
+from ...dialects.core.value import Shape, Val
 from ...dialects.graph.control import IfOp
 from ..python import converted
+from ..tracing import integers
 from ..tracing.forms import Form, Mismatch
 from ..tracing.staging import compiled_outside_jit, result_form
 from ..tracing.trace import builder, current
-from ..tracing.tracer import Tracer, as_tracer
+from ..tracing.tracer import as_tracer
 
 
 def _scalar(x: Any, what: str, kinds: str) -> Val:
@@ -30,13 +31,14 @@ def _scalar(x: Any, what: str, kinds: str) -> Val:
 @compiled_outside_jit
 def cond(pred: Any, true_fun: Callable[..., Any], false_fun: Callable[..., Any], *operands: Any) -> Any:
     """`true_fun(*operands) if pred else false_fun(*operands)`. Only the arm that is taken runs."""
-    trace, condition, given = current(), _scalar(pred, "the condition", "bif"), Form.numeric(operands)
+    trace, condition, given = current(), _scalar(pred, "the condition", "bif"), Form.of(operands).passed()
     blocks, results = (Block(), Block()), []
     for block, arm in zip(blocks, (true_fun, false_fun)):
         with trace.builder.inside(block), trace.nested("a branch of pb.cond"):
-            results.append(result_form(converted(arm)(*given.build(given.values()))))
+            result_form(result := converted(arm)(*given.build(given.values())))
+            results.append(Form.of(result).passed())
     try:
-        form = results[0].merge(results[1])
+        form = results[0].join(results[1])
     except Mismatch as mismatch:
         raise BadType(f"the branches must give one type, but give {mismatch.message}") from None
     for block, result in zip(blocks, results):
@@ -47,21 +49,23 @@ def cond(pred: Any, true_fun: Callable[..., Any], false_fun: Callable[..., Any],
 
 
 class _Widened(BaseException):
-    """The body gave a stronger type than it was traced for."""
+    """The body gave a stronger type, or a larger integer, than it was traced for."""
 
 
 class _Carry:
     """What a loop carries. Each array keeps the shape that it starts with."""
 
     def __init__(self, initial: Any) -> None:
-        self.initial = self.form = Form.numeric(initial)
-        self.shapes = [value.shape for value in self.initial.values()]
+        self.initial = self.form = Form.of(initial).passed()
+        self.shapes: list[Shape] = []
 
     def through(self, loop: Callable[[list[Val]], Sequence[Val]]) -> Any:
         """Builds `loop(first values)` as often as its types take to settle, and gives its result."""
         while True:
+            first = self.form.values(self.initial)
+            self.shapes = [value.shape for value in first]
             try:
-                return self.enter(loop(self.form.values(self.initial)))
+                return self.enter(loop(first))
             except _Widened:
                 continue
 
@@ -69,15 +73,19 @@ class _Carry:
         return self.form.build(list(map(tsr.with_shape, values, self.shapes)))
 
     def leave(self, result: Any) -> list[Val]:
-        found = Form.numeric(result)
+        found = Form.of(result).passed()
         try:
             form = self.form.merge(found)
         except Mismatch as mismatch:
             raise BadType(f"a loop must carry one type, but its body takes and gives {mismatch.message}") from None
-        if [(k.dtype, k.weak) for k in form.kinds] != [(k.dtype, k.weak) for k in self.form.kinds]:
+        if _elements(form) != _elements(self.form):
             self.form = form
             raise _Widened
         return list(map(tsr.with_shape, self.form.values(found), self.shapes))
+
+
+def _elements(form: Form) -> list[object]:
+    return [leaf.kind and (leaf.kind.dtype, leaf.kind.weak, leaf.guess or leaf.span) for leaf in form.leaves]
 
 
 @compiled_outside_jit
@@ -102,9 +110,11 @@ def fori_loop(lower: Any, upper: Any, body_fun: Callable[[Any, Any], Any], init_
     trace, carry = current(), _Carry(init_val)
     start, stop = (_scalar(bound, "a bound of the loop", "i") for bound in (lower, upper))
 
+    span = integers.between(lower, upper)
+
     def step(i: Val, *values: Val) -> list[Val]:
         with trace.nested("the body of pb.fori_loop"):
-            return carry.leave(converted(body_fun)(Tracer(i, weak=True), carry.enter(values)))
+            return carry.leave(converted(body_fun)(integers.bounded(i, span), carry.enter(values)))
 
     return carry.through(lambda first: builder().for_(start, stop, step, first))
 
@@ -121,12 +131,13 @@ def scan(
         raise BadValue("pb.scan needs arrays to scan, or a length")
     if not all(x.ndim for x in stacks):
         raise BadType("cannot scan a scalar")
-    trips, carried = stacks[0].shape[0] if count is None else count, len(carry.shapes)
+    trips = stacks[0].shape[0] if count is None else count
     outputs: list[Form] = []
     ys: list[Val] = []
 
     def step(*values: Val) -> list[Val]:
         with trace.nested("the body of pb.scan"):
+            carried = len(carry.shapes)
             slices = scanned.build(values[carried:], "a slice of the scanned arrays")
             result = converted(f)(carry.enter(values[:carried]), slices)
             if not isinstance(result, tuple | list) or len(result) != 2:
@@ -136,7 +147,7 @@ def scan(
 
     def loop(first: list[Val]) -> list[Val]:
         results = graph.scan(builder(), step, first, stacks, trips, reverse)
-        ys[:] = results[carried:]
-        return results[:carried]
+        ys[:] = results[len(first) :]
+        return results[: len(first)]
 
     return carry.through(loop), outputs[-1].build(ys)

@@ -112,8 +112,14 @@ def shifted(x, n):
     return x * (1 << 3 * n) / 2 ** (2 * n + 15) + max(n**15, 3) * x + abs(-(n**17)) * x
 
 
-def in_fori_loop(x, n):
-    return x * pb.fori_loop(1, n, lambda i, product: product * i, 1) / math.factorial(29)
+def through_control_flow_as_functions(x, n):
+    product = pb.fori_loop(1, n, lambda i, so_far: so_far * i, 1)
+    product, _ = pb.scan(lambda so_far, _: (so_far * 1000, None), product, length=9)
+    return x * pb.cond(x > 0, lambda big: big + 1, lambda big: -big, product)
+
+
+def test_integers_grow_through_control_flow_as_functions():
+    assert_allclose(pb.jit(through_control_flow_as_functions)(2.0, 30), 2e27 * math.factorial(29), rtol=1e-12)
 
 
 @each(
