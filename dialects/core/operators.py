@@ -95,6 +95,10 @@ class Operator(Op):
     traits = traits_def(Pure())
     cost: ClassVar[float] = math.inf
     """Of one element of the result, where that can be computed alone. `access.py` has the scale."""
+    pointwise: ClassVar[bool] = False
+    """Whether each element of the result depends only on the operands' elements at its own index."""
+    linear: ClassVar[bool] = False
+    """Whether it only moves, adds or negates the elements of its float operands."""
     _prototype: Operator | None = None
 
     @classmethod

@@ -149,6 +149,7 @@ class HypotOp(Composite):
     """`sqrt(a * a + b * b)`, without overflow. The slope at the origin is 0."""
 
     name = "graph.hypot"
+    pointwise = True
 
     def expand(self, a: Val, b: Val) -> Val:
         a, b = map(tsr.abs_, tsr.broadcast_together(a, b))
@@ -170,6 +171,7 @@ class LogaddexpOp(Composite):
     """`log(exp(a) + exp(b))`, without overflow. Equal infinities share the gradient."""
 
     name = "graph.logaddexp"
+    pointwise = True
 
     def expand(self, a: Val, b: Val) -> Val:
         a, b = tsr.broadcast_together(a, b)

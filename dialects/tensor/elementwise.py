@@ -69,6 +69,7 @@ def best_known(*shapes: Sequence[Extent]) -> Sizes:
 class Elementwise(Primitive):
     access, cost = Access.MAP, SIMPLE
     kinds: ClassVar[str] = "f"
+    pointwise = True
     function: ClassVar[Callable[..., Any]]
 
     def require_one_shape(self, *operands: Val) -> None:
@@ -142,6 +143,7 @@ class Flat(Elementwise):
 
 class NegOp(Unary):
     name, function, kinds = "tsr.neg", np.negative, "fi"
+    linear = True
 
     def simplify(self, x: Val) -> Val | None:
         return inner[1][0] if (inner := x.made_by(NegOp)) else None
@@ -181,6 +183,7 @@ class RintOp(Unary, Flat):
 
 class AddOp(Binary):
     name, function, kinds = "tsr.add", np.add, "fi"
+    linear = True
 
     def simplify(self, a: Val, b: Val) -> Val | None:
         for x, other in ((a, b), (b, a)):
@@ -195,6 +198,7 @@ class AddOp(Binary):
 
 class SubOp(Binary):
     name, function, kinds = "tsr.sub", np.subtract, "fi"
+    linear = True
 
     def simplify(self, a: Val, b: Val) -> Val | None:
         return a if a.dtype.kind == "i" and is_filled_with(b, 0) else None
@@ -359,6 +363,7 @@ class CastOp(Elementwise):
 
     name = "tsr.cast"
     dtype = Element()
+    linear = True
 
     def infer(self, x: Val) -> DType:
         element_type(self.dtype)

@@ -67,6 +67,7 @@ class GatherOp(Primitive):
     """`x[indices]`. An index may not be negative."""
 
     name, access, addressed, cost = "tsr.gather", Access.GATHER, slice(1), COSTLY
+    linear = True
 
     def infer(self, x: Val, *indices: Val) -> DType:
         _require_selection(x, indices)
@@ -91,6 +92,7 @@ class GatherOp(Primitive):
 class Scatter(Primitive):
     access, collides = Access.UPDATE, True
     combine: ClassVar[str | None] = None
+    linear = True
 
     def infer(self, base: Val, update: Val, *indices: Val) -> DType:
         _require_selection(base, indices)

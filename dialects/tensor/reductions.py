@@ -85,6 +85,7 @@ class Reduction(Primitive):
 
 class SumOp(Reduction):
     name, combine = "tsr.sum", AddOp
+    linear = True
 
     @staticmethod
     def identity(dtype: DType) -> float:

@@ -123,6 +123,7 @@ class StretchOp(Shaped):
     """Repeats each axis whose extent turns out to be 1, so that the result has the given shape."""
 
     name, access, cost = "tsr.stretch", Access.MOVE, SIMPLE
+    linear = True
 
     def infer(self, x: Val, *numbers: Val) -> DType:
         shape = checked_shape(self.decode(numbers))
@@ -184,6 +185,7 @@ class ReshapeOp(Shaped):
     """The same elements in row-major order, in another shape."""
 
     name, access, cost = "tsr.reshape", Access.ALIAS, FREE
+    linear = True
 
     def infer(self, x: Val, *numbers: Val) -> DType:
         shape, message = checked_shape(self.decode(numbers)), "cannot reshape {} to {}"
@@ -248,6 +250,7 @@ class PadOp(Primitive):
 
     name, access, cost, gains_from_constants = "tsr.pad", Access.SURROUND, SIMPLE, True
     low, high = Ints(), Ints()
+    linear = True
 
     def infer(self, x: Val, fill: Val) -> DType:
         if len(self.low) != x.ndim or len(self.high) != x.ndim or min(self.low + self.high, default=0) < 0:
@@ -292,6 +295,7 @@ def pad(x: Val, low: Sequence[int], high: Sequence[int], fill: Operand = 0) -> V
 class ConcatenateOp(Primitive):
     name, cost = "tsr.concatenate", SIMPLE
     axis = Int()
+    linear = True
 
     def infer(self, first: Val, *others: Val) -> DType:
         for x in others:

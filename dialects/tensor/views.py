@@ -115,6 +115,7 @@ def _tidy(index: Sequence[Any], shape: Shape) -> Index:
 
 class Indexed(Primitive):
     index = IntRows()
+    linear = True
 
     def check_rows(self, rank: int) -> None:
         if any(len(row) != rank + 1 for row in self.index):
@@ -366,6 +367,7 @@ class Identity(Primitive):
     """Gives its first operand as it is."""
 
     access = Access.ALIAS
+    pointwise = linear = True
 
     def infer(self, x: Val) -> DType:
         return x.dtype

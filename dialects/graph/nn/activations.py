@@ -18,6 +18,7 @@ class ReluOp(Composite):
     """`max(x, 0)`, with the slope 0 at 0."""
 
     name = "graph.relu"
+    pointwise = True
 
     def expand(self, x: Val) -> Val:
         tsr.require_kind("fi", x)
@@ -32,6 +33,7 @@ class HardtanhOp(Composite):
 
     name = "graph.hardtanh"
     min_val, max_val = Float(-1.0), Float(1.0)
+    pointwise = True
 
     def expand(self, x: Val) -> Val:
         tsr.require(self.min_val <= self.max_val, "min_val {} exceeds max_val {}", self.min_val, self.max_val)
@@ -78,6 +80,7 @@ class GeluOp(Composite):
 
     name = "graph.gelu"
     approximate = Text("none", ["none", "tanh"])
+    pointwise = True
 
     def expand(self, x: Val) -> Val:
         return x * (self._sign(x) * 0.5 + 0.5)
@@ -101,6 +104,7 @@ class SigmoidOp(Composite):
     """`1 / (1 + exp(-x))`."""
 
     name = "graph.sigmoid"
+    pointwise = True
 
     def expand(self, x: Val) -> Val:
         return 1 / (1 + tsr.exp(-x))
@@ -113,6 +117,7 @@ class SiluOp(Composite):
     """`x * sigmoid(x)`."""
 
     name = "graph.silu"
+    pointwise = True
 
     def expand(self, x: Val) -> Val:
         return x * SigmoidOp.of()(x)
@@ -126,6 +131,7 @@ class SoftplusOp(Composite):
     """`log(1 + exp(x))`, without overflow."""
 
     name = "graph.softplus"
+    pointwise = True
 
     def expand(self, x: Val) -> Val:
         return tsr.select(x < 0, 0, x) + tsr.log1p(tsr.exp(-tsr.abs_(x)))
