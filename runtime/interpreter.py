@@ -30,7 +30,7 @@ from ..dialects.graph.control import IfOp
 from .values import Data, Recursion, unwind
 
 DEEPEST_CALL = 250_000
-Environment = dict[SSAValue, Any]
+Bindings = dict[SSAValue, Any]
 Step = Callable[..., Sequence[Any]]
 
 
@@ -42,7 +42,7 @@ class Reference:
 @dataclass(eq=False, slots=True)
 class Closure:
     body: Block
-    captured: Environment
+    captured: Bindings
 
 
 class Interpreter:
@@ -75,7 +75,7 @@ class Interpreter:
             self._plans[block] = [(op, tuple(op.operands), self.step(op)) for op in list(block.ops)[:-1]]
         return self._plans[block]
 
-    def run(self, block: Block, arguments: Sequence[Any], frame: Environment, depth: int) -> Recursion:
+    def run(self, block: Block, arguments: Sequence[Any], frame: Bindings, depth: int) -> Recursion:
         frame.update(zip(block.args, arguments))
         if type(owner := block.parent_op()) is func.FuncOp:
             _check_named_extents(owner, arguments)
@@ -124,7 +124,7 @@ class Interpreter:
                 return lambda: [Closure(self.body_of(op.attributes["callee"].string_value()), {})]  # pyright: ignore[reportAttributeAccessIssue]
         return None
 
-    def control(self, op: Operation, operands: list[Any], frame: Environment, depth: int) -> Recursion:
+    def control(self, op: Operation, operands: list[Any], frame: Bindings, depth: int) -> Recursion:
         match op:
             case IfOp():
                 return (yield self.run(op.regions[0 if operands[0] else 1].block, (), frame, depth))
@@ -150,7 +150,7 @@ class Interpreter:
                 return (yield from self.scan(op, operands, frame, depth))
         raise Unsupported("the interpreter cannot run this operation")
 
-    def scan(self, op: loops.ScanOp, operands: list[Any], frame: Environment, depth: int) -> Recursion:
+    def scan(self, op: loops.ScanOp, operands: list[Any], frame: Bindings, depth: int) -> Recursion:
         count, order = len(op.body.args), -1 if op.reverse else 1
         carried, xs = operands[: op.carried], operands[op.carried : count]
         length = int(operands[count]) if len(operands) > count else len(xs[0])
@@ -213,7 +213,7 @@ class _PrimitiveEvaluator:
         self.steps = [(op, tuple(op.operands), _primitive_step(op)) for op in body]
         self.blocks = {region.block: _PrimitiveEvaluator(region.block) for op in body for region in op.regions}
 
-    def run(self, arguments: Sequence[Array], frame: Environment) -> Recursion:
+    def run(self, arguments: Sequence[Array], frame: Bindings) -> Recursion:
         frame.update(zip(self.arguments, arguments))
         for op, operands, step in self.steps:
             values = [frame[x] for x in operands]

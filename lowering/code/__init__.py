@@ -13,7 +13,7 @@ It builds upstream's func, scf, memref, vector, arith and math operations, and `
 from ...dialects.core.types import BOOL, F32, F64, I32, I64
 from .control import Code
 from .kinds import BYTE, RegType, buffer, kind_of, scalar, vector
-from .reg import Operand, Reg
+from .reg import Reg, RegLike
 from .unit import Unit
 
 __all__ = [
@@ -24,8 +24,8 @@ __all__ = [
     "I32",
     "I64",
     "Code",
-    "Operand",
     "Reg",
+    "RegLike",
     "RegType",
     "Unit",
     "buffer",

@@ -18,7 +18,7 @@ from ...dialects import low
 from ...dialects.core.types import BOOL, I64, DType
 from .blocks import Attributes, Blocks, settings
 from .kinds import INDEX, WORD, RegType, scalar, vector
-from .reg import Operand, Reg
+from .reg import Reg, RegLike
 
 
 def _quotient(a: int, b: int) -> int:
@@ -71,7 +71,7 @@ def _positions(name: str, positions: tuple[int, ...]) -> Attributes:
 
 
 class Arithmetic(Blocks):
-    def binary(self, name: str, a: Operand, b: Operand) -> Reg:
+    def binary(self, name: str, a: RegLike, b: RegLike) -> Reg:
         a, b = self.alike(a, b)
         rule, kind = _BINARY[name], a.kind
         is_float = kind.dtype.kind == "f"
@@ -95,7 +95,7 @@ class Arithmetic(Blocks):
     def negate(self, x: Reg) -> Reg:
         return self._pure(arith.NegfOp, (x,), x.kind) if x.dtype.kind == "f" else 0 - x
 
-    def compare(self, name: str, a: Operand, b: Operand) -> Reg:
+    def compare(self, name: str, a: RegLike, b: RegLike) -> Reg:
         a, b = self.alike(a, b)
         if a.is_buffer:
             a, b = (self._pure(low.AddressOp, (x,), INDEX) for x in (a, b))
@@ -109,11 +109,11 @@ class Arithmetic(Blocks):
         cls, numbering = (arith.CmpfOp, low.FLOAT_PREDICATES) if is_float else (arith.CmpiOp, low.INTEGER_PREDICATES)
         return self._pure(cls, (a, b), kind, settings(predicate=numbering.index(predicate)), predicate)
 
-    def below(self, a: Operand, b: Operand) -> Reg:
+    def below(self, a: RegLike, b: RegLike) -> Reg:
         """Unsigned `<`, which for `b >= 0` is `0 <= a < b`."""
         return self.compare("below", a, b)
 
-    def shift_right_unsigned(self, x: Operand, count: Operand) -> Reg:
+    def shift_right_unsigned(self, x: RegLike, count: RegLike) -> Reg:
         return self.binary("shr_unsigned", x, count)
 
     @overload
@@ -134,7 +134,7 @@ class Arithmetic(Blocks):
     def max(self, a: Reg | int, b: Reg | int) -> Reg | int:
         return self.binary("max", a, b) if isinstance(a, Reg) or isinstance(b, Reg) else builtins.max(a, b)
 
-    def select(self, condition: Reg | bool, a: Operand, b: Operand) -> Reg:
+    def select(self, condition: Reg | bool, a: RegLike, b: RegLike) -> Reg:
         condition = self.reg(condition)
         a, b = self.alike(a, b)
         if condition.dtype != BOOL:
@@ -145,7 +145,7 @@ class Arithmetic(Blocks):
             return a if condition.known else b
         return self._pure(low.SelectOp if condition.lanes else arith.SelectOp, (condition, a, b), a.kind)
 
-    def fma(self, a: Operand, b: Operand, c: Operand) -> Reg:
+    def fma(self, a: RegLike, b: RegLike, c: RegLike) -> Reg:
         """`a * b + c`, rounded once if the machine can."""
         a, b, c = self.alike(a, b, c)
         if a.dtype.kind != "f" or not self.target.has_fma:
@@ -188,7 +188,7 @@ class Arithmetic(Blocks):
             return self.integers((lane < count.known for lane in range(lanes)), BOOL)
         return self._pure(vector_dialect.CreateMaskOp, (count,), vector(BOOL, lanes))
 
-    def shuffle(self, a: Reg, b: Operand, positions: Sequence[int]) -> Reg:
+    def shuffle(self, a: Reg, b: RegLike, positions: Sequence[int]) -> Reg:
         """Picks from the lanes of `a` followed by those of `b`."""
         positions, kind = tuple(map(int, positions)), vector(a.dtype, len(positions))
         operands = a, self.as_kind(b, a.kind)
@@ -202,7 +202,7 @@ class Arithmetic(Blocks):
             self._pure(vector_dialect.ExtractOp, (x, *dynamic), self._stored(x.dtype), position, detail)
         )
 
-    def insert(self, x: Reg, lane: Reg | int, element: Operand) -> Reg:
+    def insert(self, x: Reg, lane: Reg | int, element: RegLike) -> Reg:
         dynamic, position, detail = self._lane(lane)
         element = self._word(self.as_kind(element, scalar(x.dtype)))
         return self._pure(vector_dialect.InsertOp, (element, x, *dynamic), x.kind, position, detail)

@@ -18,7 +18,7 @@ from ...dialects.core.settings import encode
 from ...dialects.core.types import BOOL, F64, I64, DType
 from ...dialects.core.xdsl_internals import append_new
 from .kinds import INDEX, WORD, RegType, scalar, vector
-from .reg import Operand, Reg
+from .reg import Reg, RegLike
 
 if TYPE_CHECKING:
     from .control import Code
@@ -153,7 +153,7 @@ class Blocks:
     def const(self, value: float, dtype: DType, lanes: int = 0) -> Reg:
         return self._const(value, vector(dtype, lanes))
 
-    def reg(self, x: Operand) -> Reg:
+    def reg(self, x: RegLike) -> Reg:
         """A Python int becomes an I64, and a float an F64."""
         if isinstance(x, Reg):
             return x
@@ -161,7 +161,7 @@ class Blocks:
             return self.const(x.item(), x.dtype)
         return self.const(x, BOOL if isinstance(x, bool) else I64 if isinstance(x, int) else F64)
 
-    def as_kind(self, x: Operand, kind: RegType) -> Reg:
+    def as_kind(self, x: RegLike, kind: RegType) -> Reg:
         """Makes a constant of a Python number and a vector of a scalar, but converts nothing."""
         if not isinstance(x, Reg):
             return self._const(x, kind)
@@ -173,12 +173,12 @@ class Blocks:
             return self._const(x.known, kind)
         return self._pure(vector_dialect.BroadcastOp, (self._word(x),), kind)
 
-    def splat(self, x: Operand, lanes: int) -> Reg:
+    def splat(self, x: RegLike, lanes: int) -> Reg:
         """`x` itself if it has these lanes already."""
         x = self.reg(x)
         return self.as_kind(x, vector(x.dtype, lanes))
 
-    def alike(self, *numbers: Operand) -> list[Reg]:
+    def alike(self, *numbers: RegLike) -> list[Reg]:
         """The numbers as values of one kind."""
         kind = None
         for x in numbers:

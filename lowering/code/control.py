@@ -14,9 +14,9 @@ from ...dialects.core.types import BOOL, I32
 from .blocks import NONE, Attributes, settings
 from .kinds import BYTE, INDEX, RegType, kind_of, scalar
 from .memory import MemoryAccess
-from .reg import Operand, Reg
+from .reg import Reg, RegLike
 
-Yielded: TypeAlias = "Operand | Iterable[Operand] | None"
+Yielded: TypeAlias = "RegLike | Iterable[RegLike] | None"
 Fragment = Callable[..., Yielded]
 """Builds the code of a loop's body or of a branch."""
 
@@ -24,7 +24,7 @@ UNLIKELY = "low.unlikely"
 _ONE_DIMENSION = {"operandSegmentSizes": DenseArrayBase.from_list(i32, [1, 1, 1, 0])}
 
 
-def _listed(returned: Yielded) -> list[Operand]:
+def _listed(returned: Yielded) -> list[RegLike]:
     return [] if returned is None else [returned] if isinstance(returned, Reg | int | float) else list(returned)
 
 
@@ -42,7 +42,7 @@ class Code(MemoryAccess):
         return [self.as_kind(value, kind) for value, kind in zip(values, kinds)]
 
     def for_(
-        self, start: Reg | int, stop: Reg | int, step: Reg | int, body: Fragment, carried: Sequence[Operand] = ()
+        self, start: Reg | int, stop: Reg | int, step: Reg | int, body: Fragment, carried: Sequence[RegLike] = ()
     ) -> list[Reg]:
         """`carried = body(i, *carried)` for `i` in the range. Only a constant step may be negative."""
         start, stop, step = bounds = [self.as_kind(bound, INDEX) for bound in (start, stop, step)]
@@ -61,7 +61,7 @@ class Code(MemoryAccess):
             self._add(scf.YieldOp, trip(*self._arguments(block, [INDEX, *kinds])))
         return self._add(scf.ForOp, (*bounds, *initial), kinds, regions=[block])
 
-    def while_(self, condition: Callable[..., Operand], body: Fragment, carried: Sequence[Operand] = ()) -> list[Reg]:
+    def while_(self, condition: Callable[..., RegLike], body: Fragment, carried: Sequence[RegLike] = ()) -> list[Reg]:
         initial = [self.reg(value) for value in carried]
         kinds = [value.kind for value in initial]
         with self._inside(before := _block(kinds)):
@@ -81,7 +81,7 @@ class Code(MemoryAccess):
             taken = then if condition.known else otherwise
             returned = taken() if taken else None
             return [self.reg(value) for value in _listed(returned)] if otherwise else []
-        blocks, yielded = [Block(), Block()], list[list[Operand]]()
+        blocks, yielded = [Block(), Block()], list[list[RegLike]]()
         for block, branch in zip(blocks, (then, otherwise)):
             with self._inside(block):
                 returned = branch() if branch else None
@@ -95,7 +95,7 @@ class Code(MemoryAccess):
             op.attributes[UNLIKELY] = UnitAttr()
         return results
 
-    def _common_kind(self, a: Operand, b: Operand) -> RegType:
+    def _common_kind(self, a: RegLike, b: RegLike) -> RegType:
         kinds = [x.kind for x in (a, b) if isinstance(x, Reg)]
         return max(kinds, key=lambda kind: kind.lanes) if kinds else self.alike(a, b)[0].kind
 
@@ -107,7 +107,7 @@ class Code(MemoryAccess):
             self._add(scf.ReduceOp)
         self._add(scf.ParallelOp, bounds, (), _ONE_DIMENSION, [block])
 
-    def ret(self, *values: Operand) -> None:
+    def ret(self, *values: RegLike) -> None:
         kinds = [kind_of(type) for type in self.function.function_type.outputs]
         self._add(low.ReturnOp, self._as_kinds(values, kinds))
 
@@ -130,26 +130,26 @@ class Code(MemoryAccess):
     def _call(
         self,
         cls: type[Operation],
-        arguments: Sequence[Operand],
+        arguments: Sequence[RegLike],
         kinds: Sequence[RegType],
         attributes: Attributes = NONE,
     ) -> list[Reg]:
         return self._add(cls, [self.reg(argument) for argument in arguments], kinds, attributes)
 
-    def call(self, name: str, arguments: Sequence[Operand], kinds: Sequence[RegType] = ()) -> list[Reg]:
+    def call(self, name: str, arguments: Sequence[RegLike], kinds: Sequence[RegType] = ()) -> list[Reg]:
         """Calls the unit's function of this name, which may be defined later. If it never is, it is external."""
         signature = self.unit.declare(name, lambda: [self.reg(argument).kind for argument in arguments], kinds)
         operands = self._as_kinds(arguments, signature)
         return self._add(func.CallOp, operands, kinds, {"callee": SymbolRefAttr(name)})
 
-    def call_c(self, name: str, arguments: Sequence[Operand], kinds: Sequence[RegType] = ()) -> list[Reg]:
+    def call_c(self, name: str, arguments: Sequence[RegLike], kinds: Sequence[RegType] = ()) -> list[Reg]:
         """Calls a symbol of the process, even if the unit has a function of the same name."""
         return self._call(low.CallCOp, arguments, kinds, settings(symbol=name))
 
     def function_address(self, name: str) -> Reg:
         return self.global_(name, BYTE)
 
-    def call_indirect(self, address: Reg, arguments: Sequence[Operand], kinds: Sequence[RegType] = ()) -> list[Reg]:
+    def call_indirect(self, address: Reg, arguments: Sequence[RegLike], kinds: Sequence[RegType] = ()) -> list[Reg]:
         callee = address if address.is_buffer else self.pointer(address)
         return self._call(low.CallIndirectOp, [callee, *arguments], kinds)
 
@@ -157,7 +157,7 @@ class Code(MemoryAccess):
         """No value stays in a vector register across this point, so the code after it may have them all."""
         self._add(low.VacateOp)
 
-    def intrinsic(self, name: str, arguments: Sequence[Operand] = (), kinds: Sequence[RegType] = ()) -> list[Reg]:
+    def intrinsic(self, name: str, arguments: Sequence[RegLike] = (), kinds: Sequence[RegType] = ()) -> list[Reg]:
         """Calls `llvm.<name>`, named without its types. "pause" is the target's hint for a spinning loop."""
         if name == "pause":
             on_x86 = self.target.architecture == "x86_64"

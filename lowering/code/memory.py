@@ -10,7 +10,7 @@ from ...dialects.core.types import BOOL, I32, DType
 from .blocks import settings
 from .kinds import BYTE, INDEX, buffer, scalar, vector
 from .primitives import ElementFunctions
-from .reg import Operand, Reg
+from .reg import Reg, RegLike
 
 
 class MemoryAccess(ElementFunctions):
@@ -36,7 +36,7 @@ class MemoryAccess(ElementFunctions):
             return self.extract(self.load(buf, offset, 1, mask), 0)
         return self._add(vector_dialect.MaskedLoadOp, (*at, self._mask(mask, lanes), zero), (kind,))[0]
 
-    def store(self, value: Operand, buf: Reg, offset: Reg | int, mask: Reg | None = None) -> None:
+    def store(self, value: RegLike, buf: Reg, offset: Reg | int, mask: Reg | None = None) -> None:
         lanes = max(value.lanes if isinstance(value, Reg) else 0, 0 if mask is None else mask.lanes)
         at, value = self._at(buf, offset), self.as_kind(value, vector(buf.dtype, lanes))
         if mask is None or mask.known:
@@ -50,7 +50,7 @@ class MemoryAccess(ElementFunctions):
             low.GatherOp, (buf, offsets, self._mask(mask, offsets.lanes)), (vector(buf.dtype, offsets.lanes),)
         )[0]
 
-    def scatter(self, value: Operand, buf: Reg, offsets: Reg, mask: Reg | None = None) -> None:
+    def scatter(self, value: RegLike, buf: Reg, offsets: Reg, mask: Reg | None = None) -> None:
         value = self.as_kind(value, vector(buf.dtype, offsets.lanes))
         self._add(low.ScatterOp, (value, buf, offsets, self._mask(mask, offsets.lanes)))
 
@@ -105,18 +105,18 @@ class MemoryAccess(ElementFunctions):
     def atomic_load(self, buf: Reg, offset: Reg | int, ordering: str = "seq_cst") -> Reg:
         return self._add(low.AtomicLoadOp, self._at(buf, offset), (scalar(buf.dtype),), settings(ordering=ordering))[0]
 
-    def atomic_store(self, value: Operand, buf: Reg, offset: Reg | int, ordering: str = "seq_cst") -> None:
+    def atomic_store(self, value: RegLike, buf: Reg, offset: Reg | int, ordering: str = "seq_cst") -> None:
         operands = self.as_kind(value, scalar(buf.dtype)), *self._at(buf, offset)
         self._add(low.AtomicStoreOp, operands, (), settings(ordering=ordering))
 
-    def atomic(self, how: str, buf: Reg, offset: Reg | int, value: Operand, ordering: str = "seq_cst") -> Reg:
+    def atomic(self, how: str, buf: Reg, offset: Reg | int, value: RegLike, ordering: str = "seq_cst") -> Reg:
         """Updates an integer with "add", "sub", "xchg", "and", "or", "xor", "max" or "min". Gives the old one."""
         kind = scalar(buf.dtype)
         operands = *self._at(buf, offset), self.as_kind(value, kind)
         return self._add(low.AtomicUpdateOp, operands, (kind,), settings(how=how, ordering=ordering))[0]
 
     def compare_exchange(
-        self, buf: Reg, offset: Reg | int, expected: Operand, desired: Operand, ordering: str = "seq_cst"
+        self, buf: Reg, offset: Reg | int, expected: RegLike, desired: RegLike, ordering: str = "seq_cst"
     ) -> Reg:
         """Gives the old value, which is `expected` on success."""
         kind = scalar(buf.dtype)

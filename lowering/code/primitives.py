@@ -15,7 +15,7 @@ from ...dialects.core.types import BOOL, DType
 from .arithmetic import Arithmetic
 from .blocks import settings
 from .kinds import scalar
-from .reg import Operand, Reg
+from .reg import Reg, RegLike
 
 _MATH: dict[str, type[Operation]] = {op.name.removeprefix("math."): op for op in math.Math.operations}
 _MATH["rint"] = math.RoundEvenOp
@@ -35,7 +35,7 @@ _SHORT_POWERS: dict[float, Callable[[Reg, Callable[[Reg], Reg]], Reg]] = {
 
 
 class ElementFunctions(Arithmetic):
-    def primitive(self, name: str, *operands: Operand) -> Reg:
+    def primitive(self, name: str, *operands: RegLike) -> Reg:
         """`tsr.<name>` on scalars or vectors."""
         if name == "select":
             return self.select(self.reg(operands[0]), *operands[1:])
@@ -46,7 +46,7 @@ class ElementFunctions(Arithmetic):
             raise Unsupported(f"there is no code for the primitive '{name}'")
         return self._pure(_MATH[name], tuple(regs), regs[0].kind)
 
-    def cast(self, x: Operand, dtype: DType) -> Reg:
+    def cast(self, x: RegLike, dtype: DType) -> Reg:
         """`tsr.cast`."""
         x = self.reg(x)
         source, widens = x.dtype, dtype.itemsize > x.dtype.itemsize

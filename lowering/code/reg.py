@@ -14,15 +14,15 @@ from .kinds import RegType
 if TYPE_CHECKING:
     from .control import Code
 
-Operand: TypeAlias = "Reg | int | float | bool"
-_Method: TypeAlias = "Callable[[Reg, Operand], Reg]"
+RegLike: TypeAlias = "Reg | int | float | bool"
+_Overload: TypeAlias = "Callable[[Reg, RegLike], Reg]"
 
 
-def _operators(method: str, name: str) -> tuple[_Method, _Method]:
-    def forward(a: Reg, b: Operand) -> Reg:
+def _operators(method: str, name: str) -> tuple[_Overload, _Overload]:
+    def forward(a: Reg, b: RegLike) -> Reg:
         return getattr(a.code, method)(name, a, b) if isinstance(b, _NUMBERS) else NotImplemented
 
-    def reflected(b: Reg, a: Operand) -> Reg:
+    def reflected(b: Reg, a: RegLike) -> Reg:
         return getattr(b.code, method)(name, a, b) if isinstance(a, _NUMBERS) else NotImplemented
 
     return forward, reflected
@@ -71,10 +71,10 @@ class Reg:
     __lt__, __gt__ = _operators("compare", "lt")
     __le__, __ge__ = _operators("compare", "le")
 
-    def eq(self, other: Operand) -> Reg:
+    def eq(self, other: RegLike) -> Reg:
         return self.code.compare("eq", self, other)
 
-    def ne(self, other: Operand) -> Reg:
+    def ne(self, other: RegLike) -> Reg:
         return self.code.compare("ne", self, other)
 
     def __neg__(self) -> Reg:
