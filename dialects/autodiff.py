@@ -12,13 +12,14 @@ from xdsl.dialects.builtin import ArrayAttr, FunctionType, TupleType
 from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
 
+from .core.cotangents import apply_rule, cotangent_of
 from .core.errors import BadType, BadValue
-from .core.operators import Cotangents, Op
-from .core.settings import OptionalInts
-from .core.types import RefType, compatible, layout_of, leaves, spell
+from .core.operators import OPERATIONS, Composite, Cotangents, Op, Operator, several
+from .core.settings import Int, Ints, OptionalInts, Text
+from .core.types import RefType, compatible, is_float_tensor, layout_of, leaves, spell
 from .core.value import Val
 from .graph.data import Symbols, emit, expect_signature, first_type, holds_floats
-from .graph.functions import Calling, function_type, passed_to
+from .graph.functions import Calling, function_type, lambda_, passed_to
 from .graph.loops import sliced_type, stacked_type
 from .tensor import Identity
 
@@ -135,6 +136,52 @@ class VmapOp(Transform):
             raise BadValue("at least one tensor must be mapped")
         if len(sizes := {layout_of(type)[0][0] for type in batches + leaves(*self.result_types)} - {None}) > 1:
             raise BadValue(f"the mapped axes must have one extent, found {sorted(sizes)}")  # pyright: ignore[reportArgumentType]
+
+
+class BatchedRuleOp(Composite):
+    """Gives its last `count` operands, which are what `operator` makes of the others in each lane of a batch.
+
+    Their gradient is that operator's rule. Its attributes are here too, with `operator.` before their names.
+    """
+
+    name = "autodiff.batched_rule"
+    operator, count, mapped = Text(), Int(1), Ints()
+
+    @classmethod
+    def around(cls, op: Operator, mapped: Sequence[int]) -> Operator:
+        own = cls.encode_settings(operator=op.name, count=len(op.results), mapped=mapped)
+        return cls.create(attributes=own | {f"operator.{name}": value for name, value in op.attributes.items()})
+
+    @property
+    def inner(self) -> Operator:
+        if not issubclass(cls := OPERATIONS.get(self.operator, Op), Operator):
+            raise BadValue(f"there is no operator '{self.operator}'")
+        named = ((name.partition("operator."), value) for name, value in self.attributes.items())
+        return cls.create(attributes={name: value for (before, _, name), value in named if name and not before})
+
+    def expand(self, *operands: Val) -> Sequence[Val]:
+        self.inner.check_operand_count(len(operands) - self.count)
+        _check_positions("mapped", self.mapped, len(operands) - self.count)
+        return operands[len(operands) - self.count :]
+
+    def vjp(self, g: Val | tuple[Val, ...], y: Val | tuple[Val, ...], *operands: Val) -> Cotangents:
+        op, count, operands = self.inner, self.count, operands[: -self.count]
+        batches = [*several(g), *several(y), *(operands[i] for i in self.mapped)]
+        of_a_lane: list[Val | None] = []
+
+        def rule(*lane: Val) -> list[Val]:
+            xs = list((dict(enumerate(operands)) | dict(zip(self.mapped, lane[2 * count :]))).values())
+            given = apply_rule(op, lane[:count], lane[count : 2 * count], xs)
+            floats = [is_float_tensor(x.type) for x in xs[: len(given)]]
+            of_a_lane.extend(cotangent_of(op, xs, given, i) if wanted else None for i, wanted in enumerate(floats))
+            return [x for x in of_a_lane if x is not None]
+
+        closure = lambda_(batches[0].builder, [sliced_type(x.type) for x in batches], rule)
+        stacks = iter(vmap(closure, batches, range(len(batches))))
+        return [
+            None if x is None else next(stacks) if i in self.mapped else next(stacks).sum(0)
+            for i, x in enumerate(of_a_lane)
+        ]
 
 
 class StopGradientOp(Identity):

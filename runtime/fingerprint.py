@@ -11,6 +11,7 @@ from typing import Any
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Data, Operation, ParametrizedAttribute, SSAValue
 
+from ..dialects.autodiff import BatchedRuleOp
 from .positions import without_position
 
 _TRUSTED = ("xdsl.", f"{__name__.partition('.')[0]}.")
@@ -32,7 +33,9 @@ class Fingerprint:
 
     def _add(self, op: Operation) -> None:
         numbers, spell = self._numbers, self._spell
-        self._classes.add(type(op))
+        self._classes.add(type(inner := op))
+        while type(inner) is BatchedRuleOp:
+            self._classes.add(type(inner := inner.inner))
         line = [op.name, without_position(op.location)]
         line += [spell(table) if table else "" for table in (op.attributes, op.properties)]
         line += [str(numbers.setdefault(used, len(numbers))) for used in (*op.operands, *op.successors)]

@@ -22,6 +22,7 @@ from .types import Array, DType, compatible, spell
 
 if TYPE_CHECKING:
     from ..tensor.affine import Affine
+    from .lanes import Batch
     from .value import Shape, Val
 
 T = TypeVar("T")
@@ -99,6 +100,8 @@ class Operator(Op):
     """Whether each element of the result depends only on the operands' elements at its own index."""
     linear: ClassVar[bool] = False
     """Whether it only moves, adds or negates the elements of its float operands."""
+    loops_over_lanes: ClassVar[bool] = False
+    """Declares that `vmap` may have to run it lane by lane, even if only floats differ between the lanes."""
     _prototype: Operator | None = None
 
     @classmethod
@@ -127,6 +130,13 @@ class Operator(Op):
         With several results, `g` and `y` are tuples. A rule builds only operators that have rules themselves.
         """
         raise NotImplementedError
+
+    def batch(self, *args: Any, **_: Any) -> Batch:
+        """`batch(size, *operands)`: the results for so many lanes, given `Lanes` of which at least one is batched.
+
+        Without this, a composite has its expansion batched and keeps its rule, and a primitive runs in a loop.
+        """
+        return None
 
     @classmethod
     def has_rule(cls) -> bool:

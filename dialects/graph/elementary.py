@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from .. import tensor as tsr
+from ..core.lanes import Broadcasting
 from ..core.operators import Composite, Cotangents
 from ..core.value import Val
 from .arithmetic import BinaryOp, UnaryOp
@@ -145,7 +146,7 @@ class RsqrtOp(Composite):
         return 1 / tsr.sqrt(x)
 
 
-class HypotOp(Composite):
+class HypotOp(Broadcasting):
     """`sqrt(a * a + b * b)`, without overflow. The slope at the origin is 0."""
 
     name = "graph.hypot"
@@ -167,7 +168,7 @@ def gap(a: Val, b: Val) -> Val:
     return tsr.select(tsr.eq(a, b) & tsr.eq(tsr.abs_(a), math.inf), 0, a - b)
 
 
-class LogaddexpOp(Composite):
+class LogaddexpOp(Broadcasting):
     """`log(exp(a) + exp(b))`, without overflow. Equal infinities share the gradient."""
 
     name = "graph.logaddexp"

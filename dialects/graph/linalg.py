@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from .. import tensor as tsr
-from ..core.operators import Composite, Cotangents
+from ..core.lanes import Broadcasting
+from ..core.operators import Cotangents
 from ..core.value import Shape, Val
 
 __all__ = ["CholeskyOp", "DetOp", "InverseOp", "SlogdetOp", "SolveOp"]
@@ -89,7 +90,7 @@ def _signs_product(x: Val) -> Val:
     return tsr.select(is_odd, 0 - size, size)
 
 
-class SolveOp(Composite):
+class SolveOp(Broadcasting):
     """The matrices `x` for which `a @ x` is `b`. The batches broadcast. A singular matrix is an error."""
 
     name = "graph.solve"
@@ -115,7 +116,7 @@ class SolveOp(Composite):
         return tsr.collapse(-_product(db, _transposed(y)), a.shape), tsr.collapse(db, b.shape)
 
 
-class InverseOp(Composite):
+class InverseOp(Broadcasting):
     """The inverse of each matrix. A singular matrix is an error."""
 
     name = "graph.inv"
@@ -131,7 +132,7 @@ class InverseOp(Composite):
         return -_product(_transposed(y), _product(g, _transposed(y)))
 
 
-class DetOp(Composite):
+class DetOp(Broadcasting):
     """The determinant of each matrix. Its gradient at a singular matrix is an error."""
 
     name = "graph.det"
@@ -148,7 +149,7 @@ class DetOp(Composite):
         return _per_matrix(g * y) * _transposed(InverseOp.of()(a))
 
 
-class SlogdetOp(Composite):
+class SlogdetOp(Broadcasting):
     """The sign of each determinant, and the logarithm of its absolute value."""
 
     name = "graph.slogdet"
@@ -165,7 +166,7 @@ class SlogdetOp(Composite):
         return _per_matrix(g[1]) * _transposed(InverseOp.of()(a))
 
 
-class CholeskyOp(Composite):
+class CholeskyOp(Broadcasting):
     """The lower triangular `l` for which `l @ l.T` is `a`. Only the lower triangle is read, and gets a gradient."""
 
     name = "graph.cholesky"

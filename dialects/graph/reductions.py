@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from .. import tensor as tsr
+from ..core.lanes import AlongAxis
 from ..core.operators import Composite, Cotangents
 from ..core.settings import Flag, OptionalInt, OptionalInts
 from ..core.types import I64
@@ -214,7 +215,7 @@ class Running(Composite):
         return x.builder.for_(0, x.shape[axis], step, [start, tsr.zeros_like(x)])[1]
 
 
-class CumsumOp(Running):
+class CumsumOp(Running, AlongAxis):
     """Running sums along `axis`, or of the flattened tensor. `exclusive` leaves each element out of its own."""
 
     name, combine, identity = "graph.cumsum", tsr.add, 0

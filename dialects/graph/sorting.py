@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .. import tensor as tsr
+from ..core.lanes import AlongAxis
 from ..core.operators import Composite, Cotangents
 from ..core.settings import Flag, Int, Text
 from ..core.types import I64
@@ -51,7 +52,7 @@ class Ordering(Composite):
     axis, is_ascend = Int(-1), Flag(True)
 
 
-class ArgsortOp(Ordering):
+class ArgsortOp(Ordering, AlongAxis):
     """The positions along `axis` that sort `x`, as i64. Takes O(n log n) time."""
 
     name = "graph.argsort"

@@ -5,19 +5,21 @@ Images are [batch, channels, *space] and weights are [filters, channels / groups
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..core.access import Measured, Sizes
 from ..core.errors import BadValue
+from ..core.lanes import Batch, Lanes, any_batched
 from ..core.operators import Cotangents, Primitive
 from ..core.settings import Int, Ints
 from ..core.types import Array, DType
 from ..core.value import Extent, Shape, Val
 from .elementwise import equal, require_kind, same_shape
 from .extents import require
+from .shapes import reshape
 from .views import Shaped, checked_shape
 
 
@@ -26,6 +28,8 @@ class Convolving(Primitive):
 
     strides, padding, dilation = Ints(), Ints(), Ints()
     groups = Int(1)
+    loops_over_lanes = True
+    """It does where each lane has a weight of its own, or gets one."""
 
     @property
     def geometry(self) -> dict[str, Any]:
@@ -96,6 +100,14 @@ class ConvOp(Convolving):
     def vjp(self, g: Val, y: Val, x: Val, w: Val) -> Cotangents:
         return ConvInputGradOp.like(self, g, w, x.shape), ConvWeightGradOp.like(self, x, g, w.shape)
 
+    def batch(self, size: Extent, x: Lanes, w: Lanes) -> Batch:
+        return None if w.batched else _as_one_batch(x, size, lambda images: self(images, w.value))
+
+
+def _as_one_batch(x: Lanes, size: Extent, convolve: Callable[[Val], Val]) -> Val:
+    y = convolve(reshape(x.value, (size * x.shape[0], *x.shape[1:])))
+    return reshape(y, (size, x.shape[0], *y.shape[1:]))
+
 
 class Adjoint(Convolving, Shaped):
     """An adjoint takes the shape of its result, since a stride hides it."""
@@ -130,6 +142,11 @@ class ConvInputGradOp(Adjoint):
 
     def vjp(self, g: Val, y: Val, dy: Val, w: Val, *numbers: Val) -> Cotangents:
         return ConvOp.of(**self.geometry)(g, w), ConvWeightGradOp.like(self, g, dy, w.shape)
+
+    def batch(self, size: Extent, dy: Lanes, w: Lanes, *numbers: Lanes) -> Batch:
+        if any_batched(w, *numbers):
+            return None
+        return _as_one_batch(dy, size, lambda g: self.like(self, g, w.value, (g.shape[0], *self.decode(numbers)[1:])))
 
 
 class ConvWeightGradOp(Adjoint):

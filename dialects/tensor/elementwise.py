@@ -12,6 +12,7 @@ import numpy as np
 from .. import tensor as tsr
 from ..core.access import COSTLY, DIVISION, SIMPLE, Access, Apply, Input, Measured, Place, Sizes
 from ..core.errors import BadType
+from ..core.lanes import Batch, Lanes
 from ..core.operators import Cotangents, Primitive
 from ..core.settings import Element
 from ..core.types import BOOL, ELEMENT_TYPES, Array, DType, element_type, layout_of
@@ -82,6 +83,11 @@ class Elementwise(Primitive):
         return Apply(
             layout_of(self.results[0].type)[1], self.short_name(), tuple(x[index] for x in operands), self.cost
         )
+
+    def batch(self, size: Extent, *operands: Lanes) -> Batch:
+        shape = (size, *max((x.shape for x in operands), key=len))
+        aligned = (x.aligned(len(shape) - 1) for x in operands)
+        return self(*(tsr.broadcast(x, shape) if x.ndim else x for x in aligned))
 
     def fold(self, *operands: Val) -> Val | None:
         """Works on the scalar behind an operand that only repeats it."""

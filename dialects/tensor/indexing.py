@@ -12,6 +12,7 @@ import numpy as np
 
 from ..core.access import COSTLY, Access, Expression, Input, Measured, Place, Sizes, Store
 from ..core.errors import BadIndex
+from ..core.lanes import Batch, Lanes, with_lane_numbers
 from ..core.operators import Cotangents, Primitive
 from ..core.types import I64, Array, DType
 from ..core.value import Extent, Shape, Val
@@ -82,6 +83,10 @@ class GatherOp(Primitive):
     def reads_part(self) -> bool:
         return True
 
+    def batch(self, size: Extent, x: Lanes, *indices: Lanes) -> Batch:
+        points = [index.stacked(size) for index in indices]
+        return self(x.value, *(with_lane_numbers(points) if x.batched else points))
+
     def evaluate(self, x: Array, *indices: Array) -> Array:
         return x[indices]
 
@@ -101,6 +106,10 @@ class Scatter(Primitive):
 
     def store(self, point: Place, base: Input, update: Input, *indices: Input) -> Store:
         return Store(_selected_place(point, indices), self.combine)
+
+    def batch(self, size: Extent, *operands: Lanes) -> Batch:
+        base, update, *points = (x.stacked(size) for x in operands)
+        return self(base, update, *with_lane_numbers(points))
 
 
 class ScatterAddOp(Scatter):

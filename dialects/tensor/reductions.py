@@ -5,16 +5,18 @@ from __future__ import annotations
 import itertools
 import math
 import re
+from string import ascii_letters
 from typing import ClassVar
 
 import numpy as np
 
 from ..core.access import Access, Apply, Expression, Input, Measured, Size, Sizes, Store
 from ..core.errors import BadValue
+from ..core.lanes import Batch, Lanes
 from ..core.operators import Cotangents, Primitive
 from ..core.settings import Ints, Text
 from ..core.types import Array, DType, estimate, layout_of
-from ..core.value import Axes, Val
+from ..core.value import Axes, Extent, Val
 from .affine import Affine, Index, is_
 from .elementwise import AddOp, Binary, MaximumOp, MinimumOp, eq, equal, highest, lowest, ne, require_kind, select
 from .extents import normalize_axes, require
@@ -67,6 +69,9 @@ class Reduction(Primitive):
             return Store(point)
         identity = self.identity(layout_of(x.value.type)[1])
         return Store([point[axis] for axis in self.kept(len(point))], self.combine.short_name(), identity)
+
+    def batch(self, size: Extent, x: Lanes) -> Batch:
+        return self.of(axes=x.axes(self.axes))(x.value)
 
     def fold(self, x: Val) -> Val | None:
         kept = self.kept(x.ndim)
@@ -151,6 +156,10 @@ class ContractOp(Primitive):
 
     def flops(self, a: Measured, b: Measured) -> Size:
         return 2 * math.prod(self.extents(a, b).values())
+
+    def batch(self, size: Extent, a: Lanes, b: Lanes) -> Batch:
+        (left, right, out), lane = self.terms, next(letter for letter in ascii_letters if letter not in self.spec)
+        return contract(f"{lane * a.batched}{left},{lane * b.batched}{right}->{lane}{out}", a.value, b.value)
 
     def fold(self, a: Val, b: Val) -> Val | None:
         """A product with nothing to add up is element-wise."""

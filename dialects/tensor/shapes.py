@@ -11,14 +11,15 @@ import numpy as np
 
 from ..core.access import FREE, SIMPLE, Access, Expression, Input, Measured, Sizes, Store
 from ..core.errors import BadType, BadValue
+from ..core.lanes import AlongAxis, Batch, Lanes
 from ..core.operators import Cotangents, Primitive
 from ..core.settings import Int, Ints
-from ..core.types import F64, I64, Array, DType
+from ..core.types import BOOL, F64, I64, Array, DType
 from ..core.value import Axes, Extent, Operand, Shape, Val
 from .affine import Affine, Index, is_
 from .elementwise import best_known, choose, equal, require_kind, same_shape, select
 from .extents import extent, normalize_axes, normalize_axis, require
-from .views import MOST_ELEMENTS, Shaped, checked_shape, number_of, repeated_scalar, view
+from .views import MOST_ELEMENTS, Reshaping, checked_shape, number_of, repeated_scalar, view
 
 if TYPE_CHECKING:
     from ..core.builder import Builder
@@ -119,7 +120,7 @@ def _common_shape(shapes: Sequence[Shape], stretching: bool) -> Shape:
     return common
 
 
-class StretchOp(Shaped):
+class StretchOp(Reshaping):
     """Repeats each axis whose extent turns out to be 1, so that the result has the given shape."""
 
     name, access, cost = "tsr.stretch", Access.MOVE, SIMPLE
@@ -181,7 +182,7 @@ def collapse(x: Val, shape: Sequence[Extent]) -> Val:
     return view(x, [*shape, *repeats.values()], source).sum(range(len(shape), len(shape) + len(repeats)))
 
 
-class ReshapeOp(Shaped):
+class ReshapeOp(Reshaping):
     """The same elements in row-major order, in another shape."""
 
     name, access, cost = "tsr.reshape", Access.ALIAS, FREE
@@ -282,17 +283,25 @@ class PadOp(Primitive):
     def evaluate(self, x: Array, fill: Array) -> Array:
         return np.pad(x, list(zip(self.low, self.high)), constant_values=fill) if x.ndim else x
 
+    def border(self, builder: Builder, shape: Shape) -> Val:
+        return self(builder.full(shape, False, BOOL), builder.constant(True))
+
+    def batch(self, size: Extent, x: Lanes, fill: Lanes) -> Batch:
+        padded = pad(x.stacked(size), (0, *self.low), (0, *self.high), 0 if fill.batched else fill.value)
+        return (
+            select(self.border(padded.builder, x.shape), fill.aligned(len(x.shape)), padded) if fill.batched else padded
+        )
+
     def vjp(self, g: Val, y: Val, x: Val, fill: Val) -> Cotangents:
-        border = self(x.builder.full(x.shape, False, np.dtype(bool)), x.builder.constant(True))
         inside = view(g, x.shape, lambda *i: [j + low for j, low in zip(i, self.low)])
-        return inside, select(border, g, 0).sum()
+        return inside, select(self.border(x.builder, x.shape), g, 0).sum()
 
 
 def pad(x: Val, low: Sequence[int], high: Sequence[int], fill: Operand = 0) -> Val:
     return PadOp.of(low=tuple(low), high=tuple(high))(x, x.builder.scalar(fill, x.dtype))
 
 
-class ConcatenateOp(Primitive):
+class ConcatenateOp(Primitive, AlongAxis):
     name, cost = "tsr.concatenate", SIMPLE
     axis = Int()
     linear = True

@@ -17,6 +17,7 @@ from xdsl.printer import Printer
 from .. import tensor as tsr
 from ..core.access import FREE, Access, Expression, Input, Measured, Size, Sizes, Store
 from ..core.errors import BadIndex, BadType, BadValue
+from ..core.lanes import Batch, Lanes, any_batched, with_lane_numbers
 from ..core.operators import Cotangents, Primitive
 from ..core.settings import IntRows, Ints
 from ..core.types import Array, DType, estimate, layout_of
@@ -58,6 +59,8 @@ def number_of(scalar: object) -> Size:
     """An integer operand, in the form that suits whoever gave it."""
     if isinstance(scalar, Input):
         return scalar.reader.number(scalar.value)
+    if isinstance(scalar, Lanes) and not scalar.batched:
+        return extent(scalar.value)
     return extent(scalar) if isinstance(scalar, Val) else int(scalar) if isinstance(scalar, np.ndarray) else scalar
 
 
@@ -111,6 +114,10 @@ def _tidy(index: Sequence[Any], shape: Shape) -> Index:
         steps = {dim: extent(step) for dim, step in sorted(position.steps.items()) if not is_(shape[dim], 1)}
         found.append(Affine(extent(position.start), {dim: step for dim, step in steps.items() if not is_(step, 0)}))
     return tuple(found)
+
+
+def _per_lane(index: Index) -> IndexFunction:
+    return lambda lane, *i: [lane, *(position.at(i) for position in index)]
 
 
 class Indexed(Primitive):
@@ -174,6 +181,15 @@ class ViewOp(Indexed):
     def vjp(self, g: Val, y: Val, x: Val, *numbers: Val) -> Cotangents:
         return add_at(tsr.zeros_like(x), lambda *_: self.decode(numbers)[0], g)
 
+    def batch(self, size: Extent, x: Lanes, *numbers: Lanes) -> Batch:
+        index, shape = self.decode(numbers)
+        if not any_batched(*numbers):
+            return view(x.value, (size, *shape), _per_lane(index))
+        if any(isinstance(n, Lanes) for n in shape):
+            return None
+        points = x.points(index, size, shape)
+        return tsr.gather(x.value, *(with_lane_numbers(points) if x.batched else points))
+
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         operands = [parser.parse_unresolved_operand()]
@@ -233,6 +249,12 @@ class Update(Indexed):
         if any(n.known is not None for n in numbers) or _tidy(index, update.shape) != index:
             return self.build(base, lambda *_: index, update)
         return None
+
+    def batch(self, size: Extent, base: Lanes, update: Lanes, *numbers: Lanes) -> Batch:
+        if not any_batched(*numbers):
+            return self.build(base.stacked(size), _per_lane(self.decode(numbers)), update.stacked(size))
+        points = with_lane_numbers(base.points(self.decode(numbers), size, update.shape))
+        return (tsr.scatter_add if self.combine else tsr.scatter)(base.stacked(size), update.stacked(size), *points)
 
     @classmethod
     def build(cls, base: Val, index: IndexFunction, update: Val) -> Val:
@@ -363,6 +385,13 @@ class Shaped(Primitive):
         return cls.of(shape=static)(x, *numbers)
 
 
+class Reshaping(Shaped):
+    """The elements of its first operand, in that shape."""
+
+    def batch(self, size: Extent, x: Lanes, *numbers: Lanes) -> Batch:
+        return None if any_batched(*numbers) else self.build(x.value, (size, *self.decode(numbers)))
+
+
 class Identity(Primitive):
     """Gives its first operand as it is."""
 
@@ -378,8 +407,11 @@ class Identity(Primitive):
     def vjp(self, g: Val, y: Val, x: Val, *numbers: Val) -> Cotangents:
         return g
 
+    def batch(self, size: Extent, x: Lanes) -> Batch:
+        return self(x.value)
 
-class ShapeCastOp(Shaped, Identity):
+
+class ShapeCastOp(Reshaping, Identity):
     """Its operand, checked to have the given shape and from here on known to. It also moves between `3` and `?`."""
 
     name, cost = "tsr.shape_cast", FREE

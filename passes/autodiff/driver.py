@@ -50,10 +50,12 @@ def rewrite_transforms(module: ModuleOp, kinds: Kinds = TRANSFORMS) -> None:
         for function in dict.fromkeys(map(_function_of, ready)):
             _Transformer(program, ready).function(function)
         program.define_callees()
-        # A pullback is a closure, which its callers have yet to learn of.
+        # A pullback is a closure, which its callers have yet to learn of. The rule of a batch is a new map.
         if len(ready) == len(wanted) and not any(isinstance(op, VjpOp) for op in ready):
-            eliminate_in(module, _reached(module, roots))
-            return
+            functions = _reached(module, roots)
+            if not any(type(op) is VmapOp for function in functions for op in function.walk()):
+                eliminate_in(module, functions)
+                return
 
 
 def _reached(module: ModuleOp, roots: Collection[str]) -> list[func.FuncOp]:

@@ -78,6 +78,8 @@ class Simplifier(Rebuilder):
             self.builder.expand = outer
 
     def _folds(self, op: Composite, operands: Sequence[Val]) -> bool:
+        if op.has_rule() and any(x.known is None for x in operands):  # its expansion has another gradient
+            return False
         kept, expanded = (self._tried(expand, op, operands) for expand in (Expand.NONE, Expand.ALL))
         if all(x.known is not None or x in operands for x in expanded):
             return True

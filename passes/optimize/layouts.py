@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_letters
-from typing import Any
+from typing import Any, cast
 
 from xdsl.context import Context
 from xdsl.dialects import func
@@ -55,12 +55,25 @@ class _Assignment(Rebuilder):
         if _stays_row_major(op, operands):
             return self.copy(op, operands)
         (*results,) = self.copy(op, operands)
+        if longer := _summed_product(op):
+            operands = self.operands(cast(Operation, op.operands[0].owner))
+            op, results = longer, [longer(*operands)]
         if isinstance(op, Primitive) and (made := results[0].made_by(type(op))) and results[0] not in operands:
             # The copy has stated its checks and its shape. If there is a better form, it is now dead.
             better = self.builder.shared(("layout", results[0]), lambda: _arranged(*made, results[0].shape))
             if better is not None:
                 return [tsr.with_shape(better, results[0].shape)]
         return results
+
+
+def _summed_product(op: Operation) -> tsr.ContractOp | None:
+    """A batch of products that is only added up, as a shared weight's gradients are, is one longer product."""
+    if not (isinstance(op, tsr.SumOp) and isinstance(inner := op.operands[0].owner, tsr.ContractOp)):
+        return None
+    left, right, out = inner.terms
+    kept = "".join(out[axis] for axis in op.kept(len(out)))
+    only_batches = set(out) - set(kept) <= set(left) & set(right)
+    return inner.of(spec=f"{left},{right}->{kept}") if only_batches and op.operands[0].has_one_use() else None
 
 
 def _stays_row_major(op: Operation, operands: Sequence[Val]) -> bool:

@@ -1,13 +1,13 @@
 """Every check of every operator, driven by the case table.
 
 Compiling each row's derivatives for both kinds of extent takes minutes, so by default the interpreter checks them for
-static extents, and a sample of the rows gets the rest. With PULLBACK_THOROUGH=1 every row does.
+static extents, and one row of each family gets the rest. With PULLBACK_THOROUGH=1 every row does.
 """
 
 import numpy as np
 import pytest
 from helpers.operators import array_cases, harness, nn_cases
-from helpers.operators.case import N
+from helpers.operators.case import Floats, N
 from helpers.operators.harness import (
     THOROUGH,
     as_list,
@@ -23,12 +23,26 @@ from xdsl.dialects.builtin import TupleType
 import pullback as pb
 from pullback.dialects import tensor as tsr
 from pullback.dialects.core.builder import Builder, Expand
-from pullback.dialects.core.operators import OPERATIONS, Composite, Operator
+from pullback.dialects.core.operators import OPERATIONS, Composite, Operator, Primitive
 from pullback.dialects.core.types import BOOL, F32, I32, is_float_tensor, layout_of, tensor_type
+from pullback.passes.autodiff.batching import batcher
 
 CASES = array_cases.CASES + nn_cases.CASES
 REFUSALS = array_cases.REFUSALS + nn_cases.REFUSALS
-SAMPLE = CASES if THOROUGH else CASES[::20]
+
+
+def family(case):
+    """A row stands for the file of its operator. Each primitive that is not element-wise is a family by itself."""
+    own = isinstance(case.op, Primitive) and not isinstance(case.op, tsr.Elementwise)
+    return case.op.name if own or label(case) in ALWAYS_COMPILED else type(case.op).__module__
+
+
+def is_differentiable(case):
+    return case.smooth and any(isinstance(harness.described(x), Floats) for x in case.operands)
+
+
+ALWAYS_COMPILED = {"matmul", "conv2d", "max_pool2d", "max", "min", "pad", "setitem", "scatter", "scatter_add"}
+SAMPLE = CASES if THOROUGH else list({family(case): case for case in CASES[::-1] if is_differentiable(case)}.values())
 ONE_OF_EACH = CASES if THOROUGH else list({case.op.name: case for case in reversed(CASES)}.values())
 each_case = pytest.mark.parametrize("case", CASES, ids=label)
 each_kind_of_extent = pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
@@ -74,7 +88,7 @@ def test_first_and_second_derivatives(case, dynamic):
     sizes = (harness.USUAL_N, 0, 1) if dynamic and varies(case) else (harness.USUAL_N,)
     samples = [draw(case.operands, rng, n) for n in sizes]
     trials = [harness.trial(case, arrays, rng) for arrays in samples]
-    module = harness.derivative_module(case.op, types_of(case.operands, samples[0], dynamic))
+    module = harness.derivative_module(forward_module(case.op, types_of(case.operands, samples[0], dynamic)))
     for backend in (pb.interpret, pb.compile) if case in SAMPLE else (pb.interpret,):
         main = backend(module)["main"]
         for trial in trials:
@@ -144,24 +158,69 @@ def test_every_operator_has_a_row():
     assert operators - {case.op.name for case in CASES} == set()
 
 
-def test_rules_are_closed():
+def reached_by_rules(cases, dynamic):
     """Follows each row's expansion and rules, and the rules of what those emit, until nothing new turns up."""
-    seen = set()
-    for case in CASES:
-        for dynamic in (False, True):
-            builder = Builder(expand=Expand.UNRULED)
-            types = types_of(case.operands, draw(case.operands, generator(case)), dynamic)
-            builder.apply(case.op, [builder.argument(type) for type in types])
-            pending = list(builder.block.walk())
-            while pending:
-                op = pending.pop()
-                if not isinstance(op, Operator) or (op.prototype, len(op.operands)) in seen:
-                    continue
-                seen.add((op.prototype, len(op.operands)))
+    seen = {}
+    for case in cases:
+        builder = Builder(expand=Expand.UNRULED)
+        types = types_of(case.operands, draw(case.operands, generator(case)), dynamic)
+        builder.apply(case.op, [builder.argument(type) for type in types])
+        pending = list(builder.block.walk())
+        while pending:
+            op = pending.pop()
+            if isinstance(op, Operator) and seen.setdefault((op.prototype, len(op.operands)), op) is op:
                 assert op.has_rule(), f"{op.name}, which comes from {case.op.name}, has no rule"
                 pending += emitted_by_rule(op)
+    return list(seen.values())
+
+
+@pytest.fixture(scope="module")
+def ruled():
+    return reached_by_rules(CASES, False) + reached_by_rules(CASES, True)
+
+
+def test_rules_are_closed(ruled):
     primitives = {name for name, cls in OPERATIONS.items() if issubclass(cls, Operator) and cls in vars(tsr).values()}
-    assert primitives - {op.name for op, _ in seen} == set()
+    assert primitives - {op.name for op in ruled} == set()
+
+
+def test_the_compiled_derivatives_hold_every_family_of_primitives(ruled):
+    def families(ops):
+        primitives = (op for op in ops if isinstance(op, Primitive) and any(map(is_float_tensor, op.result_types)))
+        return {"element-wise" if isinstance(op, tsr.Elementwise) else op.name for op in primitives}
+
+    assert families(ruled) - families(reached_by_rules(SAMPLE, False) + reached_by_rules(SAMPLE, True)) == set()
+
+
+def test_whatever_has_a_rule_batches_without_a_loop_or_says_that_it_does_not(ruled, lane_loops):
+    looping = set()
+    for op in {type(op): op for op in reversed(ruled) if any(map(is_float_tensor, op.operand_types))}.values():
+        floats = [i for i, type in enumerate(op.operand_types) if is_float_tensor(type)]
+        for mapped in {tuple(floats), *((i,) for i in floats)}:
+            lane_loops.clear()
+            harness.mapped_module(op.prototype, op.operand_types, mapped)
+            looping.update([op.name] if lane_loops else [])
+    assert looping == {op.name for op in ruled if op.loops_over_lanes}
+
+
+@pytest.fixture
+def lane_loops(monkeypatch):
+    """Grows with each loop over lanes. An expansion may have loops of its own, which the text cannot tell apart."""
+    made, lane_by_lane = [], batcher._lane_by_lane
+    monkeypatch.setattr(batcher, "_lane_by_lane", lambda *arguments: made.append(1) or lane_by_lane(*arguments))
+    return made
+
+
+@pytest.mark.parametrize("case", [c for c in ONE_OF_EACH if c.op.has_rule() and is_differentiable(c)], ids=label)
+def test_a_batch_has_the_values_and_gradients_of_its_lanes(case):
+    rng = generator(case)
+    arrays = draw(case.operands, rng)
+    types = types_of(case.operands, arrays, False)
+    lanes = [harness.trial(case, [x, *arrays[1:]], rng)[0] for x in (arrays[0], draw(case.operands, rng)[0])]
+    single = pb.interpret(harness.derivative_module(forward_module(case.op, types)))["main"]
+    mapped = pb.interpret(harness.derivative_module(harness.mapped_module(case.op, types, range(len(types)))))["main"]
+    expected = map(np.stack, zip(*(as_list(single(*lane)) for lane in lanes)))
+    harness.assert_results(as_list(mapped(*map(np.stack, zip(*lanes)))), list(expected))
 
 
 def emitted_by_rule(op):

@@ -8,13 +8,14 @@ from __future__ import annotations
 import math
 
 from ... import tensor as tsr
+from ...core.lanes import AlongAxis, Broadcasting
 from ...core.operators import Composite, Cotangents
 from ...core.settings import Float, Int, Text
 from ...core.value import Val
 from .layout import along
 
 
-class ReluOp(Composite):
+class ReluOp(Broadcasting):
     """`max(x, 0)`, with the slope 0 at 0."""
 
     name = "graph.relu"
@@ -28,7 +29,7 @@ class ReluOp(Composite):
         return tsr.select(y <= 0, 0, g)
 
 
-class HardtanhOp(Composite):
+class HardtanhOp(Broadcasting):
     """Clips to `[min_val, max_val]`, with the slope 0 at both bounds."""
 
     name = "graph.hardtanh"
@@ -75,7 +76,7 @@ class EluOp(Composite):
         return tsr.select(x > 0, x, tsr.expm1(tsr.select(x > 0, 0, x)) * self.alpha)
 
 
-class GeluOp(Composite):
+class GeluOp(Broadcasting):
     """`x` times the normal distribution function of `x`, or its approximation by tanh."""
 
     name = "graph.gelu"
@@ -100,7 +101,7 @@ class GeluOp(Composite):
         return tsr.erf(x * math.sqrt(0.5))
 
 
-class SigmoidOp(Composite):
+class SigmoidOp(Broadcasting):
     """`1 / (1 + exp(-x))`."""
 
     name = "graph.sigmoid"
@@ -113,7 +114,7 @@ class SigmoidOp(Composite):
         return g * (y * (1 - y))
 
 
-class SiluOp(Composite):
+class SiluOp(Broadcasting):
     """`x * sigmoid(x)`."""
 
     name = "graph.silu"
@@ -127,7 +128,7 @@ class SiluOp(Composite):
         return g * (gate + y * (1 - gate))
 
 
-class SoftplusOp(Composite):
+class SoftplusOp(Broadcasting):
     """`log(1 + exp(x))`, without overflow."""
 
     name = "graph.softplus"
@@ -140,7 +141,7 @@ class SoftplusOp(Composite):
         return g * SigmoidOp.of()(x)
 
 
-class SoftmaxOp(Composite):
+class SoftmaxOp(Composite, AlongAxis):
     """`exp(x) / sum(exp(x))` along `axis`."""
 
     name = "graph.softmax"
@@ -154,7 +155,7 @@ class SoftmaxOp(Composite):
         return y * (g - (g * y).sum(self.axis, keepdims=True))
 
 
-class LogSoftmaxOp(Composite):
+class LogSoftmaxOp(Composite, AlongAxis):
     """`x - log(sum(exp(x)))` along `axis`."""
 
     name = "graph.log_softmax"

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ... import tensor as tsr
+from ...core.lanes import AlongAxis
 from ...core.operators import Composite, Cotangents
 from ...core.settings import Float, Int, Ints
 from ...core.types import F64
@@ -54,7 +55,7 @@ def _affine(x: Val, axis: int, gamma: Val, beta: Val) -> Val:
     return x * along(gamma, axis, x) + along(beta, axis, x)
 
 
-class StandardizeOp(Composite):
+class StandardizeOp(Composite, AlongAxis):
     """`(x - mean) / sqrt(variance + epsilon)`, with the moments taken over `axis`."""
 
     name = "graph.standardize"

@@ -13,21 +13,29 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from ....dialects import autodiff
 from ....dialects import tensor as tsr
-from ....dialects.autodiff import CheckpointOp, Transform, VmapOp, checkpoint, stop_gradient
-from ....dialects.core.builder import Body, Builder
+from ....dialects.autodiff import BatchedRuleOp, CheckpointOp, CustomVjpOp, Transform, VmapOp, stop_gradient
+from ....dialects.core.builder import Body, Builder, recipe
 from ....dialects.core.errors import KINDS, Error
-from ....dialects.core.operators import Operator
-from ....dialects.core.types import is_dynamic, layout_of
+from ....dialects.core.lanes import Lanes
+from ....dialects.core.operators import Composite, Operator
+from ....dialects.core.types import is_dynamic, is_float_tensor, layout_of
 from ....dialects.core.value import Extent, Val
 from ....dialects.graph.control import IfOp, yielded
 from ....dialects.graph.functions import LambdaOp, free_values, lambda_
-from ....dialects.graph.loops import ForOp, Loop
+from ....dialects.graph.loops import ForOp, Loop, stacked_type
 from ...rewriting.rebuild import Rebuilder
 from ...rewriting.symbols import SymbolTable
 from ..questions import lambda_of, uses_references
-from .lanes import Lanes, NoRule, batch_type, with_size
-from .rules import batch
+
+
+class NoRule(Exception):
+    """The operation has to run lane by lane. This never leaves the pass."""
+
+
+def with_size(x: Val, size: Extent) -> Val:
+    return tsr.with_shape(x, (size, *x.shape[1:]))
 
 
 def vectorize(symbols: SymbolTable, outer: Rebuilder, op: VmapOp) -> list[Val]:
@@ -144,11 +152,7 @@ class Batcher(Rebuilder):
             case tsr.DimOp():
                 return [self.builder.scalar(self.lanes(op.operands)[0].shape[op.axis])]
             case Operator():
-                try:
-                    results = batch(op.prototype, self.size, *self.lanes(op.operands))
-                except Error:  # it fails if it is reached, and a plain copy says so in the terms of one lane
-                    raise NoRule from None
-                return [results] if isinstance(results, Val) else results
+                return self._operator(op)
             case tsr.CheckOp():
                 return self._check(op)
             case IfOp():
@@ -160,14 +164,40 @@ class Batcher(Rebuilder):
                 results = callee.run(self.symbols.callee(op).body.block, self.lanes(op.operands))
                 return self._as_for(op.results, results)
             case CheckpointOp():
-                return self._checkpoint(op)
+                closure = self._closure(op, 0, self.lanes(op.arguments))[0]
+                return self._sized(op.results, autodiff.checkpoint(closure, [self.values[x] for x in op.arguments]))
+            case CustomVjpOp():
+                return self._custom(op)
         raise NoRule
+
+    def _operator(self, op: Operator) -> Sequence[Val]:
+        operands = self.lanes(op.operands)
+        try:
+            if (results := op.prototype.batch(self.size, *operands)) is not None:
+                return [results] if isinstance(results, Val) else results
+            if isinstance(op, Composite):
+                return self._expansion(op, operands)
+        except Error:  # it fails if it is reached, and a plain copy says so in the terms of one lane
+            pass
+        raise NoRule
+
+    def _expansion(self, op: Composite, operands: Sequence[Lanes]) -> list[Val]:
+        """The values are those of the batched expansion, and the gradient is still the operator's."""
+        block, results = recipe(op, op.operand_types)
+        results[0].builder.yield_(results)
+        values = [stop_gradient(y.stacked(self.size)) for y in self.run(block, operands)]
+        rule = BatchedRuleOp.around(op, [i for i, x in enumerate(operands) if x.batched])
+        return self.builder.apply(rule, [*(x.value for x in operands), *values])
 
     def _as_for(self, targets: Sequence[SSAValue], values: Sequence[Lanes]) -> list[Val]:
         """The values, each with a batch axis if its target has one."""
         if not all(isinstance(x.type, TensorType) for x in targets if x in self.batched):
             raise NoRule
         return [x.stacked(self.size) if y in self.batched else x.value for y, x in zip(targets, values)]
+
+    def _type_of(self, source: SSAValue) -> Attribute:
+        size = self.size if isinstance(self.size, int) else None
+        return stacked_type(source.type, size) if source in self.batched else source.type
 
     def _sized(self, sources: Sequence[SSAValue], values: Sequence[Val]) -> list[Val]:
         return [with_size(x, self.size) if y in self.batched else x for y, x in zip(sources, values)]
@@ -225,7 +255,7 @@ class Batcher(Rebuilder):
             return self.block(op.regions[0].block, self._sized(op.results, carried))[0]
 
         initial = self._as_for(op.results, self.lanes(op.initial))
-        types = [batch_type(y.type, self.size) if y in self.batched else y.type for y in op.results[:count]]
+        types = list(map(self._type_of, op.results[:count]))
         if isinstance(op, ForOp):
             start, stop = (self.values[x] for x in op.deciding)
             results = builder.for_(start, stop, step, initial, types if op.resizing else None)
@@ -240,12 +270,36 @@ class Batcher(Rebuilder):
         calls = (inner for inner in self.symbols.reached(callee) if isinstance(inner, func.CallOp))
         return all(call.callee != op.callee for call in calls)
 
-    def _checkpoint(self, op: CheckpointOp) -> list[Val]:
-        arguments = self.lanes(op.arguments)
+    def _closure(self, op: Transform, number: int, arguments: Sequence[Lanes]) -> tuple[Val, list[Lanes]]:
+        """A batched copy of one of the operation's closures, and what it gives after the operation's results."""
+        more: list[Lanes] = []
 
         def body(*values: Val) -> list[Val]:
-            given = [x._replace(value=value) for x, value in zip(arguments, self._sized(op.arguments, values))]
-            return self._as_for(op.results, self.run(lambda_of(op.closures[0]).body, given))
+            given = self.run(lambda_of(op.closures[number]).body, self._as_lanes(values, arguments))
+            more.extend(given[len(op.results) :])
+            results = map(self.builder.coerce, self._as_for(op.results, given), map(self._type_of, op.results))
+            return [*results, *(x.value for x in more)]
 
-        closure = lambda_(self.builder, [x.value.type for x in arguments], body)
-        return self._sized(op.results, checkpoint(closure, [x.value for x in arguments]))
+        return lambda_(self.builder, [x.value.type for x in arguments], body), more
+
+    def _as_lanes(self, values: Sequence[Val], like: Sequence[Lanes]) -> list[Lanes]:
+        return [Lanes(with_size(x, self.size) if batched else x, batched) for x, (_, batched) in zip(values, like)]
+
+    def _custom(self, op: CustomVjpOp) -> list[Val]:
+        """All three functions are batched. What the lanes share gets the sum of their gradients."""
+        if not all(isinstance(x.type, TensorType) for x in (*op.arguments, *op.results)):
+            raise NoRule
+        arguments = self.lanes(op.arguments)
+        (primal, _), (forward, residuals) = (self._closure(op, number, arguments) for number in (0, 1))
+        floats = [x for x in arguments if is_float_tensor(x.value.type)]
+
+        def backward(*values: Val) -> list[Val]:
+            seeds = [Lanes(with_size(g, self.size), True) for g in values[len(residuals) :]]
+            gradients = self.run(lambda_of(op.closures[2]).body, [*self._as_lanes(values, residuals), *seeds])
+            return [
+                g.stacked(self.size) if x.batched else g.stacked(self.size).sum(0) for g, x in zip(gradients, floats)
+            ]
+
+        takes = [*(x.value.type for x in residuals), *filter(is_float_tensor, map(self._type_of, op.results))]
+        rule = lambda_(self.builder, takes, backward, [x.value.type for x in floats])
+        return self._sized(op.results, autodiff.custom_vjp(primal, forward, rule, [x.value for x in arguments]))

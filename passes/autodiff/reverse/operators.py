@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ....dialects import tensor as tsr
-from ....dialects.core.errors import Error, Unsupported
+from ....dialects.core.cotangents import apply_rule, cotangent_of
+from ....dialects.core.errors import Error
 from ....dialects.core.operators import Operator
 from ....dialects.core.value import Val
 from ..questions import block_of
@@ -30,13 +31,6 @@ def _sealed(x: Val) -> Val:
     return _Opaque(x.builder, x.ssa, x.shape) if view and view[0].index else x
 
 
-def _fitted(cotangent: Val, primal: Val) -> Val:
-    """An element-wise operator repeats its scalar operands, and its rule may give a scalar for a tensor."""
-    if cotangent.ndim and not primal.ndim:
-        return cotangent.sum()
-    return tsr.broadcast(cotangent, primal.shape) if primal.ndim and not cotangent.ndim else cotangent
-
-
 def reverse_cast(sweep: Sweep, op: tsr.ShapeCastOp) -> Reversal:
     """There is nothing to reverse: a cast and its operand have one total."""
     (cast,) = sweep.plain.rebuild(op)
@@ -54,16 +48,13 @@ def reverse_operator(sweep: Sweep, op: Operator) -> Reversal:
     taped = builder.block in sweep.program.taped
 
     def backward(adjoints: Adjoints) -> None:
-        if not op.has_rule():
-            raise Unsupported("this operator has no gradient rule").at(op.location)
-        g, y = tuple(map(adjoints.take_shaped, op.results)), tuple(results)
-        arguments = (g[0], y[0]) if len(y) == 1 else (g, y)
-        given = op.vjp(*arguments, *(map(_sealed, operands) if taped else operands))
-        cotangents = [given] if given is None or isinstance(given, Val) else list(given)
-        for i in sweep.activity.among(op.operands):
-            if i >= len(cotangents):
-                raise Unsupported(f"the gradient rule gives nothing for operand {i}").at(op.location)
-            if (cotangent := cotangents[i]) is not None:
-                adjoints.add(op.operands[i], _fitted(cotangent, operands[i]))
+        g = list(map(adjoints.take_shaped, op.results))
+        try:
+            given = apply_rule(op, g, results, list(map(_sealed, operands)) if taped else operands)
+            for i in sweep.activity.among(op.operands):
+                if (cotangent := cotangent_of(op, operands, given, i)) is not None:
+                    adjoints.add(op.operands[i], cotangent)
+        except Error as error:
+            raise error.at(builder.location) from None
 
     return results, backward

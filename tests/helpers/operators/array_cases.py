@@ -17,7 +17,7 @@ TIES = np.array([[2.0, NAN, -1, 2, NAN, 0, -1], [1, 1, 0, 1, -INF, INF, 0]])
 
 
 def op(name, **settings):
-    return OPERATIONS[f"graph.{name}"].of(**settings)
+    return OPERATIONS[name if "." in name else f"graph.{name}"].of(**settings)
 
 
 def row(name, reference, *operands, smooth=True, **settings):

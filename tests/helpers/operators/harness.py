@@ -11,8 +11,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Region
 
 import pullback as pb
+from pullback.dialects import autodiff
 from pullback.dialects.core.builder import Builder, Expand
 from pullback.dialects.core.types import is_float_tensor, spell, tensor_type
+from pullback.dialects.graph.functions import lambda_
+from pullback.dialects.graph.loops import stacked_type
 
 THOROUGH = os.environ.get("PULLBACK_THOROUGH", "") not in ("", "0")
 USUAL_N = 3
@@ -59,12 +62,26 @@ def types_of(operands, arrays, dynamic):
     ]
 
 
-def forward_module(op, types):
-    """`@f`, which is the operator alone."""
+def _module(types, body):
     builder = Builder(expand=Expand.NONE)
-    results = builder.apply(op, [builder.argument(type) for type in types])
+    results = body(builder, [builder.argument(type) for type in types])
     builder.insert(func.ReturnOp(*(result.ssa for result in results)))
     return ModuleOp([func.FuncOp("f", (types, [result.type for result in results]), Region(builder.block))])
+
+
+def forward_module(op, types):
+    """`@f`, which is the operator alone."""
+    return _module(types, lambda builder, operands: builder.apply(op, operands))
+
+
+def mapped_module(op, types, mapped):
+    """`@f`, which is the operator on two lanes of the operands in `mapped`, after `vectorize`."""
+
+    def body(builder, operands):
+        return autodiff.vmap(lambda_(builder, types, lambda *lane: builder.apply(op, lane)), operands, list(mapped))
+
+    batches = [stacked_type(type, 2) if i in mapped else type for i, type in enumerate(types)]
+    return pb.Pipeline.parse("vectorize")(_module(batches, body))
 
 
 def result_types(module):
@@ -114,14 +131,13 @@ def _weighted_sums(values, weights):
     return lines, sums
 
 
-def derivative_module(op, types):
-    """`@main(x, g, v)`, with a cotangent `g` for each float result and a direction `v` for each float operand.
+def derivative_module(forward):
+    """Adds `@main(x, g, v)`, with a cotangent `g` for each float result and a direction `v` for each float operand.
 
     It gives the results `y`; the gradient `d` of `g . y` in `x`; and the gradients of `v . d` in `x` and in `g`.
     Without floats on both sides it gives only the results.
     """
-    forward = forward_module(op, types)
-    xs, ys = _names("x", types), _names("y", result_types(forward))
+    xs, ys = _names("x", forward.body.block.first_op.function_type.inputs), _names("y", result_types(forward))
     active, outputs = (_floats(xs), _floats(ys)) if _floats(xs) and _floats(ys) else ([], [])
     gs, vs, ds, seconds = _like("g", outputs), _like("v", active), _like("d", active), _like("h", active + outputs)
     functions, main = [pb.to_text(forward.body.block.first_op)], [_call(ys, "f", xs)]
