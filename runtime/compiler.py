@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import os
 import sys
 import threading
 from collections import OrderedDict
@@ -18,6 +17,7 @@ from xdsl.ir import Attribute
 from ..dialects.core.errors import BadType, Error, TooDeep
 from ..dialects.core.verify import verify
 from ..lowering.code.target import Target
+from ..lowering.native.platform import require_support
 from ..lowering.stages import Options, lower
 from . import cache, jit
 from .cache import Artifact
@@ -26,8 +26,8 @@ from .fingerprint import Fingerprint
 from .library import runtime_for
 from .native import NativeFunction
 from .positions import Positions, number_positions
+from .process import collector_paused, fork_safe_lock, recursion_limit
 from .signature import Signature
-from .values import collector_paused
 
 RECENT_EXECUTABLES = 128
 RECURSION_LIMIT = 10_000
@@ -36,8 +36,7 @@ PATIENCE_SECONDS = 1.0
 _recent: OrderedDict[object, Executable] = OrderedDict()
 
 # Compiling is Python's work, so threads lose little by taking turns; and a fork must not copy LLVM in mid-thought.
-_turn = threading.RLock()
-os.register_at_fork(before=_turn.acquire, after_in_parent=_turn.release, after_in_child=_turn.release)
+_turn = fork_safe_lock()
 
 
 class Compiler:
@@ -51,6 +50,7 @@ class Compiler:
         if unknown := options.keys() - known:
             raise BadType(f"there is no option '{min(unknown)}'; there are {', '.join(known)}")
         self._options, self._target = Options(**options), Target.host()
+        require_support(self._target.architecture, "set PULLBACK_INTERPRET=1 to run programs on NumPy instead")
         fingerprint = Fingerprint(module)
         self._foreign, self.positions = fingerprint.foreign, Positions(module)
         self._keys = {name: cache.key_of(fingerprint.digest, name, self._target, self._options) for name in functions}
@@ -128,17 +128,13 @@ def as_json(attribute: Attribute) -> Any:
 
 @contextlib.contextmanager
 def room_to_compile(location: Attribute) -> Iterator[None]:
-    with _turn, collector_paused():
-        limit = sys.getrecursionlimit()
-        sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    with _turn, collector_paused(), recursion_limit.at_least(RECURSION_LIMIT):
         try:
             yield
         except Error:
             raise
         except RecursionError:
             raise TooDeep("the program is nested too deeply to compile").at(location) from None
-        finally:
-            sys.setrecursionlimit(limit)
 
 
 @contextlib.contextmanager

@@ -20,6 +20,7 @@ from ..lowering.export import calls, contexts
 from ..lowering.export.header import header
 from ..lowering.export.interface import Interface, identifier
 from ..lowering.native import allocator, pool
+from ..lowering.native.platform import require_support
 from ..lowering.stages import Options, lower
 from ..passes.rewriting.call_graph import functions_of
 from . import shim
@@ -43,7 +44,9 @@ def target_for(triple: str | None, cpu: str | None, threads: int) -> Target:
     if not isinstance(threads, int) or not 1 <= threads <= MOST_THREADS:
         raise BadValue(f"the number of threads must be from 1 to {MOST_THREADS}, not {threads!r}")
     if triple is None:
-        return replace(Target.host() if cpu is None else Target.named(cpu), threads=threads)
+        target = Target.host() if cpu is None else Target.named(cpu)
+        require_support(target.architecture, "name a target, such as x86_64-linux-gnu, to compile for another machine")
+        return replace(target, threads=threads)
     if not (parts := re.fullmatch(r"(x86_64|aarch64|arm64)(?:(?:-unknown|-pc)?-linux(?:-(gnu|musl))?)?", triple)):
         raise Unsupported(f"cannot compile for '{triple}'; the targets are x86_64-linux-gnu and aarch64-linux-gnu")
     architecture = parts[1].replace("arm64", "aarch64")

@@ -13,9 +13,10 @@ from ..dialects.core.types import Array, DType
 from ..lowering.native.context import WORD
 from ..lowering.native.heap import TAG_SHIFT, Header, Record, is_small
 from .library import Runtime
+from .process import collector_paused
 from .shim import DATA
 from .signature import PlainSum, PlainTensor, PlainType, flatten, nest
-from .values import Data, Recursion, collector_paused, unwind
+from .values import Data, Recursion, unwind
 
 _word = ctypes.c_int64.from_address
 _COUNT, _SHAPE = Header.COUNT * WORD, Header.SHAPE * WORD

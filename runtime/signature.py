@@ -15,7 +15,8 @@ from xdsl.ir import Attribute
 from ..dialects.core.errors import BadType, BadValue, Error, OutOfMemory, Unsupported, named
 from ..dialects.core.types import Array, DType, StaticShape, layout_of, spell
 from ..dialects.graph.data import DataOp
-from .values import Data, Recursion, collector_paused, unwind
+from .process import collector_paused
+from .values import Data, Recursion, unwind
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,18 +24,6 @@ def unwind(call: Recursion) -> Any:
             frames.pop()
             result = returned.value
     return result
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """For making a great many objects that all stay alive, which the collector would go through again and again."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
 
 
 class Data:

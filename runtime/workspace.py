@@ -12,8 +12,6 @@ import mmap
 import os
 import sys
 import weakref
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 
@@ -21,6 +19,7 @@ from ..dialects.core.errors import KINDS, BadValue, Error, OutOfMemory
 from ..dialects.core.types import I64
 from ..dialects.tensor.extents import fill_in
 from ..lowering.native.context import WORD, Word
+from ..lowering.native.platform import usable_memory
 from .library import Runtime
 from .positions import Positions
 
@@ -96,15 +95,7 @@ def _map_stack() -> tuple[mmap.mmap, int]:
 def _memory_limit() -> int:
     """The system grants more memory than it has, and kills the process that uses it. An error is more useful."""
     if not (text := os.environ.get("PULLBACK_MEMORY_LIMIT")):
-        return _installed_memory() * 4 // 5
+        return usable_memory() * 4 // 5
     if not text.isdecimal() or int(text) >= 2**63:
         raise BadValue(f"PULLBACK_MEMORY_LIMIT must be a number of bytes, not {text!r}")
     return int(text)
-
-
-@cache
-def _installed_memory() -> int:
-    size = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    with contextlib.suppress(OSError, ValueError):
-        size = min(size, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return size

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import functools
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
@@ -21,6 +19,7 @@ from ...dialects.core.value import Val
 from ...passes.rewriting.call_graph import referenced_name
 from ...runtime import compiler, program  # noqa: F401 - loaded with `jit`, rather than during its first call
 from ...runtime.function import Function
+from ...runtime.process import recursion_limit
 from . import tree
 from .forms import Form, Kind, Leaf, is_numeric
 from .trace import Trace, builder, current, here, is_tracing, located
@@ -28,7 +27,7 @@ from .tracer import Tracer, as_tracer
 
 F = TypeVar("F", bound=Callable[..., Any])
 ARGUMENT = "an argument"
-RECURSION_LIMIT = 6000
+RECURSION_LIMIT = 6000  # a converted function takes several frames where the user's took one
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def stage(
     """Traces `f(*args, **kwargs)`, for `arguments` the form of `(args, kwargs)` with `attributes` on what varies."""
     trace = Trace(f"the function {name}")
     name, location = trace.symbol(name), here()
-    with trace.active(), located(), _room_to_recurse():
+    with trace.active(), located(), recursion_limit.at_least(RECURSION_LIMIT):
         args, kwargs = arguments.build([trace.builder.argument(type) for type in arguments.types], ARGUMENT)
         try:
             result = result_form(f(*args, **kwargs))
@@ -80,17 +79,6 @@ def stage(
     module = ModuleOp([*_closed(entry, trace), entry])
     bare = (Leaf(None, leaf.kind, varies=True) if leaf.varies else leaf for leaf in result.leaves)
     return Staged(module, name, trace.captured_arrays(), Form(result.structure, tuple(bare)))
-
-
-@contextmanager
-def _room_to_recurse() -> Iterator[None]:
-    """A converted function takes several frames where the user's took one."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)
 
 
 def result_form(result: Any) -> Form:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import llvmlite.binding as llvm
 
 from ...dialects.core.errors import BadValue
+from ..native.platform import usable_cores
 
 
 class _Vectors(NamedTuple):
@@ -104,9 +105,13 @@ def _host(cpu: str, threads: str) -> Target:
             or target.has_fma > native.has_fma
         ):
             raise BadValue(f"PULLBACK_CPU is '{cpu}', whose code this {native.cpu} cannot run")
+        # The name may imply more instructions than this processor has, even where the vectors are the same.
+        target = replace(target, features=",".join(it for it in native.features.split(",") if it.startswith("-")))
     if threads and not (threads.isdecimal() and int(threads) > 0):
         raise BadValue(f"PULLBACK_NUM_THREADS must be a positive integer, not '{threads}'")
-    return replace(target, l1=_cache_size(1, target.l1), l2=_cache_size(2, target.l2), threads=int(threads or _cores()))
+    return replace(
+        target, l1=_cache_size(1, target.l1), l2=_cache_size(2, target.l2), threads=int(threads or usable_cores())
+    )
 
 
 def _native() -> Target:
@@ -132,13 +137,3 @@ def _cache_size(level: int, default: int) -> int:
         except (OSError, ValueError):
             continue
     return default
-
-
-def _cores() -> int:
-    """The cores that this process may use, also under a container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    try:
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-    except (OSError, ValueError):
-        return cores
-    return max(1, min(cores, quota // period))
