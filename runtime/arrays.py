@@ -5,7 +5,9 @@ from __future__ import annotations
 import ctypes
 import math
 import mmap
-import sys
+import weakref
+from collections import deque
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,37 +18,40 @@ LARGE_BYTES = 16 << 10
 GENERATIONS = 2  # in `x = step(x)`, one result is alive while the next is written
 
 
+@dataclass(eq=False, slots=True)
+class _Loan:
+    memory: memoryview
+    array: weakref.ref[Array]
+
+
 class Recycler:
     """Hands out aligned arrays for one result, reusing the memory of those that have died.
 
-    Fresh memory costs a page fault for each 4 KiB, which can take longer than computing what goes in it. Whatever views
-    an array's memory holds a reference to its owner, so the owner's reference count tells when nothing does.
+    Fresh memory costs a page fault for each 4 KiB, which can take longer than computing what goes in it.
     """
 
     def __init__(self) -> None:
-        self._owners: list[tuple[Array, int]] = []
+        self._loans: deque[_Loan] = deque(maxlen=GENERATIONS)
 
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
-        size = math.prod(shape) * dtype.itemsize
-        if size < LARGE_BYTES:
+        count = math.prod(shape)
+        if count * dtype.itemsize < LARGE_BYTES:
             return np.empty(shape, dtype)
-        for owner, offset in self._owners:
-            # A thread that gets here first makes the owner look taken to all others.
-            if sys.getrefcount(owner) == _UNVIEWED and size <= owner.size - ALIGNMENT <= 2 * size:
-                return np.ndarray(shape, dtype, owner, offset)
+        memory = self._memory(count * dtype.itemsize)
+        flat = np.frombuffer(memory, dtype, count)  # every view of the result has it as its base, and keeps it alive
+        self._loans.append(_Loan(memory, weakref.ref(flat)))
+        return flat.reshape(shape)
+
+    def _memory(self, size: int) -> memoryview:
+        for loan in tuple(self._loans):
+            if loan.array() is None and size <= loan.memory.nbytes <= 2 * size:
+                try:
+                    self._loans.remove(loan)
+                except ValueError:  # another thread has taken it
+                    continue
+                return loan.memory
         owner = np.empty(size + ALIGNMENT, np.uint8)
-        offset = -owner.ctypes.data % ALIGNMENT
-        self._owners = [*self._owners, (owner, offset)][-GENERATIONS:]
-        return np.ndarray(shape, dtype, owner, offset)
-
-
-def _count_of_unviewed_owner() -> int:
-    for owner, _ in [(np.empty(1), 0)].copy():
-        return sys.getrefcount(owner)
-    raise AssertionError
-
-
-_UNVIEWED = _count_of_unviewed_owner()
+        return owner[-owner.ctypes.data % ALIGNMENT :][:size].data
 
 
 def guarded(array: Array) -> Array:

@@ -119,8 +119,8 @@ def test_a_large_result_reuses_only_memory_that_nothing_views():
     def full(code, ctx, slots):
         code.for_(0, 10_000, 1, lambda i: slots.at(1).__setitem__(i, slots.at(0)[0]))
 
-    owner = weakref.ref(full(0).base)
-    assert full(1).base is owner()
+    owner = weakref.ref(full(0).base.base.obj)
+    assert full(1).base.base.obj is owner()
     views = [full(2), full(3)[5:, 1].view(np.uint64), memoryview(full(4)), np.from_dlpack(full(5)), full(6).flat]
     assert all(full(n).ctypes.data % arrays.ALIGNMENT == 0 for n in range(7, 12))
     assert [set(np.ravel(view)) for view in views] == [{2}, {3}, {4}, {5}, {6}]
