@@ -39,6 +39,13 @@ class SqrtOp(Inverse):
         return 2 * y
 
 
+class CbrtOp(Inverse):
+    name, function = "tsr.cbrt", np.cbrt
+
+    def run(self, x: Val, y: Val) -> Val:
+        return 3 * y * y
+
+
 class ExpOp(Elementary):
     name, function = "tsr.exp", np.exp
 
@@ -197,6 +204,6 @@ class Atan2Op(Binary):
 
 
 sqrt, exp, expm1, erf, pow_, atan2 = (op.build for op in (SqrtOp, ExpOp, Expm1Op, ErfOp, PowOp, Atan2Op))
-log, log2, log10, log1p = (op.build for op in (LogOp, Log2Op, Log10Op, Log1pOp))
+log, log2, log10, log1p, cbrt = (op.build for op in (LogOp, Log2Op, Log10Op, Log1pOp, CbrtOp))
 sin, cos, tan, asin, acos, atan = (op.build for op in (SinOp, CosOp, TanOp, AsinOp, AcosOp, AtanOp))
 sinh, cosh, tanh, asinh, acosh, atanh = (op.build for op in (SinhOp, CoshOp, TanhOp, AsinhOp, AcoshOp, AtanhOp))
