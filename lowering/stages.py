@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ from xdsl.passes import ModulePass
 
 from ..dialects import autodiff
 from ..dialects import tensor as tsr
-from ..dialects.core.errors import BadValue, named
+from ..dialects.core.errors import BadType, BadValue, named
 from ..dialects.core.operators import Composite
 from ..dialects.graph.data import ConstructOp, MatchOp
 from ..dialects.graph.functions import Calling, FunctionOp, LambdaOp
@@ -97,6 +97,13 @@ class Options:
     winograd: bool = True
     """Whether f32 3x3 convolutions may use Winograd's method, which rounds a little more."""
     profile: bool = False
+    """Only for the profiler, since such code needs a table to count in."""
+
+    @staticmethod
+    def given(options: Mapping[str, bool]) -> Options:
+        if unknown := options.keys() - {"winograd"}:
+            raise BadType(f"there is no option '{min(unknown)}'; there is only winograd")
+        return Options(**options)
 
 
 def lower(
@@ -126,5 +133,5 @@ def _emit_loops(module: ModuleOp, target: Target | None = None, profile: bool = 
 
 
 def text_after(module: ModuleOp, entry: str, stage: str, locations: bool = False, **options: bool) -> str:
-    lower(module := module.clone(), [entry], None, Options(**options), stage)
+    lower(module := module.clone(), [entry], None, Options.given(options), stage)
     return to_text(module, locations=locations)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import sys
 import threading
 from collections import OrderedDict
@@ -14,7 +13,7 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, IntAttr, IntegerAttr, ModuleOp, StringAttr
 from xdsl.ir import Attribute
 
-from ..dialects.core.errors import BadType, Error, TooDeep
+from ..dialects.core.errors import Error, TooDeep
 from ..dialects.core.verify import verify
 from ..lowering.code.target import Target
 from ..lowering.native.platform import require_support
@@ -42,14 +41,9 @@ _turn = fork_safe_lock()
 class Compiler:
     """Makes functions from one module, which it never changes."""
 
-    def __init__(
-        self, module: ModuleOp, functions: Mapping[str, func.FuncOp], options: Mapping[str, Any], *, lazy: bool
-    ) -> None:
+    def __init__(self, module: ModuleOp, functions: Mapping[str, func.FuncOp], options: Options, *, lazy: bool) -> None:
         """A `lazy` compiler is used after its caller has the module back, so it takes now all that it will need."""
-        known = [field.name for field in dataclasses.fields(Options)]
-        if unknown := options.keys() - known:
-            raise BadType(f"there is no option '{min(unknown)}'; there are {', '.join(known)}")
-        self._options, self._target = Options(**options), Target.host()
+        self._options, self._target = options, Target.host()
         require_support(self._target.architecture, "set PULLBACK_INTERPRET=1 to run programs on NumPy instead")
         fingerprint = Fingerprint(module)
         self._foreign, self.positions = fingerprint.foreign, Positions(module)

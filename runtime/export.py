@@ -61,7 +61,7 @@ def export(module: ModuleOp, interface: Interface, target: Target, options: Mapp
     """Compiles the interface's entries. The module does not change."""
     with room_to_compile(interface.entries[0].location):
         verify(module)
-        lower(module := module.clone(), [entry.name for entry in interface.entries], target, Options(**options))
+        lower(module := module.clone(), [entry.name for entry in interface.entries], target, Options.given(options))
         code = _link([module, _surroundings(module, interface, target)], interface.symbols, target)
     return Exported(code, header(interface, target))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..lowering.kernels.profiling import BYTES, CALLS, FLOPS, NANOSECONDS, WORDS_PER_KERNEL
 from ..lowering.native.context import Word
+from ..lowering.stages import Options
 from ..passes.rewriting.call_graph import functions_of
 from .compiler import Compiler
 from .native import NativeFunction
@@ -63,7 +64,8 @@ class _Counting(NativeFunction):
 
 def profile(module: ModuleOp, name: str, arguments: Sequence[Any], options: Mapping[str, Any] = {}) -> Profile:
     """Compiles the function with a clock around each kernel, and calls it for about half a second."""
-    compiler = Compiler(module, {name: functions_of(module)[name]}, {**options, "profile": True}, lazy=False)
+    with_clocks = replace(Options.given(options), profile=True)
+    compiler = Compiler(module, {name: functions_of(module)[name]}, with_clocks, lazy=False)
     function = _Counting(compiler.load(name), compiler.positions)
     titles = function.executable.attributes["low.profile"]
     arguments = [x.copy() if isinstance(x, np.ndarray) else x for x in arguments]  # they may be donated

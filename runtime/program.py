@@ -54,11 +54,11 @@ def compile(module: ModuleOp, **options: Any) -> Program:
     """
     if _interpreting():
         return interpret(module)
-    from .compiler import Compiler
+    from .compiler import Compiler, Options
 
     module = imported(_checked(module))
     functions = _public_functions(module)
-    return Program(list(functions), Compiler(module, functions, options, lazy=True).function)
+    return Program(list(functions), Compiler(module, functions, Options.given(options), lazy=True).function)
 
 
 def interpret(module: ModuleOp) -> Program:
@@ -75,9 +75,9 @@ def function(module: ModuleOp, name: str, **options: Any) -> Function:
         raise _unknown(name, list(functions))
     if _interpreting():
         return InterpretedFunction(Signature(module, functions[name]), Interpreter(module.clone()))
-    from .compiler import Compiler
+    from .compiler import Compiler, Options
 
-    return Compiler(module, {name: functions[name]}, options, lazy=False).recent_function(name)
+    return Compiler(module, {name: functions[name]}, Options.given(options), lazy=False).recent_function(name)
 
 
 def _interpreting() -> bool:

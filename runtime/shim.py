@@ -15,10 +15,9 @@ import numpy as np
 
 from ..dialects.core.errors import Unsupported
 from ..dialects.core.types import I32, I64, DType
-from ..lowering.code import BYTE, Code, Reg, Unit, buffer, scalar
-from ..lowering.native.context import WORD, Word, Words, routine, words_at
+from ..lowering.code import BYTE, Code, Reg, Unit, buffer
+from ..lowering.native.context import C_INT, INT, POINTER, WORD, Word, Words, routine, words_at
 
-INT, POINTER = scalar(I64), buffer(BYTE)
 COUNTERS = Word.LIVE_BLOCKS, Word.ALLOCATIONS, Word.ALLOCATED_BYTES, Word.PEAK_BYTES, Word.MAPPED_BYTES
 
 # The words of Python's objects.
@@ -161,7 +160,7 @@ def _finish(unit: Unit) -> None:
 def _call_interruptibly(unit: Unit) -> None:
     """Only for the main thread. Python's own handler of Ctrl-C merely takes a note, which native code cannot read."""
     unit.variable("pullback_interruptible", WORD)
-    with routine(unit, "pullback_interrupt", [scalar(I32)], []) as (code, _):
+    with routine(unit, "pullback_interrupt", [C_INT], []) as (code, _):
         context = words_at(code, code.atomic_load(code.global_("pullback_interruptible", I64), 0))
         code.atomic_store(1, context.record, Word.INTERRUPTED)
 
@@ -169,10 +168,10 @@ def _call_interruptibly(unit: Unit) -> None:
         _, context = _table_and_context(code, packed)
         sigint, previous = code.const(int(signal.SIGINT), I32), code.stack(BYTE, 512)  # any `struct sigaction` fits
         code.atomic_store(code.address(context.record), code.global_("pullback_interruptible", I64), 0)
-        code.call_c("sigaction", [sigint, code.null(BYTE), previous], [scalar(I32)])
+        code.call_c("sigaction", [sigint, code.null(BYTE), previous], [C_INT])
         code.call_c("signal", [sigint, code.function_address("pullback_interrupt")], [POINTER])
         (outcome,) = code.call("pullback_call", [packed], [INT])
-        code.call_c("sigaction", [sigint, previous, code.null(BYTE)], [scalar(I32)])
+        code.call_c("sigaction", [sigint, previous, code.null(BYTE)], [C_INT])
         interrupted = code.atomic_load(context.record, Word.INTERRUPTED).ne(0)
         context[Word.INTERRUPTED] = 0
         code.ret(code.select(interrupted, Outcome.INTERRUPTED, outcome))

@@ -18,13 +18,12 @@ import numpy as np
 from ..dialects.core.errors import KINDS, BadValue, Error, OutOfMemory
 from ..dialects.core.types import I64
 from ..dialects.tensor.extents import fill_in
-from ..lowering.native.context import WORD, Word
+from ..lowering.native.context import STACK_MARGIN, WORD, Word
 from ..lowering.native.platform import usable_memory
 from .library import Runtime
 from .positions import Positions
 
 STACK_SIZES = 1 << 30, 1 << 28, 1 << 26  # the smaller ones are for a limited address space; pages cost once touched
-STACK_MARGIN = 16 << 20  # for the frames and kernels below the last check
 STACK_KEPT = 4 << 20
 SLOT_WORDS = 1 << 21
 _NO_RESERVE = 0x4000 if sys.platform == "linux" else 0

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, LocationAttr, ModuleOp, StringAttr, UnitAttr
-from xdsl.ir import Attribute, Block, Region
+from xdsl.ir import Block, Region
 
 from ...dialects import low
 from ...dialects.core.types import ELEMENT_TYPES, I32, Array
@@ -63,7 +63,6 @@ class Unit:
         *,
         cold: bool = False,
         symbol: str | None = None,
-        attributes: Mapping[str, Attribute] | None = None,
         location: LocationAttr | None = None,
     ) -> Iterator[tuple[Code, list[Reg]]]:
         """Defines a function. Others may be defined while it is open.
@@ -81,7 +80,7 @@ class Unit:
         if public:
             del op.properties["sym_visibility"]
         op.attributes |= {flag: UnitAttr() for flag, on in ((UNOPTIMIZED, not optimize), (COLD, cold)) if on}
-        op.attributes |= {**({SYMBOL: StringAttr(symbol)} if symbol else {}), **(attributes or {})}
+        op.attributes |= {SYMBOL: StringAttr(symbol)} if symbol else {}
         code = Code(self, op, location)
         op.location = code.location
         yield code, code._arguments(block, parameters)

@@ -13,8 +13,8 @@ from ...dialects.core.types import F64, I32, I64
 from ..code import BYTE, Code, Reg, RegType, Unit, buffer, scalar
 from ..emit import PREFIX
 from ..native import heap
-from ..native.context import WORD, Words, fail, fail_if, propagate, routine
-from .contexts import C_INT, INT, POINTER, exported
+from ..native.context import C_INT, INT, POINTER, WORD, Words, fail, fail_if, propagate, routine
+from .contexts import exported
 from .interface import STATUS, Entry, Port
 
 LARGEST_TENSOR = 2.0**62

@@ -7,13 +7,11 @@ from contextlib import AbstractContextManager
 
 from ...dialects.core.types import I32, I64
 from ...dialects.tensor.extents import MOST_REPORTED_VALUES
-from ..code import BYTE, Code, Reg, RegType, Unit, buffer, scalar
-from ..native.context import WORD, Word, Words, routine
+from ..code import BYTE, Code, Reg, RegType, Unit
+from ..native.context import C_INT, INT, POINTER, STACK_MARGIN, WORD, Word, Words, routine
 from .interface import STATUS, Interface
 
-INT, C_INT, POINTER = scalar(I64), scalar(I32), buffer(BYTE)
 STACK_BYTES, RECURSIVE_STACK_BYTES = 64 << 20, 1 << 30  # pages cost only once they are touched
-STACK_MARGIN = 16 << 20  # for the frames and kernels below the last check
 GUARD_BYTES = 64 << 10  # whole pages on every system
 MESSAGE, MESSAGE_BYTES = Word.END * WORD, 4096
 PROVISIONAL = "export:"

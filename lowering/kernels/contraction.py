@@ -25,8 +25,6 @@ from .nest import (
     copying,
     cursor,
     is_static,
-    least,
-    most,
     product,
     row_major,
     static,
@@ -126,9 +124,7 @@ class _Generator:
         def task(number: Number) -> None:
             depth_part, *point, group, row_part = tasks.point(number)
             even = is_(columns % span, 0)
-            part = nest.moved(
-                code, self.column, group * span, span if even else least(code, columns - group * span, span)
-            )
+            part = nest.moved(code, self.column, group * span, span if even else code.min(columns - group * span, span))
             for dim, index in zip(schedule.batch, point):
                 part = part.moved(code, dim, index)
             if schedule.depth_parts:
@@ -154,7 +150,7 @@ class _Generator:
 
         def one(number: Number) -> None:
             *point, index = grid.point(number)
-            length = step if is_(extent % step, 0) else least(code, extent - index * step, step)
+            length = step if is_(extent % step, 0) else code.min(extent - index * step, step)
             piece = nest.moved(code, outer[-1], index * step, length)
             for dim, i in zip(outer, point):
                 piece = piece.moved(code, dim, i)
@@ -170,7 +166,7 @@ class _Generator:
         results = code.stack(self.dtype, tile.rows * tile.width)
 
         def panel(at: Nest, index: Number) -> Nest:
-            left = columns if is_(panels, 1) else least(code, columns - index * tile.width, tile.width)
+            left = columns if is_(panels, 1) else code.min(columns - index * tile.width, tile.width)
             width = tile.width if even else left
             return at.moved(code, column, index * tile.width, width)
 
@@ -225,14 +221,14 @@ class _Generator:
             if size == 1 or is_(extent % size, 0):
                 nest = nest.moved(code, dim, start, size)
             elif is_static(extent):
-                skipped[dim] = most(code, start - (extent - size), 0)
+                skipped[dim] = code.max(start - (extent - size), 0)
                 nest = nest.moved(code, dim, start - skipped[dim], size)
             else:
-                nest = nest.moved(code, dim, start, least(code, extent - start, size))
+                nest = nest.moved(code, dim, start, code.min(extent - start, size))
                 last[dim] = nest.extents[dim] - 1
         strides = nest.cursors[LEFT].strides
         offsets = [
-            sum((least(code, last[dim], i) if dim in last and i else i) * strides[dim] for dim, i in point.items() if i)
+            sum((code.min(last[dim], i) if dim in last and i else i) * strides[dim] for dim, i in point.items() if i)
             for point in tile.points()
         ]
         return nest, offsets, skipped

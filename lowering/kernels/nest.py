@@ -42,14 +42,6 @@ def ceil_div(a: Number, b: int) -> Number:
     return a if b == 1 else (a + (b - 1)) // b
 
 
-def least(code: Code, a: Number, b: Number) -> Number:
-    return min(a, b) if is_static(a, b) else code.min(a, b)
-
-
-def most(code: Code, a: Number, b: Number) -> Number:
-    return max(a, b) if is_static(a, b) else code.max(a, b)
-
-
 @dataclass(frozen=True)
 class Strided:
     """A tensor in memory. Strides count elements."""

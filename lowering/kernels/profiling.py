@@ -15,7 +15,7 @@ from ...dialects.core.types import I64, estimate, layout_of
 from ...dialects.tensor.kernel import KernelOp
 from ..code import I32, Code, Reg, scalar
 from ..native.context import Word, Words, words_at
-from .nest import Number, least, product
+from .nest import Number, product
 
 NANOSECONDS, CALLS, FLOPS, BYTES = range(WORDS_PER_KERNEL := 4)
 CLOCK_REALTIME = 0
@@ -57,7 +57,7 @@ def _touched(code: Code, kernel: KernelOp, elements: Number) -> Number:
     primitives = (op for op in kernel.body.ops if isinstance(op, Primitive))
     if None in domain or kernel.anchor or any(op.access is Access.GATHER and not op.reads_part() for op in primitives):
         return elements
-    return least(code, elements, estimate(*domain))
+    return code.min(elements, estimate(*domain))
 
 
 def _title(kernel: KernelOp) -> str:

@@ -19,7 +19,6 @@ from .nest import (
     cursor,
     filling,
     is_static,
-    least,
     product,
     row_major,
     static,
@@ -86,7 +85,7 @@ def _in_tasks(code: Code, nest: Nest) -> None:
         for (dim, size), index in zip(sizes.items(), grid.point(number)):
             extent = nest.extents[dim]
             even = size == 1 or (isinstance(extent, int) and extent % size == 0)
-            part = part.moved(code, dim, index * size, size if even else least(code, extent - index * size, size))
+            part = part.moved(code, dim, index * size, size if even else code.min(extent - index * size, size))
         stream(code, part, threaded=False)
 
     in_parallel(code, tasks, lambda task: repeat(code, *share(grid.size, task, tasks), piece))
@@ -109,14 +108,14 @@ def _reduce_in_parts(code: Code, nest: Nest) -> None:
     points = max(POINTS_PER_PARTIAL_RESULT, 64 * size)
     size += -size % 16  # tasks must not share a cache line
     room, pieces = MOST_PARTIAL_RESULTS // max(16, size), ceil_div(nest.extents[split], unit)
-    parts = least(code, least(code, ceil_div(product(nest.extents), points), pieces), room)
+    parts = code.min(code.min(ceil_div(product(nest.extents), points), pieces), room)
     strides = dict(zip(kept, row_major(list(kept.values()))))
     reductions, count = _split_outputs(nest)[0], (parts if isinstance(parts, int) else room) * size
     partials = [cursor(code.stack(output.place.dtype, count), len(nest.extents), strides) for output in reductions]
 
     def task(part: Number) -> None:
         first, last = share(pieces, part, parts)
-        slab = nest.moved(code, split, first * unit, least(code, last * unit, nest.extents[split]) - first * unit)
+        slab = nest.moved(code, split, first * unit, code.min(last * unit, nest.extents[split]) - first * unit)
         for output, partial in zip(reductions, partials):
             slab = slab.with_cursor(output.place.cursor, partial.shifted(code, part * size))
         _serial(code, slab)
@@ -232,7 +231,7 @@ def _reduce_along_lanes(code: Code, nest: Nest, lanes: VectorSpan) -> None:
             return repeat(code, first, last, lambda index, *totals: several(row, index, totals), totals)
 
         def stretch(index: Number, *totals: Reg) -> list[Reg]:
-            parts = run(index * LONGEST_RUN, least(code, (index + 1) * LONGEST_RUN, groups), start)
+            parts = run(index * LONGEST_RUN, code.min((index + 1) * LONGEST_RUN, groups), start)
             joined = zip(reductions * copies, totals, parts)
             return [code.primitive(o.combine or "", total, code.cast(part, total.dtype)) for o, total, part in joined]
 
@@ -311,7 +310,7 @@ def _transposing(code: Code, nest: Nest, lanes: VectorSpan, across: int) -> None
 
     def strip(index: Number) -> None:
         even = is_(nest.extents[across] % side, 0)
-        height = side if even else least(code, nest.extents[across] - index * side, side)
+        height = side if even else code.min(nest.extents[across] - index * side, side)
 
         def block(point: Point) -> None:
             at, width = point.nest, side if point.lanes.active is None else point.lanes.active

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ...dialects.tensor.affine import is_
 from ..code import Code
-from .nest import Number, least, most, product
+from .nest import Number, product
 
 TASKS_PER_THREAD = 8
 """Several, so that a thread that is held up can leave some of its own to the others."""
@@ -19,8 +19,8 @@ def task_count(code: Code, cycles: Number, pieces: Number) -> Number:
     threads = code.unit.target.threads
     if threads == 1:
         return 1
-    count = least(code, least(code, cycles // CYCLES_PER_TASK, pieces), threads * TASKS_PER_THREAD)
-    return count - count % threads if isinstance(count, int) and count > threads else most(code, count, 1)
+    count = code.min(code.min(cycles // CYCLES_PER_TASK, pieces), threads * TASKS_PER_THREAD)
+    return count - count % threads if isinstance(count, int) and count > threads else code.max(count, 1)
 
 
 def in_parallel(code: Code, count: Number, task: Callable[[Number], object]) -> None:

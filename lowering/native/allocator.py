@@ -10,12 +10,11 @@ from __future__ import annotations
 from enum import IntEnum
 
 from ...dialects.core.types import I32, I64
-from ..code import BYTE, Code, Reg, Unit, scalar
+from ..code import BYTE, Code, Reg, Unit
 from . import heap
-from .context import SIZE_CLASSES, WORD, Word, Words, routine, words_at
+from .context import C_INT, INT, SIZE_CLASSES, WORD, Word, Words, routine, words_at
 from .heap import OBJECT, Header
 
-INT = scalar(I64)
 LINE = 64  # the alignment of payloads, the unit of block sizes and the slack after a block
 HEADER_BYTES = len(Header) * WORD
 STEP_BITS = 3  # eight size classes in each doubling
@@ -141,10 +140,10 @@ def _map(unit: Unit) -> None:
         code.return_if(base.eq(-1))
 
         def protect() -> None:
-            code.call_c("mprotect", [code.offset(memory, accessible), guard, code.const(0, I32)], [scalar(I32)])
+            code.call_c("mprotect", [code.offset(memory, accessible), guard, code.const(0, I32)], [C_INT])
 
         def advise() -> None:
-            code.call_c("madvise", [memory, length, code.const(MADV_HUGEPAGE, I32)], [scalar(I32)])
+            code.call_c("madvise", [memory, length, code.const(MADV_HUGEPAGE, I32)], [C_INT])
 
         code.if_(guard.ne(0), protect)
         if "linux" in unit.target.triple:  # strided kernels would otherwise miss the TLB at every step
@@ -163,7 +162,7 @@ def _unmap(unit: Unit) -> None:
         mapping = words_at(code, block)
         _link(code, mapping[Mapping.INCOMING], mapping[Mapping.NEXT])
         Words(code, ctx)[Word.MAPPED_BYTES] -= mapping[Mapping.LENGTH]
-        code.call_c("munmap", [code.pointer(mapping[Mapping.BASE], BYTE), mapping[Mapping.LENGTH]], [scalar(I32)])
+        code.call_c("munmap", [code.pointer(mapping[Mapping.BASE], BYTE), mapping[Mapping.LENGTH]], [C_INT])
 
 
 def _evict(unit: Unit) -> None:

@@ -12,12 +12,14 @@ from enum import IntEnum, auto
 from xdsl.ir import Attribute
 
 from ...dialects.core.errors import KINDS, describe
-from ...dialects.core.types import I64
+from ...dialects.core.types import I32, I64
 from ...dialects.tensor.extents import MOST_REPORTED_VALUES
-from ..code import BYTE, Code, Reg, RegType, Unit
+from ..code import BYTE, Code, Reg, RegType, Unit, buffer, scalar
 
 WORD = 8
 SIZE_CLASSES = 320
+STACK_MARGIN = 16 << 20  # for the frames and kernels below the last check
+INT, C_INT, POINTER = scalar(I64), scalar(I32), buffer(BYTE)
 
 
 class Word(IntEnum):

@@ -10,11 +10,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from enum import IntEnum
 
-from ...dialects.core.types import I32, I64
-from ..code import BYTE, Code, Reg, Unit, buffer, scalar
-from .context import WORD, Words, routine
+from ...dialects.core.types import I64
+from ..code import BYTE, Code, Reg, Unit
+from .context import C_INT, INT, POINTER, WORD, Words, routine
 
-INT, POINTER, STATUS = scalar(I64), buffer(BYTE), scalar(I32)
 STACK_BYTES = 16 << 20
 SPINS = 256  # between two offers of the core to another thread
 YIELDS = 40  # before a worker sleeps
@@ -57,7 +56,7 @@ class PoolState:
 
     def pthread(self, name: str, *arguments: Reg | int) -> None:
         pointers = [self.code.view(self.memory, x * WORD, BYTE) if isinstance(x, Pool) else x for x in arguments]
-        self.code.call_c(f"pthread_{name}", pointers, [STATUS])
+        self.code.call_c(f"pthread_{name}", pointers, [C_INT])
 
 
 def define(unit: Unit) -> None:
@@ -180,7 +179,7 @@ def _worker(unit: Unit) -> None:
 def _spin_while(code: Code, condition: Callable[[Reg], Reg]) -> None:
     def pause(spins: Reg) -> list[Reg]:
         code.intrinsic("pause")
-        code.if_((spins % SPINS).eq(0), lambda: code.call_c("sched_yield", [], [STATUS]))
+        code.if_((spins % SPINS).eq(0), lambda: code.call_c("sched_yield", [], [C_INT]))
         return [spins + 1]
 
     code.while_(condition, pause, [1])

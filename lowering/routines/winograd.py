@@ -21,7 +21,6 @@ from ..kernels.nest import (
     ceil_div,
     copying,
     filling,
-    least,
     product,
     row_major,
     static,
@@ -138,7 +137,7 @@ class _WinogradRoutine:
 
 
 def _piece(code: Code, total: Number, size: int, index: Number) -> Number:
-    return size if is_(total % size, 0) else least(code, total - index * size, size)
+    return size if is_(total % size, 0) else code.min(total - index * size, size)
 
 
 class _ImageRoutine(_WinogradRoutine):
@@ -249,7 +248,7 @@ class _WeightRoutine(_WinogradRoutine):
                 Cursor(partials, 0, dw.strides).shifted(code, part * size),
                 share(self.panels, group, groups),
             )
-            columns = least(code, last * self.tile.width, self.filters) - first * self.tile.width
+            columns = code.min(last * self.tile.width, self.filters) - first * self.tile.width
             own = sums.moved(code, 3, first * self.tile.width)
             stream(code, filling(self.dtype, (*dw.shape[:3], columns), 0, own), threaded=False)
             v, z = self.scratch(self.chunk, self.channels), self.scratch(self.chunk, self.tile.width)
@@ -271,7 +270,7 @@ class _WeightRoutine(_WinogradRoutine):
         products, sums = self.scratch(rows, self.tile.width), sums.moved(code, 3, panel * self.tile.width)
 
         def some_channels(i: Number) -> None:
-            start = least(code, i * rows, self.channels - rows)  # the last register tile starts early
+            start = code.min(i * rows, self.channels - rows)  # the last register tile starts early
 
             def one_plane(p: Number) -> None:
                 turn, turns = i * self.planes + p, ceil_div(self.channels, rows) * self.planes

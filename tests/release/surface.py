@@ -290,7 +290,7 @@ def c_interface():
     status, failure, *rest = subprocess.run("./a.out", capture_output=True, text=True, check=True).stdout.splitlines()
     statuses = re.findall(r"PULLBACK_\w+ = \d+", Path("loops.h").read_text())
     declared = re.sub(r"/\*.*?\*/|\s", "", Path("cubes.h").read_text(), flags=re.DOTALL)
-    return status, failure.split(": ")[:2], rest, statuses[:8], re.findall(r"it_cubes\(.*?\)", declared)
+    return status, failure.split(": ")[:2], rest, statuses[:7], re.findall(r"it_cubes\(.*?\)", declared)
 
 
 USES = [

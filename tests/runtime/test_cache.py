@@ -144,8 +144,9 @@ def test_options_and_targets_have_code_of_their_own(lowered, monkeypatch):
     monkeypatch.setenv("PULLBACK_NUM_THREADS", "9")
     function(module, "main")
     assert len(lowered) == 3
-    with pytest.raises(TypeError, match=r"there is no option 'fast'; there are .*winograd"):
-        pb.compile(module, fast=True)
+    for option in "fast", "profile":
+        with pytest.raises(TypeError, match=f"there is no option '{option}'; there is only winograd"):
+            pb.compile(module, **{option: True})
 
 
 def test_an_operator_from_elsewhere_is_never_mistaken_for_its_last_version():
