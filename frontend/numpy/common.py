@@ -11,6 +11,7 @@ from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType, Unsupported
 from ...dialects.core.operators import Composite
 from ...dialects.core.value import Val
+from ..tracing.arrays import concrete
 from ..tracing.trace import builder
 from ..tracing.tracer import Tracer, apply, as_tracer, promote
 
@@ -44,11 +45,12 @@ def strong(*operands: Any) -> list[Tracer]:
 
 def listed(items: Any) -> list[Any]:
     """The entries of a shape or of a list of axes, where a lone one counts as a list."""
+    items = concrete(items)
     return [items] if isinstance(items, Integral) or getattr(items, "ndim", None) == 0 else list(items)
 
 
 def static(number: Any, what: str) -> int:
-    if not isinstance(number, Integral):
+    if not isinstance(number := concrete(number), Integral):
         found = "a traced value" if isinstance(number, Tracer) else repr(number)
         raise BadType(f"{what} must be a Python integer, not {found}")
     return int(number)

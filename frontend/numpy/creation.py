@@ -54,10 +54,10 @@ def array(object: Any, dtype: Any = None) -> Tracer:
     return fresh(as_tracer(object, dtype))
 
 
-@implements(np.asarray)
+@implements(np.asarray, np.asanyarray)
 def asarray(a: Any, dtype: Any = None) -> Tracer:
     x = as_tracer(a, dtype)
-    return fresh(x) if x.weak else x
+    return x if x.is_array else fresh(x)
 
 
 @implements(np.arange)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Iterator
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -12,8 +13,11 @@ import numpy as np
 from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadIndex, BadType
-from ...dialects.core.types import BOOL, I64
-from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote
+from ...dialects.core.types import BOOL, I32, I64
+from ..tracing.arrays import concrete
+from ..tracing.memory import Layout
+from ..tracing.operands import leaves
+from ..tracing.tracer import Tracer, apply, as_tracer, common_dtype, implements, is_weak, promote, target_of
 from .common import along, axis_of, fresh, only
 from .creation import arange, zeros
 
@@ -28,6 +32,14 @@ class Key(NamedTuple):
     def is_basic(self) -> bool:
         return not any(x.ndim or x.dtype == BOOL for x in self.operands)
 
+    @property
+    def keeps_dense(self) -> bool:
+        """Whether it takes one run of a dense array: positions, then a slice without a step, then whole axes."""
+        return (
+            re.fullmatch(r"([-\d?]+,|None,)*([-\d?]*:[-\d?]*,)?(:,|None,|\.\.\.,)*", self.at.replace(" ", "") + ",")
+            is not None
+        )
+
     def read(self, x: Tracer) -> Tracer:
         return apply(graph.GetitemOp.of(at=self.at), x, *self.operands)
 
@@ -40,15 +52,16 @@ def _as_index(item: Any) -> Any:
     if isinstance(item, bool | np.bool_):
         return np.asarray(item)
     if item is None or item is ... or isinstance(item, slice):
-        return item
+        return concrete(item)
     if isinstance(item, Integral):
         return int(item)
-    array = as_tracer(item) if holds_tracer(item) else np.asarray(item)
-    if isinstance(item, list | tuple | range) and 0 in np.shape(array) and not holds_tracer(item):
+    has_tracer = any(isinstance(leaf, Tracer) for leaf in leaves(item))
+    array = item if isinstance(item, Tracer | np.ndarray) else as_tracer(item) if has_tracer else np.asarray(item)
+    if isinstance(item, list | tuple | range) and 0 in np.shape(array) and not has_tracer:
         return np.asarray(item, I64)
     if array.dtype.kind not in "iub":
         raise BadIndex(f"an index must hold integers or booleans, not {array.dtype}")
-    return array if array.dtype.kind == "b" or isinstance(array, Tracer) or array.itemsize == 8 else array.astype(I64)
+    return concrete(array) if array.dtype == BOOL else array if array.dtype in (I32, I64) else as_tracer(array, I64)
 
 
 def _without_plain_masks(x: Tracer, items: list[Any]) -> Iterator[Any]:
@@ -73,7 +86,7 @@ def _key(x: Tracer, index: Any) -> Key:
     def number(n: Any) -> str:
         if isinstance(n, Integral):
             return str(min(max(int(n), -tsr.MOST_ELEMENTS), tsr.MOST_ELEMENTS))
-        operands.append(fresh(as_tracer(n, I64 if n.dtype.kind == "u" else None)))
+        operands.append(fresh(n))
         return "?"
 
     def bound(n: Any) -> str:
@@ -95,7 +108,10 @@ def getitem(x: Any, index: Any) -> Tracer:
     x = as_tracer(x)
     key = _key(x, index)
     result = key.read(x)
-    return x.view(key.read, key.write) if key.is_basic and (result.ndim or "..." in key.at) else result
+    if not (key.is_basic and (result.ndim or "..." in key.at)):
+        return result
+    layout = x.memory.layout
+    return x.viewed(key.read, key.write, layout and Layout(layout.is_dense and key.keeps_dense, layout.assumed))
 
 
 @implements(operator.setitem)
@@ -107,15 +123,9 @@ def setitem(x: Tracer, index: Any, value: Any) -> None:
     x.assign(key.write(x, update))
 
 
-def _target(array: Any) -> Tracer:
-    if not isinstance(array, Tracer):
-        raise BadType("cannot store a traced value in a plain array; create the array with pb.asarray")
-    return array
-
-
 @implements(np.add.at)
 def add_at(a: Any, indices: Any, b: Any) -> None:
-    x = _target(a)
+    x = target_of(a)
     key = _key(x, indices)
     x.assign(as_tracer(apply(graph.AdditemOp.of(at=key.at), *promote(x, b), *key.operands), x.dtype))
 
@@ -131,14 +141,36 @@ def fill(a: Tracer, value: Any) -> None:
 
 
 @implements(np.copyto)
-def copyto(dst: Any, src: Any, *, where: Any = True) -> None:
-    x = _target(dst)
+def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
+    x = target_of(dst)
+    source = common_dtype(x, src) if is_weak(src) else src.dtype if hasattr(src, "dtype") else as_tracer(src).dtype
+    if not np.can_cast(source, x.dtype, casting):
+        raise BadType(f"cannot cast from {source} to {x.dtype} by the rule '{casting}'")
     x[...] = src if where is True else np.where(where, as_tracer(src, x.dtype), x)
+
+
+@implements(np.put, np.ndarray.put)
+def put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
+    only("mode", mode, "raise")
+    places, values = np.ravel(as_tracer(ind)), np.ravel(as_tracer(v, a.dtype))
+    target_of(a).flat[places] = values[arange(places.shape[0]) % values.shape[0]]
+
+
+@implements(np.putmask)
+def putmask(a: Any, /, mask: Any, values: Any) -> None:
+    x, values = target_of(a), np.ravel(as_tracer(values, a.dtype))
+    x[...] = np.where(np.reshape(mask, x.shape), np.reshape(values[arange(x.size) % values.shape[0]], x.shape), x)
+
+
+@implements(np.ndarray.view)
+def view(a: Tracer, dtype: Any = None) -> Tracer:
+    only("dtype", dtype, None, a.dtype)
+    return a[...]
 
 
 @implements(np.fill_diagonal)
 def fill_diagonal(a: Any, val: Any) -> None:
-    x = _target(a)
+    x = target_of(a)
     tsr.require(x.ndim == 2, "expected a matrix, found the shape {}", x.value.shape)
     steps = arange(np.minimum(*x.shape))
     x[steps, steps] = val
@@ -166,7 +198,7 @@ def take_along_axis(arr: Any, indices: Any, axis: Any = -1) -> Tracer:
 
 @implements(np.put_along_axis)
 def put_along_axis(arr: Any, indices: Any, values: Any, axis: int) -> None:
-    _target(arr)[_along_axis(arr, indices, axis)] = values
+    target_of(arr)[_along_axis(arr, indices, axis)] = values
 
 
 @implements(np.argwhere)

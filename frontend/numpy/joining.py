@@ -96,7 +96,7 @@ def split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Trace
     def write(i: int, base: Tracer, new: Tracer) -> Tracer:
         return concatenate(tsr.replaced(pieces(base), i, new), axis)
 
-    return [x.view(partial(read, i), partial(write, i)) for i in range(count)]
+    return [x.viewed(partial(read, i), partial(write, i)) for i in range(count)]
 
 
 @implements(np.array_split)

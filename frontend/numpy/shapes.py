@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -37,20 +38,39 @@ def reshape(a: Any, /, shape: Any, order: str = "C") -> Tracer:
     if order == "F":
         return transpose(reshape(transpose(x), entries[::-1]))
     if holds_tracer(entries):
-        return x.maybe_view(apply_dynamic(graph.DynReshapeOp.of(allowzero=True), x, shape_operand(entries)))
-    return x.maybe_view(apply(graph.ReshapeOp.of(newshape=entries, allowzero=0 in entries), x))
+        extents = fresh(shape_operand(entries))
+        return _reshaped(
+            x, lambda base: apply_dynamic(graph.DynReshapeOp.of(allowzero=True), base, extents), x.ndim < 2
+        )
+    op = graph.ReshapeOp.of(newshape=entries, allowzero=0 in entries)
+    return _reshaped(x, lambda base: apply(op, base), x.ndim < 2)
 
 
 @implements(np.ravel)
 def ravel(a: Any, order: str = "C") -> Tracer:
-    return reshape(a, -1, order)
+    only("order", order, "C", "F")
+    op = graph.ReshapeOp.of(newshape=[-1], allowzero=False)
+    return _reshaped(transpose(a) if order == "F" else as_tracer(a), lambda base: apply(op, base), False)
+
+
+def _reshaped(x: Tracer, read: Callable[[Tracer], Tracer], is_always_view: bool) -> Tracer:
+    """NumPy gives a view of a dense array. Of another it may give a copy."""
+    layout = x.memory.layout
+    if not x.is_array:
+        return read(x)
+    if not (is_always_view or (layout and layout.is_dense)):
+        return x.maybe_view(read(x))
+    result = x.viewed(read, lambda base, new: apply(graph.ReshapeLikeOp.of(), new, base), layout)
+    if layout and result.memory.lens and not is_always_view:
+        result.memory.lens.assumed = layout.assumed
+    return result
 
 
 @implements(np.transpose)
 def transpose(a: Any, axes: Any = None) -> Tracer:
     x = as_tracer(a)
     order = list(range(x.ndim))[::-1] if axes is None else axes_of(axes, x.ndim)
-    return x.view(
+    return x.viewed(
         lambda base: apply(graph.TransposeOp.of(axes=order), base),
         lambda _, new: apply(graph.TransposeOp.of(axes=[order.index(axis) for axis in range(len(order))]), new),
     )
@@ -81,7 +101,7 @@ def moveaxis(a: Any, source: Any, destination: Any) -> Tracer:
 def squeeze(a: Any, axis: Any = None) -> Tracer:
     x = as_tracer(a)
     op = graph.SqueezeOp.of(axis=None if axis is None else axes_of(axis, x.ndim))
-    return x.view(lambda base: apply(op, base), lambda base, new: apply(graph.ReshapeLikeOp.of(), new, base))
+    return x.viewed(lambda base: apply(op, base), lambda base, new: apply(graph.ReshapeLikeOp.of(), new, base))
 
 
 @implements(np.expand_dims)
@@ -109,9 +129,9 @@ _at_least(np.atleast_3d, (0, 1, 2), (0, 2), (2,))
 @implements(np.broadcast_to)
 def broadcast_to(array: Any, shape: Any) -> Tracer:
     if not holds_tracer(shape):
-        return as_tracer(array).view(lambda base: apply(graph.BroadcastToOp.of(shape=listed(shape)), base))
+        return as_tracer(array).viewed(lambda base: apply(graph.BroadcastToOp.of(shape=listed(shape)), base))
     extents = fresh(shape_operand(shape))
-    return as_tracer(array).view(lambda base: apply_dynamic(graph.DynBroadcastToOp.of(), base, extents))
+    return as_tracer(array).viewed(lambda base: apply_dynamic(graph.DynBroadcastToOp.of(), base, extents))
 
 
 @implements(np.broadcast_arrays)
@@ -132,7 +152,7 @@ def meshgrid(*xi: Any, indexing: str = "xy", sparse: bool = False) -> tuple[Trac
 @implements(np.flip)
 def flip(m: Any, axis: Any = None) -> Tracer:
     op = graph.ReverseOp.of(axis=axes_of(axis, ndim(m)))
-    return as_tracer(m).view(lambda base: apply(op, base), lambda _, new: apply(op, new))
+    return as_tracer(m).viewed(lambda base: apply(op, base), lambda _, new: apply(op, new))
 
 
 @implements(np.flipud)
@@ -178,7 +198,7 @@ def repeat(a: Any, repeats: Any, axis: Any = None) -> Tracer:
 
 @implements(np.diagonal)
 def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tracer:
-    return as_tracer(a).view(lambda base: apply(graph.DiagonalOp.of(offset=offset, axis1=axis1, axis2=axis2), base))
+    return as_tracer(a).viewed(lambda base: apply(graph.DiagonalOp.of(offset=offset, axis1=axis1, axis2=axis2), base))
 
 
 @implements(np.lib.stride_tricks.sliding_window_view)
@@ -193,4 +213,4 @@ def sliding_window_view(x: Any, window_shape: Any, axis: Any = None) -> Tracer:
             base = moveaxis(slid, -2, i)
         return base
 
-    return as_tracer(x).view(read)
+    return as_tracer(x).viewed(read)

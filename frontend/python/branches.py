@@ -11,9 +11,10 @@ from xdsl import ir
 from ...dialects.core.errors import BadValue
 from ...dialects.core.types import BOOL
 from ...dialects.graph.control import IfOp
+from ..tracing.arrays import held
 from ..tracing.forms import Form
 from ..tracing.trace import builder, current, here
-from ..tracing.tracer import Tracer
+from ..tracing.tracer import Tracer, is_traced
 from .effects import Variables
 from .state import NEXT, Block, Exit, Pending, Way, attempt
 
@@ -31,7 +32,7 @@ def result(exit: Exit) -> Any:
 
 
 def truth(x: Any) -> bool | Tracer:
-    if not isinstance(x, Tracer):
+    if not is_traced(x := held(x)):
         return bool(x)
     if x.ndim and any(n != 1 for n in x.value.static_shape):
         raise BadValue(f"the truth of {x.value.type} is ambiguous; use np.any, np.all or np.where").at(here())
@@ -41,7 +42,6 @@ def truth(x: Any) -> bool | Tracer:
 def branch(condition: bool | Tracer, then: Block, otherwise: Block, variables: Variables) -> Exit | None:
     if not isinstance(condition, Tracer):
         return then() if condition else otherwise()
-    variables.trace_arrays()
     b, before, blocks, paths = current().builder, variables.read(), (ir.Block(), ir.Block()), []
     for block, arm in zip(blocks, (then, otherwise)):
         with b.inside(block):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import operator
 import os
 import sys
 import sysconfig
@@ -14,10 +13,12 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
+from ..tracing.arrays import any_traced, held
 from ..tracing.trace import is_tracing
-from ..tracing.tracer import FUNCTIONS, NeedsValue, Tracer, as_tracer, dispatch, holds_tracer
+from ..tracing.tracer import NeedsValue, Tracer
 from .effects import changed, consumed, context, new, refuse
 from .idioms import ALWAYS, IDIOMS
+from .libraries import call_library
 from .recursion import enter
 from .rewrite import rewrite
 from .source import code_of, definition_of
@@ -101,7 +102,7 @@ def _call_unconverted(f: FunctionType, reason: str, /, *args: Any, **kwargs: Any
     if context().what:
         refuse(f"call {f.__name__}", f"what it changes cannot be checked, since {reason}")
     try:
-        return f(*args, **kwargs)
+        return call_library(f, args, kwargs, is_users=True)
     except NeedsValue as error:
         error.message += f" ({f.__name__} is not converted, since {reason})"
         raise
@@ -114,16 +115,9 @@ def _call_library(f: Any, /, *args: Any, **kwargs: Any) -> Any:
     owner, state = getattr(f, "__self__", None), context()
     if state.what or id(owner) in state.merged:
         _require_no_effects(f, args, kwargs)
-    is_traced = holds_tracer(args) or holds_tracer(list(kwargs.values()))
-    if key in IDIOMS and (is_traced or key in ALWAYS):
-        return IDIOMS[key](*args, **kwargs)
-    if is_traced and key in FUNCTIONS and key not in (operator.getitem, operator.setitem):
-        return dispatch(f, *args, **kwargs)
-    if is_traced and isinstance(f, np.ufunc):
-        args = tuple(as_tracer(x) if holds_tracer(x) else x for x in args)
-    if is_traced and isinstance(owner, np.ndarray):
-        f = getattr(as_tracer(owner), f.__name__)
-    return new(f(*args, **kwargs))
+    if key in IDIOMS and (key in ALWAYS or any_traced(tuple(map(held, args)), kwargs)):
+        return IDIOMS[key](*map(held, args), **kwargs)
+    return new(call_library(f, args, kwargs, isinstance(f, type) and is_users_class(f)))
 
 
 # Which of a library's functions may run in traced control flow

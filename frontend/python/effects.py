@@ -15,10 +15,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ...dialects.core.errors import BadType, BadValue, Unsupported
-from ...dialects.core.types import ELEMENT_TYPES
-from ..tracing.trace import ACTIVE, Scope, Unknown, current, here
-from ..tracing.tracer import Tracer, as_tracer, holds_tracer
+from ...dialects.core.errors import BadType, Unsupported
+from ..tracing.arrays import held
+from ..tracing.memory import Unknown
+from ..tracing.trace import ACTIVE, Scope, current, here
+from ..tracing.tracer import Tracer, as_tracer, holds_tracer, is_traced
+from .libraries import get, put
 
 UNBOUND = type("Unbound", (), {"__repr__": lambda _: "no value"})()
 
@@ -92,10 +94,6 @@ def _references(x: Any) -> int:
 _TO_A_TEMPORARY = _references(object())
 
 
-def _memory_of(x: Any) -> Any:
-    return _memory_of(x.base) if isinstance(x, np.ndarray) and x.base is not None else x
-
-
 def new(x: Any) -> Any:
     """Notes an object that nothing else refers to, and which therefore has just been made."""
     if getrefcount(x) == _TO_A_TEMPORARY and (state := context()).what:
@@ -105,25 +103,23 @@ def new(x: Any) -> Any:
 
 def _note(x: Any, made: set[int]) -> None:
     made.add(id(x))
-    if isinstance(x, np.ndarray) and x.base is not None and getrefcount(x.base) == 2:
-        _note(x.base, made)
     for key in range(len(x)) if type(x) in (list, tuple) else x if type(x) is dict else ():
         if getrefcount(x[key]) == 2:
             _note(x[key], made)
 
 
 def is_new(x: Any) -> bool:
-    return id(_memory_of(x)) in context().made_here
+    return id(x) in context().made_here
 
 
 def changed(x: Any) -> Any:
     """An object that is about to change."""
-    state, kind = context(), "plain array" if isinstance(x, np.ndarray) else type(x).__name__
+    state, kind = context(), type(x).__name__
     if id(x) in state.merged:
         raise Unsupported(f"traced control flow chose between this {kind} and another; change a copy").at(here())
-    if state.what and not isinstance(x, Tracer) and not is_new(x):
-        remedy = "keep the values in variables, or assign them into an array from np.zeros or pb.asarray"
-        refuse(f"change a {kind} from outside", "create it with pb.asarray" if "array" in kind else remedy)
+    if state.what and not isinstance(x, Tracer | np.ndarray) and not is_new(x):
+        remedy = "keep the values in variables, or assign them into an array from np.zeros"
+        refuse(f"change a {kind} from outside", remedy)
     return x
 
 
@@ -156,16 +152,6 @@ class Variables:
             if value is UNBOUND:
                 del self._cells[name].cell_contents
 
-    def trace_arrays(self) -> dict[str, Any]:
-        """Replaces each plain array that nothing else can see by a tracer, into which traced values can go.
-
-        Gives the arrays that it replaced.
-        """
-        cells = self._cells.items()
-        plain = {name: cell.cell_contents for name, cell in cells if _is_unshared_array(cell)}
-        self.write({name: Tracer(as_tracer(array).value) for name, array in plain.items()})
-        return plain
-
 
 def _contents(cell: CellType) -> Any:
     try:
@@ -174,29 +160,11 @@ def _contents(cell: CellType) -> Any:
         return UNBOUND
 
 
-def _is_unshared_array(cell: CellType) -> bool:
-    """Whether the cell holds the only way to an array's memory, apart from those that the trace keeps."""
-    if type(_contents(cell)) is not np.ndarray:
-        return False
-    address = id(cell.cell_contents)
-    ours = sum(
-        id(capture.array) == address or (id(capture.array.base) == address and getrefcount(capture.array) == 2)
-        for capture in current().captures
-    )
-    if getrefcount(cell.cell_contents) != 2 + ours:
-        return False
-    array = cell.cell_contents
-    owns = array.base is None or (type(array.base) is np.ndarray and getrefcount(array.base) == 2)
-    return owns and array.flags.writeable and array.dtype in ELEMENT_TYPES
-
-
 def get_item(container: Any, index: Any) -> Any:
-    if isinstance(container, np.ndarray) and holds_tracer(index):
-        return as_tracer(container)[index]
-    is_table = isinstance(container, list | tuple) and isinstance(index, Tracer) and not index.ndim
+    is_table = isinstance(container, list | tuple) and is_traced(index) and not index.ndim
     if is_table and {type(x) for x in container} in ({float}, {int}):
         return Tracer(as_tracer(container)[index].value, weak=True)
-    return container[index]
+    return get(container, index)
 
 
 class Place:
@@ -215,10 +183,6 @@ class Place:
             found = get_item(found, index)
         return found
 
-    def _prepare_for(self, value: Any) -> None:
-        if isinstance(self._root, Variables) and holds_tracer((value, self._path)):
-            self._root.trace_arrays()
-
     @property
     def value(self) -> Any:
         return self._follow(self._path)
@@ -227,20 +191,8 @@ class Place:
     def value(self, value: Any) -> None:
         if not self._path:
             return self._root.write(dict.fromkeys(self._root.read(), value))
-        self._prepare_for(value)
-        container = self._follow(self._path[:-1])
-        if isinstance(container, np.ndarray) and holds_tracer((value, self._path[-1])):
-            message = "cannot store a traced value in a plain array that others can see; create it with pb.asarray"
-            raise BadValue(message).at(here())
-        changed(container)[self._path[-1]] = value
+        put(changed(self._follow(self._path[:-1])), self._path[-1], value)
 
     def update(self, combine: Callable[[Any, Any], Any], compute: Callable[[], Any]) -> None:
         """Augmented assignment."""
-        self._prepare_for(None)
-        old = self.value
-        operand = compute()
-        if isinstance(old, np.ndarray) and holds_tracer(operand):
-            del old  # it counts as another way to the array
-            self._prepare_for(operand)
-            old = self.value
-        self.value = combine(old, operand)
+        self.value = combine(held(self.value), compute())

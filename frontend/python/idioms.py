@@ -17,7 +17,7 @@ from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, DType
 from ...dialects.core.value import Val
 from ..tracing.integers import as_integer, either, is_integer
 from ..tracing.trace import builder, here
-from ..tracing.tracer import UFUNCS, Tracer, apply, as_tracer, is_weak, promote
+from ..tracing.tracer import UFUNCS, Tracer, apply, as_tracer, is_traced, is_weak, promote
 from .branches import truth
 
 
@@ -47,10 +47,10 @@ def _log(x: Any, base: Any = None) -> Any:
 
 def _extremum(builtin: Callable[..., Any], reduction: Callable[..., Any]) -> Callable[..., Any]:
     def call(*args: Any, **options: Any) -> Any:
-        if len(args) == 1 and isinstance(args[0], Tracer) and args[0].ndim == 1 and not options:
+        if len(args) == 1 and is_traced(args[0]) and args[0].ndim == 1 and not options:
             return reduction(args[0])
         items = list(args[0]) if len(args) == 1 else args
-        if options.get("key") or not any(isinstance(item, Tracer) for item in items):
+        if options.get("key") or not any(map(is_traced, items)):
             return builtin(items, **options) if args else builtin()
         best = items[0]
         for item in items[1:]:  # the first of equals wins, as in Python
@@ -70,7 +70,7 @@ def _sum(items: Any, start: Any = 0) -> Any:
 
 def _quantifier(decisive: bool, reduction: Callable[..., Any]) -> Callable[[Iterable[Any]], Any]:
     def call(items: Iterable[Any]) -> Any:
-        if isinstance(items, Tracer) and items.ndim == 1:
+        if is_traced(items) and items.ndim == 1:
             return _scalar(reduction(items), BOOL)
         undecided = []
         for holds in map(truth, items):
@@ -100,7 +100,7 @@ def _type(x: Any, *others: Any) -> Any:
     """The class that the value would have in Python."""
     if others or not isinstance(x, Tracer):
         return type(x, *others)
-    return np.ndarray if x.ndim else type(x.dtype.type(0).item()) if x.weak else x.dtype.type
+    return np.ndarray if x.is_array else type(x.dtype.type(0).item()) if x.weak else x.dtype.type
 
 
 def _isinstance(x: Any, classes: Any) -> bool:
@@ -113,7 +113,7 @@ def _isinstance(x: Any, classes: Any) -> bool:
 
 def _example(x: Any) -> Any:
     """A plain value of the class that this one would have in Python."""
-    return x if not isinstance(x, Tracer) else np.zeros((0,) * x.ndim, x.dtype) if x.ndim else _type(x)(0)
+    return x if not isinstance(x, Tracer) else np.zeros((0,) * x.ndim, x.dtype) if x.is_array else _type(x)(0)
 
 
 def _cast(dtype: DType, x: Any) -> Tracer:
@@ -157,7 +157,7 @@ IDIOMS: dict[Any, Callable[..., Any]] = {
     type: _type,
     isinstance: _isinstance,
     hasattr: lambda x, name: hasattr(_example(x), name),
-    np.isscalar: lambda x: isinstance(x, Tracer) and not x.ndim,
+    np.isscalar: lambda x: np.isscalar(_example(x)),
 }
-ALWAYS = {min, max, any, all}
+ALWAYS = {min, max, any, all, type, isinstance, hasattr, np.isscalar}
 """These may meet traced values in an iterator, where nothing shows them beforehand."""

@@ -17,7 +17,7 @@ from ...dialects.core.value import Extent, Val
 from ...dialects.graph.loops import WhileOp
 from ..tracing import integers
 from ..tracing.trace import ACTIVE, builder, current, here
-from ..tracing.tracer import Tracer, as_tracer
+from ..tracing.tracer import Tracer, as_tracer, is_traced
 from .branches import then
 from .calls import callee
 from .effects import Variables, consumed, context, get_item, new, traced
@@ -41,7 +41,6 @@ class _Loop:
 
     def trace(self, exit: Exit, on_trial: bool = False) -> Exit:
         """Builds a `graph.while`, given how the trips that Python has already made ended."""
-        self.variables.trace_arrays()
         b, before = current().builder, self.variables.read()
         state = entry = State.now(self.variables, exit)
         counter = [tensor_type((), I64)] * bool(self.bounds)
@@ -95,8 +94,7 @@ class _Loop:
             return None
         trace = current()
         was_tentative, trace.tentative = trace.tentative, True
-        plain = self.variables.trace_arrays()
-        before, merged = self.variables.read() | plain, dict(context().merged)
+        before, merged = self.variables.read(), dict(context().merged)
         try:
             return self.trace(exit, on_trial=True)
         except Exception:  # a real fault shows again when Python makes the trip
@@ -215,7 +213,7 @@ def _range(*bounds: Any) -> _Indexed:
 
 
 def _integer(x: Any) -> Any:
-    if not isinstance(x, Tracer):
+    if not is_traced(x):
         return x.__index__() if hasattr(x, "__index__") else range(x)
     if x.ndim or x.dtype.kind == "f":
         raise BadType(f"a range needs integers, not {x.value.type}").at(here())
@@ -243,7 +241,7 @@ def iterating(f: Any) -> Callable[..., Any]:
     """A function that the head of a `for` calls."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        if f is range and 1 <= len(args) <= 3 and not kwargs and any(isinstance(x, Tracer) for x in args):
+        if f is range and 1 <= len(args) <= 3 and not kwargs and any(map(is_traced, args)):
             return _range(*args)
         counted = _zip if f is zip else _enumerate if f is enumerate else _reversed if f is reversed else None
         count = len(args) if f is zip else 1

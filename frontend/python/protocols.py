@@ -15,10 +15,12 @@ from typing import Any
 import numpy as np
 
 from ...dialects.core.types import BOOL
-from ..tracing.tracer import Tracer, dtype_of, is_weak
+from ..tracing.arrays import held
+from ..tracing.tracer import Tracer, dtype_of, is_traced, is_weak
 from .branches import and_, not_, truth
 from .calls import callee, is_users
 from .effects import Place, changed, get_item, new
+from .libraries import operate
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
@@ -42,7 +44,7 @@ def attribute(owner: Any, name: str) -> Any:
     member = _member(owner, name)
     if type(member) is property and is_users(member.fget) and _member(owner, "__getattr__") is None:
         return callee(member.fget)(owner)
-    return getattr(owner, name)
+    return held(getattr(held(owner), name))
 
 
 def subscript(container: Any, index: Any) -> Any:
@@ -52,14 +54,15 @@ def subscript(container: Any, index: Any) -> Any:
 
 
 def unary(name: str, x: Any) -> Any:
-    return _send(x, f"__{name}__") if _is_overloaded(x, f"__{name}__") else getattr(operator, name)(x)
+    return _send(x, f"__{name}__") if _is_overloaded(x, f"__{name}__") else operate(getattr(operator, name), x)
 
 
 def binary(name: str, a: Any, b: Any) -> Any:
     """Python's rule: the left operand's method and then the right one's, unless the right one overrides the left's."""
     forward, reflected = f"__{name}__", f"__{_MIRRORED.get(name, 'r' + name)}__"
     if not (_is_overloaded(a, forward) or _is_overloaded(b, reflected)):
-        return getattr(operator, forward)(a, b)
+        return operate(getattr(operator, forward), a, b)
+    a, b = held(a), held(b)
     tries, is_comparison = [(a, forward, b)], name in _MIRRORED
     if is_comparison or type(a) is not type(b):
         is_derived = type(a) in type(b).__mro__[1:]
@@ -91,7 +94,7 @@ def augment(place: Place | Field, name: str, compute: Callable[[], Any]) -> None
         if _member(old, f"__i{name}__") is None:
             return binary(name, old, operand)
         if not _is_overloaded(old, f"__i{name}__"):
-            return getattr(operator, f"__i{name}__")(changed(old), operand)
+            return operate(getattr(operator, f"__i{name}__"), changed(old), operand)
         result = _send(old, f"__i{name}__", operand)
         return binary(name, old, operand) if result is NotImplemented else result
 
@@ -102,15 +105,15 @@ def _is_in(item: Any, container: Any) -> bool | Tracer:
     if _is_overloaded(container, "__contains__"):
         return truth(_send(container, "__contains__", item))
     if isinstance(container, Tracer | np.ndarray):
-        return truth(np.any(container == item))
-    if not (isinstance(item, Tracer) and isinstance(container, tuple | list | set | frozenset)):
+        return truth(np.any(held(container) == held(item)))
+    if not (is_traced(item) and isinstance(container, tuple | list | set | frozenset)):
         return item in container
     return functools.reduce(operator.or_, (truth(item == other) for other in container), False)
 
 
 def _is(a: Any, b: Any) -> bool | Tracer:
     """Python has only one True and one False, so for them identity is equality."""
-    return a == b if all(is_weak(x) and dtype_of(x) == BOOL for x in (a, b)) else a is b
+    return a == b if all(is_weak(x) and dtype_of(x) == BOOL for x in (a, b)) else held(a) is held(b)
 
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {

@@ -7,16 +7,17 @@ from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 from typing import Any
 
-import numpy as np
 from xdsl.ir import Attribute
 
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import KINDS, BadType, BadValue, Error, Unsupported, describe
 from ...dialects.core.value import Val
+from ..tracing.arrays import held
 from ..tracing.forms import Form, Mismatch
-from ..tracing.trace import STALE, Memory, Unknown, current, here
+from ..tracing.memory import Memory, Unknown
+from ..tracing.trace import current, here
 from ..tracing.tracer import Tracer
-from .effects import UNBOUND, Variables, context, is_new, traced
+from .effects import UNBOUND, Variables, context, traced
 
 
 class Way(IntEnum):
@@ -122,16 +123,10 @@ class State:
 
     def _find_overlaps(self) -> None:
         arrays: dict[Path, Memory] = {}
-        plain: dict[int, Memory] = {}
         for key, slot in self._known():
             for i, leaf in enumerate(slot.form.leaves):
-                if isinstance(leaf.item, Tracer) and leaf.kind and leaf.kind.shape:
-                    arrays[key, i] = leaf.item.memory.root
-                elif isinstance(leaf.item, np.ndarray):
-                    stand_in = Memory(STALE, current().scope, "" if is_new(leaf.item) else "what may be a plain array")
-                    while stand_in.readonly and stand_in.home.parent:
-                        stand_in.home = stand_in.home.parent
-                    arrays[key, i] = plain.setdefault(id(leaf.item), stand_in)
+                if isinstance(item := held(leaf.item), Tracer) and leaf.kind and item.is_array:
+                    arrays[key, i] = item.memory.root
         for path, memory in arrays.items():
             near = memory.overlapping()
             self.overlaps.update((path, other) for other in near)

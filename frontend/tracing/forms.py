@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -17,8 +17,8 @@ from ...dialects.core.value import Val
 from . import tree
 from .integers import TracedInteger, integer_of, is_integer, span_of
 from .spans import Guess, Span
-from .trace import current
-from .tracer import NUMBERS, Tracer, as_tracer
+from .trace import current, is_tracing
+from .tracer import NUMBERS, Tracer, as_tracer, require_plain_class
 from .wide import Integer
 
 
@@ -33,6 +33,8 @@ class Kind:
     shape: StaticShape
     dtype: DType
     weak: bool = False
+    is_boxed: bool = field(default=False, compare=False)
+    """At rank 0, whether it is an array rather than a scalar."""
 
     @staticmethod
     def of(x: Any) -> Kind | None:
@@ -40,11 +42,13 @@ class Kind:
         if type(x) in NUMBERS:
             return Kind((), NUMBERS[type(x)], True)
         if isinstance(x, np.ndarray | np.generic):
-            return Kind(x.shape, x.dtype)
+            require_plain_class(x)
+            is_boxed = isinstance(x, np.ndarray) and not x.ndim
+            return Kind(x.shape, x.dtype if x.dtype.isnative else x.dtype.newbyteorder("="), False, is_boxed)
         if isinstance(x, TracedInteger):
             return Kind((), I64, True)
         if isinstance(x, Tracer):
-            return Kind(x.value.static_shape, x.dtype, x.weak)
+            return Kind(x.shape if x.is_known else x.value.static_shape, x.dtype, x.weak, x.is_boxed and not x.ndim)
         return Kind(x.static_shape, x.dtype) if isinstance(x, Val) else None
 
     @property
@@ -58,7 +62,8 @@ class Kind:
         dtype = np.result_type(*(kind.dtype.type(0).item() if kind.weak else kind.dtype for kind in (self, other)))
         if not fits or any(not kind.weak and kind.dtype != dtype for kind in (self, other)):
             raise Mismatch(f"{self} and {other}")
-        return Kind(tuple(m if m == n else None for m, n in pairs), dtype, self.weak and other.weak)
+        shape = tuple(m if m == n else None for m, n in pairs)
+        return Kind(shape, dtype, self.weak and other.weak, self.is_boxed and other.is_boxed)
 
     def __str__(self) -> str:
         if self.weak:
@@ -83,8 +88,7 @@ class Leaf:
     @staticmethod
     def of(item: Any) -> Leaf:
         try:
-            held = item.integer if isinstance(item, TracedInteger) else item.value if isinstance(item, Tracer) else None
-            return Leaf(item, Kind.of(item), held, span=_span(item))
+            return Leaf(item, Kind.of(item), _held(item), span=_span(item))
         except Error as error:  # which matters only if the value is needed
             return Leaf(item, None, error)
 
@@ -116,7 +120,9 @@ class Leaf:
         assert self.kind is not None
         value = next(values)
         if self.span is None or self.kind.dtype != I64:
-            return Tracer(value, self.kind.weak and not value.ndim, readonly)
+            tracer = Tracer(value, self.kind.weak and not value.ndim, readonly)
+            tracer.is_boxed = self.kind.is_boxed and not readonly
+            return tracer
         twin = next(values) if self.has_twin else value
         span = replace(self.span, is_foreseen=False) if self.guess else self.span
         return TracedInteger(Integer.of(value, span, lambda: twin))
@@ -146,6 +152,14 @@ class Leaf:
         if isinstance(self.held, Error):
             return "an array whose value is uncertain"
         return str(self.kind) if self.kind else repr(self.item)
+
+
+def _held(x: Any) -> Val | Integer | None:
+    if isinstance(x, TracedInteger):
+        return x.integer
+    if isinstance(x, np.ndarray) and is_tracing() and x.dtype in ELEMENT_TYPES:
+        return as_tracer(x).value
+    return x.value if isinstance(x, Tracer) and x.dtype in ELEMENT_TYPES else None
 
 
 def _span(x: Any) -> Span | None:

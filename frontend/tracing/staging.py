@@ -22,6 +22,7 @@ from ...runtime.function import Function
 from ...runtime.process import recursion_limit
 from . import tree
 from .forms import Form, Kind, Leaf, is_numeric
+from .memory import plain_arrays
 from .trace import Trace, builder, current, here, is_tracing, located
 from .tracer import Tracer, as_tracer
 
@@ -71,6 +72,7 @@ def stage(
             message = "the recursion does not end while tracing; only Python's own `if` can end it on a traced value"
             raise TooDeep(message) from None
         builder().insert(func.ReturnOp(*(value.ssa for value in result.values())))
+        plain_arrays().require_unchanged()
     entry = func.FuncOp(name, (trace.entry.arg_types, result.types), Region(trace.entry))
     entry.location = location
     if any(attributes):

@@ -1,4 +1,4 @@
-"""The state of one tracing: its builder, its open scopes, the memory of its arrays, and the user's line."""
+"""The state of one tracing: its builder, its open scopes, the arrays that it captured, and the user's line."""
 
 from __future__ import annotations
 
@@ -11,17 +11,20 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import optree
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
-from xdsl.ir import Operation
+from xdsl.ir import BlockArgument, Operation
 
 from ...dialects.core.builder import Builder, Expand
 from ...dialects.core.errors import BadValue, Error, position
 from ...dialects.core.types import Array, tensor_type
-from ...dialects.core.value import Val
+from .births import Births
+
+if TYPE_CHECKING:
+    from .memory import Memory, State
 
 T = TypeVar("T")
 _LIBRARIES = (
@@ -49,103 +52,17 @@ class Scope:
 
     what: str
     parent: Scope | None
-    journal: dict[Memory, Content] | None = None
+    journal: dict[Memory, State] | None = None
     """What the outer arrays that this scope assigned to held before. Without a journal it may assign to none."""
     open: bool = True
 
 
 @dataclass(frozen=True)
-class Unknown:
-    """In place of a value that tracing cannot know, the reason."""
-
-    reason: str
-
-
-Content = Val | Unknown
-STALE = Unknown(
-    "this array may share memory with another that was assigned to since, so its value is uncertain; "
-    "take a .copy() before assigning"
-)
-
-
-@dataclass(eq=False)
-class Lens:
-    """How a view is read from its base, and written back."""
-
-    base: Memory
-    read: Callable[[Val], Val]
-    write: Callable[[Val, Val], Val] | None
-    seen: Val
-
-
-class Memory:
-    """What an array holds now. Assignment replaces the value, and keeps to NumPy's rules of aliasing or refuses."""
-
-    __slots__ = ("content", "home", "lens", "readonly", "twins")
-
-    def __init__(self, content: Content, home: Scope, readonly: str = "") -> None:
-        self.content, self.home, self.readonly = content, home, readonly
-        self.lens: Lens | None = None
-        self.twins: tuple[Memory, ...] = ()
-        """The arrays that may or may not overlap this one."""
-
-    @property
-    def root(self) -> Memory:
-        return self.lens.base.root if self.lens else self
-
-    def overlapping(self) -> set[Memory]:
-        """Every live array that this one may overlap, itself included."""
-        return {self.root, *(twin for twin in self.root.twins if twin.home.open)}
-
-    def may_overlap(self, others: set[Memory]) -> None:
-        for other in others - {self, *self.twins}:
-            self.twins, other.twins = (*self.twins, other), (*other.twins, self)
-
-    def read(self) -> Val:
-        if not self.home.open:
-            message = f"a traced value escaped from {self.home.what}; return it instead of storing it outside"
-            raise BadValue(message).at(here())
-        if self.lens and (base := self.lens.base.read()) is not self.lens.seen:
-            return self.lens.read(base)
-        if isinstance(self.content, Unknown):
-            raise BadValue(self.content.reason).at(here())
-        return self.content
-
-    def write(self, value: Val) -> None:
-        if self.lens:
-            if self.lens.write is None:
-                raise BadValue("cannot assign through this view; take a .copy() first").at(here())
-            return self.lens.base.write(self.lens.write(self.lens.base.read(), value))
-        for twin in self.overlapping() - {self}:
-            twin.replace(STALE)
-        self.replace(value)
-
-    def replace(self, content: Content) -> None:
-        if self.readonly:
-            raise BadValue(f"cannot assign into {self.readonly}; take a .copy() first").at(here())
-        scope = current().scope
-        while scope is not self.home:
-            if scope is None or scope.journal is None:
-                what = scope.what if scope else "another trace"
-                raise BadValue(f"cannot assign into an array that {what} captured; pass it in and return it").at(here())
-            scope.journal.setdefault(self, self.content)
-            scope = scope.parent
-        self.content = content
-
-
-@dataclass
 class Capture:
-    """A plain array that the traced function used, and the argument that stands for it."""
+    """A plain array that is passed at each call, and the argument that stands for it."""
 
     array: Array
-    snapshot: Array
-    value: Val
-
-    def is_current(self) -> bool:
-        bits = f"u{self.snapshot.itemsize}"
-        return self.array.dtype == self.snapshot.dtype and np.array_equal(
-            self.array.view(bits), self.snapshot.view(bits)
-        )
+    argument: BlockArgument
 
 
 class Trace:
@@ -154,8 +71,12 @@ class Trace:
     def __init__(self, what: str) -> None:
         self.builder = Builder(expand=Expand.NONE)
         self.entry = self.builder.block
-        self.scope: Scope = Scope(what, None)
+        self.outermost = Scope(what, None)
+        self.scope: Scope = self.outermost
+        self.births = Births[Scope]()
         self.captures: list[Capture] = []
+        self.on_consume: Callable[[Array], object] = lambda _: None
+        """Told of each array from outside on whose present contents the trace relies."""
         self.declarations: list[Operation] = []
         """The rest of the module. Functions here may use outer values, which become arguments in the end."""
         self.order = 0
@@ -163,7 +84,7 @@ class Trace:
         self.tentative = False
         """Whether a Python number is being traced on trial, so that anything unlike a number must raise."""
         self._parts: dict[type, Any] = {}
-        self._latest: dict[int, Capture] = {}
+        self._prelude = Builder(expand=Expand.NONE)
         self._names = Counter[str]()
 
     def part(self, cls: type[T]) -> T:
@@ -178,24 +99,45 @@ class Trace:
         self._names[name] += 1
         return name if self._names[name] == 1 else f"{name}.{self._names[name] - 1}"
 
-    def capture(self, array: Array) -> Val:
-        """A further argument of the entry function. An array that changes while tracing gets one for each state."""
-        known = self._latest.get(id(array))
-        if known is None or not known.is_current():
-            argument = self.entry.insert_arg(tensor_type(array.shape, array.dtype), len(self.entry.args))
-            known = self._latest[id(array)] = Capture(array, np.array(array), self.builder.wrap(argument))
-            self.captures.append(known)
-        return known.value
+    def capture(self, array: Array) -> Capture:
+        """A further argument of the entry function."""
+        type = tensor_type(array.shape, array.dtype)
+        self.captures.append(Capture(array, self.entry.insert_arg(type, len(self.entry.args))))
+        return self.captures[-1]
 
     def captured_arrays(self) -> list[Array]:
-        """The arrays to pass: the user's own, so that later changes show, unless tracing itself changed them."""
-        return [capture.array if capture.is_current() else capture.snapshot for capture in self.captures]
+        return [capture.array for capture in self.captures]
+
+    @contextlib.contextmanager
+    def prelude(self) -> Iterator[None]:
+        """Builds code that runs first, so that every scope can use its values. It may read only captured arrays."""
+        outer, self.builder = self.builder, self._prelude
+        self._prelude.location = outer.location
+        try:
+            yield
+        finally:
+            self.builder = outer
+
+    def _finish(self) -> None:
+        """Puts what is needed of the prelude in its place, and drops the captured arrays that nothing reads."""
+        for op in reversed(list(self._prelude.block.ops)):
+            op.detach()
+            if op.results and not any(result.uses for result in op.results):
+                op.erase()
+            elif first := self.entry.first_op:
+                self.entry.insert_op_before(op, first)
+        unread = [capture for capture in self.captures if not capture.argument.uses]
+        self.captures = [capture for capture in self.captures if capture.argument.uses]
+        for capture in reversed(unread):
+            self.entry.erase_arg(capture.argument)
 
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
         token = ACTIVE.set(self)
         try:
-            yield
+            with self.births.at(self.scope):
+                yield
+            self._finish()
         finally:
             self.scope.open = False
             ACTIVE.reset(token)
@@ -206,11 +148,12 @@ class Trace:
         outer, location = self.scope, self.builder.location
         scope = self.scope = Scope(what, outer, {} if may_assign else None)
         try:
-            yield scope
+            with self.births.at(scope):
+                yield scope
         finally:
             scope.open, self.scope, self.builder.location = False, outer, location
             for memory, before in (scope.journal or {}).items():
-                memory.content = before
+                memory.state = before
 
 
 ACTIVE: ContextVar[Trace | None] = ContextVar("trace", default=None)

@@ -16,7 +16,9 @@ from ...dialects.core.errors import BadType, BadValue, Error, Overflow, Unsuppor
 from ...dialects.core.operators import Operator
 from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I32, I64, DType, element_type
 from ...dialects.core.value import Val
-from .trace import Lens, Memory, builder, current, here, is_tracing
+from .memory import Layout, Lens, Memory, constant, memory_of
+from .operands import GIVE_ARRAYS, GIVE_C_ORDER, KEEP_ARRAYS, KEEP_C_ORDER, leaves, mapped, written_by
+from .trace import builder, current, here, is_tracing
 
 F = TypeVar("F", bound=Callable[..., Any])
 NUMBERS: dict[type, DType] = {bool: BOOL, int: I64, float: F64}
@@ -50,15 +52,72 @@ def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
     if implementation is None:
         raise Unsupported(f"{_name_of(function)} is not supported on traced values").at(here())
     builder()
+    out = kwargs.pop("out", None)
     try:
-        return implementation(*args, **kwargs)
+        result = _run(implementation, function, args, kwargs)
     except Error as error:
         raise error.at(named(here(), _name_of(function))) from None
     except TypeError as error:
-        if error.__traceback__ and error.__traceback__.tb_next:
+        if (inside := error.__traceback__) and inside.tb_next and inside.tb_next.tb_next:
             raise
         problem = str(error).partition("() ")[2]  # the call itself did not fit the signature
         raise Unsupported(f"on traced values, {_name_of(function)} {problem}").at(here()) from None
+    if isinstance(result, Tracer) and not any(result is x for x in args):
+        _describe_memory(result, function, args, kwargs)
+    return result if out is None else _store(out, as_tracer(result))
+
+
+def _run(implementation: Callable[..., Any], function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """Known arrays are passed as plain ones, unless they can follow an array from outside."""
+    if not (known := [x for x in leaves((args, kwargs)) if isinstance(x, Tracer) and x.is_known]):
+        return implementation(*args, **kwargs)
+    targets = written_by(function, args, kwargs)
+    takes_sizes = not isinstance(function, np.ufunc) and function not in (operator.getitem, operator.setitem, np.where)
+
+    def operands(follow: bool) -> Any:
+        def operand(x: Any) -> Any:
+            if any(x is target for target in targets) and isinstance(x, Tracer):
+                return x.as_traced()
+            return as_operand(x, takes_sizes) if follow else x.concrete() if isinstance(x, Tracer) else x
+
+        return mapped(operand, (args, kwargs))
+
+    try:
+        first = operands(follow=True)
+        return implementation(*first[0], **first[1])
+    except Error:
+        if not any(x.is_known and x.memory.sources for x in known):
+            raise
+    second = operands(follow=False)
+    return implementation(*second[0], **second[1])
+
+
+def as_operand(x: Any, may_be_size: bool = True) -> Any:
+    """For our own functions: a known tracer's plain value, unless the tracer would follow an array from outside."""
+    if not (isinstance(x, Tracer) and x.is_known):
+        return x
+    follows = x.memory.root.is_outside or x.memory.sources
+    return x if follows and not (may_be_size and not x.ndim and x.dtype.kind != "f") else x.concrete()
+
+
+def _describe_memory(result: Tracer, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
+    """What NumPy's result would be like, apart from its elements."""
+    memory, first = result.memory, args[0] if args else None
+    if result.is_known or result.weak:
+        return
+    if not result.ndim and function is not operator.getitem:
+        keeps = function in KEEP_ARRAYS and (first.is_array if isinstance(first, Tracer) else type(first) is np.ndarray)
+        result.is_boxed = keeps or function in GIVE_ARRAYS
+    if memory.lens or memory.twins:
+        if isinstance(first, Tracer) and first.memory.root in memory.overlapping():
+            memory.origin = function, first.memory, args[1:], kwargs
+    elif result.ndim < 2 or (function in GIVE_C_ORDER and "order" not in kwargs):
+        memory.layout = Layout(True)
+    elif (isinstance(function, np.ufunc) or function in KEEP_C_ORDER) and "order" not in kwargs:
+        arrays = [x for x in args if isinstance(x, Tracer | np.ndarray) and x.ndim > 1]
+        layouts = [(x.memory if isinstance(x, Tracer) else memory_of(x)).layout for x in arrays]
+        if all(layouts):
+            memory.layout = Layout(True, frozenset().union(*(layout.assumed for layout in layouts if layout)))
 
 
 def _name_of(function: Any) -> str:
@@ -89,18 +148,28 @@ def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Any], Callable[..., Any],
 
     def in_place(self: Tracer, other: Any) -> Any:
         result = plain(self, other)
-        return _store(self, result) if self.ndim and result is not NotImplemented else result  # scalars are immutable
+        return _store(self, result) if self.is_array and result is not NotImplemented else result
 
     return plain, _operator(ufunc, swap=True), in_place
 
 
-def _store(out: Any, result: Tracer) -> Tracer:
-    if not isinstance(out, Tracer):
-        raise BadType("cannot store a traced value in a plain array; create the array with pb.asarray").at(here())
-    if not np.can_cast(result.dtype, out.dtype, "same_kind"):
+def target_of(x: Any) -> Tracer:
+    """An array to assign into. Converted code holds tracers, so a plain one is held by code that would miss it."""
+    if not isinstance(x, Tracer):
+        remedy = "create the array with pb.asarray, or define the function in a file"
+        raise BadType(f"code that is not converted cannot store a traced value in a plain array; {remedy}").at(here())
+    return x
+
+
+def _store(out: Any, result: Tracer, where: Any = True, casting: Any = "same_kind") -> Tracer:
+    out = target_of(out)
+    if not np.can_cast(result.dtype, out.dtype, casting):
         raise BadType(f"cannot store a result of {result.dtype} in an array of {out.dtype}").at(here())
     try:
-        out.assign(Tracer(tsr.broadcast_to(result.value.astype(out.dtype), out.value.shape)))
+        new = (
+            as_tracer(result, out.dtype) if where is True else dispatch(np.where, where, result.astype(out.dtype), out)
+        )
+        out.assign(Tracer(tsr.broadcast_to(new.value, out.value.shape)))
     except Error as error:
         raise error.at(here()) from None
     return out
@@ -115,12 +184,43 @@ _SAME_AS_FUNCTION = frozenset(
 class Tracer:
     """An array whose value is known only when the compiled function runs."""
 
-    __slots__ = ("memory", "weak")
+    __slots__ = ("is_boxed", "memory", "weak")
 
     def __init__(self, value: Val, weak: bool = False, readonly: str = "") -> None:
         self.memory = Memory(value, current().scope, readonly)
         self.weak = weak
         """Whether it stands for a Python number, which takes the precision of the array that it meets."""
+        self.is_boxed = False
+        """At rank 0, whether it stands for an array rather than a scalar."""
+
+    @staticmethod
+    def over(memory: Memory) -> Tracer:
+        """An array with this memory."""
+        tracer = object.__new__(Tracer)
+        tracer.memory, tracer.weak, tracer.is_boxed = memory, False, True
+        return tracer
+
+    @property
+    def is_array(self) -> bool:
+        """Whether it can be assigned into, as NumPy's scalars and Python's numbers cannot."""
+        return self.ndim > 0 or self.is_boxed
+
+    @property
+    def is_known(self) -> bool:
+        """Whether its value is at hand while tracing."""
+        return self.memory.is_known
+
+    def concrete(self) -> Any:
+        """Its plain value if that is known, for a use that compiled code will not follow."""
+        return self
+
+    def as_traced(self) -> Tracer:
+        """The same array, on which NumPy's functions build code even if its value is known."""
+        if not self.is_known:
+            return self
+        alias = Tracer.over(self.memory.alias())
+        alias.is_boxed = self.is_boxed
+        return alias
 
     @property
     def value(self) -> Val:
@@ -141,17 +241,23 @@ class Tracer:
         """Replaces the contents with others of the same shape and element type, as `x[...] = new` does."""
         self.memory.write(current().builder.coerce(new.value, self.value.type))
 
-    def view(self, read: Callable[[Tracer], Tracer], write: Callable[[Tracer, Tracer], Tracer] | None = None) -> Tracer:
+    def viewed(
+        self,
+        read: Callable[[Tracer], Tracer],
+        write: Callable[[Tracer, Tracer], Tracer] | None = None,
+        layout: Layout | None = None,
+    ) -> Tracer:
         """`read(self)` as a view, which follows assignments to this array.
 
         `write(base, new)` gives the base with the view's elements replaced. Without it the view is read-only.
         """
         result = Tracer(read(Tracer(self.value)).value)
+        result.is_boxed, result.memory.layout = True, layout
         result.memory.lens = Lens(
             self.memory,
             lambda base: read(Tracer(base)).value,
             write and (lambda base, new: base.builder.coerce(write(Tracer(base), Tracer(new)).value, base.type)),
-            self.value,
+            self.memory.root.state,
         )
         return result
 
@@ -198,8 +304,12 @@ class Tracer:
     def transpose(self, *axes: Any) -> Tracer:
         return dispatch(np.transpose, self, axes[0] if len(axes) == 1 else axes or None)
 
-    def flatten(self) -> Tracer:
-        return Tracer(dispatch(np.ravel, self).value)
+    def flatten(self, order: str = "C") -> Tracer:
+        return dispatch(np.copy, Tracer(dispatch(np.ravel, Tracer(self.value), order).value))
+
+    @property
+    def flat(self) -> Flat:
+        return Flat(self)
 
     def item(self) -> Tracer:
         return Tracer(self.reshape(()).value.astype({"i": I64, "f": F64}.get(self.dtype.kind, BOOL)), weak=True)
@@ -214,10 +324,13 @@ class Tracer:
         return functools.partial(dispatch, getattr(np, name) if same else method, self)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, out: Any = None, **options: Any) -> Any:
+        stores = out is not None and method == "__call__"
+        storing = {name: options.pop(name) for name in ("where", "casting") if stores and name in options}
         result = dispatch(ufunc if method == "__call__" else getattr(ufunc, method), *inputs, **options)
         if out is None:
             return result
-        return _store(out[0], result) if len(out) == 1 else tuple(map(_store, out, result))
+        store = functools.partial(_store, **storing)
+        return store(out[0], result) if len(out) == 1 else tuple(map(store, out, result))
 
     def __array_function__(self, function: Any, types: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         return dispatch(function, *args, **kwargs)
@@ -231,7 +344,7 @@ class Tracer:
     def __len__(self) -> int:
         if not self.ndim:
             raise BadType("a scalar has no length").at(here())
-        if (length := self.value.static_shape[0]) is None:
+        if not isinstance(length := self.shape[0], int):
             raise BadType("this array's length is dynamic; use .shape[0]").at(here())
         return length
 
@@ -242,7 +355,7 @@ class Tracer:
         return bool(dispatch(np.any, self == item))
 
     def __copy__(self, _: object = None) -> Tracer:
-        return Tracer(self.value, self.weak)
+        return dispatch(np.copy, self) if self.is_array else Tracer(self.value, self.weak)
 
     __deepcopy__ = __copy__
 
@@ -293,8 +406,29 @@ class Tracer:
     def __repr__(self) -> str:
         if is_tracing() and current().tentative and not self.ndim:
             self._refuse("be shown", "show a Python value")
-        content = self.memory.content
+        content = self.memory.state
         return f"Tracer({content.type if isinstance(content, Val) else 'stale'}{', weak' * self.weak})"
+
+
+class Flat:
+    """`x.flat`."""
+
+    def __init__(self, array: Tracer) -> None:
+        self._array = array
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._array.flatten()[index]
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        elements = self._array.flatten()
+        elements[index] = value
+        self._array[...] = elements.reshape(self._array.shape)
+
+    def __len__(self) -> int:
+        return self._array.size
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
 
 
 class NeedsValue(BadType):
@@ -313,35 +447,62 @@ def dtype_of(x: Any) -> DType:
     return x.dtype if type(x) not in NUMBERS else NUMBERS[type(x)]  # noqa: SIM401 - numbers have no dtype
 
 
+def is_traced(x: Any) -> bool:
+    """Whether it is a tracer whose value only the compiled code will know."""
+    return isinstance(x, Tracer) and not x.is_known
+
+
 def holds_tracer(x: Any) -> bool:
-    """Whether it is a tracer, or lists, tuples or slices with one inside."""
+    """Whether it is traced, or lists, tuples or slices with something traced inside."""
     if isinstance(x, slice):
         x = x.start, x.stop, x.step
-    return isinstance(x, Tracer) or (isinstance(x, list | tuple) and any(map(holds_tracer, x)))
+    return is_traced(x) or (isinstance(x, list | tuple) and any(map(holds_tracer, x)))
+
+
+_CHANGE_NO_RESULT = {
+    "__new__",
+    "__init__",
+    "__doc__",
+    "__repr__",
+    "__str__",
+    "__array_finalize__",
+    "__array_priority__",
+}
+
+
+def require_plain_class(x: Any) -> None:
+    """Refuses an array of a subclass that overrides anything that computes."""
+    classes = (cls for cls in type(x).__mro__ if cls not in (np.memmap, np.ndarray, object))
+    if isinstance(x, np.ndarray) and any(
+        hasattr(np.ndarray, n) for c in classes for n in vars(c).keys() - _CHANGE_NO_RESULT
+    ):
+        raise BadType(f"a {type(x).__name__} does not compute as an array does; convert it with np.asarray").at(here())
 
 
 def as_tracer(x: Any, dtype: Any = None) -> Tracer:
     """A tracer, an array, a number or nested lists of them as a tracer; strong, if `dtype` is given."""
     dtype = None if dtype is None else np.dtype(dtype)
+    if isinstance(x, np.ndarray):
+        require_plain_class(x)
+        memory = memory_of(x)
+        x = Tracer.over(memory.alias()) if x.dtype in ELEMENT_TYPES else memory.consume()
+    elif isinstance(x, Tracer) and x.is_known:
+        x = x.as_traced() if x.dtype in ELEMENT_TYPES else x.concrete()
     if isinstance(x, Tracer):
         if dtype is None or (dtype == x.dtype and not x.weak):
             return x
         return Tracer(x.value_as(dtype))
     if type(x) in NUMBERS:
         return Tracer(current().builder.constant(x, NUMBERS[type(x)] if dtype is None else dtype), dtype is None)
-    if holds_tracer(x):
+    if isinstance(x, list | tuple) and any(isinstance(leaf, Tracer) for leaf in leaves(x)):
         items = [item if type(item) in NUMBERS else as_tracer(item, dtype) for item in x]
         dtype = np.result_type(*map(dtype_of, items)) if dtype is None else dtype  # in an array no number is weak
         return dispatch(np.stack, [as_tracer(item, dtype) for item in items])
     if not isinstance(x, np.ndarray | np.generic | list | tuple | range | int | float):
         raise BadType(f"expected an array or a number, found {type(x).__name__}").at(here())
-    if isinstance(x, np.ma.MaskedArray | np.matrix):
-        raise BadType(f"a {type(x).__name__} does not compute as an array does; convert it with np.asarray").at(here())
-    if isinstance(x, np.ndarray) and x.dtype in ELEMENT_TYPES:
-        return as_tracer(Tracer(current().capture(x), readonly="a plain array"), dtype)
-    array = np.asarray(x, dtype)  # nobody else holds this array, so a constant cannot go stale
+    array = np.asarray(x, dtype)
     element_type(array.dtype)
-    return Tracer(builder().constant(array) if array.size <= LARGEST_FOLDED_CONSTANT else current().capture(array))
+    return Tracer(builder().constant(array) if array.size <= LARGEST_FOLDED_CONSTANT else constant(array))
 
 
 def common_dtype(*operands: Any) -> DType:
@@ -364,6 +525,7 @@ def apply(prototype: Operator, *operands: Any) -> Any:
 
 def shape_operand(shape: Any) -> Tracer:
     """Integers and traced extents as a vector, from which `tsr.from_vector` gets the static ones back."""
+    shape = mapped(lambda n: n.concrete() if isinstance(n, Tracer) else n, shape)
     if isinstance(shape, Tracer) and shape.ndim:
         return as_tracer(shape, I64)
     extents = shape if isinstance(shape, list | tuple | np.ndarray) else [shape]
@@ -394,4 +556,4 @@ def traceable(f: F) -> F:
 
 
 def _traced_if_array(x: Any) -> Any:
-    return as_tracer(x) if isinstance(x, np.ndarray) else x
+    return as_tracer(x) if isinstance(x, np.ndarray) or (isinstance(x, Tracer) and x.is_known) else x

@@ -1,0 +1,318 @@
+"""What an array holds while it is traced, and which arrays share it.
+
+A plain array that tracing meets gets a `Memory` too. Its contents are *known*, and NumPy computes with them, until
+something traced is assigned into it.
+"""
+
+from __future__ import annotations
+
+import functools
+import weakref
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from ...dialects.core.errors import BadValue, Unsupported
+from ...dialects.core.types import Array, element_type
+from ...dialects.core.value import Val
+from .births import address, owner
+from .strides import selection
+from .trace import Capture, Scope, builder, current, here
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """In place of a value that tracing cannot know, the reason."""
+
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """The contents are those of the plain array."""
+
+    sources: frozenset[Memory] = frozenset()
+    """The arrays from outside that they were computed from, which may hold something else at the next call."""
+    followed: SSAValue | None = None
+    """The same computation in the prelude."""
+
+
+Content = Val | Unknown
+State = Content | Known
+STALE = Unknown(
+    "this array may share memory with another that was assigned to since, so its value is uncertain; "
+    "take a .copy() before assigning"
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """NumPy would keep the array's axes in C's order. That decides whether a reshape is a view or a copy."""
+
+    is_dense: bool
+    assumed: frozenset[Memory] = frozenset()
+    """The caller's arrays that must be dense for this to hold."""
+
+
+@dataclass(eq=False)
+class Lens:
+    """How a view is read from its base, and written back."""
+
+    base: Memory
+    read: Callable[[Val], Val]
+    write: Callable[[Val, Val], Val] | None
+    seen: State | None = None
+    """The state of the root when the view's own value was read."""
+    assumed: frozenset[Memory] = frozenset()
+    """The caller's arrays that must be dense for this to be a view at all."""
+
+
+Origin = tuple[Callable[..., Any], "Memory", Sequence[Any], Mapping[str, Any]]
+"""The call that made a view: the function, the array, and the other arguments."""
+
+
+class Memory:
+    """What an array holds now. Assignment replaces the value, and keeps to NumPy's rules of aliasing or refuses."""
+
+    __slots__ = (
+        "__weakref__",
+        "_home",
+        "array",
+        "is_outside",
+        "layout",
+        "lens",
+        "origin",
+        "readonly",
+        "state",
+        "twins",
+    )
+
+    def __init__(self, state: State, home: Scope, readonly: str = "", array: Array | np.generic | None = None) -> None:
+        self.state, self._home, self.readonly = state, home, readonly
+        self.array = array
+        """The plain array or scalar that it began as."""
+        self.is_outside = False
+        """Whether it is a plain array that outlives the call."""
+        self.layout: Layout | None = None
+        self.lens: Lens | None = None
+        self.origin: Origin | None = None
+        self.twins: tuple[Memory, ...] = ()
+        """The arrays that may or may not overlap this one."""
+
+    @property
+    def root(self) -> Memory:
+        memory = self
+        while memory.lens:
+            memory = memory.lens.base
+        return memory
+
+    @property
+    def home(self) -> Scope:
+        """The scope that it lasts for. What NumPy computed is the same on every path, so it outlasts its own."""
+        while not self._home.open and self._home.parent and self.is_known:
+            self._home = self._home.parent
+        return self.root.home if self.lens and self.array is not None else self._home
+
+    def overlapping(self) -> set[Memory]:
+        """Every live array that this one may overlap, itself included."""
+        return {self.root, *(twin for twin in self.root.twins if twin.home.open)}
+
+    def may_overlap(self, others: set[Memory]) -> None:
+        for other in others - {self, *self.twins}:
+            self.twins, other.twins = (*self.twins, other), (*other.twins, self)
+
+    # Known contents
+
+    @property
+    def is_known(self) -> bool:
+        return self.array is not None and isinstance(self.root.state, Known)
+
+    @property
+    def sources(self) -> frozenset[Memory]:
+        """The arrays from outside that the known contents depend on, and whose contents no guard holds yet."""
+        root = self.root
+        found = (self,) if root.is_outside else root.state.sources if isinstance(root.state, Known) else ()
+        if not found:
+            return frozenset()
+        consumed = plain_arrays().consumed
+        return frozenset(source for source in found if source not in consumed and source.root not in consumed)
+
+    @property
+    def may_change_now(self) -> bool:
+        """Whether NumPy itself may assign into the plain array, since that happens exactly once in each call."""
+        return self.is_known and not self.root.is_outside and self.root.home is current().scope
+
+    def consume(self) -> Array | np.generic:
+        """The plain array, for a use that the compiled code will not follow."""
+        assert self.array is not None
+        if not self.is_known:
+            raise BadValue("code that is not traced cannot read an array that holds traced values").at(here())
+        for source in self.sources:
+            plain_arrays().consume(source)
+        return self.array
+
+    def alias(self) -> Memory:
+        """The same memory, as if its contents were not known."""
+        value, alias = self.read(), Memory(STALE, current().scope)
+        alias.state, alias.layout = value, self.layout
+        alias.lens = Lens(self, lambda base: base, lambda _, new: new, self.root.state)
+        return alias
+
+    def _known_value(self, known: Known) -> Val:
+        assert self.array is not None
+        root, arrays = self.root, plain_arrays()
+        element_type(self.array.dtype)
+        if root.is_outside or known.followed:
+            if not self.lens:
+                return current().builder.wrap(known.followed or arrays.argument(self))
+            if root.array is not None and root.array.dtype == self.array.dtype:
+                return self.lens.read(root.read())
+        return constant(np.asarray(self.consume()))
+
+    # Reading and writing
+
+    @property
+    def content(self) -> Content:
+        """What a whole array holds, as a value that any scope inside its home can use."""
+        if not isinstance(self.state, Known):
+            return self.state
+        with current().prelude():
+            value = self._known_value(self.state)
+        return current().builder.wrap(value.ssa)
+
+    def read(self) -> Val:
+        state = self.root.state
+        if not self.home.open:
+            message = f"a traced value escaped from {self.home.what}; return it instead of storing it outside"
+            raise BadValue(message).at(here())
+        if isinstance(state, Known) and self.array is not None:
+            return self._known_value(state)
+        if self.lens and state is not self.lens.seen:
+            plain_arrays().assumed_dense |= self.lens.assumed
+            return self.lens.read(self.lens.base.read())
+        if isinstance(self.state, Unknown):
+            raise BadValue(self.state.reason).at(here())
+        assert isinstance(self.state, Val)
+        return self.state
+
+    def write(self, value: Val | Known) -> None:
+        if self.lens:
+            if self.lens.write is None:
+                raise BadValue("cannot assign through this view; take a .copy() first").at(here())
+            assert isinstance(value, Val)
+            plain_arrays().assumed_dense |= self.lens.assumed
+            return self.lens.base.write(self.lens.write(self.lens.base.read(), value))
+        for twin in self.overlapping() - {self}:
+            twin.replace(STALE)
+        self.replace(value)
+
+    def replace(self, state: State) -> None:
+        if self.readonly:
+            raise BadValue(f"cannot assign into {self.readonly}; take a .copy() first").at(here())
+        scope, home = current().scope, self.home
+        while scope is not home:
+            if scope is None or scope.journal is None:
+                what = scope.what if scope else "another trace"
+                raise BadValue(f"cannot assign into an array that {what} captured; pass it in and return it").at(here())
+            scope.journal.setdefault(self, self.state)
+            scope = scope.parent
+        if self.array is not None and not isinstance(state, Known):
+            plain_arrays().traced.add(self)
+        self.state = state
+
+
+@dataclass
+class PlainArrays:
+    """The plain arrays that a trace has met."""
+
+    memories: weakref.WeakValueDictionary[int, Memory] = field(default_factory=weakref.WeakValueDictionary)
+    """By id. One that was made here and is still known needs no keeping: it can be found again."""
+    traced: set[Memory] = field(default_factory=set)
+    outside: list[Memory] = field(default_factory=list)
+    arguments: dict[Memory, tuple[Capture, int]] = field(default_factory=dict)
+    """The argument for each array from outside that the code reads, and a checksum."""
+    constants: dict[tuple[object, ...], Capture] = field(default_factory=dict)
+    consumed: set[Memory] = field(default_factory=set)
+    partly_consumed: set[Memory] = field(default_factory=set)
+    assumed_dense: set[Memory] = field(default_factory=set)
+
+    def argument(self, memory: Memory) -> SSAValue:
+        if memory not in self.arguments:
+            assert isinstance(memory.array, np.ndarray)
+            self.arguments[memory] = current().capture(memory.array), _checksum(memory.array)
+        return self.arguments[memory][0].argument
+
+    def consume(self, source: Memory) -> None:
+        if source.root in self.partly_consumed:  # one guard of the whole costs less than one for each of many rows
+            source = source.root
+        self.partly_consumed.add(source.root)
+        self.consumed.add(source)
+        assert isinstance(source.array, np.ndarray)
+        current().on_consume(source.array)
+
+    def require_unchanged(self) -> None:
+        """The compiled code reads the arrays from outside when it is called, so tracing must have left them alone."""
+        for capture, checksum in self.arguments.values():
+            if _checksum(capture.array) != checksum:
+                message = (
+                    f"code that is not traced changed a captured array of shape {capture.array.shape} after its use"
+                )
+                raise Unsupported(f"{message}; use a .copy() of it")
+
+
+def plain_arrays() -> PlainArrays:
+    return current().part(PlainArrays)
+
+
+def _checksum(array: Array) -> int:
+    return zlib.crc32(np.ascontiguousarray(array).data) if array.flags.writeable and array.size else 0
+
+
+def memory_of(array: Array, near: Iterable[Memory] = ()) -> Memory:
+    """The same array gives the same memory. If it is a view of an array from outside, that must be among `near`."""
+    trace, arrays = current(), plain_arrays()
+    if (memory := arrays.memories.get(id(array))) is not None:
+        return memory
+    whole = owner(array)
+    birthplace = trace.births.place_of(whole)
+    if birthplace is None:
+        shared = (m for m in near if m.root.is_outside and np.shares_memory(m.root.array, array))
+        base = next((m.root for m in shared), None)
+    else:
+        base = memory_of(whole) if whole is not array and array.size else None
+    memory = arrays.memories[id(array)] = Memory(Known(), birthplace or trace.outermost, array=array)
+    if base is not None:
+        memory.lens = _lens(base, array)
+    elif birthplace is None:
+        memory.is_outside = True
+        arrays.outside.append(memory)
+    if not array.flags.writeable and base is None:
+        memory.readonly = "a read-only array"
+    if array.flags.c_contiguous:
+        memory.layout = Layout(True, frozenset([memory.root] if memory.root.is_outside else []))
+    return memory
+
+
+def _lens(base: Memory, view: Array) -> Lens:
+    found = functools.cache(lambda: selection(np.asarray(base.array), view))
+
+    def write(whole: Val, new: Val) -> Val:
+        return found().write(whole, new, constant)
+
+    return Lens(base, lambda whole: found().read(whole, constant), write if view.flags.writeable else None)
+
+
+def constant(array: Array) -> Val:
+    """The present contents. They are passed as an argument, which keeps them out of the IR, unless all are equal."""
+    element_type(array.dtype)
+    bits = array.view(f"u{array.itemsize}")
+    if not array.size or (bits.flat[0] == bits.flat[-1] and (bits.min() if bits.flat[0] else 0) == bits.max()):
+        return builder().full(array.shape, array.flat[0].item() if array.size else 0, array.dtype)
+    constants, key = plain_arrays().constants, (address(array), array.shape, array.strides, array.dtype)
+    if key not in constants or not np.array_equal(constants[key].array.view(bits.dtype), bits):
+        constants[key] = current().capture(np.array(array, order="C"))
+    return current().builder.wrap(constants[key].argument)
