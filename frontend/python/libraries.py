@@ -8,7 +8,7 @@ import math
 import operator
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from types import BuiltinFunctionType, FunctionType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -55,13 +55,15 @@ def call_library(f: Function, args: Sequence[Any], kwargs: Mapping[str, Any], is
 
 def _module_of(f: Function) -> str:
     """That of a method is its class's, and that of a wrapper is its own."""
-    owner = getattr(f, "__self__", None)
     if isinstance(function := getattr(f, "__func__", f), FunctionType):
         return function.__globals__.get("__name__") or ""
-    home = f if isinstance(f, type) else getattr(f, "__objclass__", None)
-    if home is None and isinstance(f, BuiltinFunctionType):
-        return f.__module__ or (owner if isinstance(owner, type) else type(owner)).__module__
-    return (home or type(f)).__module__
+    if isinstance(f, type) or hasattr(f, "__objclass__"):
+        return getattr(f, "__objclass__", f).__module__
+    if isinstance(owner := getattr(f, "__self__", None), ModuleType):
+        return owner.__name__
+    if owner is None:
+        return (isinstance(f, BuiltinFunctionType) and f.__module__) or type(f).__module__
+    return (owner if isinstance(owner, type) else type(owner)).__module__
 
 
 def _with_held_items(f: Function, args: Sequence[Any]) -> list[Any]:

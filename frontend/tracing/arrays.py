@@ -254,6 +254,9 @@ def evaluate(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any] 
         target.memory.root.write(Known(sources, updated.ssa) if updated else Known())
     near = [x.memory for x in known]
     result = _results(result, lambda x: held(x, near))
+    if isinstance(result, PlainTracer) and known and args and args[0] is known[0] and result is not args[0]:
+        is_view = result.memory.root is known[0].memory.root
+        result.memory.origin = (function, known[0].memory, plain_args[1:], plain_kwargs) if is_view else None
     return _follow(function, operands, reads, result) if reads and not targets else result
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -33,7 +33,7 @@ class Kind:
     shape: StaticShape
     dtype: DType
     weak: bool = False
-    is_boxed: bool = field(default=False, compare=False)
+    is_boxed: bool = False
     """At rank 0, whether it is an array rather than a scalar."""
 
     @staticmethod

@@ -82,6 +82,7 @@ class Memory:
         "__weakref__",
         "_home",
         "array",
+        "assignments",
         "is_outside",
         "layout",
         "lens",
@@ -95,6 +96,7 @@ class Memory:
         self.state, self._home, self.readonly = state, home, readonly
         self.array = array
         """The plain array or scalar that it began as."""
+        self.assignments = 0
         self.is_outside = False
         """Whether it is a plain array that outlives the call."""
         self.layout: Layout | None = None
@@ -158,7 +160,7 @@ class Memory:
     def alias(self) -> Memory:
         """The same memory, as if its contents were not known."""
         value, alias = self.read(), Memory(STALE, current().scope)
-        alias.state, alias.layout = value, self.layout
+        alias.state, alias.layout, alias.origin = value, self.layout, (np.asanyarray, self, (), {})
         alias.lens = Lens(self, lambda base: base, lambda _, new: new, self.root.state)
         return alias
 
@@ -168,7 +170,7 @@ class Memory:
         element_type(self.array.dtype)
         if root.is_outside or known.followed:
             if not self.lens:
-                return current().builder.wrap(known.followed or arrays.argument(self))
+                return current().builder.wrap(known.followed or arrays.argument(self).argument)
             if root.array is not None and root.array.dtype == self.array.dtype:
                 return self.lens.read(root.read())
         return constant(np.asarray(self.consume()))
@@ -209,6 +211,7 @@ class Memory:
         for twin in self.overlapping() - {self}:
             twin.replace(STALE)
         self.replace(value)
+        self.assignments += 1
 
     def replace(self, state: State) -> None:
         if self.readonly:
@@ -240,11 +243,11 @@ class PlainArrays:
     partly_consumed: set[Memory] = field(default_factory=set)
     assumed_dense: set[Memory] = field(default_factory=set)
 
-    def argument(self, memory: Memory) -> SSAValue:
+    def argument(self, memory: Memory) -> Capture:
         if memory not in self.arguments:
             assert isinstance(memory.array, np.ndarray)
             self.arguments[memory] = current().capture(memory.array), _checksum(memory.array)
-        return self.arguments[memory][0].argument
+        return self.arguments[memory][0]
 
     def consume(self, source: Memory) -> None:
         if source.root in self.partly_consumed:  # one guard of the whole costs less than one for each of many rows

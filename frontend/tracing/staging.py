@@ -9,25 +9,26 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, ModuleOp, SymbolRefAttr, TupleType
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, ModuleOp, SymbolRefAttr, TupleType, UnitAttr
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from ...dialects import graph
 from ...dialects.core.errors import BadType, BadValue, TooDeep
 from ...dialects.core.types import Array, layout_of
 from ...dialects.core.value import Val
-from ...passes.rewriting.call_graph import referenced_name
+from ...passes.rewriting.call_graph import functions_of, referenced_name
 from ...runtime import compiler, program  # noqa: F401 - loaded with `jit`, rather than during its first call
 from ...runtime.function import Function
 from ...runtime.process import recursion_limit
 from . import tree
 from .forms import Form, Kind, Leaf, is_numeric
-from .memory import plain_arrays
 from .trace import Trace, builder, current, here, is_tracing, located
 from .tracer import Tracer, as_tracer
+from .writes import Entry, Lent, Writes
 
 F = TypeVar("F", bound=Callable[..., Any])
 ARGUMENT = "an argument"
+DONATED = "graph.donated"
 RECURSION_LIMIT = 6000  # a converted function takes several frames where the user's took one
 
 
@@ -39,15 +40,31 @@ class Staged:
     name: str
     captured: list[Array]
     result: Form
+    writes: Writes | None
 
     def compile(self, **options: Any) -> Function:
         return program.function(self.module, self.name, **options)
 
+    def shown(self) -> ModuleOp:
+        """A copy for others to read or compile, without the results that only say where a view lies."""
+        module = self.module.clone()
+        if self.writes:
+            entry = functions_of(module)[self.name]
+            end = entry.get_return_op()
+            assert end is not None
+            end.operands = end.operands[
+                : max([self.writes.count, *(slot + 1 for slot in self.writes.targets.values())])
+            ]
+            entry.update_function_type()
+        return module
+
     def run(self, leaves: Sequence[Any]) -> Any:
-        return self.result.fill(call_flat(self.compile(), [*leaves, *self.captured]))
+        return self.result.fill(call_flat(self.compile(), [*leaves, *self.captured], self.writes))
 
 
-def call_flat(function: Function, leaves: list[Any]) -> Sequence[Array]:
+def call_flat(function: Function, leaves: list[Any], writes: Writes | None = None) -> Sequence[Array]:
+    if writes:
+        return writes.call(functools.partial(call_flat, function), leaves)
     results = function.try_call(leaves)
     return function.run(function.signature.convert(leaves)) if results is None else results
 
@@ -63,7 +80,9 @@ def stage(
     trace = Trace(f"the function {name}")
     name, location = trace.symbol(name), here()
     with trace.active(), located(), recursion_limit.at_least(RECURSION_LIMIT):
-        args, kwargs = arguments.build([trace.builder.argument(type) for type in arguments.types], ARGUMENT)
+        parameters = arguments.tracers([trace.builder.argument(type) for type in arguments.types])
+        given = Entry(parameters, [i for i, named in enumerate(attributes) if DONATED in named])
+        args, kwargs = arguments.fill(parameters)
         try:
             result = result_form(f(*args, **kwargs))
         except TooDeep:
@@ -71,16 +90,18 @@ def stage(
         except RecursionError:
             message = "the recursion does not end while tracing; only Python's own `if` can end it on a traced value"
             raise TooDeep(message) from None
-        builder().insert(func.ReturnOp(*(value.ssa for value in result.values())))
-        plain_arrays().require_unchanged()
-    entry = func.FuncOp(name, (trace.entry.arg_types, result.types), Region(trace.entry))
+        values = given.results(result)
+        builder().insert(func.ReturnOp(*(value.ssa for value in values)))
+    entry = func.FuncOp(name, (trace.entry.arg_types, [value.type for value in values]), Region(trace.entry))
     entry.location = location
-    if any(attributes):
-        padded = [*attributes, *[{}] * len(trace.captures)]
+    padded = [*attributes, *[{}] * (len(trace.entry.args) - len(attributes))]
+    for i in writes.targets if (writes := given.writes()) else ():  # so that they are updated in place
+        padded[i] = {**padded[i], DONATED: UnitAttr()}
+    if any(padded):
         entry.properties["arg_attrs"] = ArrayAttr([DictionaryAttr(dict(named)) for named in padded])
     module = ModuleOp([*_closed(entry, trace), entry])
     bare = (Leaf(None, leaf.kind, varies=True) if leaf.varies else leaf for leaf in result.leaves)
-    return Staged(module, name, trace.captured_arrays(), Form(result.structure, tuple(bare)))
+    return Staged(module, name, trace.captured_arrays(), Form(result.structure, tuple(bare)), writes)
 
 
 def result_form(result: Any) -> Form:
@@ -147,17 +168,28 @@ def compiled_outside_jit(f: F) -> F:
     return cast(F, call)
 
 
-def closure(f: Callable[..., Any], arguments: Form, what: str, order: int = 0) -> tuple[Val, Form]:
+def closure(
+    f: Callable[..., Any],
+    arguments: Form,
+    what: str,
+    order: int = 0,
+    lent: Lent | None = None,
+    hide: Callable[[Val], Val] = lambda value: value,
+) -> tuple[Val, Form]:
     """`f(*arguments)` as a `graph.lambda` of what varies, and the form of its result.
 
-    It will be differentiated `order` more times than the code around it.
+    It will be differentiated `order` more times than the code around it. With `lent` it may assign into its
+    arguments and the arrays around it, whose new contents go through `hide` and become further results.
     """
     trace, results = current(), []
 
     def body(*values: Val) -> list[Val]:
-        with trace.nested(what):
-            results.append(result_form(f(*arguments.build(values, ARGUMENT))))
-            return results[0].values()
+        with trace.nested(what, may_assign=lent is not None) as scope:
+            parameters = arguments.tracers(values, "" if lent else f"an argument of {what}")
+            if lent:
+                lent.enter(parameters)
+            results.append(result_form(f(*arguments.fill(parameters))))
+            return [*results[0].values(), *map(hide, lent.leave(scope) if lent else ())]
 
     trace.order += order
     try:

@@ -57,12 +57,14 @@ class Scope:
     open: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Capture:
     """A plain array that is passed at each call, and the argument that stands for it."""
 
     array: Array
     argument: BlockArgument
+    is_kept: bool = False
+    """Even if nothing reads it."""
 
 
 class Trace:
@@ -126,8 +128,8 @@ class Trace:
                 op.erase()
             elif first := self.entry.first_op:
                 self.entry.insert_op_before(op, first)
-        unread = [capture for capture in self.captures if not capture.argument.uses]
-        self.captures = [capture for capture in self.captures if capture.argument.uses]
+        unread = [capture for capture in self.captures if not (capture.is_kept or capture.argument.uses)]
+        self.captures = [capture for capture in self.captures if capture.is_kept or capture.argument.uses]
         for capture in reversed(unread):
             self.entry.erase_arg(capture.argument)
 

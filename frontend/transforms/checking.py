@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,10 +16,13 @@ from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType, BadValue, Error
 from ...dialects.core.types import F32, F64, Array
 from ...dialects.syntax.operations import to_dense
+from ..python import converted
 from ..tracing import tree
+from ..tracing.arrays import held
 from ..tracing.forms import Kind
 from ..tracing.staging import as_function
 from ..tracing.trace import here, located
+from ..tracing.tracer import Tracer
 from .derivatives import Argnums, grad, of_chosen
 from .jit import Jitted
 
@@ -71,6 +75,15 @@ def _projected(f: Callable[..., Any], seed: Sequence[int]) -> Callable[..., Any]
     return scalar
 
 
+def _on_copies(f: Callable[..., Any]) -> Callable[..., Any]:
+    """It is called many times, and may assign into its arguments."""
+
+    def copied(x: Any) -> Any:
+        return copy.copy(held(x)) if isinstance(x, Tracer | np.ndarray) else x
+
+    return lambda *args: converted(f)(*tree.map(copied, args))
+
+
 def check_grad(
     f: Callable[..., Any],
     args: Sequence[Any],
@@ -92,7 +105,7 @@ def check_grad(
         if order < 1:
             raise BadValue(f"the order must be at least 1, not {order}")
         chosen = range(len(args)) if argnums is None else [argnums] if isinstance(argnums, int) else argnums
-        partial, primals = of_chosen(f, chosen, args, {})
+        partial, primals = of_chosen(_on_copies(f), chosen, args, {})
         items, structure = tree.flatten(tuple(primals))
         floats = [i for i, item in enumerate(items) if _is_float(item)]
         arrays = [np.array(items[i], F64) for i in floats]

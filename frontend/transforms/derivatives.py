@@ -19,6 +19,7 @@ from ..tracing.forms import Form, Kind
 from ..tracing.staging import as_function, closure, compiled_outside_jit, name_of, stage, traced_leaves
 from ..tracing.trace import builder, current, is_tracing, located
 from ..tracing.tracer import Tracer, as_tracer
+from ..tracing.writes import Lent
 from .jit import Jitted
 
 Argnums = int | Sequence[int]
@@ -85,19 +86,28 @@ class _Traced:
             value, aux = result if has_aux else (result, None)
             return value, stop_gradient(aux) if self.is_outermost else aux
 
-        self.whole, both = closure(call, self.inputs, "a function being differentiated", order=1)
+        def hide(value: Val) -> Val:
+            return autodiff.stop_gradient(value) if self.is_outermost and is_float(value) else value
+
+        self.lent = Lent(traced_leaves(self.inputs))
+        self.whole, both = closure(call, self.inputs, "a function being differentiated", 1, self.lent, hide)
         self.outputs, self.aux = both.children()
         self.count = len(self.outputs.kinds)
 
     def main(self) -> Val:
         """The closure without the auxiliary results."""
-        if not self.aux.kinds:
+        if not (self.aux.kinds or self.lent.count):
             return self.whole
         return graph.lambda_(builder(), self.inputs.types, lambda *xs: graph.apply(self.whole, xs)[: self.count])
 
     def results(self) -> tuple[list[Val], Any]:
         values = graph.apply(self.whole, self.arguments)
-        return values[: self.count], self.aux.build(values[self.count :])
+        return values[: self.count], self._besides(values[self.count :])
+
+    def _besides(self, values: Sequence[Val]) -> Any:
+        """Stores what the function assigned into its caller's arrays, and gives the auxiliary data."""
+        self.lent.store(values[len(self.aux.types) :])
+        return self.aux.build(values)
 
     def gradient(self) -> tuple[list[Val], Any, list[Val]]:
         """The results, the auxiliary data, and the gradients of the results' sum."""
@@ -105,7 +115,7 @@ class _Traced:
         callee = self.whole if self.is_outermost else self.main()
         values = autodiff.grad(callee, self.arguments, self.wrt)
         first = len(values) - len(self.wrt)
-        aux = self.aux.build(values[self.count : first]) if callee is self.whole else self.results()[1]
+        aux = self._besides(values[self.count : first]) if callee is self.whole else self.results()[1]
         return values[: self.count], aux, self.like_arguments(values[first:])
 
     def linearized(self) -> tuple[list[Val], Callable[[Sequence[Val]], list[Val]]]:
@@ -168,6 +178,7 @@ def vjp(f: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
             return _vjp_outside_jit(f, primals, has_aux)
         traced = _Traced(converted(f), primals, has_aux)
         values, transpose = traced.linearized()
+        aux = traced.results()[1] if has_aux or traced.lent.count else None
     results = traced.outputs.tracers(values)
     private = [Tracer(value) for value in values]  # reading these fails once their scope has closed
 
@@ -177,7 +188,7 @@ def vjp(f: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
         builder()
         return traced.inputs.build(transpose(cotangents))
 
-    return traced.outputs.fill(results), pullback, *([traced.results()[1]] if has_aux else [])
+    return traced.outputs.fill(results), pullback, *([aux] if has_aux else [])
 
 
 def _vjp_outside_jit(f: Function, primals: Sequence[Any], has_aux: bool) -> tuple[Any, ...]:
@@ -191,7 +202,7 @@ def _vjp_outside_jit(f: Function, primals: Sequence[Any], has_aux: bool) -> tupl
     staged = stage(forward, name_of(f), Form.numeric((tuple(primals), {})))
     leaves = [np.array(x) for x in traced_leaves(inputs)]
     captured = [np.array(x) for x in staged.captured]
-    result, flat = staged.run(leaves), as_function(staged.module, staged.name)
+    result, flat = staged.run(traced_leaves(inputs)), as_function(staged.module, staged.name)
     if has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
         raise BadType("with has_aux, the function must return a pair: its value, and the auxiliary data")
 

@@ -10,7 +10,7 @@ from typing import Any
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, FunctionType
 
-from ...dialects.core.errors import BadType
+from ...dialects.core.errors import BadType, Unsupported
 from ...dialects.core.types import Array
 from ...dialects.tensor import ConstantOp
 from ...lowering.export.interface import Interface
@@ -49,7 +49,10 @@ def export(
         jitted = f if isinstance(f, Jitted) else Jitted(f)
         items, signature = jitted._flatten(args, {})
         staged = jitted._stage(items, signature)
-        entry, result = functions_of(staged.module)[staged.name], staged.result
+        if staged.writes and staged.writes.targets:
+            raise Unsupported("an exported function cannot assign into its caller's arrays; return a changed .copy()")
+        module = staged.shown()
+        entry, result = functions_of(module)[staged.name], staged.result
         _embed(entry, staged.captured)
         places = zip(jitted._places(signature.structure), signature.structure.paths(), signature.leaves)
         interface.add(
@@ -57,7 +60,7 @@ def export(
             [f"{name}{''.join(f'[{k!r}]' for k in keys[2:])}" for name, keys, key in places if isinstance(key, Kind)],
             [f"result{keys}" for keys, leaf in zip(tree.paths(result.structure), result.leaves) if leaf.varies],
         )
-        exported = exporter.export(staged.module, interface, machine, jitted._options)
+        exported = exporter.export(module, interface, machine, jitted._options)
     headers = [] if header is None else [(header, exported.header.encode())]
     replace_files((path, exported.object_code), *headers)
 

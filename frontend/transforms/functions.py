@@ -18,9 +18,10 @@ from ...dialects.core.value import Val
 from ..python import converted
 from ..tracing import tree
 from ..tracing.forms import Form, Kind, Leaf, Mismatch
-from ..tracing.staging import ARGUMENT, closure, name_of, result_form
+from ..tracing.staging import ARGUMENT, closure, name_of, result_form, traced_leaves
 from ..tracing.trace import builder, current, is_tracing, located
 from ..tracing.tracer import Tracer, as_tracer
+from ..tracing.writes import Lent
 from .derivatives import Function, conformed, is_float, of_chosen, transformed
 
 
@@ -53,9 +54,17 @@ def vmap(f: Function, in_axes: Any = 0, out_axes: Any = 0) -> Function:
             first, other = batches[0].shape[0], batch.shape[0]
             tsr.require(tsr.equal(first, other), "the mapped axes have the extents {} and {}", first, other)
         one = Form(structure, tuple(leaves))
-        callee, result = closure(lambda args, kwargs: converted(f)(*args, **kwargs), one, "a function under pb.vmap")
+        sources, mapped_axes = (
+            zip(*((item, axis) for item, axis in zip(items, axes) if axis is not None)) if batches else ((), ())
+        )
+        lent = Lent(sources, may_assign_captured=False)
+        callee, result = closure(
+            lambda args, kwargs: converted(f)(*args, **kwargs), one, "a function under pb.vmap", lent=lent
+        )
         builder()
-        stacked = result.strong().build(autodiff.vmap(callee, batches, tuple(range(len(batches)))))
+        values = autodiff.vmap(callee, batches, tuple(range(len(batches))))
+        lent.store(values[len(result.types) :], lambda i, value: tsr.move_axis(value, 0, mapped_axes[i]))
+        stacked = result.strong().build(values)
         return result.structure.unflatten(map(_placed, tree.leaves(stacked), _axis_of_each_leaf(out_axes, stacked)))
 
     return call
@@ -79,9 +88,12 @@ def checkpoint(f: Function) -> Function:
     @transformed(f, "checkpoint")
     def call(*args: Any, **kwargs: Any) -> Any:
         given = Form.of((args, kwargs)).varying(_is_array)
-        callee, result = closure(lambda args, kwargs: converted(f)(*args, **kwargs), given, "a checkpointed function")
+        lent, what = Lent(traced_leaves(given)), "a checkpointed function"
+        callee, result = closure(lambda args, kwargs: converted(f)(*args, **kwargs), given, what, lent=lent)
         builder()
-        return result.build(autodiff.checkpoint(callee, given.values()))
+        values = autodiff.checkpoint(callee, given.values())
+        lent.store(values[len(result.types) :])
+        return result.build(values)
 
     return call
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 import inspect
 import types
@@ -23,9 +22,9 @@ from ...runtime.function import Function
 from ..python import converted, is_users_class
 from ..tracing import tree
 from ..tracing.forms import Form, Kind, Leaf, is_numeric
-from ..tracing.staging import ARGUMENT, Staged, call_flat, name_of, stage
+from ..tracing.staging import Staged, call_flat, name_of, stage
 from ..tracing.trace import ACTIVE, located
-from ..tracing.tracer import Tracer, as_tracer, is_weak
+from ..tracing.writes import Writes
 
 MOST_SIGNATURES = 256
 QUIET_COMPILATIONS = 8
@@ -100,6 +99,7 @@ class _Signature:
 class _Compiled:
     function: Function
     captured: list[Array]
+    writes: Writes | None
     rebuild: Callable[[Sequence[Array]], Any]
 
 
@@ -176,7 +176,7 @@ class Jitted:
         """Traces the function for arguments like these, without compiling it."""
         with located():
             staged = self.stage(*args, **kwargs)
-        return Lowered(staged.module.clone(), staged.name, self._options)
+        return Lowered(staged.shown(), staged.name, self._options)
 
     def stage(self, *args: Any, **kwargs: Any) -> Staged:
         return self._stage(*self._flatten(args, kwargs))
@@ -189,20 +189,13 @@ class Jitted:
         if not kwargs and len(traced) == len(items):
             scalars = [(i, type(x), np.asarray(x).dtype) for i, x in enumerate(items) if not isinstance(x, np.ndarray)]
             flatten, dicts = signature.structure.child(0).flatten_up_to, list(tree.key_orders(args))
-            self._latest = flatten, dicts, scalars, compiled.function.try_call, compiled.captured, compiled.rebuild
-        return compiled.rebuild(call_flat(compiled.function, traced + compiled.captured))
+            try_call = compiled.function.try_call
+            try_call = functools.partial(compiled.writes.try_call, try_call) if compiled.writes else try_call
+            self._latest = flatten, dicts, scalars, try_call, compiled.captured, compiled.rebuild
+        return compiled.rebuild(call_flat(compiled.function, traced + compiled.captured, compiled.writes))
 
     def _inline(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        """Within a trace. The function still sees tracers that it cannot write, and gives results of its own."""
-
-        def argument(x: Any) -> Any:
-            if isinstance(x, Tracer | np.ndarray) and not is_weak(x):
-                return Tracer((traced := as_tracer(x)).value, traced.weak, ARGUMENT)
-            return x.item if isinstance(x, _Whole) else x
-
-        args, kwargs = tree.map(argument, self._hide_static(args, kwargs))
-        result = converted(self._f)(*args, **kwargs)
-        return tree.map(lambda x: copy.copy(x) if isinstance(x, Tracer) else x, result)
+        return converted(self._f)(*args, **kwargs)
 
     # Signatures
 
@@ -263,7 +256,7 @@ class Jitted:
         staged = self._stage(items, signature)
         result = staged.result
         rebuild = result.structure.unflatten if len(result.kinds) == len(result.leaves) else result.fill
-        compiled = _Compiled(staged.compile(**self._options), staged.captured, rebuild)
+        compiled = _Compiled(staged.compile(**self._options), staged.captured, staged.writes, rebuild)
         self._compilations += 1
         if self._compilations == QUIET_COMPILATIONS + 1:
             self._warn(next(reversed(self._compiled)), signature)

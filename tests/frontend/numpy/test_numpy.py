@@ -107,6 +107,8 @@ STATEMENTS = """
     x[b] = 0; x[x > 0.5] *= 3; x[i, i] = v; x[[0, 2]] += v
     np.add.at(x, (i, 0), v); np.subtract.at(x, i, 1); np.put_along_axis(x, i[None], 9, 0)
     np.fill_diagonal(x, s); np.copyto(x, v, where=b); x[0].fill(3); x.sort(0)
+    np.put(x, i, u); np.putmask(np.asanyarray(x), b, u); x.view().put(0, s); np.sum(m, 0, out=x[1])
+    x.reshape(-1)[0] = 1; y = x[1:].ravel(); x[1] = 2; y += 1; x.flat[::4] = s
     y = x[1:]; y[0] = 5; x[2] = 6; x = x + y.sum()
     y = x.T[::2]; y += 1; np.flip(x)[0, 1] = 8; np.squeeze(x[None], 0)[1] = 2
     y = np.split(x, 3)[1]; y *= 2; np.exp(x[0], out=x[2])
@@ -276,7 +278,6 @@ def test_static_extents_stay_static():
     [
         ("np.unique(v)", NotImplementedError, "numpy.unique is not supported"),
         ("np.nextafter(v, 1)", NotImplementedError, "nextafter is not supported"),
-        ("np.sum(v, out=s)", NotImplementedError, "numpy.sum got an unexpected keyword argument 'out'"),
         ("np.pad(v, 1, 'mean')", NotImplementedError, "numpy.pad: mode='mean' is not supported"),
         ("np.linalg.norm(m, 2)", NotImplementedError, "norm: ord=2 over 2 axes"),
         ("np.exp(b)", TypeError, "computes in float16"),
@@ -288,10 +289,9 @@ def test_static_extents_stay_static():
         ("v[v]", IndexError, "integers or booleans"),
         ("v[np.ones(4, bool)]", IndexError, "a mask of the shape"),
         ("m @ m", ValueError, "5 is not 3"),
-        ("v[0] = 1", ValueError, "cannot assign into"),
         ("x = m.copy(); np.broadcast_to(x, t.shape)[0] = 1", ValueError, "cannot assign through this view"),
-        ("x = m.copy(); x.reshape(-1)[0] = 1; x + 1", ValueError, "may share memory"),
-        ("x = m.copy(); y = x.ravel(); x[0] = 1; y + 1", ValueError, "may share memory"),
+        ("x = m.copy(); x.T.reshape(-1)[0] = 1; x + 1", ValueError, "may share memory"),
+        ("x = m.copy(); y = x[:, 1:].ravel(); x[0] = 1; y + 1", ValueError, "may share memory"),
     ],
 )
 def test_errors_name_the_line(statements, error, message):

@@ -9,7 +9,6 @@ import pytest
 
 import pullback as pb
 
-TABLE = np.array([3.0, 1.0, 4.0, 1.5, 9.0, 2.5])
 REFUSED = []
 
 
@@ -113,21 +112,6 @@ def advancing_an_iterator(x, n):
     if n > 0:
         x = x + next(items)  # here
     return x + next(items)
-
-
-@refused("pb.asarray")
-def filling_a_shared_array(x, n):
-    out = np.zeros(5)
-    head = out[:2]
-    out[0] = x[0]  # here
-    return head
-
-
-@refused("plain array from outside.*pb.asarray")
-def filling_a_global(x, n):
-    if n > 0:
-        TABLE[0] = 3.0  # here
-    return x
 
 
 @refused("may share memory")

@@ -51,7 +51,7 @@ def test_each_signature_is_traced_once_and_never_confused():
     calls = [(x, 2.0), (x, np.float64(2)), (x, np.array(2.0)), (x, 2), (x, None), (x, x), (x[::2], 2.0), (x[:2], 3.0)]
     for args in calls + calls[::-1]:
         assert_array_equal(f(*args), args[0] + 1 if args[1] is None else args[0] * args[1], strict=True)
-    assert len(traces) == 6
+    assert len(traces) == 7
 
 
 def test_order_of_keys_is_part_of_the_signature():
@@ -168,10 +168,6 @@ def test_views_follow_assignments():
         assert_allclose(actual, expected)
 
 
-def into_an_argument(x):
-    x[1:][0] = 1
-
-
 def into_a_captured_array(x):
     y = x * 2
     return pb.cond(x[0] > 0, lambda: y.fill(0), lambda: None)
@@ -179,7 +175,7 @@ def into_a_captured_array(x):
 
 def through_a_reshape(x):
     y = x * 2
-    y.reshape(2, 2)[0] = 0
+    y.reshape(2, 2).T.ravel()[0] = 0
     return y
 
 
@@ -192,7 +188,6 @@ def out_of_a_loop(x):
 @pytest.mark.parametrize(
     ("f", "pattern"),
     [
-        (into_an_argument, "assign into an argument"),
         (into_a_captured_array, "a branch of pb.cond captured"),
         (through_a_reshape, "may share memory"),
         (out_of_a_loop, "escaped from the body of pb.fori_loop"),

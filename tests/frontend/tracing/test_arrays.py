@@ -1,0 +1,324 @@
+"""Arrays keep NumPy's meaning in compiled code: their aliases, their views, and what the caller sees of assignments."""
+
+import copy
+import dataclasses
+import functools
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import pullback as pb
+
+X = np.array([0.5, -1.5, 2.0, 3.0])
+CASES = []
+
+
+def case(f):
+    """A function of a vector and a traced integer. It must give what Python gives, and leave the vector the same."""
+    CASES.append(f)
+    return f
+
+
+def assert_same(actual, expected):
+    for got, want in zip(pb.tree.leaves(actual), pb.tree.leaves(expected), strict=True):
+        assert_allclose(got, want, rtol=1e-12, strict=True)
+
+
+def as_python(f, *args, compiled=None):
+    ours, plain = copy.deepcopy(args), copy.deepcopy(args)
+    assert_same(((compiled or pb.jit(f))(*ours), ours), (f(*plain), plain))
+
+
+# Arrays that the function makes
+
+
+@case
+def view_with_a_traced_index(x, k):
+    t = np.zeros((3, 2))
+    row = t[k]
+    t[k, 0] = x[0]
+    row[1] += 4
+    return row, t
+
+
+@case
+def views_made_before_anything_is_traced(x, k):
+    t = np.arange(24.0).reshape(2, 3, 4)
+    views = [t[1, ::-1], t.T[1:3], t.reshape(6, 4)[2:5, 1], t.ravel()[3::5], np.diagonal(t), t[0, 1, 2, ...]]
+    for i, view in enumerate(views[:4] + views[5:]):
+        view += x[i % 4]
+    return t, [view.copy() for view in views]
+
+
+@case
+def reshapes_of_a_traced_array(x, k):
+    y = np.outer(x, x) * 2
+    flat, half = y.ravel(), y[2:].reshape(2, 2, 2)
+    flat[k] = 7
+    half[1, 0] = x[:2]
+    y.flat[::5] += 1
+    return y, flat * 1, half * 1
+
+
+@case
+def containers_and_out(x, k):
+    state, scratch = {"u": np.zeros(4)}, np.empty(4)
+    alias = state["u"]
+    state["u"][:] = x
+    np.multiply(x, alias, out=scratch)
+    np.divide(1, x, out=scratch, where=x > 1)
+    np.add.at(alias, [0, 0, 2, k], scratch)
+    np.dot(np.eye(4)[::-1], x, out=(other := np.ones(4)))
+    return state["u"], other
+
+
+@case
+def methods_that_assign(x, k):
+    a, b, c, d = (np.ones(4) for _ in range(4))
+    a.fill(x[k])
+    np.copyto(b, x, where=x > 0)
+    b.sort()
+    c.put([0, 3, 2], x[:2])
+    np.putmask(d, x > 0, x[::-1])
+    return a, b, c, d, np.asanyarray(d).view()
+
+
+@case
+def rank_0(x, k):
+    bias, total, scalar = np.zeros_like(x[0]), np.array(1.0), x[0]
+    aliases = [bias, total, scalar]
+    for item in aliases:
+        item += x[k]
+    return bias, total, scalar
+
+
+@dataclasses.dataclass
+class Buffers:
+    history: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(40))
+
+
+def record(buffers, i, value):
+    buffers.history[i] += value
+
+
+@case
+def callee_fills_an_attribute_in_a_loop(x, k):
+    buffers = Buffers()
+    for i in range(40):
+        if x[i % 4] > 0:
+            record(buffers, i, x[k] * i)
+    twin = copy.deepcopy(buffers)
+    twin.history[0] = 9
+    return buffers.history, twin.history
+
+
+@case
+def generator_sees_assignments(x, k):
+    def sums(table):
+        for row in table:
+            yield row.sum()
+
+    table = np.zeros((2, 4))
+    pending = sums(table)
+    table[1] = x
+    return list(pending)
+
+
+@case
+def known_values_serve_anything(x, k):
+    shape, mask, words = np.array([2, 2]), np.arange(4) % 2 == 0, np.array(["a", "bc"])
+    shape[0] += 2
+    order = np.arange(4, dtype=np.uint8)
+    np.random.default_rng(0).shuffle(order)
+    spectrum = np.fft.fft(np.arange(4))
+    assert isinstance(shape, np.ndarray) and type(mask) is np.ndarray and words[1] == "bc"
+    scale = [1.0, 2.0, 3.0][shape[1]] if mask.any() else 0
+    return np.broadcast_to(x[mask], shape) * scale, x[order] * spectrum.imag
+
+
+# The caller's arrays
+
+
+@case
+def into_an_argument(x, k):
+    x[1:][k] = 1
+    x *= 2
+    return x.sum()
+
+
+@case
+def into_an_argument_on_some_paths(x, k):
+    for _ in range(k + 2):
+        for i in range(3):
+            if x[i] > x[i + 1]:
+                x[i], x[i + 1] = x[i + 1], x[i] + 1
+
+
+@pytest.mark.parametrize("f", CASES)
+def test_as_python(f):
+    compiled = pb.jit(f)
+    as_python(f, X, 1, compiled=compiled)
+    as_python(f, -X, 2, compiled=compiled)
+
+
+def test_a_debugger_changes_nothing():
+    def debugger(frame, event, argument):
+        if frame.f_code.co_filename == __file__:
+            repr(frame.f_locals)
+            return debugger
+
+    previous = sys.gettrace()
+    sys.settrace(debugger)
+    try:
+        as_python(containers_and_out, X, 1)
+    finally:
+        sys.settrace(previous)
+
+
+def test_uniform_arrays_are_no_data():
+    staged = pb.jit(lambda x: (np.zeros((1000, 1000)) + x) * np.full(1000, 2.0) + np.empty(1000)).stage(1.0)
+    assert not staged.captured
+    assert len(pb.to_text(staged.module)) < 2000
+
+
+def jacobi(steps, a, b):
+    for _ in range(steps):
+        b[1:-1] = (a[:-2] + a[1:-1] + a[2:]) / 3
+        a[1:-1] = (b[:-2] + b[1:-1] + b[2:]) / 3
+
+
+def test_strided_arguments_that_do_not_overlap():
+    ours, plain = (np.arange(18.0).reshape(9, 2) ** 2 for _ in range(2))
+    compiled = pb.jit(jacobi)
+    for _ in range(2):
+        compiled(3, ours[:, 0], ours[::-1, 1])
+        jacobi(3, plain[:, 0], plain[::-1, 1])
+    assert_allclose(ours, plain)
+
+
+def test_arguments_that_cannot_be_assigned_into_are_refused_and_unchanged():
+    compiled, a, frozen = pb.jit(jacobi), np.arange(9.0) ** 2, np.ones(8)
+    frozen.flags.writeable = False
+    compiled(1, np.ones(8), np.ones(8))
+    for args, reason in [((a[1:], a[:-1]), "shares memory"), ((a, a), "shares memory"), ((a[1:], frozen), "read-only")]:
+        with pytest.raises(pb.Error, match=rf"test_arrays.py:\d+: .*{reason}"):
+            compiled(1, *args)
+    with pytest.raises(pb.Error, match="shares memory"):
+        pb.jit(lambda b: jacobi(1, a, b))(a[::-1])
+    assert_array_equal(a, np.arange(9.0) ** 2)
+
+
+def test_a_reshape_is_a_view_only_of_a_contiguous_argument():
+    def f(a):
+        a.reshape(-1)[1] = 9
+
+    as_python(f, np.ones((2, 3)))
+    with pytest.raises(pb.Error, match="contiguous"):
+        pb.jit(f)(np.ones((3, 2)).T)
+
+
+def test_captured_arrays_are_assigned_into_at_each_call():
+    count, log = np.zeros((), int), np.zeros(3)
+
+    @pb.jit
+    def f(x):
+        log[count] = x
+        count[...] += 1
+
+    for x in (4.0, 5.0):
+        f(x)
+    assert (count, log.tolist()) == (2, [4, 5, 0])
+
+
+def test_results_share_memory_as_in_python():
+    table, a = np.arange(4.0), np.ones((3, 2))
+
+    def f(a, k):
+        y = a * 2
+        return a, a.T[1], a[k], table[1:], y, y[0]
+
+    for _ in range(2):
+        same, column, row, tail, y, first = pb.jit(f)(a, 2)
+    assert same is a
+    column[0], row[0], tail[0], first[0] = 5, 6, 7, 8
+    assert (a[0, 1], a[2, 0], table[1], y[0, 0]) == (5, 6, 7, 8)
+
+
+def test_a_scalar_that_is_passed_back_stays_a_scalar():
+    @pb.jit
+    def tick(t):
+        t += 1
+        return t
+
+    times = [0.0]
+    for _ in range(3):
+        times.append(tick(times[-1]))
+    assert times == [0, 1, 2, 3]
+    tick(boxed := np.array(1.0))
+    assert boxed == 2
+
+
+def relax(u, work, rate):
+    work[:] = np.sin(u) * rate
+    u[1:] += work[:-1]
+    return np.sum(u * u)
+
+
+@pytest.mark.parametrize("outer", [lambda f: f, pb.jit], ids=["alone", "jitted"])
+def test_transformations_assign_once(outer):
+    def pure(u):
+        return relax(u.copy(), np.zeros_like(u), 0.5)
+
+    u, work = X.copy(), np.zeros(4)
+    relax(u, work, 0.5)
+    for transform in (
+        pb.grad,
+        pb.hessian,
+        pb.checkpoint,
+        lambda f: lambda u, *rest: pb.vjp(lambda v: f(v, *rest), u)[1](1.0),
+    ):
+        ours = X.copy(), np.zeros(4)
+        assert_same((outer(transform(relax))(*ours, 0.5), ours), (transform(pure)(X), (u, work)))
+
+
+def test_vmap_assigns_along_the_mapped_axis():
+    ours, plain = ([np.outer(X, X[:3]), np.zeros((3, 4))] for _ in range(2))
+    expected = [relax(plain[0][:, i], plain[1][i], 0.5) for i in range(3)]
+    assert_same((pb.vmap(relax, (1, 0, None))(*ours, 0.5), ours), (np.array(expected), plain))
+    with pytest.raises(pb.Error, match="not mapped"):
+        pb.vmap(relax, (1, None, None))(ours[0], np.zeros(4), 0.5)
+
+
+def test_gradient_through_assignments_into_arguments():
+    u = X.copy()
+    pb.check_grad(relax, (u, np.zeros(4), 0.5), order=2)
+    assert_array_equal(u, X)
+
+
+def test_an_argument_of_grad_that_is_also_captured_is_refused():
+    def f(x):
+        return pb.grad(lambda y: relax(y, np.zeros(4), 1.0) * x[1])(x)
+
+    with pytest.raises(pb.Error, match="may share memory"):
+        pb.jit(f)(X.copy())
+
+
+# What NumPy computes from captured arrays
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda x, w: x * (w**2).sum() + w.T[0] * w[1],
+        lambda x, w: x * sum([w, w]) + functools.reduce(np.add, [w, w]),
+        lambda x, w: x * np.array([w[0], w[1], 1, w.max()]),
+    ],
+)
+def test_numpy_on_a_captured_array_follows_it(use):
+    w = X.copy()
+    compiled = pb.jit(lambda x: use(x, w))
+    for _ in range(2):
+        assert_allclose(compiled(X), use(X, w))
+        w *= 10
