@@ -107,7 +107,7 @@ STATEMENTS = """
     x[b] = 0; x[x > 0.5] *= 3; x[i, i] = v; x[[0, 2]] += v
     np.add.at(x, (i, 0), v); np.subtract.at(x, i, 1); np.put_along_axis(x, i[None], 9, 0)
     np.fill_diagonal(x, s); np.copyto(x, v, where=b); x[0].fill(3); x.sort(0)
-    np.put(x, i, u); np.putmask(np.asanyarray(x), b, u); x.view().put(0, s); np.sum(m, 0, out=x[1])
+    np.put(x, i, u); np.putmask(np.asanyarray(x, like=m), b, u); x.view().put(0, s); np.sum(m, 0, out=x[1])
     x.reshape(-1)[0] = 1; y = x[1:].ravel(); x[1] = 2; y += 1; x.flat[::4] = s
     y = x[1:]; y[0] = 5; x[2] = 6; x = x + y.sum()
     y = x.T[::2]; y += 1; np.flip(x)[0, 1] = 8; np.squeeze(x[None], 0)[1] = 2
