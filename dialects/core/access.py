@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from ..tensor.affine import Affine
     from .operators import Primitive
 
-Size: TypeAlias = Any
+AnyExtent: TypeAlias = Any
 """An `int` where it is known. Otherwise whatever has arithmetic and stands for it in the pass that asks."""
-Sizes: TypeAlias = tuple[Size, ...]
-Place: TypeAlias = "Sequence[Affine | Expression]"
+AnyShape: TypeAlias = tuple[AnyExtent, ...]
+Address: TypeAlias = "Sequence[Affine | Expression]"
 """An index into a tensor. Its first positions may be data, as those of a gather are."""
 
 FREE, SIMPLE, DIVISION, COSTLY = 0, 1, 12, 16
@@ -82,12 +82,12 @@ class Apply(Expression):
 class Store(NamedTuple):
     """Where in the result the element of one point goes."""
 
-    place: Place
+    place: Address
     combine: str | None = None
     """The element-wise primitive by which it joins what is there already."""
     identity: float | None = None
     """Given for a reduction, whose result starts as this."""
-    frame: Sequence[tuple[Sizes, Sizes]] = ()
+    frame: Sequence[tuple[AnyShape, AnyShape]] = ()
     """The corner and the extents of each box that no point reaches, and that the second operand fills."""
 
 
@@ -95,30 +95,30 @@ class Measured(Protocol):
     """A `Val` or an `Input`."""
 
     @property
-    def shape(self) -> Sizes: ...
+    def shape(self) -> AnyShape: ...
 
 
 class Reader:
     """What a pass knows of values in the IR. It puts its questions to a primitive through `Input`s."""
 
-    def shape(self, value: SSAValue) -> Sizes:
+    def shape(self, value: SSAValue) -> AnyShape:
         raise NotImplementedError
 
-    def number(self, value: SSAValue) -> Size:
+    def number(self, value: SSAValue) -> AnyExtent:
         """The value of an integer scalar."""
         raise NotImplementedError
 
-    def element(self, value: SSAValue, place: Place) -> Expression:
+    def element(self, value: SSAValue, place: Address) -> Expression:
         raise NotImplementedError
 
-    def step(self, extent: Size) -> Size:
+    def step(self, extent: AnyExtent) -> AnyExtent:
         """0 for an extent that turns out to be 1, and otherwise 1."""
         raise NotImplementedError
 
     def inputs(self, op: Operation) -> list[Input]:
         return [Input(self, operand) for operand in op.operands]
 
-    def result_shape(self, value: SSAValue) -> Sizes:
+    def result_shape(self, value: SSAValue) -> AnyShape:
         """That of a primitive's result."""
         if None not in (static := layout_of(value.type)[0]):
             return static
@@ -135,8 +135,8 @@ class Input:
     value: SSAValue
 
     @property
-    def shape(self) -> Sizes:
+    def shape(self) -> AnyShape:
         return self.reader.shape(self.value)
 
-    def __getitem__(self, place: Place) -> Expression:
+    def __getitem__(self, place: Address) -> Expression:
         return self.reader.element(self.value, place)

@@ -15,7 +15,7 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 
 from ..syntax.operations import parse_operands, parse_signature, print_settings, print_signature
-from .access import Access, Expression, Size, Sizes, Store
+from .access import Access, AnyExtent, AnyShape, Expression, Store
 from .errors import BadType, BadValue, Error, named
 from .settings import Setting, encode
 from .types import Array, DType, compatible, spell
@@ -180,7 +180,7 @@ class Primitive(Operator):
         """`infer(*operands)`: the result's element type. States what it assumes of the operands with `require`."""
         raise NotImplementedError
 
-    def shapes(self, *args: Any, **_: Any) -> Sequence[Sizes]:
+    def shapes(self, *args: Any, **_: Any) -> Sequence[AnyShape]:
         """`shapes(*operands)`: those of the results, by arithmetic alone, since the operands may be any `Measured`."""
         return [args[0].shape]
 
@@ -208,7 +208,7 @@ class Primitive(Operator):
         """Whether an element on demand leaves much of the first operand unread."""
         return False
 
-    def flops(self, *args: Any, **_: Any) -> Size:
+    def flops(self, *args: Any, **_: Any) -> AnyExtent:
         """`flops(*inputs)`: the arithmetic that a profile counts."""
         return 0
 

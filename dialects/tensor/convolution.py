@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.access import Measured, Sizes
+from ..core.access import AnyShape, Measured
 from ..core.errors import BadValue
 from ..core.lanes import Batch, Lanes, any_batched
 from ..core.operators import Cotangents, Primitive
@@ -43,12 +43,12 @@ class Convolving(Primitive):
     def high(self) -> tuple[int, ...]:
         return self.padding[len(self.strides) :]
 
-    def _room(self, image: Sizes, weight: Sizes) -> Sizes:
+    def _room(self, image: AnyShape, weight: AnyShape) -> AnyShape:
         """How far the window can slide along each axis."""
         axes = zip(image[2:], weight[2:], self.low, self.high, self.dilation)
         return tuple(n + (low + high) - ((taps - 1) * gap + 1) for n, taps, low, high, gap in axes)
 
-    def output_shape(self, image: Sizes, weight: Sizes) -> Sizes:
+    def output_shape(self, image: AnyShape, weight: AnyShape) -> AnyShape:
         return image[0], weight[0], *(room // s + 1 for room, s in zip(self._room(image, weight), self.strides))
 
     def require_fit(self, image: Shape, weight: Shape) -> None:
@@ -87,7 +87,7 @@ class ConvOp(Convolving):
         self.require_fit(x.shape, w.shape)
         return require_kind("f", x, w)
 
-    def shapes(self, x: Measured, w: Measured) -> list[Sizes]:
+    def shapes(self, x: Measured, w: Measured) -> list[AnyShape]:
         return [self.output_shape(x.shape, w.shape)]
 
     def evaluate(self, x: Array, w: Array) -> Array:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import tensor as tsr
-from ..core.access import COSTLY, DIVISION, SIMPLE, Access, Apply, Input, Measured, Place, Sizes
+from ..core.access import COSTLY, DIVISION, SIMPLE, Access, Address, AnyShape, Apply, Input, Measured
 from ..core.errors import BadType
 from ..core.lanes import Batch, Lanes
 from ..core.operators import Cotangents, Primitive
@@ -60,7 +59,7 @@ def same_shape(a: Sequence[Extent], b: Sequence[Extent], message: str = "shapes 
     return best_known(a, b)
 
 
-def best_known(*shapes: Sequence[Extent]) -> Sizes:
+def best_known(*shapes: Sequence[Extent]) -> AnyShape:
     """One for shapes that are equal: each extent is an integer if any of them has one there."""
     if len(shapes) == 1:
         return tuple(shapes[0])
@@ -74,12 +73,15 @@ class Elementwise(Primitive):
     function: ClassVar[Callable[..., Any]]
 
     def require_one_shape(self, *operands: Val) -> None:
-        reduce(lambda a, b: a if a == b else same_shape(a, b), [x.shape for x in operands if x.ndim] or [()])
+        shape: Shape = ()
+        for x in operands:
+            if x.ndim and x.shape != shape:
+                shape = same_shape(shape, x.shape) if shape else x.shape
 
-    def shapes(self, *operands: Measured) -> list[Sizes]:
+    def shapes(self, *operands: Measured) -> list[AnyShape]:
         return [best_known(*{shape: None for x in operands if (shape := x.shape)})]
 
-    def element(self, index: Place, *operands: Input) -> Apply:
+    def element(self, index: Address, *operands: Input) -> Apply:
         return Apply(
             layout_of(self.results[0].type)[1], self.short_name(), tuple(x[index] for x in operands), self.cost
         )

@@ -13,7 +13,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
-from ..core.access import FREE, Measured, Sizes
+from ..core.access import FREE, AnyShape, Measured
 from ..core.errors import KINDS, BadType, BadValue, Error, kind_of
 from ..core.operators import Cotangents, Op, Primitive
 from ..core.settings import Int, Text
@@ -71,7 +71,7 @@ class DimOp(Primitive):
         normalize_axis(self.axis, x.ndim)
         return I64
 
-    def shapes(self, x: Measured) -> list[Sizes]:
+    def shapes(self, x: Measured) -> list[AnyShape]:
         return [()]
 
     def fold(self, x: Val) -> Val:

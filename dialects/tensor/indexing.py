@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..core.access import COSTLY, Access, Expression, Input, Measured, Place, Sizes, Store
+from ..core.access import COSTLY, Access, Address, AnyShape, Expression, Input, Measured, Store
 from ..core.errors import BadIndex
 from ..core.lanes import Batch, Lanes, with_lane_numbers
 from ..core.operators import Cotangents, Primitive
@@ -55,11 +55,11 @@ def _require_selection(x: Val, indices: Sequence[Val]) -> None:
         require_indices(index, axis, size)
 
 
-def _selected_shape(x: Measured, indices: Sequence[Measured]) -> Sizes:
+def _selected_shape(x: Measured, indices: Sequence[Measured]) -> AnyShape:
     return best_known(*(index.shape for index in indices)) + x.shape[len(indices) :]
 
 
-def _selected_place(point: Place, indices: Sequence[Input]) -> Place:
+def _selected_place(point: Address, indices: Sequence[Input]) -> Address:
     rank = len(indices[0].shape)
     return (*(index[point[:rank]] for index in indices), *point[rank:])
 
@@ -74,10 +74,10 @@ class GatherOp(Primitive):
         _require_selection(x, indices)
         return x.dtype
 
-    def shapes(self, x: Measured, *indices: Measured) -> list[Sizes]:
+    def shapes(self, x: Measured, *indices: Measured) -> list[AnyShape]:
         return [_selected_shape(x, indices)]
 
-    def element(self, index: Place, x: Input, *indices: Input) -> Expression:
+    def element(self, index: Address, x: Input, *indices: Input) -> Expression:
         return x[_selected_place(index, indices)]
 
     def reads_part(self) -> bool:
@@ -104,7 +104,7 @@ class Scatter(Primitive):
         same_shape(_selected_shape(base, indices), update.shape, "expected updates of the shape {}, found {}")
         return require_kind("fi" if self.combine else "fib", base, update)
 
-    def store(self, point: Place, base: Input, update: Input, *indices: Input) -> Store:
+    def store(self, point: Address, base: Input, update: Input, *indices: Input) -> Store:
         return Store(_selected_place(point, indices), self.combine)
 
     def batch(self, size: Extent, *operands: Lanes) -> Batch:

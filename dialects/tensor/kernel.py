@@ -12,7 +12,7 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 
 from .. import tensor as tsr
-from ..core.access import FREE, Access, Measured, Size, Sizes
+from ..core.access import FREE, Access, AnyExtent, AnyShape, Measured
 from ..core.errors import BadType
 from ..core.operators import Cotangents, Op, Primitive, Routine
 from ..core.settings import Flag, Int
@@ -109,10 +109,10 @@ class Winograd(Routine):
         )
 
     @staticmethod
-    def pixels(x: Measured) -> Sizes:
+    def pixels(x: Measured) -> AnyShape:
         return x.shape[0], x.shape[1] - 2, x.shape[2] - 2
 
-    def flops(self, x: Measured, other: Measured) -> Size:
+    def flops(self, x: Measured, other: Measured) -> AnyExtent:
         """Those of the direct method."""
         return 18 * tsr.product([*self.pixels(x), x.shape[3], self.shapes(x, other)[0][3]])
 
@@ -133,7 +133,7 @@ class WinogradOp(Winograd):
         tsr.require(fits, "the weight {} does not fit the image {}", w.shape, x.shape)
         return tsr.require_kind("f", x, w)
 
-    def shapes(self, x: Measured, w: Measured) -> list[Sizes]:
+    def shapes(self, x: Measured, w: Measured) -> list[AnyShape]:
         return [(*self.pixels(x), w.shape[self.adjoint])]
 
     def evaluate(self, x: Array, w: Array) -> Array:
@@ -152,7 +152,7 @@ class WinogradWeightGradOp(Winograd):
         tsr.same_shape(self.pixels(x), dy.shape[:3])
         return tsr.require_kind("f", x, dy)
 
-    def shapes(self, x: Measured, dy: Measured) -> list[Sizes]:
+    def shapes(self, x: Measured, dy: Measured) -> list[AnyShape]:
         return [(x.shape[3], 3, 3, dy.shape[3])]
 
     def evaluate(self, x: Array, dy: Array) -> Array:

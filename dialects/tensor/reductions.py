@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..core.access import Access, Apply, Expression, Input, Measured, Size, Sizes, Store
+from ..core.access import Access, AnyExtent, AnyShape, Apply, Expression, Input, Measured, Store
 from ..core.errors import BadValue
 from ..core.lanes import Batch, Lanes
 from ..core.operators import Cotangents, Primitive
@@ -43,7 +43,7 @@ class Reduction(Primitive):
     def infer(self, x: Val) -> DType:
         return require_kind(self.combine.kinds, x)
 
-    def shapes(self, x: Measured) -> list[Sizes]:
+    def shapes(self, x: Measured) -> list[AnyShape]:
         return [tuple(x.shape[axis] for axis in self.kept(len(x.shape)))]
 
     @property
@@ -136,7 +136,7 @@ class ContractOp(Primitive):
             raise BadValue(f'expected a spec like "mk,kn->mn", with no letter twice in a term; found "{self.spec}"')
         return match[1], match[2], match[3]
 
-    def extents(self, a: Measured, b: Measured) -> dict[str, Size]:
+    def extents(self, a: Measured, b: Measured) -> dict[str, AnyExtent]:
         """For each letter, the better known."""
         extents = dict(zip(self.terms[0], a.shape))
         return extents | {c: n for c, n in zip(self.terms[1], b.shape) if isinstance(n, int) or c not in extents}
@@ -151,10 +151,10 @@ class ContractOp(Primitive):
             require(self.spec.count(letter) > 1, 'the letter "{}" stands in only one term', letter)
         return require_kind("fi", a, b)
 
-    def shapes(self, a: Measured, b: Measured) -> list[Sizes]:
+    def shapes(self, a: Measured, b: Measured) -> list[AnyShape]:
         return [tuple(map(self.extents(a, b).get, self.terms[2]))]
 
-    def flops(self, a: Measured, b: Measured) -> Size:
+    def flops(self, a: Measured, b: Measured) -> AnyExtent:
         return 2 * math.prod(self.extents(a, b).values())
 
     def batch(self, size: Extent, a: Lanes, b: Lanes) -> Batch:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core.access import FREE, SIMPLE, Access, Expression, Input, Measured, Sizes, Store
+from ..core.access import FREE, SIMPLE, Access, AnyShape, Expression, Input, Measured, Store
 from ..core.errors import BadType, BadValue
 from ..core.lanes import AlongAxis, Batch, Lanes
 from ..core.operators import Cotangents, Primitive
@@ -228,7 +228,7 @@ class IotaOp(Primitive):
         checked_shape([extent(n)])
         return I64
 
-    def shapes(self, n: Measured) -> list[Sizes]:
+    def shapes(self, n: Measured) -> list[AnyShape]:
         return [(number_of(n),)]
 
     def element(self, index: Index, n: Input) -> Affine:
@@ -261,7 +261,7 @@ class PadOp(Primitive):
         checked_shape(*self.shapes(x, fill))
         return require_kind("fib", x, fill)
 
-    def shapes(self, x: Measured, fill: Measured) -> list[Sizes]:
+    def shapes(self, x: Measured, fill: Measured) -> list[AnyShape]:
         return [tuple(n + (low + high) for n, low, high in zip(x.shape, self.low, self.high))]
 
     def store(self, point: Index, x: Input, fill: Input) -> Store:
@@ -315,7 +315,7 @@ class ConcatenateOp(Primitive, AlongAxis):
         normalize_axis(self.axis, first.ndim)
         return require_kind("fib", first, *others)
 
-    def shapes(self, *parts: Measured) -> list[Sizes]:
+    def shapes(self, *parts: Measured) -> list[AnyShape]:
         return [replaced(best_known(*(x.shape for x in parts)), self.axis, sum(x.shape[self.axis] for x in parts))]
 
     def starts(self, parts: Sequence[Val]) -> list[Extent]:

@@ -15,7 +15,7 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
 from .. import tensor as tsr
-from ..core.access import FREE, Access, Expression, Input, Measured, Size, Sizes, Store
+from ..core.access import FREE, Access, AnyExtent, AnyShape, Expression, Input, Measured, Store
 from ..core.errors import BadIndex, BadType, BadValue
 from ..core.lanes import Batch, Lanes, any_batched, with_lane_numbers
 from ..core.operators import Cotangents, Primitive
@@ -55,7 +55,7 @@ def dynamic_numbers(operands: Sequence[Any], *lists: Sequence[int]) -> Iterator[
     return iter([number_of(n) for n in operands])
 
 
-def number_of(scalar: object) -> Size:
+def number_of(scalar: object) -> AnyExtent:
     """An integer operand, in the form that suits whoever gave it."""
     if isinstance(scalar, Input):
         return scalar.reader.number(scalar.value)
@@ -146,7 +146,7 @@ class ViewOp(Indexed):
         require_in_bounds(index, checked_shape(shape), x.shape)
         return x.dtype
 
-    def shapes(self, x: Measured, *numbers: Measured) -> list[Sizes]:
+    def shapes(self, x: Measured, *numbers: Measured) -> list[AnyShape]:
         return [merge_dynamic(self.shape, map(number_of, numbers[len(numbers) - self.shape.count(DYNAMIC) :]))]
 
     def element(self, index: Index, x: Input, *numbers: Input) -> Expression:
@@ -371,7 +371,7 @@ class Shaped(Primitive):
         shape = [DYNAMIC if n == -1 else n for n in self.shape]
         return merge_dynamic(shape, dynamic_numbers(numbers, shape))
 
-    def shapes(self, *operands: Measured) -> list[Sizes]:
+    def shapes(self, *operands: Measured) -> list[AnyShape]:
         return [self.decode(operands[len(operands) - self.shape.count(-1) :])]
 
     @staticmethod
@@ -420,7 +420,7 @@ class ShapeCastOp(Reshaping, Identity):
         same_shape(self.decode(numbers), x.shape, "expected the shape {}, found {}")
         return x.dtype
 
-    def shapes(self, *operands: Measured) -> list[Sizes]:
+    def shapes(self, *operands: Measured) -> list[AnyShape]:
         return [best_known(self.decode(operands[1:]), operands[0].shape)]
 
     def fold(self, x: Val, *numbers: Val) -> Val | None:

@@ -9,7 +9,7 @@ from typing import Any, cast
 from xdsl.ir import SSAValue
 
 from ...dialects import tensor as tsr
-from ...dialects.core.access import Access, Expression, Place, Reader, Store, iterated
+from ...dialects.core.access import Access, Address, Expression, Reader, Store, iterated
 from ...dialects.core.operators import Primitive
 from ...dialects.core.types import I64, DType, layout_of
 from ...dialects.tensor.affine import Affine, Index, compose, indices, is_injective
@@ -35,7 +35,7 @@ class Description(Reader):
         self.ordered: set[int] = set()
         self.places: list[tuple[Reg | None, Affine]] = []
         self._shapes: dict[SSAValue, tuple[Number, ...]] = {}
-        self._expressions: dict[tuple[SSAValue, Place], Expression] = {}
+        self._expressions: dict[tuple[SSAValue, Address], Expression] = {}
 
     def number(self, value: SSAValue) -> Number:
         op = value.owner
@@ -109,7 +109,7 @@ class Description(Reader):
         self.places.append((data, position))
         return Read(dtype, len(self.places) - 1)
 
-    def _in_memory(self, dtype: DType, memory: Strided, place: Place) -> Read:
+    def _in_memory(self, dtype: DType, memory: Strided, place: Address) -> Read:
         position = _position(memory.strides, [i if isinstance(i, Affine) else Affine() for i in place])
         jumps = tuple((i, stride) for i, stride in zip(place, memory.strides) if isinstance(i, Expression))
         return replace(self._read(dtype, memory.data, position), jumps=jumps)
@@ -132,13 +132,13 @@ class Description(Reader):
                     return False
         return True
 
-    def element(self, value: SSAValue, place: Place) -> Expression:
+    def element(self, value: SSAValue, place: Address) -> Expression:
         key = value, tuple(place) if self.shape(value) else ()
         if key not in self._expressions:
             self._expressions[key] = self._build(*key)
         return self._expressions[key]
 
-    def _build(self, value: SSAValue, place: Place) -> Expression:
+    def _build(self, value: SSAValue, place: Address) -> Expression:
         op, dtype, index = value.owner, dtype_of(value), tuple(i for i in place if isinstance(i, Affine))
         if len(index) < len(place):
             return self._in_memory(dtype, self.memory(value), place)

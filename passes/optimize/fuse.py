@@ -13,7 +13,7 @@ from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 from xdsl.passes import ModulePass
 
 from ...dialects import tensor as tsr
-from ...dialects.core.access import Access, Reader, Size, Sizes, access_of, iterated, reads_in_step
+from ...dialects.core.access import Access, AnyExtent, AnyShape, Reader, access_of, iterated, reads_in_step
 from ...dialects.core.operators import Primitive
 from ...dialects.core.types import layout_of
 from ...dialects.graph.control import YieldOp
@@ -42,18 +42,18 @@ class _Shapes(Reader):
     """Symbolic shapes, good only for telling that two are equal."""
 
     def __init__(self, function: func.FuncOp) -> None:
-        self.known: dict[SSAValue, Sizes] = {}
+        self.known: dict[SSAValue, AnyShape] = {}
         for op in function.walk():
             if isinstance(op, Primitive) and op.access is not Access.OPAQUE:
                 self.known[op.results[0]] = self.result_shape(op.results[0])
 
-    def shape(self, value: SSAValue) -> Sizes:
+    def shape(self, value: SSAValue) -> AnyShape:
         if value not in self.known:
             shape = enumerate(layout_of(value.type)[0])
             self.known[value] = tuple(Affine(0, {hash((value, axis)): 1}) if n is None else n for axis, n in shape)
         return self.known[value]
 
-    def number(self, value: SSAValue) -> Size:
+    def number(self, value: SSAValue) -> AnyExtent:
         op = value.owner
         return self.shape(op.operands[0])[op.axis] if isinstance(op, tsr.DimOp) else Affine(0, {id(value): 1})
 
@@ -62,7 +62,7 @@ class _Shapes(Reader):
 class _Kernel:
     place: Operation
     """It runs just before this operation."""
-    domain: Sizes
+    domain: AnyShape
     roots: list[Primitive]
     body: dict[Operation, None] = field(default_factory=dict)
     """In an order of definitions before uses."""

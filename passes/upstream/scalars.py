@@ -63,14 +63,13 @@ def _round_half_away(x: Val) -> Val:
 
 
 _SAME_NAME = "acos acosh asin asinh atan atan2 atanh ceil copysign cos cosh erf exp expm1 floor log log10 log1p log2"
-_SAME_NAME += " sin sinh sqrt tan tanh trunc"
+_SAME_NAME += " cbrt sin sinh sqrt tan tanh trunc"
 
 FUNCTIONS: dict[str, Callable[..., Val]] = {
     **{f"math.{name}": getattr(tsr, name) for name in _SAME_NAME.split()},
     **{f"arith.{name}{kind}": getattr(tsr, name) for name in ("add", "sub", "mul") for kind in "fi"},
     "math.absf": tsr.abs_,
     "math.absi": tsr.abs_,
-    "math.cbrt": lambda x: tsr.copysign(tsr.PowOp.build(tsr.abs_(x), 1 / 3), x),
     "math.exp2": lambda x: tsr.PowOp.build(2.0, x),
     "math.fma": lambda a, b, c: a * b + c,
     "math.fpowi": lambda x, n: tsr.PowOp.build(x, n.astype(x.dtype)),
