@@ -30,7 +30,7 @@ def check_derivatives(f, x, *cases, **options):
         assert_allclose(value, plain, rtol=1e-12)
         assert_allclose(np.sum(gradient * direction), (above[0] - below[0]) / (2 * STEP), rtol=1e-6, atol=1e-8)
         assert_allclose(curvature, (above[2] - below[2]) / (2 * STEP), rtol=1e-6, atol=1e-7)
-        assert np.any(gradient)
+        assert np.any(gradient) and np.isfinite([gradient, curvature]).all()
 
 
 def vector(n, seed=0):

@@ -224,25 +224,13 @@ class Batcher(Rebuilder):
         arithmetic = (tsr.Elementwise, tsr.ConstantOp)
         if not all(isinstance(x, arithmetic) or not x.next_op for region in op.regions for x in region.block.ops):
             raise NoRule
-        captured = dict(zip(free_values(op), self.lanes(free_values(op))))
-        if not all(isinstance(x.type, TensorType) for x in captured) or any(map(is_dynamic, op.result_types)):
+        if not all(isinstance(x.type, TensorType) for x in free_values(op)) or any(map(is_dynamic, op.result_types)):
             raise NoRule
-
-        def where(mask: Val, a: Lanes, b: Lanes) -> Val:
-            return tsr.select(Lanes(mask, True).aligned(len(a.shape)), a.stacked(self.size), b.stacked(self.size))
-
-        def arm(block: Block, mask: Val) -> list[Lanes]:
-            inner = Batcher(self.builder, self.symbols, self.size, {})
-            for source, x in captured.items():
-                # A lane that does not take this arm may meet NaN in it. That must not flow back into its inputs.
-                if x.value.dtype.kind == "f" and x.value.known is None:
-                    x = Lanes(where(mask, x, x._replace(value=stop_gradient(x.value))), True)
-                inner.values[source] = x.value
-                inner.batched.update([source] * x.batched)
-            return inner.run(block, [])
-
-        mask = self.values[op.operands[0]]
-        return [where(mask, *pair) for pair in zip(arm(op.regions[0].block, mask), arm(op.regions[1].block, ~mask))]
+        (mask,), (then, otherwise) = self.lanes(op.operands), (self.run(region.block, []) for region in op.regions)
+        return [
+            tsr.select(mask.aligned(len(a.shape)), a.stacked(self.size), b.stacked(self.size))
+            for a, b in zip(then, otherwise)
+        ]
 
     def _loop(self, op: Loop) -> list[Val]:
         builder, count = self.builder, len(op.initial)

@@ -11,6 +11,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ....dialects import tensor as tsr
 from ....dialects.autodiff import CheckpointOp, CustomVjpOp, StopGradientOp
 from ....dialects.core.operators import Operator
+from ....dialects.core.types import is_float_tensor, layout_of
 from ....dialects.graph.control import IfOp, yielded
 from ....dialects.graph.functions import LambdaOp, free_values
 from ....dialects.graph.loops import Loop
@@ -43,7 +44,14 @@ class Activity:
         self._users: defaultdict[Hashable, list[Hashable]] = defaultdict(list)
         self._sources: defaultdict[Hashable, list[Hashable]] = defaultdict(list)
         self._referencing: set[Operation] = set()
+        self._pointwise: defaultdict[Hashable, list[Hashable]] = defaultdict(list)
+        self._chosen: list[SSAValue] = []
+        self._mixed: set[SSAValue] = set()
+        self.listed: set[SSAValue] = set()
+        """Tensors whose rows were values of their own, and so can be unused one by one."""
         self._visit(body)
+        self.masked = self._masked() - set(body.args)
+        """The tensors whose cotangents keep a mask between blocks. For any other that is not worth its cost."""
         shared = [MEMORY] if memory else []
         varied = _closure(self._users, [*(body.args[i] for i in inputs), *shared])
         self.active = varied & _closure(self._sources, [*(yielded(body)[i] for i in outputs), *shared])
@@ -59,6 +67,22 @@ class Activity:
     def involves(self, op: Operation) -> bool:
         return self.changes_shadows(op) or not self.active.isdisjoint(op.results)
 
+    def _masked(self) -> set[Hashable]:
+        """Those that are listed, or that reach one side of a `select` and have only element-wise uses."""
+        edges = {x: sources for x, sources in self._pointwise.items() if x not in self._mixed}
+        found = _closure(edges, self._chosen) - self._mixed | self.listed
+        return {x for x in found if isinstance(x, SSAValue) and is_float_tensor(x.type) and layout_of(x.type)[0]}
+
+    def _note_operator(self, op: Operator) -> None:
+        if op.pointwise or isinstance(op, tsr.StretchOp):
+            self._pointwise[op.results[0]] += op.operands
+            self._chosen += op.operands[1:] if isinstance(op, tsr.SelectOp) else ()
+        else:
+            self._mixed.update(op.operands)
+        of_rows = isinstance(op, tsr.ConcatenateOp) and all(layout_of(x.type)[0][op.axis] == 1 for x in op.operands)
+        if of_rows or (op.linear and not isinstance(op, tsr.Elementwise) and not self.listed.isdisjoint(op.operands)):
+            self.listed.update(op.results)
+
     def _flow(self, sources: Iterable[Hashable], users: Iterable[Hashable]) -> None:
         """Each of the users depends on each of the sources."""
         has = self._tangents.has
@@ -71,6 +95,7 @@ class Activity:
     def _pass(self, sources: Iterable[SSAValue], users: Iterable[SSAValue]) -> None:
         for source, user in zip(sources, users, strict=True):
             self._flow([source], [user])
+            self._pointwise[user].append(source)
 
     def _visit(self, block: Block) -> bool:
         """Gives whether the block uses references."""
@@ -81,16 +106,18 @@ class Activity:
     def _visit_op(self, op: Operation) -> bool:
         symbols = self._tangents.symbols
         match op:
-            case tsr.Flat() | StopGradientOp() | LambdaOp():
+            case tsr.Flat() | tsr.DimOp() | StopGradientOp() | LambdaOp():
                 pass
             case Operator():
                 self._flow(op.operands, op.results)
+                self._note_operator(op)
             case IfOp():
                 for region in op.regions:
                     self._pass(yielded(region.block), op.results)
                 return any([self._visit(region.block) for region in op.regions])  # noqa: C419 - visits both
             case Loop():
                 carried = op.carried(op.body)
+                self.listed.update(op.stacks)
                 self._pass(op.initial, carried)
                 self._pass(yielded(op.body), [*carried, *op.stacks])
                 self._pass(carried, op.results[: len(carried)])

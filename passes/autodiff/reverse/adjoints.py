@@ -1,15 +1,15 @@
-"""The running totals of cotangents in one backward block. A value that has none has a symbolic zero."""
+"""The running totals of cotangents in one backward block. A value that has none is known to be unused."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Self
 
-from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Block, SSAValue
 
 from ....dialects import tensor as tsr
 from ....dialects.autodiff import SHADOWS
 from ....dialects.core.value import Val
+from .presence import Cotangent, Parcel
 
 if TYPE_CHECKING:
     from .sweep import Sweep
@@ -29,9 +29,9 @@ class Adjoints:
         self.sweep = sweep
         self.shadows = shadows
         """The table that holds the cotangents of references, if any matter."""
-        self.threaded: dict[SSAValue, Val] = {}
+        self.threaded: dict[SSAValue, Parcel] = {}
         """The block arguments that bring in the totals of values from outside."""
-        self._totals: dict[SSAValue, Val] = {}
+        self._totals: dict[SSAValue, Cotangent] = {}
         self._block: Block | None = None
 
     @classmethod
@@ -44,28 +44,41 @@ class Adjoints:
     def has(self, value: SSAValue) -> bool:
         return uncast(value) in self._totals
 
-    def take(self, value: SSAValue) -> Val | None:
+    def take(self, value: SSAValue) -> Cotangent | None:
         """Removes the total so far."""
-        key = uncast(value)
-        if self._block is not None and key not in self.sweep.local and key not in self.threaded:
-            argument = self._block.insert_arg(self.sweep.tangents.of(key.type), len(self._block.args))
-            self._totals[key] = self.threaded[key] = self.sweep.builder.wrap(argument)
+        key, sweep = uncast(value), self.sweep
+        if self._block is not None and key not in sweep.local and key not in self.threaded:
+            types = sweep.tangents.parcel_types(key.type, key in sweep.activity.masked)
+            self.threaded[key] = [sweep.builder.wrap(self._block.insert_arg(t, len(self._block.args))) for t in types]
+            self._totals[key] = Cotangent.received(self.threaded[key])
         return self._totals.pop(key, None)
 
-    def take_dense(self, value: SSAValue) -> Val:
-        """Removes the total so far, and gives it even if it is zero."""
-        total = self.take(value)
-        return self.sweep.tangents.zero_like(self.sweep.values[value]) if total is None else total
+    def take_value(self, value: SSAValue) -> Val | None:
+        """For a place where absence cannot follow: a reference, or the user."""
+        return None if (total := self.take(value)) is None else total.cleaned().value
 
-    def take_shaped(self, value: SSAValue) -> Val:
-        """As `take_dense`, with the very extents of the forward value."""
-        total, primal = self.take_dense(value), self.sweep.values[value]
-        return tsr.with_shape(total, primal.shape) if isinstance(primal.type, TensorType) else total
+    def take_dense(self, value: SSAValue) -> Cotangent:
+        """Removes the total so far, and gives zeros if it is absent."""
+        return self.take(value) or Cotangent.absent(self.sweep.tangents.zero_like(self.sweep.values[value]))
 
-    def add(self, value: SSAValue, cotangent: Val) -> None:
-        if value in self.sweep.activity.active:
+    def take_shaped(self, value: SSAValue) -> Cotangent:
+        """As `take_dense`, for a tensor, with the very extents of the forward value."""
+        total, shape = self.take_dense(value), self.sweep.values[value].shape
+        conditions = (c._replace(test=tsr.with_shape(c.test, shape)) if c.test.ndim else c for c in total.conditions)
+        return Cotangent(tsr.with_shape(total.value, shape), tuple(conditions), total.clean)
+
+    def send(self, value: SSAValue, with_counts: bool | None = None) -> list[Val]:
+        """Removes the total so far, for another block to go on with."""
+        masked = uncast(value) in self.sweep.activity.masked
+        return self.take_dense(value).parcel(masked if with_counts is None else with_counts)
+
+    def receive(self, value: SSAValue, parcel: Parcel) -> None:
+        self.add(value, Cotangent.received(parcel))
+
+    def add(self, value: SSAValue, cotangent: Cotangent) -> None:
+        if value in self.sweep.activity.active and not cotangent.is_absent():
             total = self.take(value)
-            self._totals[uncast(value)] = cotangent if total is None else self.sweep.tangents.add(total, cotangent)
+            self._totals[uncast(value)] = cotangent if total is None else total.plus(cotangent, self.sweep.tangents.add)
 
     def move(self, source: SSAValue, target: SSAValue) -> None:
         if (total := self.take(source)) is not None:

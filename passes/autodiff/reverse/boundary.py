@@ -12,6 +12,7 @@ from ....dialects.core.types import AdtType
 from ....dialects.core.value import Val
 from ....dialects.graph.data import pack, switch, unpack
 from ....dialects.graph.functions import call
+from .presence import Cotangent
 from .tangents import Tangents, type_name
 
 
@@ -42,7 +43,7 @@ class Boundary:
 
         def fill(variant: str, fields: list[Val], value: Val, *mirror: Val) -> Val:
             floats = [x for x in fields if tangents.has(x.type)]
-            parts = dict(zip(floats, tangents.unpack(mirror[0], variant, floats))) if floats else {}
+            parts = {x: g.value for x, g in zip(floats, tangents.unpack(mirror[0], variant, floats))} if floats else {}
             filled = [self.gradient(x, parts.get(x)) for x in fields]
             return pack(value.builder, value.type, variant, filled, [x.type for x in fields])
 
@@ -56,7 +57,7 @@ class Boundary:
             return tangents.zero_like(value)
 
         def mirror(variant: str, fields: list[Val], value: Val) -> Val:
-            parts = [self._mirrored(verb, x, leaf) for x in fields if tangents.has(x.type)]
+            parts = [Cotangent(self._mirrored(verb, x, leaf)) for x in fields if tangents.has(x.type)]
             return tangents.pack(value.builder, value.type, variant, parts)
 
         return self._by_variant(verb, [value], tangents.of(value.type), mirror)

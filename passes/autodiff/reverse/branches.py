@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from xdsl.ir import Attribute, Region
@@ -13,6 +14,7 @@ from ....dialects.graph.control import IfOp
 from ....dialects.graph.data import pack, unpack
 from ...rewriting.rebuild import placeholder
 from .adjoints import Adjoints
+from .presence import regrouped
 from .residuals import Halves, is_stackable
 
 if TYPE_CHECKING:
@@ -33,7 +35,8 @@ def _slots(saved: Sequence[Val]) -> dict[tuple[Attribute, int], Val]:
 
 def reverse_if(sweep: Sweep, op: IfOp) -> Reversal:
     builder, condition, count = sweep.builder, sweep.values[op.operands[0]], len(op.results)
-    seeded, symbols = sweep.activity.among(op.results), sweep.program.symbols
+    symbols, activity = sweep.program.symbols, sweep.activity
+    seeded = {i: op.results[i] in activity.masked for i in activity.among(op.results)}
     arms = [Halves(sweep, region.block, seeded) for region in op.regions]
     # Small residuals leave as extra results, with zeros from the other arm. Any other needs a record.
     boxed = not all(is_stackable(x.type) for arm in arms for x in arm.saved)
@@ -52,8 +55,8 @@ def reverse_if(sweep: Sweep, op: IfOp) -> Reversal:
     results = builder.insert(IfOp.create(operands=[condition.ssa], result_types=types, regions=regions))
 
     def backward(adjoints: Adjoints) -> None:
-        seeds = [adjoints.take_dense(op.results[i]) for i in seeded]
-        totals = {value: adjoints.take_dense(value) for value in dict.fromkeys(arms[0].threaded + arms[1].threaded)}
+        seeds = [adjoints.send(op.results[i]) for i in seeded]
+        totals = {value: adjoints.send(value) for value in dict.fromkeys(arms[0].threaded + arms[1].threaded)}
 
         def run(name: str, arm: Halves) -> list[Val]:
             if boxed:
@@ -61,10 +64,10 @@ def reverse_if(sweep: Sweep, op: IfOp) -> Reversal:
             else:
                 loaded = [results[count + slots.index(slot)] for slot in _slots(arm.saved)]
             _, updated = arm.backward(builder, dict(zip(arm.saved, loaded)), adjoints.shadows, seeds, totals)
-            return list(updated.values())
+            return list(chain(*updated.values()))
 
         updated = builder.if_(condition, lambda: run(ARMS[0], arms[0]), lambda: run(ARMS[1], arms[1]))
-        for value, total in zip(totals, updated):
-            adjoints.add(value, total)
+        for value, total in zip(totals, regrouped(updated, totals.values())):
+            adjoints.receive(value, total)
 
     return results[:count], backward

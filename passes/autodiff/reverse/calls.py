@@ -2,10 +2,13 @@
 
 f_forward(arguments) -> results, tape
 f_backward(tape, [shadows], cotangents of results, totals of arguments) -> totals of arguments
+
+Each cotangent and total comes with the flag that says whether it is present.
 """
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from xdsl.dialects import func
@@ -19,6 +22,7 @@ from ....dialects.graph.data import pack, unpack
 from ....dialects.graph.functions import call
 from ...rewriting.rebuild import rebuilder
 from .adjoints import Adjoints
+from .presence import Parcel, pairs
 from .residuals import Halves
 
 if TYPE_CHECKING:
@@ -42,8 +46,8 @@ class Split:
         takes, gives = pattern.function.function_type.inputs.data, pattern.function.function_type.outputs.data
         self.program, self.pattern = program, pattern
         self.tape = symbols.reserve_type(f"{name}_tape")
-        seeds = [program.tangents.of(gives[i]) for i in pattern.outputs]
-        totals = [program.tangents.of(takes[i]) for i in pattern.inputs]
+        seeds = [t for i in pattern.outputs for t in program.tangents.parcel_types(gives[i], False)]
+        totals = [t for i in pattern.inputs for t in program.tangents.parcel_types(takes[i], False)]
         self.forward = symbols.reserve(f"{name}_forward"), FunctionType.from_lists(takes, [*gives, self.tape])
         inputs = [self.tape, *[SHADOWS] * pattern.memory, *seeds, *totals]
         self.backward = symbols.reserve(f"{name}_backward"), FunctionType.from_lists(inputs, totals)
@@ -51,7 +55,8 @@ class Split:
     def define(self) -> None:
         (function, inputs, outputs, memory), symbols = self.pattern, self.program.symbols
         body = function.body.block
-        halves = Halves(self.program.sweep(rebuilder(Expand.UNRULED), body, inputs, outputs, memory), body, outputs)
+        sweep = self.program.sweep(rebuilder(Expand.UNRULED), body, inputs, outputs, memory)
+        halves = Halves(sweep, body, dict.fromkeys(outputs, False))
         fields = [x.type for x in halves.saved]
         symbols.define_type(self.tape, {SAVED: fields})
 
@@ -62,8 +67,9 @@ class Split:
         def backward(builder: Builder, tape: Val, *given: Val) -> list[Val]:
             shadows, given = (given[0], given[1:]) if memory else (None, given)
             loaded = dict(zip(halves.saved, unpack(tape, SAVED, fields)))
-            totals = dict[SSAValue, Val](zip((body.args[i] for i in inputs), given[len(outputs) :]))
-            return list(halves.backward(builder, loaded, shadows, given[: len(outputs)], totals)[1].values())
+            parcels = pairs(given)
+            totals = dict[SSAValue, Parcel](zip((body.args[i] for i in inputs), parcels[len(outputs) :]))
+            return list(chain(*halves.backward(builder, loaded, shadows, parcels[: len(outputs)], totals)[1].values()))
 
         symbols.define_function(*self.forward, function.location, forward, halves.forward)
         symbols.define_function(*self.backward, function.location, backward)
@@ -81,9 +87,9 @@ def reverse_call(sweep: Sweep, op: func.CallOp) -> Reversal:
 
     def backward(adjoints: Adjoints) -> None:
         shadows = [adjoints.shadows] if pattern.memory and adjoints.shadows is not None else []
-        seeds = [adjoints.take_dense(op.results[i]) for i in outputs]
-        totals = [adjoints.take_dense(op.operands[i]) for i in inputs]
-        for i, total in zip(inputs, call(builder, *split.backward, [tape, *shadows, *seeds, *totals])):
-            adjoints.add(op.operands[i], total)
+        sources = [*(op.results[i] for i in outputs), *(op.operands[i] for i in inputs)]
+        given = [x for source in sources for x in adjoints.send(source, with_counts=False)]
+        for i, total in zip(inputs, pairs(call(builder, *split.backward, [tape, *shadows, *given]))):
+            adjoints.receive(op.operands[i], total)
 
     return results, backward

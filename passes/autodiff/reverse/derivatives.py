@@ -12,6 +12,7 @@ from ....dialects.graph.functions import function_type, lambda_
 from ...rewriting.rebuild import Rebuilder
 from ..questions import lambda_of
 from .adjoints import Adjoints
+from .presence import Cotangent
 from .sweep import Differentiation, backward_location
 
 
@@ -28,9 +29,9 @@ def derive(program: Differentiation, outer: Rebuilder, op: Derivative) -> list[V
     def gradients(seeds: Sequence[Val]) -> list[Val]:
         adjoints = Adjoints(sweep, shadows(builder) if sweep.activity.memory else None)
         for i, seed in zip(outputs, seeds):
-            adjoints.add(yielded(body)[i], seed)
+            adjoints.add(yielded(body)[i], Cotangent(seed))
         sweep.reverse(adjoints)
-        return [boundary.gradient(arguments[i], adjoints.take(body.args[i])) for i in inputs]
+        return [boundary.gradient(arguments[i], adjoints.take_value(body.args[i])) for i in inputs]
 
     if isinstance(op, GradOp):
         return [*results, *gradients([boundary.ones(results[i]) for i in outputs])]

@@ -14,6 +14,7 @@ from ....dialects.graph.control import yielded
 from ....dialects.graph.functions import free_values
 from ..questions import lambda_of, uses_references
 from .adjoints import Adjoints
+from .presence import Cotangent, present_with
 
 if TYPE_CHECKING:
     from .sweep import Reversal, Sweep
@@ -65,9 +66,11 @@ def reverse_custom(sweep: Sweep, op: CustomVjpOp) -> Reversal:
 
     def backward(adjoints: Adjoints) -> None:
         floats = with_floats(op.result_types, symbols)
-        cotangents = [boundary.gradient(results[i], adjoints.take(op.results[i])) for i in floats]
+        taken = [adjoints.take_dense(op.results[i]).cleaned() for i in floats]
+        cotangents = [boundary.gradient(results[i], g.value) for i, g in zip(floats, taken)]
         for i, gradient in zip(with_gradient, sweep.plain.block(rule.body, [*residuals, *cotangents])):
             if (argument := op.arguments[i]) in sweep.activity.active:
-                adjoints.add(argument, boundary.cotangent(gradient, sweep.values[argument]))
+                g = boundary.cotangent(gradient, sweep.values[argument])
+                adjoints.add(argument, present_with(taken, g) if isinstance(g.type, TensorType) else Cotangent(g))
 
     return results, backward

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from ...rewriting.dead_code import with_results
 from ...rewriting.symbols import SymbolTable
 from ..questions import uses_references
 from .adjoints import Adjoints
+from .presence import Condition, Cotangent, masks, regrouped
 from .residuals import Halves, is_stackable, weight
 
 if TYPE_CHECKING:
@@ -104,13 +106,24 @@ def _counter_steps(op: Loop) -> dict[int, int]:
     return steps
 
 
+def _row(stack: Cotangent, trip: Val) -> Cotangent:
+    """A row that nothing has read is absent as a whole."""
+    row = Cotangent.received([tsr.pick(stack.value, 0, trip), stack.flag()])
+    if not masks(stack.conditions):
+        return row
+    counts = tsr.pick(stack.counts(), 0, trip)
+    return row.where(Condition(counts.max()), Condition(counts))
+
+
 def reverse_loop(sweep: Sweep, op: Loop) -> Reversal:
     builder, count, steps = sweep.builder, len(op.initial), _counter_steps(op)
     bounds = [sweep.values[x] for x in op.operands[: op.bounds]]
     initial = [builder.coerce(sweep.values[x], x.type) for x in op.initial]
     carried, stacked = sweep.activity.among(op.carried(op.body)), sweep.activity.among(op.stacks)
     sources = [op.carried(op.body)[i] for i in carried]
-    body = Halves(sweep, op.body, [*carried, *(count + i for i in stacked)], sources, steps)
+    masked = sweep.activity.masked
+    seeded = {i: x in masked for i, x in zip(carried, sources)} | {count + i: op.rows[i] in masked for i in stacked}
+    body = Halves(sweep, op.body, seeded, sources, steps)
     rows = Rows([x for x in body.saved if is_stackable(x.type)])
     chain = Chain([x for x in body.saved if not is_stackable(x.type)], sweep.program.symbols)
 
@@ -126,25 +139,33 @@ def reverse_loop(sweep: Sweep, op: Loop) -> Reversal:
     starts = [*bounds[:1], *initial]
 
     def backward(adjoints: Adjoints) -> None:
-        seeds = [adjoints.take_dense(op.results[i]) for i in carried]
-        row_seeds = [adjoints.take_shaped(op.stacks[i]) for i in stacked]
-        totals = [adjoints.take_dense(value) for value in body.threaded]
-        types, last = [sweep.tangents.of(value.type) for value in (*sources, *body.threaded)], trips - 1
+        seeds = [adjoints.send(op.results[i], seeded[i]) for i in carried]
+        row_seeds = [Cotangent.received(adjoints.take_shaped(op.stacks[i]).parcel(True)) for i in stacked]
+        parcels, last = [*seeds, *map(adjoints.send, body.threaded)], trips - 1
+        types = [
+            type
+            for x, parcel in zip([*sources, *body.threaded], parcels)
+            for type in sweep.tangents.parcel_types(x.type, True)[: len(parcel)]
+        ]
 
         def step(done: Val, *state: Val) -> list[Val]:
-            trip = last - done
+            trip, parts = last - done, regrouped(state, parcels)
             loaded, rest = chain.pop(state[len(types) :])
             loaded |= rows.read(stacks[len(op.stacks) :], trip)
             loaded |= {body.arguments[i]: starts[i] + trip.astype(starts[i].dtype) * steps[i] for i in body.counters}
-            given = [*state[: len(seeds)], *(tsr.pick(g, 0, trip) for g in row_seeds)]
-            running = dict(zip(body.threaded, state[len(seeds) :]))
+            given = [
+                *parts[: len(seeds)],
+                *(_row(g, trip).parcel(seeded[count + i]) for i, g in zip(stacked, row_seeds)),
+            ]
+            running = dict(zip(body.threaded, parts[len(seeds) :]))
             given, running = body.backward(builder, loaded, adjoints.shadows, given, running)
-            return [*given, *running.values(), *rest]
+            return list(itertools.chain(*given, *running.values(), rest))
 
-        final = builder.for_(0, trips, step, [*seeds, *totals, *links], [*types, *chain.types])
+        final = builder.for_(0, trips, step, list(itertools.chain(*parcels, links)), [*types, *chain.types])
+        final = regrouped(final, parcels)
         for value, total in zip(body.threaded, final[len(seeds) :]):
-            adjoints.add(value, total)
+            adjoints.receive(value, total)
         for i, cotangent in zip(carried, final):
-            adjoints.add(op.initial[i], cotangent)
+            adjoints.receive(op.initial[i], cotangent)
 
     return [*results[:count], *stacks[: len(op.stacks)]], backward

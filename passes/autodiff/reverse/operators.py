@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 from ....dialects import tensor as tsr
 from ....dialects.core.cotangents import apply_rule, cotangent_of
 from ....dialects.core.errors import Error
-from ....dialects.core.operators import Operator
+from ....dialects.core.operators import Operator, Primitive
 from ....dialects.core.value import Val
 from ..questions import block_of
 from .adjoints import Adjoints
+from .presence import Condition, Cotangent, flags, masks, present_with
 
 if TYPE_CHECKING:
     from .sweep import Reversal, Sweep
+
+
+Rule: TypeAlias = Callable[[Sequence[Val]], dict[int, Val]]
+"""From the cotangents of the results to those of the active operands."""
 
 
 class _Opaque(Val):
@@ -47,14 +53,48 @@ def reverse_operator(sweep: Sweep, op: Operator) -> Reversal:
         return sweep.plain.rebuild(op), None
     taped = builder.block in sweep.program.taped
 
+    wanted = sweep.activity.among(op.operands)
+    pointwise = op.pointwise and (
+        isinstance(op, Primitive) or all(operands[i].shape == results[0].shape for i in wanted)
+    )
+
+    def rule(g: Sequence[Val]) -> dict[int, Val]:
+        given = apply_rule(op, g, results, list(map(_sealed, operands)) if taped else operands)
+        # The cotangent of a scalar that is repeated must be masked before it is summed.
+        repeated = [i for i in wanted if pointwise and operands[i].ndim < g[0].ndim]
+        found = {i: given[i] if i in repeated else cotangent_of(op, operands, given, i) for i in wanted}
+        return {i: x for i, x in found.items() if isinstance(x, Val)}
+
     def backward(adjoints: Adjoints) -> None:
-        g = list(map(adjoints.take_shaped, op.results))
+        taken = list(map(adjoints.take_shaped, op.results))
         try:
-            given = apply_rule(op, g, results, list(map(_sealed, operands)) if taped else operands)
-            for i in sweep.activity.among(op.operands):
-                if (cotangent := cotangent_of(op, operands, given, i)) is not None:
-                    adjoints.add(op.operands[i], cotangent)
+            if isinstance(op, tsr.SelectOp):
+                found = {i: taken[0].where(Condition(operands[0], i == 1))._replace(clean=False) for i in wanted}
+            elif pointwise:
+                found = _pointwise(rule, taken[0], op.linear)
+            elif op.linear:
+                found = _moved(rule, taken[0], any(op.operands[i] in sweep.activity.listed for i in wanted))
+            else:
+                found = _mixed(rule, taken)
         except Error as error:
             raise error.at(builder.location) from None
+        for i, g in found.items():
+            adjoints.add(op.operands[i], g.summed() if g.value.ndim and not operands[i].ndim else g)
 
     return results, backward
+
+
+def _pointwise(rule: Rule, g: Cotangent, linear: bool) -> dict[int, Cotangent]:
+    return {i: Cotangent(value, g.conditions, g.clean and linear) for i, value in rule([g.value]).items()}
+
+
+def _moved(rule: Rule, g: Cotangent, counted: bool) -> dict[int, Cotangent]:
+    """The rule of an operator that only moves elements also says where their counts go."""
+    values, counts = rule([g.cleaned().value]), rule([g.counts()]) if counted or masks(g.conditions) else {}
+    found = {i: Cotangent(value, flags(g.conditions)) for i, value in values.items()}
+    return found | {i: found[i].where(Condition(count)) for i, count in counts.items()}
+
+
+def _mixed(rule: Rule, taken: Sequence[Cotangent]) -> dict[int, Cotangent]:
+    given = [taken[0].unmasked()] if len(taken) == 1 else [g.cleaned() for g in taken]
+    return {i: present_with(taken, value) for i, value in rule([g.value for g in given]).items()}

@@ -7,6 +7,7 @@ residuals. Once the caller has stored them somewhere, the template is copied wit
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import TensorType
@@ -22,6 +23,7 @@ from ....dialects.core.xdsl_internals import withdraw_uses
 from ...rewriting.rebuild import Rebuilder
 from ..questions import block_of
 from .adjoints import Adjoints
+from .presence import Parcel, regrouped
 from .tangents import Tangents
 
 if TYPE_CHECKING:
@@ -60,11 +62,11 @@ class Halves:
         self,
         outer: Sweep,
         source: Block,
-        seeded: Sequence[int],
+        seeded: Mapping[int, bool],
         carried: Sequence[SSAValue] = (),
         counters: Collection[int] | None = None,
     ) -> None:
-        """The backward half takes cotangents for the results listed in `seeded`.
+        """The backward half takes cotangents for the results listed in `seeded`, which says if they have counts.
 
         The body of a loop also gives those of its `carried` arguments, and need not save the `counters`.
         """
@@ -78,13 +80,16 @@ class Halves:
             sweep.local.difference_update(source.args if counters is None else ())
             with builder.inside(self._backward):
                 adjoints = Adjoints.threading(sweep)
-                yielded = [source.last_op.operands[i] for i in seeded]
-                self._seeds = [builder.argument(sweep.tangents.of(value.type)) for value in yielded]
-                for value, seed in zip(yielded, self._seeds):
-                    adjoints.add(value, seed)
+                self._seeds: list[Parcel] = []
+                for i, with_counts in seeded.items():
+                    value = source.last_op.operands[i]
+                    self._seeds.append(
+                        list(map(builder.argument, sweep.tangents.parcel_types(value.type, with_counts)))
+                    )
+                    adjoints.receive(value, self._seeds[-1])
                 sweep.reverse(adjoints)
-                given = list(map(adjoints.take_dense, carried))
-                builder.yield_([*given, *map(adjoints.take_dense, adjoints.threaded)])
+                self._given = list(map(adjoints.send, carried))
+                builder.yield_(list(chain(*self._given, *map(adjoints.send, adjoints.threaded))))
         self._shadows, self._totals = adjoints.shadows, adjoints.threaded
         _prune(self._backward)
         needed = {operand for op in self._backward.walk() for operand in op.operands}
@@ -148,9 +153,9 @@ class Halves:
         builder: Builder,
         loaded: Mapping[Val, Val],
         shadows: Val | None,
-        seeds: Sequence[Val],
-        totals: Mapping[SSAValue, Val],
-    ) -> tuple[list[Val], dict[SSAValue, Val]]:
+        seeds: Sequence[Parcel],
+        totals: Mapping[SSAValue, Parcel],
+    ) -> tuple[Sequence[Parcel], dict[SSAValue, Parcel]]:
         """Builds the backward half. Gives the cotangents of the carried arguments, and `totals` brought up to date."""
         copier = _Copier(builder, self._tangents)
         copier.values.update({value.ssa: load for value, load in loaded.items()})
@@ -163,12 +168,15 @@ class Halves:
                 if result in self._shapes:
                     copier.values[result] = self._shaped(copier, result)
         builder.location = location
-        given = {seed.ssa: g for seed, g in zip(self._seeds, seeds, strict=True)}
-        given.update({total.ssa: totals[value] for value, total in self._totals.items()})
+        arguments, parcels = (
+            chain(*self._seeds, *self._totals.values()),
+            chain(*seeds, *(totals[x] for x in self._totals)),
+        )
+        given = {argument.ssa: x for argument, x in zip(arguments, parcels, strict=True)}
         if self._shadows is not None and shadows is not None:
             given[self._shadows.ssa] = shadows
         results = copier.block(self._backward, [given[argument] for argument in self._backward.args])
-        count = len(results) - len(self._totals)
+        results, count = regrouped(results, [*self._given, *self._totals.values()]), len(self._given)
         return results[:count], {**totals, **dict(zip(self._totals, results[count:]))}
 
     def _shaped(self, copier: Rebuilder, saved: SSAValue) -> Val:
@@ -196,7 +204,7 @@ class _Copier(Rebuilder):
         self.values, self.tangents = _Values(builder), tangents
 
     def rebuild(self, op: Operation) -> Sequence[Val]:
-        # A total may now turn out to be zero. The builder sees that for tensors, but not for data.
+        # A total may now turn out to be zero. The builder sees that for tensors, but not for scalars or data.
         return [self.tangents.add(*self.operands(op))] if self.tangents.is_sum(op) else super().rebuild(op)
 
 

@@ -15,6 +15,7 @@ from ....dialects.core.value import Val
 from ....dialects.graph.data import PackOp, UnpackOp
 from ....dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp, ref_read, ref_write
 from .adjoints import Adjoints
+from .presence import Cotangent
 
 if TYPE_CHECKING:
     from .sweep import Reversal, Sweep
@@ -25,7 +26,7 @@ def reverse_pack(sweep: Sweep, op: PackOp) -> Reversal:
     primals = [sweep.values[field] for field in fields]
 
     def backward(adjoints: Adjoints) -> None:
-        cotangents = sweep.tangents.unpack(adjoints.take_dense(op.results[0]), op.variant, primals)
+        cotangents = sweep.tangents.unpack(adjoints.take_dense(op.results[0]).value, op.variant, primals)
         for field, cotangent in zip(fields, cotangents):
             adjoints.add(field, cotangent)
 
@@ -37,8 +38,8 @@ def reverse_unpack(sweep: Sweep, op: UnpackOp) -> Reversal:
 
     def backward(adjoints: Adjoints) -> None:
         taken = [(field.type, adjoints.take(field)) for field in op.results if tangents.has(field.type)]
-        cotangents = [tangents.compact_zero(builder, type) if g is None else g for type, g in taken]
-        adjoints.add(op.operands[0], tangents.pack(builder, op.sum_type, op.variant, cotangents))
+        cotangents = [g or Cotangent.absent(tangents.compact_zero(builder, type)) for type, g in taken]
+        adjoints.add(op.operands[0], Cotangent(tangents.pack(builder, op.sum_type, op.variant, cotangents)))
 
     return sweep.plain.rebuild(op), backward
 
@@ -54,7 +55,7 @@ def reverse_read(sweep: Sweep, op: RefReadOp) -> Reversal:
     ref, (content,) = sweep.values[op.operands[0]], op.results
 
     def backward(adjoints: Adjoints) -> None:
-        if (cotangent := adjoints.take(content)) is not None:
+        if (cotangent := adjoints.take_value(content)) is not None:
             cell, _ = _shadow_cell(adjoints, ref, content.type)
             ref_write(cell, sweep.tangents.add_compact(ref_read(cell), cotangent))
 
@@ -68,7 +69,7 @@ def reverse_store(sweep: Sweep, op: RefCreateOp | RefWriteOp) -> Reversal:
     def backward(adjoints: Adjoints) -> None:
         cell, zero = _shadow_cell(adjoints, ref, content.type)
         if content in sweep.activity.active:
-            adjoints.add(content, sweep.tangents.expanded(ref_read(cell), primal))
+            adjoints.add(content, Cotangent(sweep.tangents.expanded(ref_read(cell), primal)))
         if isinstance(op, RefWriteOp):
             ref_write(cell, zero)
 

@@ -1,8 +1,9 @@
 """The types that hold cotangents, with their zeros and sums.
 
 A float tensor holds its own. A data or function type gets a *mirror*: a variant for each of its own that has
-floats, holding only those, and `Zero`, since there is no other zero without a value's structure. Where no forward
-value is at hand to tell the extents, in mirrors and in shadow cells, an empty tensor stands for a dynamic zero.
+floats, holding only those, each with its flag of presence; and `Zero`, since there is no other zero without a value's
+structure. Where no forward value is at hand to tell the extents, in mirrors and in shadow cells, an empty tensor stands
+for a dynamic zero.
 """
 
 from __future__ import annotations
@@ -11,16 +12,18 @@ from collections.abc import Sequence
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, TensorType
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Block, Operation
 
 from ....dialects import tensor as tsr
 from ....dialects.core.builder import Builder
 from ....dialects.core.types import AdtType, is_dynamic, is_float_tensor
 from ....dialects.core.value import Val
+from ....dialects.graph.control import CONDITION
 from ....dialects.graph.data import Constructors, is_, pack, switch, unpack, variants
 from ....dialects.graph.functions import call
 from ...rewriting.rebuild import placeholder
 from ...rewriting.symbols import SymbolTable
+from .presence import Cotangent, pairs
 
 ZERO = "Zero"
 
@@ -49,6 +52,7 @@ class Tangents:
         self._with_floats: set[Attribute] = set()
         self._mirrors: dict[Attribute, AdtType] = {}
         self._mirror_variants: dict[Attribute, Constructors] = {}
+        self._scalar_sums: set[Operation | Block] = set()
         self._sums: dict[Attribute, str] = {}
         while found := {
             type
@@ -66,10 +70,16 @@ class Tangents:
             return type
         if type not in self._mirrors:
             mirror = self._mirrors[type] = self.symbols.reserve_type(f"{type_name(type)}Tangent")
-            fields = {f"d{name}": [self.of(t) for t in ts if self.has(t)] for name, ts in self.variants[type].items()}
+            fields = {
+                f"d{name}": [part for t in ts if self.has(t) for part in self.parcel_types(t, False)]
+                for name, ts in self.variants[type].items()
+            }
             self._mirror_variants[mirror] = {ZERO: [], **{name: ts for name, ts in fields.items() if ts}}
             self.symbols.define_type(mirror, self._mirror_variants[mirror])
         return self._mirrors[type]
+
+    def parcel_types(self, type: Attribute, with_counts: bool) -> list[Attribute]:
+        return [self.of(type), CONDITION, *([type] if with_counts else [])]
 
     # Zeros
 
@@ -91,30 +101,39 @@ class Tangents:
 
     # Variants
 
-    def pack(self, builder: Builder, type: Attribute, variant: str, cotangents: Sequence[Val]) -> Val:
+    def pack(self, builder: Builder, type: Attribute, variant: str, cotangents: Sequence[Cotangent]) -> Val:
         """The cotangent of a variant of `type`, from those of its fields that have any."""
         mirror, name = self.of(type), f"d{variant}"
         if not cotangents:
             return pack(builder, mirror, ZERO, [])
-        return pack(builder, mirror, name, cotangents, self._mirror_variants[mirror][name])
+        return pack(
+            builder, mirror, name, [x for g in cotangents for x in g.parcel(False)], self._mirror_variants[mirror][name]
+        )
 
-    def unpack(self, cotangent: Val, variant: str, primals: Sequence[Val]) -> list[Val]:
+    def unpack(self, cotangent: Val, variant: str, primals: Sequence[Val]) -> list[Cotangent]:
         """The inverse of `pack`, given the forward values of those fields."""
 
         def fields() -> list[Val]:
             name = f"d{variant}"
             compact = unpack(cotangent, name, self._mirror_variants[cotangent.type][name])
-            return list(map(self.expanded, compact, primals))
+            return [y for (g, flag), x in zip(pairs(compact), primals) for y in (self.expanded(g, x), flag)]
+
+        def zeros() -> list[Val]:
+            return [y for x in primals for y in (self.zero_like(x), x.builder.constant(False))]
 
         if not primals:
             return []
-        return cotangent.builder.if_(is_(cotangent, ZERO), lambda: list(map(self.zero_like, primals)), fields)
+        return list(map(Cotangent.received, pairs(cotangent.builder.if_(is_(cotangent, ZERO), zeros, fields))))
 
     # Sums
 
     def add(self, a: Val, b: Val) -> Val:
-        if isinstance(a.type, TensorType):
+        if isinstance(a.type, TensorType) and a.ndim:
             return _add_tensors(a, b)
+        if isinstance(a.type, TensorType):
+            total = b if tsr.is_filled_with(a, 0) else a if tsr.is_filled_with(b, 0) else a + b
+            self._scalar_sums.update([] if total in (a, b) else [total.ssa.owner])
+            return total
         for x, other in ((a, b), (b, a)):
             if (zero := is_(other, ZERO).known) is not None and zero:
                 return x
@@ -136,7 +155,9 @@ class Tangents:
         return if_(tsr.equal(a.size, 0), lambda: [b], unless_empty)[0]
 
     def is_sum(self, op: Operation) -> bool:
-        return isinstance(op, func.CallOp) and op.callee.string_value() in self._sums.values()
+        if isinstance(op, func.CallOp):
+            return op.callee.string_value() in self._sums.values()
+        return isinstance(op, tsr.AddOp) and op in self._scalar_sums
 
     def _add_mirrors(self, builder: Builder, a: Val, b: Val) -> list[Val]:
         constructors = self._mirror_variants[a.type]
@@ -145,7 +166,8 @@ class Tangents:
             if name == ZERO:
                 return [b]
             types = constructors[name]
-            sums = list(map(self.add_compact, unpack(a, name, types), unpack(b, name, types)))
+            fields = zip(unpack(a, name, types), unpack(b, name, types))
+            sums = [x | y if x.type == CONDITION else self.add_compact(x, y) for x, y in fields]
             return [pack(builder, a.type, name, sums, types)]
 
         return builder.if_(is_(b, ZERO), lambda: [a], lambda: switch(a, list(constructors), add_variant))
