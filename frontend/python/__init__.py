@@ -4,7 +4,7 @@
 traced ones they build `graph` control flow, or refuse.
 """
 
+from .calls import Wrapper, is_users_class
 from .calls import callee as converted
-from .calls import is_users_class
 
-__all__ = ["converted", "is_users_class"]
+__all__ = ["Wrapper", "converted", "is_users_class"]

@@ -1,38 +1,40 @@
-"""Calls in converted code: the user's functions are converted in turn, and libraries run as they are."""
+"""Calls in converted code: functions written in Python are converted in turn, and the rest run as they are."""
 
 from __future__ import annotations
 
 import functools
-import os
-import sys
-import sysconfig
 import weakref
+from abc import ABCMeta
 from collections.abc import Callable
+from contextlib import nullcontext
 from types import BuiltinMethodType, CellType, CodeType, FunctionType, MethodType, MethodWrapperType, ModuleType
 from typing import Any, TypeGuard
 
 import numpy as np
 
+from ..tracing import outside
 from ..tracing.arrays import any_traced, held
+from ..tracing.origins import WRITTEN_IN_PYTHON, Origin, origin_of
 from ..tracing.trace import is_tracing
-from ..tracing.tracer import NeedsValue, Tracer
+from ..tracing.tracer import FUNCTIONS, NeedsValue, Tracer
 from .effects import changed, consumed, context, new, refuse
 from .idioms import ALWAYS, IDIOMS
+from .installed import blaming, is_foreign, needs_conversion
 from .libraries import call_library
+from .reads import mark
 from .recursion import enter
 from .rewrite import rewrite
 from .source import code_of, definition_of
 from .syntax import SUPPORT, Unconvertible
 
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-_OURS = tuple(os.path.join(_PACKAGE, layer, "") for layer in ("frontend", "runtime", "dialects"))
-_STANDARD = ("<frozen", os.path.join(sysconfig.get_path("stdlib"), ""))
 _CONVERTED: weakref.WeakKeyDictionary[CodeType, dict[str, CodeType | str]] = weakref.WeakKeyDictionary()
 
 
-@functools.cache
-def _is_library(file: str) -> bool:
-    return file.startswith(_OURS + _STANDARD) or not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep))
+class Wrapper:
+    """Stands for a function, and inside a trace is that function itself."""
+
+    def inside_a_trace(self) -> Callable[..., Any]:
+        raise NotImplementedError
 
 
 def _conversion(f: FunctionType) -> CodeType | str:
@@ -42,6 +44,7 @@ def _conversion(f: FunctionType) -> CodeType | str:
     if code.co_filename not in by_file:
         try:
             node, owner = definition_of(code, f.__globals__)
+            mark(node, owner)
             by_file[code.co_filename] = code_of(rewrite(node), owner, code)
         except Unconvertible as reason:
             by_file[code.co_filename] = str(reason)
@@ -51,9 +54,10 @@ def _conversion(f: FunctionType) -> CodeType | str:
 def _with_code(f: FunctionType, code: CodeType) -> FunctionType:
     from . import support  # which offers `callee` to converted code
 
+    outside.entered(f)
     cells = {SUPPORT: CellType(support), **dict(zip(f.__code__.co_freevars, f.__closure__ or ()))}
-    g = FunctionType(code, f.__globals__, f.__name__, f.__defaults__, tuple(cells[name] for name in code.co_freevars))
-    g.__kwdefaults__ = f.__kwdefaults__
+    g = FunctionType(code, f.__globals__, f.__name__, closure=tuple(cells[name] for name in code.co_freevars))
+    g.__defaults__, g.__kwdefaults__ = outside.unpacked(f.__defaults__), outside.unpacked(f.__kwdefaults__)
     return g
 
 
@@ -61,26 +65,41 @@ def callee(f: Any) -> Callable[..., Any]:
     """What to call in place of `f`."""
     if not is_tracing():
         return f
-    if isinstance(f, functools.partial):
-        return functools.partial(callee(f.func), *f.args, **f.keywords)
-    if isinstance(f, MethodType) and is_users(f.__func__):
+    if isinstance(f, Wrapper):
+        return callee(f.inside_a_trace())
+    if isinstance(f, functools.partial) and type(f).__call__ is functools.partial.__call__:
+        return functools.partial(callee(f.func), *outside.unpacked(f.args), **outside.unpacked(f.keywords))
+    if isinstance(f, MethodType) and (is_users(f.__func__) or isinstance(f.__func__, Wrapper | functools.partial)):
         return functools.partial(callee(f.__func__), f.__self__)
-    if not isinstance(f, type) and is_users(method := getattr(type(f), "__call__", None)):  # noqa: B004
-        return functools.partial(callee(method), f)
-    if _has_users_constructor(f):
-        return functools.partial(_construct, f)
-    if not is_users(f):
+    if isinstance(f, FunctionType):
+        function = f
+    elif not isinstance(f, type):
+        method = outside.member(type(f), "__call__")
+        return functools.partial(callee(method), f) if is_users(method) else functools.partial(_call_library, f)
+    else:
+        function = outside.member(f, "__init__") if type(f) in (type, ABCMeta) and f.__new__ is object.__new__ else None
+    if not is_users(function):
         return functools.partial(_call_library, f)
+    return _converted(f) if origin_of(function) is Origin.USER else functools.partial(_call_installed, f, function)
+
+
+def _converted(f: FunctionType | type) -> Callable[..., Any]:
+    if isinstance(f, type):
+        return functools.partial(_call_library if isinstance(_conversion(f.__init__), str) else _construct, f)
     if SUPPORT in f.__code__.co_freevars:
+        outside.entered(f) if outside.is_older(f) else None
         return functools.partial(enter, f, f)
     if isinstance(code := _conversion(f), str):
         return functools.partial(_call_unconverted, f, code)
     return functools.partial(enter, f, _with_code(f, code))
 
 
-def _has_users_constructor(f: Any) -> TypeGuard[type]:
-    is_ordinary = type(f) is type and f.__new__ is object.__new__
-    return is_ordinary and is_users(f.__init__) and not isinstance(_conversion(f.__init__), str)
+def _call_installed(f: FunctionType | type, function: FunctionType, /, *args: Any, **kwargs: Any) -> Any:
+    is_converted = SUPPORT in function.__code__.co_freevars
+    if f in IDIOMS or f in FUNCTIONS or not (is_converted or needs_conversion(origin_of(function), (args, kwargs))):
+        return _call_library(f, *args, **kwargs)
+    with blaming(f):
+        return _converted(f)(*args, **kwargs)
 
 
 def _construct(cls: type, /, *args: Any, **kwargs: Any) -> Any:
@@ -90,17 +109,18 @@ def _construct(cls: type, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def is_users(f: Any) -> TypeGuard[FunctionType]:
-    return isinstance(f, FunctionType) and not _is_library(f.__code__.co_filename)
+    """Whether it is converted: the user has written it, or installed it."""
+    return isinstance(f, FunctionType) and origin_of(f) not in (Origin.OURS, Origin.STANDARD)
 
 
 def is_users_class(cls: type) -> bool:
-    file = getattr(sys.modules.get(cls.__module__), "__file__", None) or "<frozen"
-    return cls.__module__ == "__main__" or not _is_library(file)
+    return origin_of(cls) in WRITTEN_IN_PYTHON
 
 
 def _call_unconverted(f: FunctionType, reason: str, /, *args: Any, **kwargs: Any) -> Any:
     if context().what:
         refuse(f"call {f.__name__}", f"what it changes cannot be checked, since {reason}")
+    outside.before_unconverted(f, tuple(map(held, args)), {name: held(x) for name, x in kwargs.items()})
     try:
         return call_library(f, args, kwargs, is_users=True)
     except NeedsValue as error:
@@ -115,9 +135,14 @@ def _call_library(f: Any, /, *args: Any, **kwargs: Any) -> Any:
     owner, state = getattr(f, "__self__", None), context()
     if state.what or id(owner) in state.merged:
         _require_no_effects(f, args, kwargs)
-    if key in IDIOMS and (key in ALWAYS or any_traced(tuple(map(held, args)), kwargs)):
-        return IDIOMS[key](*map(held, args), **kwargs)
-    return new(call_library(f, args, kwargs, isinstance(f, type) and is_users_class(f)))
+    same, args, kwargs = outside.before_call(f, tuple(map(held, args)), kwargs)
+    is_traced = any_traced(args, kwargs)
+    if key in IDIOMS and (key in ALWAYS or is_traced):
+        return IDIOMS[key](*args, **kwargs)
+    if same is not f:
+        return new(held(same(*args, **kwargs)))
+    with blaming(f) if is_traced and is_foreign(f) else nullcontext():
+        return new(call_library(f, args, kwargs, isinstance(f, type) and is_users_class(f)))
 
 
 # Which of a library's functions may run in traced control flow
@@ -152,7 +177,7 @@ def _require_no_effects(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -
 
 
 def _is_pure(f: Any) -> bool:
-    if isinstance(f, FunctionType) and f.__code__.co_filename.startswith(_OURS):
+    if isinstance(f, FunctionType) and origin_of(f) is Origin.OURS:
         return True
     home = owner if isinstance(owner := getattr(f, "__self__", None), type) else f
     is_named = isinstance(home, type | FunctionType | BuiltinMethodType)  # a wrapper copies the module of its function

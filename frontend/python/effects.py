@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ...dialects.core.errors import BadType, Unsupported
+from ..tracing import outside
 from ..tracing.arrays import held
 from ..tracing.memory import Unknown
 from ..tracing.trace import ACTIVE, Scope, current, here
@@ -79,7 +80,8 @@ def matched_by_type(subject: Any) -> Any:
     return subject
 
 
-def assigns_outer(name: str) -> None:
+def assigns_outer(name: str, mention: Callable[[], Any]) -> None:
+    outside.changing(mention.__closure__[0] if mention.__closure__ else mention.__globals__, name)
     if context().what:
         refuse(f"assign to the global or nonlocal variable '{name}'", "return the value instead")
 
@@ -112,7 +114,7 @@ def is_new(x: Any) -> bool:
     return id(x) in context().made_here
 
 
-def changed(x: Any) -> Any:
+def changed(x: Any, key: Any = outside.WHOLE) -> Any:
     """An object that is about to change."""
     state, kind = context(), type(x).__name__
     if id(x) in state.merged:
@@ -120,6 +122,7 @@ def changed(x: Any) -> Any:
     if state.what and not isinstance(x, Tracer | np.ndarray) and not is_new(x):
         remedy = "keep the values in variables, or assign them into an array from np.zeros"
         refuse(f"change a {kind} from outside", remedy)
+    outside.changing(x, key)
     return x
 
 
@@ -163,7 +166,7 @@ def _contents(cell: CellType) -> Any:
 def get_item(container: Any, index: Any) -> Any:
     is_table = isinstance(container, list | tuple) and is_traced(index) and not index.ndim
     if is_table and {type(x) for x in container} in ({float}, {int}):
-        return Tracer(as_tracer(container)[index].value, weak=True)
+        return Tracer(as_tracer(outside.used(container))[index].value, weak=True)
     return get(container, index)
 
 
@@ -191,7 +194,7 @@ class Place:
     def value(self, value: Any) -> None:
         if not self._path:
             return self._root.write(dict.fromkeys(self._root.read(), value))
-        put(changed(self._follow(self._path[:-1])), self._path[-1], value)
+        put(changed(self._follow(self._path[:-1]), self._path[-1]), self._path[-1], value)
 
     def update(self, combine: Callable[[Any, Any], Any], compute: Callable[[], Any]) -> None:
         """Augmented assignment."""

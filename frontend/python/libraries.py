@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from ..tracing import arrays
+from ..tracing import arrays, outside
 from ..tracing.arrays import any_traced, held
 from ..tracing.operands import mapped
+from ..tracing.outside.values import container_type
 from ..tracing.tracer import Tracer, as_operand, as_tracer, holds_tracer
 
 Function = Callable[..., Any]
@@ -89,6 +90,10 @@ def operate(function: Function, *operands: Any) -> Any:
 
 
 def get(container: Any, index: Any) -> Any:
+    if container_type(container):
+        return held(outside.item(container, index))
+    if not isinstance(container, Tracer | np.ndarray):
+        outside.inspected(container)
     return operate(operator.getitem, container, _index_for(container, index))
 
 

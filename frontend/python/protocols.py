@@ -15,7 +15,9 @@ from typing import Any
 import numpy as np
 
 from ...dialects.core.types import BOOL
+from ..tracing import outside
 from ..tracing.arrays import held
+from ..tracing.outside.values import lookup
 from ..tracing.tracer import Tracer, dtype_of, is_traced, is_weak
 from .branches import and_, not_, truth
 from .calls import callee, is_users
@@ -27,7 +29,7 @@ _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "
 
 def _member(x: Any, name: str) -> Any:
     """What the class of `x` holds under this name."""
-    return next((vars(cls)[name] for cls in type(x).__mro__ if name in vars(cls)), None)
+    return outside.member(type(x), name)
 
 
 def _is_overloaded(x: Any, name: str) -> bool:
@@ -41,10 +43,10 @@ def _send(x: Any, name: str, *others: Any) -> Any:
 
 
 def attribute(owner: Any, name: str) -> Any:
-    member = _member(owner, name)
+    member = lookup(type(owner), name)
     if type(member) is property and is_users(member.fget) and _member(owner, "__getattr__") is None:
-        return callee(member.fget)(owner)
-    return held(getattr(held(owner), name))
+        return callee(_member(owner, name).fget)(owner)
+    return held(outside.attribute(held(owner), name))
 
 
 def subscript(container: Any, index: Any) -> Any:
@@ -84,7 +86,8 @@ class Field:
     name: str
 
     def update(self, combine: Callable[[Any, Any], Any], compute: Callable[[], Any]) -> None:
-        setattr(changed(self.owner), self.name, new(combine(attribute(self.owner, self.name), compute())))
+        value = new(combine(attribute(self.owner, self.name), compute()))
+        setattr(changed(self.owner, self.name), self.name, value)
 
 
 def augment(place: Place | Field, name: str, compute: Callable[[], Any]) -> None:
@@ -107,8 +110,8 @@ def _is_in(item: Any, container: Any) -> bool | Tracer:
     if isinstance(container, Tracer | np.ndarray):
         return truth(np.any(held(container) == held(item)))
     if not (is_traced(item) and isinstance(container, tuple | list | set | frozenset)):
-        return item in container
-    return functools.reduce(operator.or_, (truth(item == other) for other in container), False)
+        return outside.contains(container, item)
+    return functools.reduce(operator.or_, (truth(item == other) for other in outside.used(container)), False)
 
 
 def _is(a: Any, b: Any) -> bool | Tracer:

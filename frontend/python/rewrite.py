@@ -12,6 +12,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
+from .reads import watched
 from .syntax import (
     JUMPS,
     Definition,
@@ -76,7 +77,7 @@ class _Expressions(ast.NodeTransformer):
 
     def visit(self, node: Any) -> Any:
         new = super().visit(node)
-        return at(new, node) if hasattr(node, "lineno") else new
+        return at(watched(node, new), node) if hasattr(node, "lineno") else new
 
     def deferred(self, node: ast.expr, as_test: bool = False) -> ast.expr:
         if assigns_inline(node):
@@ -161,9 +162,9 @@ class _Expressions(ast.NodeTransformer):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         owner = self.visit(node.value)
-        if isinstance(node.ctx, ast.Load) and not node.attr.startswith("__"):  # Python mangles a private name
+        if isinstance(node.ctx, ast.Load):
             return call("attribute", owner, ast.Constant(node.attr))
-        node.value = owner if isinstance(node.ctx, ast.Load) else at(call("changed", owner), node)
+        node.value = at(call("changed", owner, ast.Constant(node.attr)), node)
         return node
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.expr:
@@ -276,7 +277,10 @@ class _Statements(_Expressions):
     def statement(self, node: ast.stmt, into: list[ast.stmt]) -> None:
         if isinstance(node, ast.If | ast.While | ast.For):
             return into.append(ast.Expr(self.control(node, into)))
-        into += (ast.Expr(call("assigns_outer", ast.Constant(name))) for name in bound_names([node]) & self.outer)
+        into += (
+            ast.Expr(call("assigns_outer", ast.Constant(name), thunk(load(name))))
+            for name in bound_names([node]) & self.outer
+        )
         match node:
             case ast.Global() | ast.Nonlocal() | ast.AnnAssign(value=None):
                 pass
@@ -290,7 +294,7 @@ class _Statements(_Expressions):
             case ast.AugAssign() if isinstance(node.target, ast.Subscript) or bound_names([node.target]) & self.locals:
                 place = self.place(node.target)
                 into.append(ast.Expr(call("augment", place, _operator(node.op), self.deferred(node.value))))
-            case ast.AugAssign(target=ast.Attribute(value=owner, attr=name)) if not name.startswith("__"):
+            case ast.AugAssign(target=ast.Attribute(value=owner, attr=name)):
                 place = call("Field", self.visit(owner), ast.Constant(name))
                 into.append(ast.Expr(call("augment", place, _operator(node.op), self.deferred(node.value))))
             case ast.Assert():

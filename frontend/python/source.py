@@ -69,7 +69,14 @@ def _definitions(node: ast.AST, code: CodeType, owner: str) -> Iterator[tuple[De
 
 def definition_of(code: CodeType, namespace: dict[str, object]) -> tuple[Definition, str]:
     """A copy of the function's syntax tree, and the name of the class around it, if there is one."""
-    text = "".join(linecache.getlines(code.co_filename, namespace))
+    try:
+        return _definition_in("".join(linecache.getlines(code.co_filename, namespace)), code)
+    except Unconvertible:
+        linecache.checkcache(code.co_filename)  # the file may have been edited and loaded again
+        return _definition_in("".join(linecache.getlines(code.co_filename, namespace)), code)
+
+
+def _definition_in(text: str, code: CodeType) -> tuple[Definition, str]:
     if not text:
         raise Unconvertible("its source is not available")
     try:

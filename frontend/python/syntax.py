@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-SUPPORT = "_pb_"
-"""The name under which converted code sees the module `support`."""
+from ..tracing.outside.inspection import SUPPORT as SUPPORT
+
 Definition = ast.FunctionDef | ast.Lambda
 Node = TypeVar("Node", bound=ast.AST)
 

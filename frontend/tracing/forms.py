@@ -14,7 +14,7 @@ from xdsl.ir import Attribute
 from ...dialects.core.errors import BadType, Error
 from ...dialects.core.types import ELEMENT_TYPES, F64, I64, DType, StaticShape, tensor_type
 from ...dialects.core.value import Val
-from . import tree
+from . import outside, tree
 from .integers import TracedInteger, integer_of, is_integer, span_of
 from .spans import Guess, Span
 from .trace import current, is_tracing
@@ -186,7 +186,7 @@ class Form:
 
     @staticmethod
     def of(value: Any) -> Form:
-        items, structure = tree.flatten(value)
+        items, structure = tree.flatten(outside.used(value))
         return Form(structure, tuple(map(Leaf.of, items)))
 
     @staticmethod

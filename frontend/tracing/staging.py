@@ -5,28 +5,32 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
+from optree import PyTreeSpec
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, ModuleOp, SymbolRefAttr, TupleType, UnitAttr
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, ModuleOp, UnitAttr
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from ...dialects import graph
-from ...dialects.core.errors import BadType, BadValue, TooDeep
-from ...dialects.core.types import Array, layout_of
+from ...dialects.core.errors import BadType, TooDeep
+from ...dialects.core.types import Array
 from ...dialects.core.value import Val
 from ...passes.rewriting.call_graph import functions_of, referenced_name
 from ...runtime import compiler, program  # noqa: F401 - loaded with `jit`, rather than during its first call
 from ...runtime.function import Function
 from ...runtime.process import recursion_limit
-from . import tree
-from .forms import Form, Kind, Leaf, is_numeric
+from . import outside, tree
+from .forms import Form, Leaf
+from .outside.changes import Arguments, Repeater, undoing
+from .outside.inspection import note_draws
+from .outside.libraries import inspect_the_unconverted
+from .outside.record import Numbers, Record
 from .trace import Trace, builder, current, here, is_tracing, located
 from .tracer import Tracer, as_tracer
 from .writes import Entry, Lent, Writes
 
-F = TypeVar("F", bound=Callable[..., Any])
 ARGUMENT = "an argument"
 DONATED = "graph.donated"
 RECURSION_LIMIT = 6000  # a converted function takes several frames where the user's took one
@@ -34,13 +38,20 @@ RECURSION_LIMIT = 6000  # a converted function takes several frames where the us
 
 @dataclass(frozen=True)
 class Staged:
-    """A traced function. Its entry takes the traced leaves of the arguments, and then the captured arrays."""
+    """A traced function.
+
+    Its entry takes the traced leaves of the arguments, and then the captured arrays. It gives the leaves of the result,
+    and then the values that the function has stored outside.
+    """
 
     module: ModuleOp
     name: str
+    arguments: PyTreeSpec
     captured: list[Array]
     result: Form
     writes: Writes | None
+    record: Record
+    repeater: Repeater
 
     def compile(self, **options: Any) -> Function:
         return program.function(self.module, self.name, **options)
@@ -58,8 +69,10 @@ class Staged:
             entry.update_function_type()
         return module
 
-    def run(self, leaves: Sequence[Any]) -> Any:
-        return self.result.fill(call_flat(self.compile(), [*leaves, *self.captured], self.writes))
+    def rebuilder(self) -> Callable[[Sequence[Array]], Any]:
+        """From the entry's results to the function's."""
+        is_all = len(self.result.kinds) == len(self.result.leaves) and not self.repeater.values
+        return self.result.structure.unflatten if is_all else self.result.fill
 
 
 def call_flat(function: Function, leaves: list[Any], writes: Writes | None = None) -> Sequence[Array]:
@@ -74,23 +87,32 @@ def name_of(f: Any) -> str:
 
 
 def stage(
-    f: Callable[..., Any], name: str, arguments: Form, attributes: Sequence[Mapping[str, Attribute]] = ()
+    f: Callable[..., Any],
+    name: str,
+    arguments: Form,
+    attributes: Sequence[Mapping[str, Attribute]] = (),
+    root: object = None,
+    numbers: Numbers | None = None,
 ) -> Staged:
-    """Traces `f(*args, **kwargs)`, for `arguments` the form of `(args, kwargs)` with `attributes` on what varies."""
+    """Traces `f(*args, **kwargs)`, for `arguments` the form of `(args, kwargs)` with `attributes` on what varies.
+
+    Guards will start from the function `root` and the static arguments. Captured `numbers` may become arguments.
+    """
     trace = Trace(f"the function {name}")
-    name, location = trace.symbol(name), here()
+    name, location, record = trace.symbol(name), here(), trace.part(Record)
     with trace.active(), located(), recursion_limit.at_least(RECURSION_LIMIT):
         parameters = arguments.tracers([trace.builder.argument(type) for type in arguments.types])
         given = Entry(parameters, [i for i, named in enumerate(attributes) if DONATED in named])
         args, kwargs = arguments.fill(parameters)
-        try:
-            result = result_form(f(*args, **kwargs))
-        except TooDeep:
-            raise
-        except RecursionError:
-            message = "the recursion does not end while tracing; only Python's own `if` can end it on a traced value"
-            raise TooDeep(message) from None
-        values = given.results(result)
+        copies = Arguments(*zip(*tree.parts(arguments.structure, (args, kwargs))))
+        record.start(root, {i: leaf.item for i, leaf in enumerate(arguments.leaves) if not leaf.varies}, numbers)
+        copies.pin_the_rest(record)
+        with undoing(record) as changes:
+            result = _final_form(_call_to_the_end(f, args, kwargs))
+            repeater = Repeater(record, copies, [*changes(), *copies.changes()], len(result.kinds))
+        values = given.results(Form(result.structure, result.leaves + Form.numeric(repeater.values).leaves))
+        inspect_the_unconverted(record)
+        note_draws(record)
         builder().insert(func.ReturnOp(*(value.ssa for value in values)))
     entry = func.FuncOp(name, (trace.entry.arg_types, [value.type for value in values]), Region(trace.entry))
     entry.location = location
@@ -101,7 +123,24 @@ def stage(
         entry.properties["arg_attrs"] = ArrayAttr([DictionaryAttr(dict(named)) for named in padded])
     module = ModuleOp([*_closed(entry, trace), entry])
     bare = (Leaf(None, leaf.kind, varies=True) if leaf.varies else leaf for leaf in result.leaves)
-    return Staged(module, name, trace.captured_arrays(), Form(result.structure, tuple(bare)), writes)
+    result = Form(result.structure, tuple(bare))
+    captured = trace.captured_arrays()
+    return Staged(module, name, arguments.structure, captured, result, writes, record, repeater)
+
+
+def _call_to_the_end(f: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    try:
+        return f(*args, **kwargs)
+    except TooDeep:
+        raise
+    except RecursionError:
+        message = "the recursion does not end while tracing; only Python's own `if` can end it on a traced value"
+        raise TooDeep(message) from None
+
+
+def _final_form(result: Any) -> Form:
+    items, structure, _ = tree.flatten_whole(outside.used(result))
+    return Form(structure, result_form(items).leaves)
 
 
 def result_form(result: Any) -> Form:
@@ -145,27 +184,8 @@ def _closed(entry: func.FuncOp, trace: Trace) -> list[Operation]:
     return needed
 
 
-def traced_arguments(args: Sequence[Any], kwargs: Mapping[str, Any]) -> Form:
-    """Outside `jit`, arrays and floats are traced, so that new values find the same code. Integers stay Python's."""
-    return Form.of((args, kwargs)).varying(lambda x: is_numeric(x) and not isinstance(x, int))
-
-
 def traced_leaves(form: Form) -> list[Any]:
     return [leaf.item for leaf in form.leaves if leaf.varies]
-
-
-def compiled_outside_jit(f: F) -> F:
-    """Outside any trace, a call traces `f` anew, so that nothing it captures is stale, and runs the compiled code."""
-
-    @functools.wraps(f)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        with located():
-            if is_tracing():
-                return f(*args, **kwargs)
-            arguments = traced_arguments(args, kwargs)
-            return stage(f, name_of(f), arguments).run(traced_leaves(arguments))
-
-    return cast(F, call)
 
 
 def closure(
@@ -196,56 +216,6 @@ def closure(
         return graph.lambda_(builder(), arguments.types, body), results[0]
     finally:
         trace.order -= order
-
-
-def as_function(module: ModuleOp, name: str) -> Callable[..., Any]:
-    """A module's function as one that can be traced. It gives its one result, or else a tuple of them."""
-    found = [op for op in module.ops if isinstance(op, func.FuncOp) and op.sym_name.data == name]
-    if not found:
-        raise BadValue(f"there is no function @{name}")
-    type = found[0].function_type
-
-    @compiled_outside_jit
-    def call(*args: Any) -> Any:
-        if len(args) != len(type.inputs):
-            raise BadType(f"@{name} takes {len(type.inputs)} arguments, found {len(args)}")
-        operands = list(map(_to_value, args, type.inputs))
-        results = tuple(map(_from_value, graph.call(builder(), _include(module)[name], type, operands)))
-        return results[0] if len(results) == 1 else results
-
-    return call
-
-
-def _include(module: ModuleOp) -> dict[str, str]:
-    """Copies a module into the trace, and gives the new names of its functions."""
-    trace, ops = current(), [op.clone() for op in module.ops]
-    names = {op.sym_name.data: trace.symbol(op.sym_name.data) for op in ops if isinstance(op, func.FuncOp)}
-    for op in ops:
-        if isinstance(op, func.FuncOp):
-            op = func.FuncOp(names[op.sym_name.data], op.function_type, op.detach_region(op.body), "private")
-        elif any(op.is_structurally_equivalent(other) for other in trace.declarations):
-            continue
-        for inner in op.walk():
-            for table in (inner.attributes, inner.properties):
-                if isinstance(callee := table.get("callee"), SymbolRefAttr):
-                    table["callee"] = SymbolRefAttr(names[callee.string_value()])
-        trace.declarations.append(op)
-    return names
-
-
-def _to_value(x: Any, type: Attribute) -> Val:
-    if not isinstance(type, TupleType):
-        dtype = layout_of(type)[1]
-        kind = Kind.of(x)
-        return current().builder.coerce(as_tracer(x, dtype if kind is None or kind.weak else None).value, type)
-    fields = tree.matching(tree.structure((0,) * len(type.types)), x)
-    return graph.tuple_(builder(), list(map(_to_value, fields, type.types)))
-
-
-def _from_value(value: Val) -> Any:
-    if isinstance(value.type, TupleType):
-        return tuple(_from_value(graph.tuple_get(value, i)) for i in range(len(value.type.types)))
-    return Tracer(value)
 
 
 def asarray(a: Any, dtype: Any = None) -> Any:

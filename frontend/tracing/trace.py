@@ -3,47 +3,25 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import re
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
-import optree
-from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
 from xdsl.ir import BlockArgument, Operation
 
 from ...dialects.core.builder import Builder, Expand
-from ...dialects.core.errors import BadValue, Error, position
+from ...dialects.core.errors import BadValue, Error
 from ...dialects.core.types import Array, tensor_type
 from .births import Births
+from .location import here as here
 
 if TYPE_CHECKING:
     from .memory import Memory, State
 
 T = TypeVar("T")
-_LIBRARIES = (
-    *(os.path.dirname(file) + os.sep for file in (os.path.dirname(__file__), np.__file__, optree.__file__)),
-    contextlib.__file__,
-)
-
-
-@cache
-def _is_users(file: str) -> bool:
-    return not file.startswith(_LIBRARIES)
-
-
-def here() -> LocationAttr:
-    """The line of the user's code that is running."""
-    frame = sys._getframe(1)
-    while frame is not None and not _is_users(frame.f_code.co_filename):
-        frame = frame.f_back
-    return UNKNOWN_LOC if frame is None else position(frame.f_code.co_filename, frame.f_lineno)
 
 
 @dataclass(eq=False)

@@ -1,6 +1,7 @@
 """Nested arguments: tuples, lists, dicts, named tuples and dataclasses, as in `jax.tree`. None has no leaves.
 
-A dataclass needs no registration. A field declared with `metadata={"static": True}` belongs to the structure.
+A dataclass needs no registration. A field declared with `metadata={"static": True}` belongs to the structure,
+and so do the attributes that are no fields.
 """
 
 from __future__ import annotations
@@ -9,30 +10,30 @@ import builtins
 import contextlib
 import dataclasses
 import functools
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from operator import itemgetter
+from contextvars import ContextVar
 from typing import Any
 
+import numpy as np
 import optree
 from optree import PyTreeSpec
 
 from ...dialects.core.errors import BadValue
+from .outside.values import MISSING, same_items
 from .trace import here
+from .tracer import Tracer
 
 __all__ = ["flatten", "leaves", "map", "reduce", "structure", "unflatten"]
 
-NAMESPACE = "pullback"
+NAMESPACE, _WHOLE = "pullback", "pullback.whole"
 IsLeaf = Callable[[Any], bool] | None
-Steps = tuple[Callable[[Any], Any], ...]
 
 
 def flatten(tree: Any, is_leaf: IsLeaf = None) -> tuple[list[Any], PyTreeSpec]:
     """The leaves, with those of a dict in the order of its sorted keys, and the structure."""
     found, shape = optree.tree_flatten(tree, is_leaf, namespace=NAMESPACE)
-    new = [cls for cls in set(builtins.map(type, found)) if dataclasses.is_dataclass(cls) and cls not in _REGISTERED]
-    for cls in new:
-        _register(cls)
-    return flatten(tree, is_leaf) if new else (found, shape)
+    return flatten(tree, is_leaf) if _register_new(found) else (found, shape)
 
 
 def unflatten(treedef: PyTreeSpec, leaves: Iterable[Any]) -> Any:
@@ -57,20 +58,23 @@ def map(f: Callable[..., Any], tree: Any, *rest: Any, is_leaf: IsLeaf = None) ->
     return shape.unflatten([f(*items) for items in zip(found, *(matching(shape, other) for other in rest))])
 
 
-def reduce(function: Callable[[Any, Any], Any], tree: Any, *initializer: Any, is_leaf: IsLeaf = None) -> Any:
-    return functools.reduce(function, leaves(tree, is_leaf), *initializer)
+def reduce(function: Callable[[Any, Any], Any], tree: Any, initializer: Any = MISSING, is_leaf: IsLeaf = None) -> Any:
+    return functools.reduce(function, leaves(tree, is_leaf), *[initializer] * (initializer is not MISSING))
 
 
 def matching(treedef: PyTreeSpec, tree: Any) -> list[Any]:
     """The parts of `tree` that stand where the structure has its leaves."""
+    token = _IGNORES_OTHERS.set(True)
     try:
         return treedef.flatten_up_to(tree)
     except ValueError:
         raise BadValue(f"expected the structure {spell(treedef)}, found {spell(structure(tree))}").at(here()) from None
+    finally:
+        _IGNORES_OTHERS.reset(token)
 
 
 def spell(treedef: PyTreeSpec) -> str:
-    return str(treedef).removeprefix("PyTreeSpec(").removesuffix(")").removesuffix(f", namespace='{NAMESPACE}'")
+    return str(treedef).removeprefix("PyTreeSpec(").removesuffix(")").partition(", namespace=")[0]
 
 
 def paths(treedef: PyTreeSpec) -> list[str]:
@@ -78,37 +82,77 @@ def paths(treedef: PyTreeSpec) -> list[str]:
     return ["".join(f"[{key!r}]" for key in path) for path in treedef.paths()]
 
 
-def key_orders(tree: Any, steps: Steps = ()) -> Iterator[tuple[Steps, tuple[Any, ...]]]:
-    """The way to each dict, and the order of its keys, which structures do not compare but a function can see."""
-    parts, shape = flatten(tree, is_leaf=lambda x: type(x) is dict)
-    for accessor, part in zip(shape.accessors(), parts) if dict in builtins.map(type, parts) else ():
-        if type(part) is dict:
-            way = (
-                *steps,
-                *(step if dataclasses.is_dataclass(step.type) else itemgetter(step.entry) for step in accessor),
-            )
-            yield way, tuple(part)
-            for key, child in part.items():
-                yield from () if hasattr(child, "__array__") else key_orders(child, (*way, itemgetter(key)))
+def flatten_whole(tree: Any) -> tuple[list[Any], PyTreeSpec, list[tuple[Any, ...]]]:
+    """For what crosses into or out of compiled code. The arrays among a dataclass's other attributes are leaves too.
 
+    Also gives the order of each dict's keys, which structures do not compare but a function can see.
+    """
+    orders: list[tuple[Any, ...]] = []
+
+    def note(x: Any) -> bool:
+        if type(x) in (dict, OrderedDict, defaultdict):
+            orders.append(tuple(x))
+        return False
+
+    found, shape = optree.tree_flatten(tree, note, namespace=_WHOLE)
+    return flatten_whole(tree) if _register_new(found) else (found, shape, orders)
+
+
+def parts(treedef: PyTreeSpec, tree: Any) -> Iterator[tuple[Any, bool]]:
+    """The tree and all that it holds, down to the structure's leaves, and whether each is one."""
+    yield tree, (level := treedef.one_level()) is None
+    for child, part in zip(treedef.children(), level.flatten_up_to(tree)) if level is not None else ():
+        yield from parts(child, part)
+
+
+# Dataclasses
 
 _REGISTERED: set[type] = set()
+_IGNORES_OTHERS = ContextVar("ignores_others", default=False)
+
+
+class _Others(dict[str, Any]):
+    """The attributes of a dataclass that are no fields, such as those from `__post_init__`, as part of a structure."""
+
+    def __eq__(self, other: Any) -> bool:
+        return _IGNORES_OTHERS.get() or (list(self) == list(other) and same_items(self.values(), other.values()))
+
+    def __hash__(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return 0
+
+
+def _register_new(found: list[Any]) -> bool:
+    new = [cls for cls in set(builtins.map(type, found)) if cls not in _REGISTERED and dataclasses.is_dataclass(cls)]
+    for cls in new:
+        _register(cls)
+    return bool(new)
 
 
 def _register(cls: type) -> None:
     fields = dataclasses.fields(cls)
-    static = [field.name for field in fields if field.metadata.get("static")]
-    traced = [field.name for field in fields if field.name not in static]
+    static = tuple(field.name for field in fields if field.metadata.get("static"))
+    declared = tuple(field.name for field in fields if field.name not in static)
 
-    def split(instance: Any) -> tuple[list[Any], tuple[Any, ...], list[str]]:
-        return [getattr(instance, name) for name in traced], tuple(getattr(instance, name) for name in static), traced
+    def split(instance: Any, is_whole: bool) -> tuple[list[Any], tuple[Any, ...], tuple[str, ...]]:
+        others = {name: x for name, x in getattr(instance, "__dict__", {}).items() if name not in static + declared}
+        arrays = tuple(name for name, x in others.items() if is_whole and _holds_arrays(x))
+        rest = _Others({name: x for name, x in others.items() if name not in arrays})
+        fixed = tuple(getattr(instance, name) for name in static), arrays, rest
+        return [getattr(instance, name) for name in declared + arrays], fixed, declared + arrays
 
     def join(fixed: Any, children: Iterable[Any]) -> Any:
+        values, arrays, rest = fixed
         instance = object.__new__(cls)  # its __init__ has run once, and may not accept other leaves
-        for name, value in zip(static + traced, (*fixed, *children)):
+        for name, value in (*zip(static + declared + arrays, (*values, *children)), *rest.items()):
             object.__setattr__(instance, name, value)
         return instance
 
+    for namespace in (NAMESPACE, _WHOLE):
+        with contextlib.suppress(ValueError):  # another thread was first
+            flatten = functools.partial(split, is_whole=namespace == _WHOLE)
+            optree.register_pytree_node(cls, flatten, join, namespace=namespace)  # pyright: ignore[reportArgumentType]
     _REGISTERED.add(cls)
-    with contextlib.suppress(ValueError):  # another thread was first
-        optree.register_pytree_node(cls, split, join, namespace=NAMESPACE)  # pyright: ignore[reportArgumentType]
+
+
+def _holds_arrays(x: Any) -> bool:
+    return any(isinstance(leaf, np.ndarray | Tracer) for leaf in leaves(x))

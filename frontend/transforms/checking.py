@@ -20,7 +20,7 @@ from ..python import converted
 from ..tracing import tree
 from ..tracing.arrays import held
 from ..tracing.forms import Kind
-from ..tracing.staging import as_function
+from ..tracing.modules import as_function
 from ..tracing.trace import here, located
 from ..tracing.tracer import Tracer
 from .derivatives import Argnums, grad, of_chosen

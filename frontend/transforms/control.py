@@ -16,7 +16,8 @@ from ...dialects.graph.control import IfOp
 from ..python import converted
 from ..tracing import integers
 from ..tracing.forms import Form, Mismatch
-from ..tracing.staging import compiled_outside_jit, result_form
+from ..tracing.reuse import compiled_outside_jit
+from ..tracing.staging import result_form
 from ..tracing.trace import builder, current
 from ..tracing.tracer import as_tracer
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import functools
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -16,11 +19,15 @@ from ...dialects.core.value import Val
 from ..python import converted
 from ..tracing import tree
 from ..tracing.forms import Form, Kind
-from ..tracing.staging import as_function, closure, compiled_outside_jit, name_of, stage, traced_leaves
-from ..tracing.trace import builder, current, is_tracing, located
+from ..tracing.modules import as_function
+from ..tracing.reuse import call_compiled, compiled_outside_jit, outside_jit
+from ..tracing.signatures import code_of, is_traceable
+from ..tracing.staging import Staged, closure, name_of, traced_leaves
+from ..tracing.trace import builder, current, here, is_tracing, located
 from ..tracing.tracer import Tracer, as_tracer
 from ..tracing.writes import Lent
 from .jit import Jitted
+from .pickling import global_name
 
 Argnums = int | Sequence[int]
 Function = Callable[..., Any]
@@ -128,16 +135,36 @@ class _Traced:
         return [tsr.with_shape(g, x.shape) for g, x in zip(gradients, self.arguments)]
 
 
-def transformed(f: Function, prefix: str) -> Callable[[Function], Function]:
-    """Makes a function the transformation of `f`: it has the same parameters, and works outside `jit` too."""
+class Transformed(functools.partial[Any]):
+    """The transformation of a function. It has the same parameters, and works outside `jit` too."""
+
+    func: Any
+    recipe: tuple[Function, tuple[Any, ...]]
+    __wrapped__: Function
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return call_compiled(self.func, self.__wrapped__, args, kwargs)
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __reduce__(self) -> Any:
+        return global_name(self) or self.recipe
+
+    def __repr__(self) -> str:
+        return f"<{self.recipe[0].__name__} of {name_of(self.__wrapped__)}>"
+
+
+def transformed(maker: Function, f: Function, *options: Any) -> Callable[[Function], Function]:
+    """Makes a function what `maker(f, *options)` gives."""
 
     def decorate(g: Function) -> Function:
         if not callable(f):
-            with located():
-                raise BadType(f"expected a function, found {type(f).__name__}")
-        g.__name__ = f"{prefix}_{name_of(f)}"
-        call = compiled_outside_jit(g)
-        call.__wrapped__ = f  # pyright: ignore[reportFunctionMemberAccess]
+            raise BadType(f"expected a function, found {type(f).__name__}").at(here())
+        g.__name__ = f"{maker.__name__}_{name_of(f)}"
+        names = {name: getattr(f, name, "") for name in ("__module__", "__qualname__")}
+        call = Transformed(g)
+        vars(call).update(names, __name__=g.__name__, __wrapped__=f, recipe=(maker, (f, *options)))
         return call
 
     return decorate
@@ -146,7 +173,7 @@ def transformed(f: Function, prefix: str) -> Callable[[Function], Function]:
 def value_and_grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
     """The function that gives `f`'s value, which must be a float scalar, and its gradient in those arguments."""
 
-    @transformed(f, "value_and_grad")
+    @transformed(value_and_grad, f, argnums, has_aux)
     def call(*args: Any, **kwargs: Any) -> Any:
         traced = _Traced(*of_chosen(f, argnums, args, kwargs), has_aux)
         output = traced.outputs
@@ -163,7 +190,7 @@ def grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
     """The function that gives the gradient of `f`. With `has_aux`, `f` and it give auxiliary data too."""
     both = value_and_grad(f, argnums, has_aux)
 
-    @transformed(f, "grad")
+    @transformed(grad, f, argnums, has_aux)
     def call(*args: Any, **kwargs: Any) -> Any:
         value, gradient = both(*args, **kwargs)
         return (gradient, value[1]) if has_aux else gradient
@@ -199,20 +226,37 @@ def _vjp_outside_jit(f: Function, primals: Sequence[Any], has_aux: bool) -> tupl
         current().order += 1
         return converted(f)(*args)
 
-    staged = stage(forward, name_of(f), Form.numeric((tuple(primals), {})))
-    leaves = [np.array(x) for x in traced_leaves(inputs)]
-    captured = [np.array(x) for x in staged.captured]
-    result, flat = staged.run(traced_leaves(inputs)), as_function(staged.module, staged.name)
-    if has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
-        raise BadType("with has_aux, the function must return a pair: its value, and the auxiliary data")
-
-    def again(*leaves: Any) -> Any:
-        result = staged.result.fill(tree.leaves(flat(*leaves, *captured)))
-        return result[0] if has_aux else result
-
-    backward = Jitted(lambda leaves, cotangent: inputs.fill(vjp(again, *leaves)[1](cotangent)))
-    pullback = functools.partial(backward, leaves)
+    forward.__name__ = name_of(f)
+    call, (compiled, captured, objects), staged = outside_jit(forward, (code_of(f), has_aux), tuple(primals), {})
+    if staged is not None:
+        compiled.extra = _pullback_of(staged, inputs, call.items, has_aux)
+    operands = [np.array(x) for x in (*call.signature.traced(call.items), *captured)]
+    result, pullback = call.run(compiled, captured, objects), functools.partial(compiled.extra, operands)
     return (result[0], pullback, result[1]) if has_aux else (result, pullback)
+
+
+def _pullback_of(staged: Staged, inputs: Form, items: Sequence[Any], has_aux: bool) -> Function:
+    """The function from the operands of a trace and a cotangent of its result to the gradients."""
+    flat, result = as_function(staged.module, staged.name), staged.result
+    if has_aux and not (result.structure.type in (tuple, list) and result.structure.num_children == 2):
+        raise BadType("with has_aux, the function must return a pair: its value, and the auxiliary data")
+    # A dataclass's other attributes are operands too, but have no gradients.
+    wanted = Counter(id(leaf.item) for leaf in inputs.leaves if leaf.varies)
+    chosen = []
+    for i, item in enumerate(x for x in items if is_traceable(x) and not isinstance(x, int)):
+        chosen += [i] * (wanted[id(item)] > 0)
+        wanted[id(item)] -= 1
+    shape = Form(inputs.structure, tuple(replace(x, item=None) if x.varies else x for x in inputs.leaves))
+
+    def backward(operands: list[Any], cotangent: Any) -> Any:
+        def again(*leaves: Any) -> Any:
+            given = dict(zip(chosen, leaves))
+            value = result.fill(tree.leaves(flat(*(given.get(i, x) for i, x in enumerate(operands)))))
+            return value[0] if has_aux else value
+
+        return shape.fill(vjp(again, *(operands[i] for i in chosen))[1](cotangent))
+
+    return Jitted(backward)
 
 
 @compiled_outside_jit
@@ -233,7 +277,7 @@ def jvp(f: Function, primals: Sequence[Any], tangents: Sequence[Any], has_aux: b
 def jacobian(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
     """The function that gives, for each result and argument of `f`, the derivatives in an array of both shapes."""
 
-    @transformed(f, "jacobian")
+    @transformed(jacobian, f, argnums, has_aux)
     def call(*args: Any, **kwargs: Any) -> Any:
         traced = _Traced(*of_chosen(f, argnums, args, kwargs), has_aux)
         if not all(map(is_float, traced.outputs.kinds)):

@@ -47,10 +47,12 @@ def export(
         if isinstance(f, functools.partial) and isinstance(f.func, Jitted) and not f.keywords:  # a jitted method
             f, args = f.func, (*f.args, *args)
         jitted = f if isinstance(f, Jitted) else Jitted(f)
-        items, signature = jitted._flatten(args, {})
-        staged = jitted._stage(items, signature)
+        call = jitted._flatten(args, {})
+        staged, signature = jitted._stage(call), call.signature
         if staged.writes and staged.writes.targets:
             raise Unsupported("an exported function cannot assign into its caller's arrays; return a changed .copy()")
+        if staged.repeater.values:
+            raise Unsupported("an exported function cannot store its values in Python's objects; return them")
         module = staged.shown()
         entry, result = functions_of(module)[staged.name], staged.result
         _embed(entry, staged.captured)

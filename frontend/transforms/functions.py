@@ -7,7 +7,7 @@ import inspect
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -16,13 +16,15 @@ from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType, BadValue
 from ...dialects.core.value import Val
 from ..python import converted
-from ..tracing import tree
+from ..tracing import outside, tree
 from ..tracing.forms import Form, Kind, Leaf, Mismatch
+from ..tracing.reuse import call_compiled
 from ..tracing.staging import ARGUMENT, closure, name_of, result_form, traced_leaves
-from ..tracing.trace import builder, current, is_tracing, located
+from ..tracing.trace import builder, current, located
 from ..tracing.tracer import Tracer, as_tracer
 from ..tracing.writes import Lent
 from .derivatives import Function, conformed, is_float, of_chosen, transformed
+from .pickling import global_name
 
 
 def _axis_of_each_leaf(axes: Any, value: Any) -> list[int | None]:
@@ -36,7 +38,7 @@ def _axis_of_each_leaf(axes: Any, value: Any) -> list[int | None]:
 def vmap(f: Function, in_axes: Any = 0, out_axes: Any = 0) -> Function:
     """The function that calls `f` for each position along an axis of its arguments, and stacks the results."""
 
-    @transformed(f, "vmap")
+    @transformed(vmap, f, in_axes, out_axes)
     def call(*args: Any, **kwargs: Any) -> Any:
         items, structure = tree.flatten((args, kwargs))
         axes = _axis_of_each_leaf((tuple(in_axes) if isinstance(in_axes, list) else in_axes, 0), (args, kwargs))
@@ -85,7 +87,7 @@ def _is_array(x: Any) -> bool:
 def checkpoint(f: Function) -> Function:
     """`f`, but a derivative computes its intermediate values again instead of storing them."""
 
-    @transformed(f, "checkpoint")
+    @transformed(checkpoint, f)
     def call(*args: Any, **kwargs: Any) -> Any:
         given = Form.of((args, kwargs)).varying(_is_array)
         lent, what = Lent(traced_leaves(given)), "a checkpointed function"
@@ -107,9 +109,8 @@ class custom_vjp:
 
     def __init__(self, f: Function, nondiff_argnums: Sequence[int] = ()) -> None:
         functools.update_wrapper(self, f, updated=())
-        self._f, self._fixed = f, sorted(nondiff_argnums)
+        self._f, self._nondiff_argnums = f, tuple(nondiff_argnums)
         self._rules: tuple[Function, Function] | None = None
-        self._compiled = transformed(f, "custom")(lambda *args: self._call(args))
 
     def defvjp(self, fwd: Function, bwd: Function) -> None:
         """`fwd(*args)` gives the result and any residuals. `bwd(*nondiff args, residuals, cotangent)` gives a tuple
@@ -122,10 +123,14 @@ class custom_vjp:
         with located():
             if bound.kwargs:
                 raise BadType(f"{name_of(self._f)} has a custom rule, so all its parameters must be positional")
-            return self._call(bound.args) if is_tracing() else self._compiled(*bound.args)
+            return call_compiled(custom_vjp._call, self._f, (self, *bound.args), {})
 
-    def _call(self, args: Sequence[Any]) -> Any:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        return global_name(self) or super().__reduce_ex__(protocol)
+
+    def _call(self, *args: Any) -> Any:
         trace = current()
+        outside.used((outside.attribute(self, "_f"), outside.attribute(self, "_rules")))
         if self._rules is None:
             raise BadValue(f"{name_of(self._f)} has no rule yet; call its defvjp")
         # A rule may call the function. That call needs the rule only if a further derivative will be taken.
@@ -140,7 +145,8 @@ class custom_vjp:
 
     def _with_rules(self, args: Sequence[Any], fwd: Function, bwd: Function) -> Any:
         trace, name = current(), name_of(self._f)
-        chosen = [i for i in range(len(args)) if i not in self._fixed]
+        fixed = [i for i in range(len(args)) if {i, i - len(args)}.intersection(self._nondiff_argnums)]
+        chosen = [i for i in range(len(args)) if i not in fixed]
         f, primals = of_chosen(self._f, chosen, args, {})
         inputs = Form.numeric(tuple(primals))
         primal, output = closure(f, inputs, name)
@@ -165,7 +171,7 @@ class custom_vjp:
                 seeds = iter(output_floats.tracers(values[count:], ARGUMENT))
                 cotangent = output.fill(next(seeds) if is_float(kind) else None for kind in output.kinds)
                 residuals = saved[0].build(values[:count], ARGUMENT)
-                gradients = converted(bwd)(*(args[i] for i in self._fixed), residuals, cotangent)
+                gradients = converted(bwd)(*(args[i] for i in fixed), residuals, cotangent)
                 if not isinstance(gradients, tuple | list) or len(gradients) != len(primals):
                     raise BadType(f"the backward rule of {name} must return a tuple of {len(primals)} gradients")
                 filled = tuple(tree.map(lambda _: None, x) if g is None else g for g, x in zip(gradients, primals))

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import functools
 import inspect
-import types
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, overload
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 from optree import PyTreeSpec
@@ -16,17 +15,17 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, UnitAttr
 from xdsl.ir import Attribute
 
 from ...dialects.core.errors import BadType, BadValue
-from ...dialects.core.types import Array
 from ...dialects.syntax.text import to_text
-from ...runtime.function import Function
-from ..python import converted, is_users_class
-from ..tracing import tree
-from ..tracing.forms import Form, Kind, Leaf, is_numeric
-from ..tracing.staging import Staged, call_flat, name_of, stage
+from ..python import Wrapper, converted, is_users_class
+from ..tracing import outside, tree
+from ..tracing.forms import Kind
+from ..tracing.outside.record import Numbers
+from ..tracing.reuse import Call, Compiled, Traces
+from ..tracing.signatures import Signature, Unpack, is_traceable, kind_of, static_key
+from ..tracing.staging import Staged, name_of, stage
 from ..tracing.trace import ACTIVE, located
-from ..tracing.writes import Writes
+from .pickling import global_name
 
-MOST_SIGNATURES = 256
 QUIET_COMPILATIONS = 8
 DynamicAxes = Mapping[str, Mapping[int, str] | Sequence[int]]
 
@@ -36,71 +35,15 @@ class RecompilationWarning(UserWarning):
 
 
 class _Whole:
-    """An object that is not flattened, and equals only itself."""
+    """An object that is not flattened."""
 
     def __init__(self, item: Any) -> None:
         self.item = item
 
-    def __hash__(self) -> int:
-        return id(self.item)
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Whole) and self.item is other.item
-
-
-def _static_key(x: Any) -> Hashable:
-    """Tells 1 from 1.0 and 0.0 from -0.0, and an object such as `self` from itself with other attributes."""
-    if isinstance(x, float | np.generic):
-        return type(x), repr(x)
-    if isinstance(x, list | tuple):
-        return type(x), *map(_static_key, x)
-    if isinstance(x, types.MethodType):
-        return x.__func__, _state(x.__self__, set())
-    try:
-        hash(x)
-    except TypeError:
-        raise BadType(f"an argument that is not traced must be hashable, and a {type(x).__name__} is not") from None
-    if type(x).__hash__ is not object.__hash__ or isinstance(x, type | types.FunctionType | types.ModuleType | Jitted):
-        return type(x), x
-    return _state(x, set())
-
-
-def _state(x: Any, seen: set[int]) -> Hashable:
-    """What an object holds, through containers and the user's objects. An array counts by identity."""
-    if isinstance(x, int | float | str | np.generic):
-        return type(x), repr(x)
-    if id(x) in seen:
-        return _Whole(x)
-    seen.add(id(x))
-    if isinstance(x, list | tuple | dict):
-        parts = x.items() if isinstance(x, dict) else enumerate(x)
-        return type(x), *((key, _state(part, seen)) for key, part in parts)
-    return _Whole(x), *((name, _state(part, seen)) for name, part in _attributes(x, len(seen) == 1))
-
-
-def _attributes(x: Any, is_argument: bool) -> list[tuple[str, Any]]:
-    if not (is_argument or is_users_class(type(x)) or isinstance(x, types.SimpleNamespace)):
-        return []
-    slots = (m for cls in type(x).__mro__ for m in vars(cls).values() if isinstance(m, types.MemberDescriptorType))
-    names = (slot.__name__ for slot in slots if not slot.__name__.startswith("__"))
-    return [*getattr(x, "__dict__", {}).items(), *((name, getattr(x, name, None)) for name in names)]
-
-
-@dataclass(frozen=True)
-class _Signature:
-    """All that tracing depends on: for each leaf a `Kind`, or the key of a static value."""
-
-    structure: PyTreeSpec
-    leaves: tuple[Hashable, ...]
-    key_orders: tuple[Hashable, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class _Compiled:
-    function: Function
-    captured: list[Array]
-    writes: Writes | None
-    rebuild: Callable[[Sequence[Array]], Any]
+def _require_hashable(x: Any) -> None:
+    if type(x).__hash__ is None and not (isinstance(x, list) or is_users_class(type(x))):
+        raise BadType(f"an argument that is not traced must be hashable, and a {type(x).__name__} is not")
 
 
 @dataclass(frozen=True)
@@ -120,7 +63,7 @@ class Lowered:
         return text_after(self.module, self.name, stage, locations, **self.options)
 
 
-class Jitted:
+class Jitted(Wrapper):
     """What `jit` returns."""
 
     def __init__(
@@ -135,34 +78,26 @@ class Jitted:
             raise BadType(f"expected a function, found {type(f).__name__}")
         functools.update_wrapper(self, f, updated=())
         self._f, self._name, self._options = f, name_of(f), options or {}
-        self._positional, self._keywords = _parameters(f)
+        self._positional, self._keywords, self._takes_more = _parameters(f)
         self._static, self._donated = set(map(self._parameter, static)), set(map(self._parameter, donated))
         self._dynamic = {self._parameter(name): _named_axes(name, axes) for name, axes in (dynamic_axes or {}).items()}
-        self._compiled: dict[_Signature, _Compiled] = {}
-        self._latest: tuple[Any, ...] | None = None
-        self._compilations = 0
+        self._forget()
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def _forget(self) -> None:
+        self._traces, self._count = Traces(True, self._options), 0
+        self._signature: Signature | None = None
+        self._latest: tuple[Unpack, Compiled] | None = None
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if ACTIVE.get() is not None:
-            return self._inline(args, kwargs)
-        if self._latest is not None and not kwargs:
-            # Most calls are like the last, and the native shim checks the arrays far faster than Python could.
-            flatten, dicts, scalars, try_call, captured, rebuild = self._latest
-            try:
-                leaves = flatten(args)
-                for steps, order in dicts:
-                    part = args
-                    for step in steps:
-                        part = step(part)
-                    if tuple(part) != order:
-                        raise ValueError
-                for i, cls, dtype in scalars:
-                    leaves[i] = np.array(leaves[i], dtype) if type(leaves[i]) is cls else None
-            except (ValueError, OverflowError):
-                pass
-            else:
-                if (results := try_call(leaves + captured if captured else leaves)) is not None:
-                    return rebuild(results)
+            return converted(self)(*args, **kwargs)
+        if self._latest is not None:  # most calls are like the last
+            unpack, compiled = self._latest
+            found = (given := unpack(args, kwargs)) and compiled.guard(self._f, given[1])
+            if given and type(found) is tuple and (results := compiled.attempt(given[0] + found[0])) is not None:
+                if compiled.replay is not None:
+                    compiled.repeat(found[1], (args, kwargs), results)
+                return compiled.rebuild(results)
         with located():
             return self._call(args, kwargs)
 
@@ -172,62 +107,88 @@ class Jitted:
     def __repr__(self) -> str:
         return f"<jit of {self._name}>"
 
-    def lower(self, *args: Any, **kwargs: Any) -> Lowered:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        return global_name(self) or super().__reduce_ex__(protocol)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: x for name, x in vars(self).items() if name not in ("_traces", "_signature", "_latest")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._forget()
+
+    def lower(self, /, *args: Any, **kwargs: Any) -> Lowered:
         """Traces the function for arguments like these, without compiling it."""
         with located():
             staged = self.stage(*args, **kwargs)
         return Lowered(staged.shown(), staged.name, self._options)
 
-    def stage(self, *args: Any, **kwargs: Any) -> Staged:
-        return self._stage(*self._flatten(args, kwargs))
+    def stage(self, /, *args: Any, **kwargs: Any) -> Staged:
+        """The function's Python runs once. What it changes stays so, unless that needs values from compiled code."""
+        staged = self._stage(self._flatten(args, kwargs))
+        staged.repeater.repeat_without_results()
+        return staged
 
     def _call(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        items, signature = self._flatten(args, kwargs)
-        if (compiled := self._compiled.get(signature)) is None:
-            compiled = self._compile(items, signature)
-        traced = [x for x, key in zip(items, signature.leaves) if isinstance(key, Kind)]
-        if not kwargs and len(traced) == len(items):
-            scalars = [(i, type(x), np.asarray(x).dtype) for i, x in enumerate(items) if not isinstance(x, np.ndarray)]
-            flatten, dicts = signature.structure.child(0).flatten_up_to, list(tree.key_orders(args))
-            try_call = compiled.function.try_call
-            try_call = functools.partial(compiled.writes.try_call, try_call) if compiled.writes else try_call
-            self._latest = flatten, dicts, scalars, try_call, compiled.captured, compiled.rebuild
-        return compiled.rebuild(call_flat(compiled.function, traced + compiled.captured, compiled.writes))
+        call = self._flatten(args, kwargs)
+        family = self._traces.family(call.signature)
+        if isinstance(found := self._traces.find(family, call), str):
+            changed, (staged, found) = found, self._traces.make(family, functools.partial(self._stage, call))
+            self._count += 1
+            if self._count == QUIET_COMPILATIONS + 1:
+                self._warn(call.signature, staged.record.unrepeatable, changed)
+            self._signature, self._latest = call.signature, None
+        else:
+            family.unpack = family.unpack or call.signature.unpacker(call.items)
+            self._latest = family.unpack, found[0]
+        return call.run(*found)
 
-    def _inline(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        return converted(self._f)(*args, **kwargs)
+    def inside_a_trace(self) -> Callable[..., Any]:
+        return outside.attribute(self, "_f")
 
     # Signatures
 
     def _parameter(self, key: int | str) -> int | str:
-        """A parameter's name, or its position if it has none."""
-        if isinstance(key, str) and self._keywords is not None and key not in (*self._positional, *self._keywords):
-            raise BadValue(f"{self._name} has no parameter '{key}'")
-        return self._positional[key] if isinstance(key, int) and key < len(self._positional) else key
+        """A parameter's name, or else its position, which counts from the last argument if it is negative."""
+        if isinstance(key, str):
+            if self._keywords is not None and key not in (*self._positional, *self._keywords):
+                raise BadValue(f"{self._name} has no parameter '{key}'")
+            return key
+        if key >= len(self._positional) or (key < 0 and self._takes_more):
+            return key
+        if key < -len(self._positional):
+            raise BadValue(f"{self._name} has no parameter {key}: it has {len(self._positional)} positional ones")
+        return self._positional[key]
+
+    def _among(self, chosen: Collection[int | str], count: int) -> set[int | str]:
+        """The chosen parameters, in a call with this many positional arguments."""
+        return {self._parameter(key + count) if isinstance(key, int) and -count <= key < 0 else key for key in chosen}
 
     def _hide_static(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, Any]:
-        if not self._static:
+        if not (static := self._static and self._among(self._static, len(args))):
             return args, kwargs
-        hidden = tuple(_Whole(x) if self._parameter(i) in self._static else x for i, x in enumerate(args))
-        return hidden, {name: _Whole(x) if name in self._static else x for name, x in kwargs.items()}
+        hidden = tuple(_Whole(x) if self._parameter(i) in static else x for i, x in enumerate(args))
+        return hidden, {name: _Whole(x) if name in static else x for name, x in kwargs.items()}
 
     def _places(self, structure: PyTreeSpec) -> list[int | str]:
         """The parameter that each leaf belongs to."""
         return [path[1] if path[0] else self._parameter(path[1]) for path in structure.paths()]
 
     def _is_traced(self, x: Any) -> bool:
-        return is_numeric(x)
+        return is_traceable(x)
 
-    def _flatten(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[list[Any], _Signature]:
-        found, structure = tree.flatten(self._hide_static(args, kwargs))
+    def _flatten(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Call:
+        found, structure, orders = tree.flatten_whole(self._hide_static(args, kwargs))
         items = [x.item if isinstance(x, _Whole) else x for x in found]
-        keys = [Kind.of(x) if self._is_traced(x) else _static_key(item) for x, item in zip(found, items)]
+        keys = [kind_of(x) if self._is_traced(x) else static_key(item) for x, item in zip(found, items)]
+        for item, key in zip(items, keys):
+            if not isinstance(key, Kind):
+                _require_hashable(item)
         for i, place in enumerate(self._places(structure) if self._dynamic else ()):
             if place in self._dynamic and isinstance(kind := keys[i], Kind):
                 names = self._extent_names(place, kind)
                 keys[i] = replace(kind, shape=tuple(None if name else n for name, n in zip(names, kind.shape)))
-        orders = tuple(order for _, order in tree.key_orders((args, kwargs)))
-        return items, _Signature(structure, tuple(keys), orders)
+        return Call(self._f, (args, kwargs), items, Signature(structure, tuple(keys), tuple(orders)))
 
     def _extent_names(self, place: int | str, kind: Kind) -> list[str]:
         names = [""] * len(kind.shape)
@@ -237,36 +198,25 @@ class Jitted:
             names[axis] = name
         return names
 
-    def _stage(self, items: Sequence[Any], signature: _Signature) -> Staged:
-        leaves: list[Leaf] = []
+    def _stage(self, call: Call, numbers: Numbers | None = None) -> Staged:
+        signature, donated = call.signature, self._among(self._donated, len(call.arguments[0]))
         attributes: list[dict[str, Attribute]] = []
-        for item, key, place in zip(items, signature.leaves, self._places(signature.structure)):
-            leaves.append(Leaf(None, key, varies=True) if isinstance(key, Kind) else Leaf(item, None))
+        for key, place in zip(signature.leaves, self._places(signature.structure)):
             if isinstance(key, Kind):
-                attributes.append({"graph.donated": UnitAttr()} if place in self._donated else {})
+                attributes.append({"graph.donated": UnitAttr()} if place in donated else {})
                 if place in self._dynamic:
                     attributes[-1]["graph.extents"] = ArrayAttr(map(StringAttr, self._extent_names(place, key)))
 
-        def call(*args: Any, **kwargs: Any) -> Any:
+        def body(*args: Any, **kwargs: Any) -> Any:
             return converted(self._f)(*args, **kwargs)
 
-        return stage(call, self._name, Form(signature.structure, tuple(leaves)), attributes)
+        return stage(body, self._name, signature.form(call.items), attributes, self._f, numbers)
 
-    def _compile(self, items: Sequence[Any], signature: _Signature) -> _Compiled:
-        staged = self._stage(items, signature)
-        result = staged.result
-        rebuild = result.structure.unflatten if len(result.kinds) == len(result.leaves) else result.fill
-        compiled = _Compiled(staged.compile(**self._options), staged.captured, staged.writes, rebuild)
-        self._compilations += 1
-        if self._compilations == QUIET_COMPILATIONS + 1:
-            self._warn(next(reversed(self._compiled)), signature)
-        self._compiled[signature] = compiled
-        if len(self._compiled) > MOST_SIGNATURES:
-            self._compiled.pop(next(iter(self._compiled)), None)
-        return compiled
-
-    def _warn(self, old: _Signature, new: _Signature) -> None:
-        if old.structure != new.structure:
+    def _warn(self, new: Signature, unrepeatable: str, changed: str) -> None:
+        old = self._signature or new
+        if unrepeatable or changed or old == new:
+            change = f"{changed} has changed" if changed and not unrepeatable else unrepeatable or "it was forgotten"
+        elif old.structure != new.structure:
             change = f"the arguments were {tree.spell(old.structure)} and are {tree.spell(new.structure)}"
         elif old.leaves == new.leaves:
             change = "the keys of a dict come in another order"
@@ -279,8 +229,8 @@ class Jitted:
             else:
                 hint = "; dynamic_axes lets one compilation serve all sizes" * (before.shape != after.shape)
                 change = f"{name} was {before} and is {after}{hint}"
-        message = f"{self._name} has been compiled {self._compilations} times. This time {change}"
-        warnings.warn(message, RecompilationWarning, stacklevel=5)
+        message = f"{self._name} has been compiled {self._count} times. This time {change}"
+        warnings.warn(message, RecompilationWarning, stacklevel=4)
 
 
 class _Method(functools.partial[Any]):
@@ -294,7 +244,7 @@ class _JittedOnArrays(Jitted):
     def _is_traced(self, x: Any) -> bool:
         return isinstance(x, np.ndarray)
 
-    def _warn(self, old: _Signature, new: _Signature) -> None:
+    def _warn(self, new: Signature, unrepeatable: str, changed: str) -> None:
         pass
 
 
@@ -302,15 +252,16 @@ def jit_on_arrays(f: Callable[..., Any]) -> Jitted:
     return _JittedOnArrays(f)
 
 
-def _parameters(f: Callable[..., Any]) -> tuple[list[str], list[str] | None]:
-    """The names of the positional parameters, and of the others unless any name will do."""
+def _parameters(f: Callable[..., Any]) -> tuple[list[str], list[str] | None, bool]:
+    """The names of the positional parameters, those of the others unless any will do, and whether it has `*args`."""
     try:
         parameters = inspect.signature(f).parameters.values()
     except (TypeError, ValueError):
-        return [], None
+        return [], None, True
     positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    keywords = [p.name for p in parameters if p.kind is p.KEYWORD_ONLY]
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
-    return positional, None if takes_any else [p.name for p in parameters if p.kind is p.KEYWORD_ONLY]
+    return positional, None if takes_any else keywords, any(p.kind is p.VAR_POSITIONAL for p in parameters)
 
 
 def _named_axes(parameter: str, axes: Mapping[int, str] | Sequence[int]) -> dict[int, str]:

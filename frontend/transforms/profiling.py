@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from ...runtime import profile as profiler
-from ..tracing.forms import Kind
 from ..tracing.trace import located
 from .jit import Jitted
 
@@ -15,7 +14,6 @@ def profile(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> profiler.Pro
     """Times each kernel of `f(*args, **kwargs)`: `print(profile(step, params, x))`. `f` may be jitted or not."""
     jitted = f if isinstance(f, Jitted) else Jitted(f)
     with located():
-        items, signature = jitted._flatten(args, kwargs)
-        staged = jitted._stage(items, signature)
-        traced = [x for x, key in zip(items, signature.leaves) if isinstance(key, Kind)]
+        call = jitted._flatten(args, kwargs)
+        staged, traced = jitted._stage(call), call.signature.traced(call.items)
         return profiler.profile(staged.module, staged.name, traced + staged.captured, jitted._options)

@@ -203,10 +203,13 @@ def test_errors_name_the_users_file(f, pattern):
 
 
 def test_tracer_is_useless_after_its_trace():
-    kept = []
-    pb.jit(lambda x: kept.append(x)).lower(1.0)
+    def f(x):
+        raise LookupError(x)
+
+    with pytest.raises(LookupError) as caught:
+        pb.jit(f).lower(1.0)
     with pytest.raises(pb.Error, match="escaped"):
-        kept[0] + 1
+        caught.value.args[0] + 1
 
 
 def test_integer_power_that_python_would_widen_is_an_error():

@@ -1,0 +1,31 @@
+"""Where in the user's code a trace stands."""
+
+from __future__ import annotations
+
+import sys
+
+from xdsl.dialects.builtin import UNKNOWN_LOC, FileLineColLoc, LocationAttr, NameLoc
+
+from ...dialects.core.errors import named, position
+from .origins import Origin, origin_of_file
+
+
+def here() -> LocationAttr:
+    """The line of the user's code that is running. Inside an installed package, it names the function that it calls."""
+    frame, innermost, outermost = sys._getframe(1), None, None
+    while frame is not None and (origin := origin_of_file(frame.f_code.co_filename)) is not Origin.USER:
+        if origin is Origin.INSTALLED or origin is Origin.EXTENSION:
+            innermost, outermost = innermost or frame, frame
+        frame = frame.f_back
+    if (frame := frame or innermost) is None:
+        return UNKNOWN_LOC
+    line = position(frame.f_code.co_filename, frame.f_lineno)
+    if innermost is None or outermost is None or frame is innermost:
+        return line
+    function = f"{outermost.f_globals.get('__name__')}.{outermost.f_code.co_qualname}"
+    return named(line, f"{function} (at {innermost.f_code.co_filename}:{innermost.f_lineno})")
+
+
+def file_and_line(location: LocationAttr) -> tuple[str, int]:
+    line = location.location if isinstance(location, NameLoc) else location
+    return (line.filename.data, line.line.data) if isinstance(line, FileLineColLoc) else ("<unknown>", 0)

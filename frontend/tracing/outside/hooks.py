@@ -1,0 +1,320 @@
+"""What converted code calls as it reads or changes an object. They note it if the object is from outside."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import operator
+from collections import defaultdict
+from collections.abc import Callable
+from types import CellType, FunctionType, MethodType, ModuleType
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ....dialects.core.errors import Unsupported
+from ..arrays import PlainTracer, concrete
+from ..integers import TracedInteger
+from ..origins import WRITTEN_IN_PYTHON, Origin, origin_of
+from ..trace import ACTIVE, current
+from ..tracer import Tracer
+from .inspection import Inspection, ProtocolInspection, asked_by_python, enumerate_contents, open_instance, open_scope
+from .record import Outer, Record, Step
+from .values import (
+    MISSING,
+    WHOLE,
+    are_constants,
+    container_type,
+    contents,
+    is_constant,
+    is_instance_of_users,
+    lookup,
+    own_attribute,
+    parts_of,
+    put_attribute,
+    put_item,
+)
+
+T = TypeVar("T")
+_OPAQUE = {Tracer, PlainTracer, TracedInteger, np.ndarray, float, int, bool, str, type(None)}
+"""The commonest of the types whose attributes and items need no guard."""
+
+
+def _record() -> Record | None:
+    return trace.part(Record) if (trace := ACTIVE.get()) else None
+
+
+def _outer(record: Record, x: object) -> Outer | None:
+    """Modules and classes count as from outside, however the trace has come by them."""
+    return record.pin(x) if isinstance(x, ModuleType | type) else record.find(x)
+
+
+# Reading one part
+
+
+def is_older(x: object) -> bool:
+    """Whether it is known to be older than the trace."""
+    return (record := _record()) is not None and record.find(x) is not None
+
+
+def entered(f: FunctionType) -> None:
+    """Before a call of the converted form of a function that the trace has not made."""
+    if (record := _record()) and id(f) not in record.entered:
+        record.entered.add(id(f))
+        open_scope(record, record.find(f) or record.pin(f))
+
+
+def variable(mention: Callable[[], T]) -> T:
+    """The value of the global or free variable `x`, given `lambda: x`."""
+    if (record := _record()) is None:
+        return mention()
+    if mention.__closure__:
+        outer, value = record.find(mention.__closure__[0]), mention()
+        return record.read(outer, Step.ATTRIBUTE, "cell_contents", value) if outer else value
+    name = mention.__code__.co_names[0]
+    for namespace in (mention.__globals__, mention.__builtins__):  # pyright: ignore[reportFunctionMemberAccess]
+        if (value := record.read(record.pin(namespace), Step.ITEM, name, namespace.get(name, MISSING))) is not MISSING:
+            return value
+    return mention()
+
+
+def member(cls: type, name: str) -> Any:
+    """What the class or the first of its bases holds under this name, or None."""
+    found = lookup(cls, name)
+    if cls not in _OPAQUE and (record := _record()) and origin_of(cls) in WRITTEN_IN_PYTHON:
+        record.see(record.pin(cls), Step.MEMBER, name, found)
+    return None if found is MISSING else found
+
+
+def attribute(owner: Any, name: str) -> Any:
+    """`getattr(owner, name)`."""
+    if type(owner) in _OPAQUE or (record := _record()) is None:
+        return getattr(owner, name)
+    if isinstance(owner, super):
+        return _inherited(record, owner, name)
+    if isinstance(owner, ModuleType) and name in vars(owner):
+        return record.read(record.pin(vars(owner)), Step.ITEM, name, vars(owner)[name])
+    outer, found = _outer(record, owner), lookup(type(owner), name)
+    if _runs_code(owner, name, found):
+        member(type(owner), name)
+        return getattr(inspected(owner), name)
+    if outer is None:
+        if found is not MISSING and own_attribute(owner, name) is MISSING:
+            member(type(owner), name)
+        return getattr(owner, name)
+    if name == "__dict__" and not isinstance(owner, type):
+        open_instance(record, outer)
+        return used(vars(owner))
+    value = getattr(owner, name, MISSING)
+    is_built_in_method = found is not MISSING and not isinstance(found, FunctionType) and _is_bound(value, owner)
+    is_new = outer.attributes is not None and name not in outer.attributes and own_attribute(owner, name) is value
+    if not (is_built_in_method or is_new or isinstance(owner, np.ndarray)):
+        value = record.read(outer, Step.ATTRIBUTE, name, value)
+    return getattr(owner, name) if value is MISSING else value
+
+
+def _is_bound(value: Any, owner: object) -> bool:
+    return callable(value) and getattr(value, "__self__", None) is owner
+
+
+def _runs_code(owner: object, name: str, found: Any) -> bool:
+    """Whether getting the attribute runs Python that is not converted."""
+    if isinstance(type(owner).__getattribute__, FunctionType) or isinstance(found, property):
+        return True
+    if found is MISSING:
+        return lookup(type(owner), "__getattr__") is not MISSING and own_attribute(owner, name) is MISSING
+    getter = lookup(type(found), "__get__")
+    is_computed = isinstance(getter, FunctionType) and origin_of(getter) is not Origin.OURS
+    return is_computed and not (isinstance(found, functools.cached_property) and name in vars(owner))
+
+
+def _inherited(record: Record, proxy: Any, name: str) -> Any:
+    bases = proxy.__self_class__.__mro__
+    holder = next((base for base in bases[bases.index(proxy.__thisclass__) + 1 :] if name in vars(base)), object)
+    if isinstance(member(holder, name), property):
+        inspected(proxy.__self__)
+    return getattr(proxy, name)
+
+
+def item(container: Any, key: Any) -> Any:
+    """`container[key]`, of a built-in container."""
+    if type(container) in _OPAQUE or (record := _record()) is None:
+        return container[key]
+    outer, base = record.find(container), container_type(container)
+    if isinstance(type(container).__getitem__, FunctionType):
+        return inspected(container)[key]
+    if outer is None or outer.is_overwritten:
+        return container[key]
+    if issubclass(base, dict):
+        value = record.read(outer, Step.ITEM, _key(record, key), dict.get(container, key, MISSING))
+        if value is MISSING and isinstance(container, defaultdict):
+            inspected(attribute(container, "default_factory"))
+            changing(container, key)
+        elif value is MISSING and hasattr(container, "__missing__"):
+            inspected(container)
+        return container[key] if value is MISSING else value
+    if isinstance(key, slice) or outer.appended_from is not None:
+        return used(container)[key]
+    index = operator.index(key)
+    if not 0 <= index < len(container):
+        index += length(container) * (index < 0)
+    return record.read(outer, Step.ITEM, index, container[index]) if 0 <= index < len(container) else container[key]
+
+
+def _key(record: Record, key: Any) -> Any:
+    """A guard looks up this very key, so no other will do for an object in it."""
+    if type(key) is tuple:
+        return tuple(_key(record, part) for part in key)
+    return record.pin(key).value if record.find(key) else concrete(key) if isinstance(key, Tracer) else key
+
+
+def contains(container: Any, key: Any) -> bool:
+    """`key in container`."""
+    record = _record()
+    if not (record and (outer := record.find(container)) and type(container) in (dict, defaultdict, set)):
+        return key in used(container)
+    if outer.is_overwritten or (Step.ITEM, key) in outer.stores:
+        return key in container
+    return record.see(outer, Step.CONTAINS, _key(record, key), key in container)
+
+
+def length(x: Any) -> int:
+    """`len(x)`."""
+    record = _record()
+    if record and (outer := record.find(x)) and type(x) is container_type(x) and not outer.is_changed:
+        return record.see(outer, Step.LENGTH, None, len(x))
+    return len(x if type(x) is container_type(x) and not (record and record.find(x)) else used(x))
+
+
+# Reading everything
+
+
+def compared(x: T) -> T:
+    """An operand of `is`."""
+    if (record := _record()) and (outer := record.find(x)):
+        outer.is_compared = True
+    return x
+
+
+def used(x: T) -> T:
+    """Something that Python itself will look into. Of an array in it, that needs only the type."""
+    if type(x) not in _OPAQUE and (record := _record()):
+        _use(record, x, set(), False)
+    return x
+
+
+def unpacked(x: Any) -> Any:
+    """Like `used`, where only the items are wanted, so that a copy with stand-ins for changing numbers will do."""
+    if type(x) in _OPAQUE or (record := _record()) is None:
+        return x
+    return _use(record, x, set(), True)
+
+
+def _use(record: Record, x: Any, visited: set[int], may_copy: bool) -> Any:
+    if type(x) in _OPAQUE or is_constant(x) or id(x) in visited:
+        return x
+    visited.add(id(x))
+    outer, base = record.find(x), container_type(x)
+    if base is None:
+        if outer:
+            outer.is_compared = True
+        _use_object(record, x, visited)
+        return x
+    may_copy = may_copy and base in (dict, list, tuple) and (type(x) is base or hasattr(x, "_make"))
+    if outer is None or outer.is_changed or not may_copy:
+        if outer:
+            enumerate_contents(record, outer, seen=True)
+        if not are_constants(parts := parts_of(x)):
+            for part in parts:
+                _use(record, part, visited, False)
+        return x
+    copy, reads = contents(x), enumerate_contents(record, outer, seen=False)
+    for read in reads:
+        copy[read.key] = _use(record, record.read(outer, Step.ITEM, read.key, read.value), visited, True)
+    if all(copy[read.key] is read.value for read in reads):
+        return x
+    outer.is_copied = True
+    return getattr(x, "_make", base)(copy)
+
+
+def _use_object(record: Record, x: Any, visited: set[int]) -> None:
+    if isinstance(x, FunctionType | MethodType | functools.partial | type | ModuleType | np.ndarray | Tracer):
+        return
+    if not is_instance_of_users(x):
+        return current().part(Inspection).visit_library_object(x) if record.find(x) else None
+    if asked_by_python(type(x)):
+        current().part(ProtocolInspection).start(x)
+    if dataclasses.is_dataclass(x):
+        if outer := record.find(x):
+            open_instance(record, outer)
+        for part in parts_of(x):
+            _use(record, part, visited, False)
+
+
+def inspected(x: T) -> T:
+    """Something that is handed to code that is not converted, which may read and change all that it leads to."""
+    if trace := ACTIVE.get():
+        trace.part(Inspection).start(x)
+    return x
+
+
+# Changing
+
+
+def changing(owner: Any, key: Any = WHOLE) -> None:
+    """Before a store into the attribute, item or cell `key`, or its deletion, or before any change at all."""
+    if type(owner) in _OPAQUE or (record := _record()) is None:
+        return
+    owner = vars(owner) if isinstance(owner, ModuleType) else owner
+    is_namespace = type(owner) is dict and "__builtins__" in owner
+    if (outer := record.pin(owner) if is_namespace else _outer(record, owner)) is None:
+        return
+    base = container_type(owner)
+    if outer.is_copied:
+        raise Unsupported("a container is changed while its numbers are arguments")  # which then they cease to be
+    if base and outer.contents is None:
+        outer.contents = contents(owner)
+    if isinstance(owner, CellType):
+        _store(record, outer, Step.ATTRIBUTE, "cell_contents", own_attribute(owner, "cell_contents"))
+    elif base and issubclass(base, dict) and key is not WHOLE and (type(owner) is base or not _has_attributes(owner)):
+        _store(record, outer, Step.ITEM, _key(record, key), dict.get(owner, key, MISSING))
+    elif type(owner) is list and type(key) is int and outer.appended_from is None and not outer.is_overwritten:
+        if -length(owner) <= key < len(owner):
+            _store(record, outer, Step.ITEM, key % len(owner), owner[key])
+    elif base:
+        enumerate_contents(record, outer, seen=True)
+        outer.is_overwritten = True
+        if _has_attributes(owner):
+            open_instance(record, outer)
+    elif isinstance(key, str) and _stores_plainly(owner, key):
+        _store(record, outer, Step.ATTRIBUTE, key, own_attribute(owner, key))
+    else:
+        inspected(owner)
+
+
+def _has_attributes(container: object) -> bool:
+    return is_instance_of_users(container)
+
+
+def _stores_plainly(owner: object, name: str) -> bool:
+    setters = type(owner).__setattr__, lookup(type(found := lookup(type(owner), name)), "__set__")
+    return not (isinstance(found, property) or any(isinstance(setter, FunctionType) for setter in setters))
+
+
+def _store(record: Record, outer: Outer, step: Step, key: Any, old: Any) -> None:
+    if outer.is_overwritten or (step, key) in outer.stores:
+        return
+    # Traced control flow may leave the old value in place, and so reads it.
+    kept = used(record.read(outer, step, key, old)) if current().scope.journal is not None else old
+    outer.stores[step, key] = old
+    if kept is not old:
+        (put_item if step is Step.ITEM else put_attribute)(outer.value, key, kept)
+
+
+def appending(items: list[Any]) -> None:
+    """Before `append` or `extend`, which do not depend on what the list holds."""
+    if (record := _record()) and (outer := record.find(items)):
+        if outer.stores or outer.is_copied or type(items) is not list:
+            changing(items)
+        elif outer.appended_from is None and not outer.is_overwritten:
+            outer.contents, outer.appended_from = list(items), len(items)

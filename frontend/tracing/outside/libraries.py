@@ -1,0 +1,233 @@
+"""What a call of something that is not converted may read and change."""
+
+from __future__ import annotations
+
+import builtins
+import copy
+import dataclasses
+import functools
+import io
+import itertools
+import logging
+import sys
+import warnings
+from collections.abc import Callable
+from types import BuiltinMethodType, FunctionType, MethodType, MethodWrapperType, ModuleType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from ....dialects.core.errors import Unsupported
+from ..arrays import concrete
+from ..origins import Origin, is_pure, origin_of
+from ..trace import ACTIVE, current, here
+from ..tracer import Tracer, holds_tracer
+from . import hooks
+from .inspection import SUPPORT, CopyInspection, Inspection, NamedArrays, is_generator, open_scope
+from .record import Record, Step
+from .values import MISSING, are_constants, container_type, is_constant, is_instance_of_users, own_attribute, parts_of
+
+Function = Callable[..., Any]
+_NAMES = "zip enumerate reversed iter next list tuple dict set frozenset range slice map filter sorted sum min max any"
+_NAMES += " all abs bool int float complex round pow divmod"
+_TAKE_ITEMS = {getattr(builtins, name) for name in _NAMES.split()} | {functools.reduce, itertools.chain.from_iterable}
+"""These look no further into their arguments than Python's own syntax does, and change none."""
+_LOOK_AT_NOTHING = {
+    isinstance,
+    issubclass,
+    type,
+    callable,
+    super,
+    functools.partial,
+    SimpleNamespace,
+    dataclasses.fields,
+}
+_READ_CONTAINER = {"keys", "values", "items", "copy", "index", "count", "union", "intersection", "difference"}
+_READ_CONTAINER |= {"issubset", "issuperset", "isdisjoint", "_asdict", "_replace", "most_common"}
+_READ_CONTAINER |= {"__getitem__", "__contains__", "__len__", "__iter__"}
+_LOCKING = {"__enter__", "__exit__", "acquire", "release"}
+
+
+def before_call(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Function, tuple[Any, ...], Any]:
+    """Notes what the call depends on. Gives the call to make, which is the same or does the same."""
+    record, owner = current().part(Record), _owner(f)
+    key = f if isinstance(f, BuiltinMethodType | FunctionType | type) else None
+    if key in _LOOK_AT_NOTHING or _only_stores(f):
+        return f, args, kwargs
+    if key in _PRECISE and args and not kwargs:
+        return (f if isinstance(args[0], Tracer) else _PRECISE[key]), args, kwargs
+    if _is_report(f, owner):
+        record.meets_the_world = True
+    elif _is_ours(f):
+        entrusted((f, args, kwargs))
+    elif container_type(owner) and not isinstance(f, MethodType):
+        return _container_method(f, owner, args, kwargs), args, kwargs
+    elif key in (copy.copy, copy.deepcopy, dataclasses.replace):
+        current().part(CopyInspection).start((args, kwargs))
+    elif key in _TAKE_ITEMS or _is_numerical(f, owner):
+        for x in (*args, *kwargs.values()):
+            hooks.inspected(x) if callable(x) else None
+        return f, tuple(map(hooks.unpacked, args)), {name: hooks.unpacked(x) for name, x in kwargs.items()}
+    else:
+        _call_unknown(record, f, owner, args, kwargs)
+        if hasattr(f, "cache_info"):
+            return functools.partial(_remembered, f), args, kwargs
+    return f, args, kwargs
+
+
+def before_unconverted(f: FunctionType, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    """For one of the user's functions."""
+    NamedArrays().start((f, args, kwargs))
+    hooks.inspected((f, args, kwargs))
+
+
+def _owner(f: Any) -> Any:
+    is_method = isinstance(f, MethodType | BuiltinMethodType | MethodWrapperType)
+    return f.__self__ if is_method and not isinstance(f.__self__, ModuleType) else None
+
+
+def _is_ours(f: Any) -> bool:
+    f = getattr(f, "__func__", f)
+    return origin_of(f if isinstance(f, FunctionType | type) else type(f)) is Origin.OURS
+
+
+def _only_stores(f: Any) -> bool:
+    """Whether it is a class whose constructor Python has written."""
+    if not isinstance(f, type):
+        return False
+    is_generated = dataclasses.is_dataclass(f) and getattr(f.__init__, "__code__", None) is not None
+    is_generated = is_generated and f.__init__.__code__.co_filename == "<string>" and not hasattr(f, "__post_init__")
+    return is_generated or (issubclass(f, tuple) and hasattr(f, "_fields"))
+
+
+def _is_report(f: Any, owner: object) -> bool:
+    is_logging = isinstance(owner, logging.Logger | logging.LoggerAdapter) or getattr(f, "__module__", "") == "logging"
+    is_writing = isinstance(owner, io.TextIOBase) and (owner is sys.stdout or owner is sys.stderr)
+    return f is print or f is warnings.warn or is_logging or is_writing
+
+
+def _is_numerical(f: Any, owner: object) -> bool:
+    if isinstance(f, np.ufunc) or isinstance(owner, np.ndarray | np.generic | np.ufunc):
+        return True
+    package = (getattr(f, "__module__", None) or "").partition(".")[0]
+    return package in ("numpy", "math", "itertools") and hasattr(f, "__qualname__") and is_pure(f)
+
+
+def _call_unknown(record: Record, f: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    inspection, name = current().part(Inspection), getattr(f, "__name__", "")
+    hooks.inspected((f, args, kwargs))
+    if is_generator(owner):
+        if name == "seed" and args:
+            record.generators[id(owner)] = None
+    elif name in ("default_rng", "RandomState", "Random", "SeedSequence", "PCG64", "MT19937", "Philox", "SFC64"):
+        if all(seed is None for seed in (*args, *kwargs.values())):
+            record.draws.append(here())
+    elif record.find(owner) and not (container_type(owner) or is_instance_of_users(owner) or callable(owner)):
+        if not inspection.visit_library_object(owner) and name not in _LOCKING:
+            record.unrepeatable = f"it calls {name} of a {type(owner).__name__} that outlives the call"
+        if origin_of(type(owner)) is Origin.STANDARD and holds_tracer(args) and name.startswith(("put", "set")):
+            message = f"cannot keep a traced value in a {type(owner).__name__}; return it, or keep it in a list"
+            raise Unsupported(message).at(here())
+        record.meets_the_world |= not is_pure(f)
+    else:
+        home = f if isinstance(f, FunctionType | type) else getattr(f, "__func__", None)
+        origin = origin_of(home) if isinstance(home, FunctionType | type) else Origin.STANDARD
+        record.meets_the_world |= origin in (Origin.STANDARD, Origin.EXTENSION) and not is_pure(f)
+        if origin is Origin.EXTENSION and (module := sys.modules.get("numpy.random")):
+            inspection.watch_generator(module.random.__self__)  # from which such packages draw by default
+
+
+def _remembered(f: Function, /, *args: Any, **kwargs: Any) -> Any:
+    """A cache keeps its results, which so are from outside even if they are made now. It must keep no tracer."""
+    trace, (args, kwargs) = current(), concrete((args, kwargs))
+    hash((args, *kwargs.values()))  # which refuses what is traced
+    token = ACTIVE.set(None)
+    try:
+        with trace.births.at(None):  # pyright: ignore[reportArgumentType]
+            result = f(*args, **kwargs)
+    finally:
+        ACTIVE.reset(token)
+    return result if is_constant(result) else trace.part(Record).pin(result).value
+
+
+def _container_method(f: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Function:
+    name = f.__name__
+    if name in ("get", "setdefault") and type(owner) is dict and 1 <= len(args) <= 2:
+        return functools.partial(_get, owner, name == "setdefault")
+    if name not in ("append", "insert", "appendleft"):
+        for x in (*args, *kwargs.values()):
+            hooks.inspected(x) if callable(x) else hooks.used(x)
+    if name in ("items", "values"):
+        return getattr(items, name) if (items := hooks.unpacked(owner)) is not owner else f
+    if name in _READ_CONTAINER:
+        hooks.used(owner)
+    elif name in ("append", "extend"):
+        hooks.appending(owner)
+    else:
+        hooks.changing(hooks.used(owner))
+    return f
+
+
+def _get(mapping: dict[Any, Any], stores: bool, key: Any, default: Any = None) -> Any:
+    if hooks.contains(mapping, hooks.used(key)):
+        return hooks.item(mapping, key)
+    if stores:
+        hooks.changing(mapping, key)
+        mapping[key] = default
+    return default
+
+
+def _getattr(owner: Any, name: str, *default: Any) -> Any:
+    try:
+        return hooks.attribute(owner, name)
+    except AttributeError:
+        if not default:
+            raise
+        return default[0]
+
+
+def _storing(store: Function) -> Function:
+    def call(owner: Any, name: str, *value: Any) -> None:
+        hooks.changing(owner, name)
+        store(owner, name, *value)
+
+    return call
+
+
+_PRECISE: dict[Any, Function] = {
+    len: hooks.length,
+    getattr: _getattr,
+    hasattr: lambda owner, name: _getattr(owner, name, MISSING) is not MISSING,
+    setattr: _storing(setattr),
+    delattr: _storing(delattr),
+    vars: lambda owner: hooks.attribute(owner, "__dict__"),
+    id: lambda x: id(current().part(Record).pin(x).value if current().part(Record).find(x) else x),
+}
+
+
+def entrusted(x: Any, visited: set[int] | None = None) -> None:
+    """Something that our own library is handed. That looks into containers, passes arrays on, and calls functions."""
+    record, visited = current().part(Record), set() if visited is None else visited
+    if isinstance(x, Tracer) or id(x) in visited:
+        return
+    visited.add(id(x))
+    inside: Any = ()
+    if isinstance(x, functools.partial):
+        inside = x.func, x.args, x.keywords
+    elif isinstance(x, FunctionType | MethodType) and not _is_ours(x):
+        record.passed_on += [x] * (SUPPORT not in getattr(x, "__code__", entrusted.__code__).co_freevars)
+    elif isinstance(x, FunctionType) and (outer := record.find(x)) and not outer.is_pinned:
+        open_scope(record, outer)
+        cells = ((record.outers[id(cell)], own_attribute(cell, "cell_contents")) for cell in x.__closure__ or ())
+        inside = [record.see(cell, Step.ATTRIBUTE, "cell_contents", value) for cell, value in cells]
+    elif container_type(x) or (dataclasses.is_dataclass(x) and not isinstance(x, type)):
+        inside = parts_of(hooks.used(x) if record.find(x) else x)
+    for part in () if are_constants(inside) else inside:
+        entrusted(part, visited)
+
+
+def inspect_the_unconverted(record: Record) -> None:
+    """At the end of a trace, for the functions that our library may have called as they are."""
+    for f in record.passed_on:
+        if id(getattr(f, "__func__", f)) not in record.entered:
+            hooks.inspected(f)

@@ -1,0 +1,177 @@
+"""Compiled traces, and the choice among them: a call takes one whose guard holds, or else traces again."""
+
+from __future__ import annotations
+
+import functools
+import warnings
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+from ...dialects.core.errors import Error
+from ...dialects.core.types import Array
+from ...runtime.function import Function
+from . import tree
+from .location import file_and_line
+from .outside.guards import guard_of
+from .outside.libraries import entrusted
+from .outside.record import Numbers
+from .signatures import Signature, Unpack, code_of, is_traceable, kind_of, static_key
+from .staging import Staged, call_flat, name_of, stage
+from .trace import here, is_tracing, located
+
+F = TypeVar("F", bound=Callable[..., Any])
+MOST_TRACES = 256
+BYTES_OF_A_TRACE = 1 << 18
+"""A trace that keeps copies of large arrays for its guard counts as several."""
+
+
+class FrozenDrawWarning(UserWarning):
+    pass
+
+
+class Compiled:
+    """A trace, with what a call does before and after its native code."""
+
+    __slots__ = ("attempt", "extra", "function", "guard", "rebuild", "replay", "structure", "weight", "writes")
+
+    def __init__(self, staged: Staged, function: Function) -> None:
+        record, repeater = staged.record, staged.repeater
+        self.function, self.writes, self.rebuild = function, staged.writes, staged.rebuilder()
+        self.attempt = functools.partial(self.writes.try_call, function.try_call) if self.writes else function.try_call
+        self.guard = guard_of(record, staged.captured, repeater.wanted, repeater.written)
+        self.replay, self.structure = repeater.function(), staged.arguments if repeater.needs_arguments else None
+        self.weight = 1 + record.snapshot_bytes() // BYTES_OF_A_TRACE
+        self.extra: Any = None
+        """For its maker."""
+
+    def repeat(self, objects: list[Any], arguments: tuple[Any, Any], results: Sequence[Array]) -> None:
+        """Makes the changes that the function makes."""
+        parts = [] if self.structure is None else [x for x, _ in tree.parts(self.structure, arguments)]
+        if self.replay:
+            with located():
+                self.replay(objects, parts, results)
+
+
+@dataclass(eq=False)
+class Family:
+    """The traces for one signature, the last used first."""
+
+    traces: list[Compiled] = field(default_factory=list)
+    numbers: Numbers = field(default_factory=Numbers)
+    unpack: Unpack | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A call of `f`, with the leaves of its arguments."""
+
+    f: Callable[..., Any]
+    arguments: tuple[Any, Any]
+    items: list[Any]
+    signature: Signature
+
+    def run(self, compiled: Compiled, captured: list[Array], objects: list[Any]) -> Any:
+        results = call_flat(compiled.function, self.signature.traced(self.items) + captured, compiled.writes)
+        if compiled.replay:
+            compiled.repeat(objects, self.arguments, results)
+        return compiled.rebuild(results)
+
+
+Found = tuple[Compiled, list[Array], list[Any]]
+
+
+class Traces:
+    """With `is_jit`, what only Python can do, such as printing or drawing random numbers, is done once and for all.
+    Otherwise a trace that does so is not used again."""
+
+    def __init__(self, is_jit: bool, options: Mapping[str, Any]) -> None:
+        self._is_jit, self._options = is_jit, options
+        self._families: dict[Hashable, Family] = {}
+
+    def family(self, key: Hashable) -> Family:
+        family = self._families[key] = self._families.pop(key, None) or Family()
+        return family
+
+    def find(self, family: Family, call: Call) -> Found | str:
+        """A trace that holds, or else the name of what has changed since the last."""
+        changed = ""
+        for compiled in (traces := family.traces):
+            if not isinstance(found := compiled.guard(call.f, call.items), str):
+                if compiled is not traces[0]:
+                    family.traces = [compiled, *(other for other in traces if other is not compiled)]
+                return compiled, *found
+            changed = changed or found
+        return changed
+
+    def make(self, family: Family, trace: Callable[[Numbers], Staged]) -> tuple[Staged, Found]:
+        numbers = family.numbers.on_trial()
+        try:
+            staged = trace(numbers)
+            function = staged.compile(**self._options)
+        except Exception:
+            if not numbers.stood_in:
+                raise
+            function = staged = None
+        if staged is None or function is None:  # the fault may be that Python's own numbers were needed
+            family.numbers.fixed |= numbers.stood_in
+            return self.make(family, trace)
+        record, compiled = staged.record, Compiled(staged, function)
+        for location in record.draws if self._is_jit else ():
+            file, line = file_and_line(location)
+            message = "these random numbers are drawn once, and every compiled call gets the same; pass them in"
+            warnings.warn_explicit(message, FrozenDrawWarning, file, line)
+        if not record.unrepeatable and (self._is_jit or not (record.meets_the_world or record.draws)):
+            family.numbers.note(record)
+            family.traces = [compiled, *family.traces]
+        self._forget(compiled)
+        return staged, (compiled, staged.captured, [outer.value for outer in staged.repeater.wanted])
+
+    def _forget(self, spared: Compiled) -> None:
+        """Drops what has gone longest without use, beyond the limit."""
+        room = MOST_TRACES
+        for key, family in reversed(list(self._families.items())):
+            kept = []
+            for compiled in family.traces:
+                room -= compiled.weight
+                kept += [compiled] * (room >= 0 or compiled is spared)
+            family.traces, room = kept, room - (not kept)
+            if room < 0 and not kept:
+                self._families.pop(key, None)
+
+
+_OUTSIDE_JIT = Traces(False, {})
+
+
+def outside_jit(f: FunctionType, key: Hashable, args: Any, kwargs: Any) -> tuple[Call, Found, Staged | None]:
+    """Arrays and floats are traced, so that new values find the same code. Integers stay Python's."""
+    items, structure, orders = tree.flatten_whole((args, kwargs))
+    leaves = (kind_of(x) if is_traceable(x) and not isinstance(x, int) else static_key(x) for x in items)
+    call = Call(f, (args, kwargs), items, Signature(structure, tuple(leaves), tuple(orders)))
+    family = _OUTSIDE_JIT.family((f.__code__, key, call.signature))
+    if not isinstance(found := _OUTSIDE_JIT.find(family, call), str):
+        return call, found, None
+
+    def body(*args: Any, **kwargs: Any) -> Any:
+        entrusted(f)
+        return f(*args, **kwargs)
+
+    trace = functools.partial(stage, body, name_of(f), call.signature.form(items), (), f)
+    staged, found = _OUTSIDE_JIT.make(family, trace)
+    return call, found, staged
+
+
+def call_compiled(f: FunctionType, of: object, args: Any, kwargs: Any) -> Any:
+    """Outside any trace, runs `f` compiled. It is a transformation `of` a function, or else of its arguments."""
+    try:
+        if is_tracing():
+            return f(*args, **kwargs)
+        call, found, _ = outside_jit(f, code_of(of), args, kwargs)
+        return call.run(*found)
+    except Error as error:
+        raise error.at(here()) from None
+
+
+def compiled_outside_jit(f: F) -> F:
+    return cast(F, functools.wraps(f)(lambda *args, **kwargs: call_compiled(cast(FunctionType, f), None, args, kwargs)))

@@ -1,0 +1,118 @@
+"""What a trace takes for granted about the arguments: their structure, their types, and the values that are static."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from types import FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+from optree import PyTreeSpec
+
+from ...dialects.core.types import Array
+from .forms import Form, Kind, Leaf, is_numeric
+from .generated import Generated
+from .outside.values import container_type, is_constant, is_replaceable, same
+from .tracer import require_plain_class
+
+Unpack = Callable[[Any, Any], tuple[list[Array], list[Any]] | None]
+"""From `args` and `kwargs` to the traced leaves as arrays, and all the leaves. Whether the arrays are of the right
+types is left to the native shim, which finds out far faster than Python could."""
+
+
+@dataclass(frozen=True)
+class Signature:
+    structure: PyTreeSpec
+    leaves: tuple[Hashable, ...]
+    """For each a `Kind`, or else its `static_key`."""
+    key_orders: tuple[tuple[Hashable, ...], ...]
+
+    def form(self, items: Sequence[Any]) -> Form:
+        pairs = zip(items, self.leaves)
+        leaves = (Leaf(None, key, varies=True) if isinstance(key, Kind) else Leaf(item, None) for item, key in pairs)
+        return Form(self.structure, tuple(leaves))
+
+    def traced(self, items: Sequence[Any]) -> list[Any]:
+        return [item for item, key in zip(items, self.leaves) if isinstance(key, Kind)]
+
+    def unpacker(self, items: Sequence[Any]) -> Unpack:
+        """For calls like the one with these leaves."""
+        code = Generated("args", "kwargs")
+        names, remaining = zip(self.structure.children(), ("args", "kwargs")), iter(self.key_orders)
+        leaves = [leaf for spec, name in names for leaf in _unpack(code, spec, name, lambda: next(remaining))]
+        arrays = []
+        for name, item, key in zip(leaves, items, self.leaves):
+            if not isinstance(key, Kind):
+                is_guarded = key == (type(item),)
+                code.lines += [f"if {code.call(static_key, name)} != {code.constant(key)}: return"] * (not is_guarded)
+            elif isinstance(item, np.ndarray):
+                arrays.append(name)
+            else:
+                code.lines.append(f"if type({name}) is not {code.constant(type(item))}: return")
+                arrays.append(code.call(np.array, name, code.constant(key.dtype)))
+        code.lines.append(f"return [{', '.join(arrays)}], [{', '.join(leaves if len(arrays) < len(leaves) else ())}]")
+        return code.function(on_error="return")
+
+
+def _unpack(code: Generated, spec: PyTreeSpec, name: str, next_order: Callable[[], tuple[Any, ...]]) -> list[str]:
+    if spec.is_leaf():
+        return [name]
+    cls: Any = spec.type
+    children = spec.children()
+    names = [code.variable() for _ in children]
+    if name not in ("args", "kwargs"):
+        code.lines.append(f"if type({name}) is not {code.constant(cls)}: return")
+    if issubclass(cls, dict):
+        order = next_order()
+        now, known = f"tuple({name})", code.constant(order)
+        differs = f"{now} != {known}" if set(map(type, order)) == {str} else f"not {code.call(same, now, known)}"
+        code.lines.append(f"if {differs if order else name}: return")
+    if cls is dict:
+        code.lines += [f"{child} = {name}[{code.constant(key)}]" for child, key in zip(names, spec.entries())]
+    elif cls is not type(None):
+        level = name if issubclass(cls, tuple | list) else code.call(spec.one_level().flatten_up_to, name)  # pyright: ignore[reportOptionalMemberAccess]
+        code.lines.append(f"[{', '.join(names)}] = {level}")
+    return [leaf for child, part in zip(children, names) for leaf in _unpack(code, child, part, next_order)]
+
+
+def is_traceable(x: object) -> bool:
+    return is_numeric(x) and not isinstance(x, str | bytes)
+
+
+def kind_of(x: Any) -> Kind:
+    """Of an argument that is traced."""
+    if type(x) is not np.ndarray:
+        require_plain_class(x)
+    kind = Kind.of(x)
+    assert kind is not None
+    return kind if kind.dtype.isnative else replace(kind, dtype=kind.dtype.newbyteorder("="))
+
+
+def static_key(x: Any) -> Hashable:
+    """Tells 1 from 1.0 and 0.0 from -0.0. Of an object it holds little, since guards check what is read of it."""
+    if is_constant(x):
+        return type(x), repr(x) if isinstance(x, float | complex | np.inexact) else x
+    if container_type(x) in (list, tuple):
+        return type(x), len(x), *map(static_key, x)
+    if isinstance(x, FunctionType | MethodType | functools.partial):
+        return type(x), code_of(x)
+    if type(x).__hash__ is None or (type(x).__hash__ is object.__hash__ and is_replaceable(x)):
+        return (type(x),)
+    try:
+        hash(x)
+    except TypeError:  # as that of a frozen dataclass with a list in it does
+        return (type(x),)
+    return type(x), x
+
+
+def code_of(f: Any) -> Hashable:
+    """What a function has in common with those that the same line makes at other times."""
+    for _ in range(8):
+        if (inner := getattr(f, "__wrapped__", None) or getattr(f, "__func__", None)) is None:
+            if not isinstance(f, functools.partial):
+                break
+            inner = f.func
+        f = inner
+    return f.__code__ if isinstance(f, FunctionType) else type(f)
