@@ -22,6 +22,8 @@ import numpy as np
 OURS = "pullback"
 BUSY = "pullback-busy"
 """This contender is timed beside a process that keeps one core busy."""
+EARLIER = "@earlier"
+"""A contender with this suffix is its namesake, run by another revision of pullback."""
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_MAX = -1, -2, -4
 
 
@@ -115,6 +117,11 @@ class Worker:
         return times
 
     @staticmethod
+    def import_from(folder: str) -> None:
+        assert "pullback" not in sys.modules
+        sys.path.insert(0, folder)
+
+    @staticmethod
     def keep_heap() -> None:
         """Stops glibc from handing memory back between steps, which spares a peer its page faults."""
         if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
@@ -163,13 +170,27 @@ def _require_agreement(outcomes: Mapping[str, Sequence[np.ndarray]], tolerance: 
                 raise RuntimeError(f"{contender} and {judge} disagree: the relative error is {error:.2g}")
 
 
-def measure(case: Case, contenders: Sequence[str], rounds: int, seconds: float) -> list[Measurement]:
+@contextmanager
+def checked_out(revision: str) -> Iterator[str]:
+    """A folder from which `import pullback` gives that revision."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["git", "archive", "--prefix=pullback/", revision]
+        archive = subprocess.run(command, cwd=Path(__file__).parent.parent, stdout=subprocess.PIPE, check=True)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        yield folder
+
+
+def measure(case: Case, contenders: Sequence[str], rounds: int, seconds: float, earlier: str = "") -> list[Measurement]:
     """Lower quartiles of each contender's better half of the rounds. In the second half, peers keep their heaps."""
     with ExitStack() as stack:
         os.environ["PULLBACK_CACHE_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
         context = multiprocessing.get_context("spawn")
         processes = {name: stack.enter_context(ProcessPoolExecutor(1, context)) for name in contenders}
-        loaded = {name: p.submit(Worker.load, case.contenders[name]).result() for name, p in processes.items()}
+        loaded = {}
+        for name, process in processes.items():
+            if name.endswith(EARLIER):
+                process.submit(Worker.import_from, earlier).result()
+            loaded[name] = process.submit(Worker.load, case.contenders[name.removesuffix(EARLIER)]).result()
         _require_agreement({name: outcome for name, (outcome, _, _) in loaded.items()}, case.tolerance)
         times: dict[str, dict[bool, list[float]]] = {name: {} for name in contenders}
         for turn in range(rounds):
@@ -178,7 +199,7 @@ def measure(case: Case, contenders: Sequence[str], rounds: int, seconds: float) 
                 if second_half and not is_ours(name):
                     process.submit(Worker.keep_heap).result()
                 time.sleep(0.05)  # lets the last contender's threads stop spinning
-                with _busy_process() if name == BUSY else ExitStack():
+                with _busy_process() if name.startswith(BUSY) else ExitStack():
                     times[name].setdefault(second_half, []).extend(process.submit(Worker.sample, seconds).result())
     best = {name: min(float(np.quantile(t, 0.25)) for t in halves.values()) for name, halves in times.items()}
     return [Measurement(name, best[name], *loaded[name][1:]) for name in contenders]

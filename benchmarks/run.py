@@ -3,6 +3,7 @@
 python benchmarks/run.py                         everything
 python benchmarks/run.py loops lenet5 conv       some suites and cases
 python benchmarks/run.py steps --peers torch     without the other peers
+python benchmarks/run.py --earlier 395404f       beside an earlier revision
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import harness
@@ -37,6 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", default=list(SUITES), help="suites and cases")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
+    parser.add_argument("--earlier", metavar="REVISION", help="also times that revision of pullback")
     parser.add_argument("--threads", type=int, default=cores)
     parser.add_argument("--rounds", type=int, default=16, help="turns that each contender takes")
     parser.add_argument("--seconds", type=float, default=0.15, help="the length of a turn")
@@ -50,7 +53,13 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def main() -> int:
-    arguments, results, failed = parse_arguments(), {}, []
+    arguments = parse_arguments()
+    with harness.checked_out(arguments.earlier) if arguments.earlier else nullcontext("") as earlier:
+        return run(arguments, earlier)
+
+
+def run(arguments: argparse.Namespace, earlier: str) -> int:
+    results, failed = {}, []
     harness.limit_threads(arguments.threads)
     title = report.machine(arguments.threads)
     print(f"{title}. {report.LEGEND}")
@@ -60,10 +69,12 @@ def main() -> int:
         print(f"\n## {suite}\n\n{report.HEADER}", flush=True)
         for name in chosen:
             contenders = [c for c in cases[name].contenders if harness.is_ours(c) or c in arguments.peers]
+            if earlier:
+                contenders += [c + harness.EARLIER for c in contenders if harness.is_ours(c)]
             if harness.machine_is_busy():
                 print(f"Other processes are running: do not trust the times of {name}.", file=sys.stderr)
             try:
-                measured = harness.measure(cases[name], contenders, arguments.rounds, arguments.seconds)
+                measured = harness.measure(cases[name], contenders, arguments.rounds, arguments.seconds, earlier)
             except Exception as error:  # one broken case should not cost the others their run
                 print(f"{name} failed: {error.__cause__ or error}", file=sys.stderr)
                 failed.append(name)

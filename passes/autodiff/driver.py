@@ -26,6 +26,7 @@ from ..rewriting.symbols import SymbolTable
 from .batching.batcher import vectorize
 from .questions import lambda_of
 from .reverse.derivatives import derive
+from .reverse.flags import settle_flags
 from .reverse.sweep import Differentiation
 
 Kinds = tuple[type[Calling], ...]
@@ -49,6 +50,7 @@ def rewrite_transforms(module: ModuleOp, kinds: Kinds = TRANSFORMS) -> None:
         ready, program = _ready(wanted, needs), Differentiation(symbols)
         for function in dict.fromkeys(map(_function_of, ready)):
             _Transformer(program, ready).function(function)
+            settle_flags(function)
         program.define_callees()
         # A pullback is a closure, which its callers have yet to learn of. The rule of a batch is a new map.
         if len(ready) == len(wanted) and not any(isinstance(op, VjpOp) for op in ready):
