@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -291,15 +290,19 @@ def jacobian(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Functi
 
 
 def _rows(traced: _Traced, values: Sequence[Val], index: int) -> list[Val]:
-    """The derivatives of one result in each argument: the pullback, mapped over the rows of an identity matrix."""
+    """The derivatives of one result in each argument: the gradient of each of its elements, in one mapped function."""
     b, y = builder(), values[index]
-    size = math.prod(y.shape)  # pyright: ignore
-    identity = tsr.eq(tsr.iota(b, [size, size], 0), tsr.iota(b, [size, size], 1)).astype(y.dtype)
+    size = tsr.product(y.shape)
+    identity = tsr.reshape(tsr.eq(tsr.iota(b, [size, size], 0), tsr.iota(b, [size, size], 1)), [size, *y.shape])
 
-    def row(seed: Val) -> list[Val]:
-        return traced.linearized()[1]([seed if i == index else tsr.zeros_like(v) for i, v in enumerate(values)])
+    def row(chosen: Val) -> list[Val]:
+        def element(*xs: Val) -> list[Val]:  # selected, not multiplied by zeros, so that no other can spoil it
+            return [tsr.select(chosen, graph.apply(traced.whole, xs)[index], 0)]
 
-    rows = autodiff.vmap(graph.lambda_(b, [y.type], row), [tsr.reshape(identity, [size, *y.shape])], (0,))
+        closure = graph.lambda_(b, traced.inputs.types, element)
+        return traced.like_arguments(autodiff.grad(closure, traced.arguments, traced.wrt)[1:])
+
+    rows = autodiff.vmap(graph.lambda_(b, [graph.sliced_type(identity.type)], row), [identity], (0,))
     return [tsr.reshape(block, [*y.shape, *x.shape]) for block, x in zip(rows, traced.arguments)]
 
 

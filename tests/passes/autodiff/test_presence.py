@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from helpers.differences import check_derivatives, vector
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 import pullback as pb
 from pullback import nn
@@ -126,6 +126,16 @@ def test_bodies_do_not_attract_themselves(n):
 @pytest.mark.parametrize("f", [last_trip, chain_under_where, missing_data_in_a_loop])
 def test_dynamic_extents(f):
     check_derivatives(f, vector(3), (17,), dynamic=True)
+
+
+def test_each_element_of_a_jacobian_stands_alone():
+    x = np.array([0.0, 4.0])
+    assert_array_equal(pb.jacobian(np.sqrt)(x), [[np.inf, 0], [0, 0.25]])
+    squares, _, joined = pb.jacobian(lambda x: (x * x, np.ones((2, 2)) @ np.sqrt(-x), np.stack([x[1], np.sqrt(x[0])])))(
+        x
+    )
+    assert_array_equal(squares, np.diag(2 * x))
+    assert_array_equal(joined[0], [0, 1])
 
 
 def test_a_zero_that_was_computed_hides_no_singularity():
