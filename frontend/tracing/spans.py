@@ -88,7 +88,9 @@ class Span:
         return Span.around((-INFINITE, INFINITE), self)
 
     def holds(self, other: Span) -> bool:
-        return self | other == replace(self, is_foreseen=self.is_foreseen and other.is_foreseen)
+        below = self.first == -INFINITE or (self.first <= other.first and self.down >= other.down)
+        above = self.last == INFINITE or (self.last >= other.last and self.up >= other.up)
+        return below and above and self.sure_bits <= other.sure_bits
 
     def __or__(self, other: Span) -> Span:
         starts = Span.around((self.first, self.last, other.first, other.last), self, other)

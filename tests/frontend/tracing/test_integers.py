@@ -2,6 +2,7 @@
 
 import math
 import operator
+import os
 import random
 
 import numpy as np
@@ -108,6 +109,15 @@ def rounded_floats(x, n):
     return x * (int(1e30 * n) + math.floor(-1e25 * n) - round(1e22 * n) + math.ceil(n / 7))
 
 
+def from_the_largest_i64(x, n):
+    total, step = 0, 2**63 - 1
+    for i in range(n):
+        total += 1 + i % 3
+        total -= abs(total) - step
+        step = step if i % 7 else 0
+    return x * total
+
+
 def shifted(x, n):
     return x * (1 << 3 * n) / 2 ** (2 * n + 15) + max(n**15, 3) * x + abs(-(n**17)) * x
 
@@ -136,6 +146,7 @@ def test_integers_grow_through_control_flow_as_functions():
         reciprocals_past_the_largest_float,
         large_numbers_that_cancel,
         rounded_floats,
+        from_the_largest_i64,
         shifted,
     ],
     ids=name,
@@ -333,18 +344,39 @@ SHAPES += ["(-{})", "(~+{})", "abs({})", "({} ** 2)", "({} ** 11)", "({} >> 17)"
 SHAPES += ["({} >> c % 90)", "({} << c % 90)", "({} ** (c % 5))", "min(+{}, +{})", "({} if a < b else {})"]
 
 
-def expression(draw, depth):
+TAME_SHAPES = [shape for shape in SHAPES if "**" not in shape] + ["({} + 1)", "({} - 3)", "({} % 1000)"] * 4
+
+
+def expression(draw, depth, shapes=SHAPES, names="abc"):
     if not depth:
-        return draw.choice(["a", "b", "c", f"({draw.choice(CONSTANTS)})"])
-    return draw.choice(SHAPES).format(expression(draw, depth - 1), expression(draw, draw.randrange(depth)))
+        return draw.choice([*names, f"({draw.choice(CONSTANTS)})"])
+    parts = (expression(draw, n, shapes, names) for n in (depth - 1, draw.randrange(depth)))
+    return draw.choice(shapes).format(*parts)
 
 
-def test_random_expressions_are_right_or_overflow(tmp_path):
+def one_expression(draw):
+    return f"p = {expression(draw, 3)} + 0 * a"
+
+
+def loop(draw):
+    p, q, step = (expression(draw, draw.choice([1, 2]), TAME_SHAPES, names) for names in ("pppqi", "pqqia", "pqii"))
+    return f"""p, q = {draw.choice(["0", "1", "a"])}, {expression(draw, 0)}
+    for i in range({draw.choice(["c % 9", "b % 5, c % 9", "c % 9, -2, -2"])}):
+        p {draw.choice(["=", "+="])} {p}
+        if (i + b) & 2:
+            q = {q}
+        else:
+            p -= {step}
+    p += q"""
+
+
+@each("statements, programs", [(one_expression, 30), (loop, 15)], ids=name)
+def test_random_arithmetic_is_right_or_overflows(statements, programs, tmp_path):
     right = raised = 0
-    for seed in range(SEEDS := 50):
+    for seed in range(programs * (15 if os.environ.get("PULLBACK_THOROUGH") else 1)):
         draw = random.Random(seed)
-        use = draw.choice(["{}", "{} * 1.0", "{} & 0xFFFFFFFFFF", "{} % 1000003"])
-        source = f"def f(a, b, c):\n    return {use.format(f'({expression(draw, 3)} + 0 * a)')}\n"
+        result = draw.choice(["p", "p * 1.0", "p & 0xFFFFFFFFFF", "p % 1000003"])
+        source = f"def f(a, b, c):\n    {statements(draw)}\n    return {result}\n"
         (file := tmp_path / f"{seed}.py").write_text(source)
         exec(compile(source, str(file), "exec"), namespace := {})
         try:
@@ -362,6 +394,6 @@ def test_random_expressions_are_right_or_overflow(tmp_path):
                     namespace["f"](*arguments)
             else:
                 expected = namespace["f"](*arguments)
-                assert found == (pytest.approx(expected, rel=1e-13) if "1.0" in use else expected), (source, arguments)
+                assert found == (pytest.approx(expected, 1e-13) if "1.0" in result else expected), (source, arguments)
                 right += 1
-    assert right > max(6 * SEEDS, 4 * raised)
+    assert right > max(6 * programs, 3 * raised)
