@@ -19,7 +19,7 @@ from .integers import TracedInteger, integer_of, is_integer, span_of
 from .spans import Guess, Span
 from .trace import current, is_tracing
 from .tracer import NUMBERS, Tracer, as_tracer, require_plain_class
-from .wide import Integer
+from .wide import Wide
 
 
 class Mismatch(BadType):
@@ -78,7 +78,7 @@ class Leaf:
 
     item: Any
     kind: Kind | None
-    held: Val | Integer | Error | None = None
+    held: Val | Wide | Error | None = None
     varies: bool = False
     span: Span | None = None
     """Of one of Python's integers. Without a span it varies as a single i64, which is checked."""
@@ -101,7 +101,7 @@ class Leaf:
             raise self.held
         if isinstance(self.item, Val):
             value = self.item.astype(kind.dtype)
-        elif isinstance(self.held, Integer):
+        elif isinstance(self.held, Wide):
             value = TracedInteger(self.held).value_as(kind.dtype)
         elif self.held is None:
             value = as_tracer(self.item, kind.dtype).value
@@ -111,8 +111,8 @@ class Leaf:
 
     def with_twin(self) -> list[Val]:
         """Of one of Python's integers."""
-        integer = Integer.holding(self.held) if isinstance(self.held, Val) else self.held
-        integer = integer if isinstance(integer, Integer) else integer_of(self.item)
+        integer = Wide.holding(self.held) if isinstance(self.held, Val) else self.held
+        integer = integer if isinstance(integer, Wide) else integer_of(self.item)
         return [integer.bits, integer.twin]
 
     def tracer(self, values: Iterator[Val], readonly: str) -> Tracer:
@@ -125,7 +125,7 @@ class Leaf:
             return tracer
         twin = next(values) if self.has_twin else value
         span = replace(self.span, is_foreseen=False) if self.guess else self.span
-        return TracedInteger(Integer.of(value, span, lambda: twin))
+        return TracedInteger(Wide.of(value, span, lambda: twin))
 
     def join(self, other: Leaf) -> Leaf:
         """The leaf that holds both."""
@@ -154,7 +154,7 @@ class Leaf:
         return str(self.kind) if self.kind else repr(self.item)
 
 
-def _held(x: Any) -> Val | Integer | None:
+def _held(x: Any) -> Val | Wide | None:
     if isinstance(x, TracedInteger):
         return x.integer
     if isinstance(x, np.ndarray) and is_tracing() and x.dtype in ELEMENT_TYPES:

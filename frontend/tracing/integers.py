@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from functools import partial, reduce
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ...dialects import tensor as tsr
+from ...dialects.core.errors import BadType
 from ...dialects.core.types import BOOL, F64, I64, DType
 from ...dialects.core.value import Val
 from .spans import GREATEST, LEAST, MOST_TRIPS, Span
 from .trace import builder, located
-from .tracer import ON_NUMBERS, Tracer, as_tracer, dispatch, dtype_of, is_weak
-from .wide import Integer, comparable, modular_power, selected
+from .tracer import ON_NUMBERS, Tracer, as_tracer, dispatch, dtype_of, implements, is_weak
+from .wide import Wide, comparable, factorial, gcd, modular_power, selected
+
+Number: TypeAlias = Tracer | int | float
 
 
 class TracedInteger(Tracer):
@@ -24,12 +28,12 @@ class TracedInteger(Tracer):
 
     __slots__ = ("_integer",)
 
-    def __init__(self, integer: Integer) -> None:
+    def __init__(self, integer: Wide) -> None:
         super().__init__(integer.bits, weak=True)
         self._integer = integer
 
     @property
-    def integer(self) -> Integer:
+    def integer(self) -> Wide:
         self.memory.read()  # which fails once its scope has closed
         return self._integer
 
@@ -43,7 +47,7 @@ class TracedInteger(Tracer):
         return self.integer.as_float().astype(dtype)
 
     @property
-    def shape(self) -> tuple[Any, ...]:
+    def shape(self) -> tuple[()]:
         return ()
 
     @property
@@ -60,45 +64,45 @@ class TracedInteger(Tracer):
     __deepcopy__ = __copy__
 
 
-def is_integer(x: Any) -> bool:
+def is_integer(x: object) -> bool:
     """Whether it is an `int` or a `bool`, or stands for one."""
     return is_weak(x) and dtype_of(x).kind in "ib"
 
 
-def integer_of(x: Any) -> Integer:
+def integer_of(x: Number) -> Wide:
     """From any scalar of integers or booleans."""
     if isinstance(x, TracedInteger):
         return x.integer
-    return Integer.holding(x.value) if isinstance(x, Tracer) else Integer.constant(int(x))
+    return Wide.holding(x.value) if isinstance(x, Tracer) else Wide.constant(int(x))
 
 
-def span_of(x: Any) -> Span:
+def span_of(x: Number) -> Span:
     return integer_of(x).span if isinstance(x, Tracer) else Span.around([int(x)])
 
 
 def as_integer(x: Tracer, rounding: Callable[[Val], Val] = tsr.trunc) -> Tracer:
     """`int(x)`, `math.floor(x)` and the like, of a scalar."""
     builder()
-    return TracedInteger(Integer.rounded(rounding(x.value_as(F64))) if x.dtype.kind == "f" else integer_of(x))
+    return TracedInteger(Wide.rounded(rounding(x.value_as(F64))) if x.dtype.kind == "f" else integer_of(x))
 
 
 def bounded(value: Val, span: Span) -> Tracer:
     """An i64 that is known to lie in this span."""
-    return TracedInteger(Integer(value, span))
+    return TracedInteger(Wide(value, span))
 
 
-def position(counter: Val, length: Any) -> Tracer:
+def position(counter: Val, length: Number) -> Tracer:
     """The counter of a loop that makes `length` trips."""
     return bounded(counter, between(0, length))
 
 
-def between(start: Any, stop: Any) -> Span:
+def between(start: Number, stop: Number) -> Span:
     """Of the counter of a loop from `start` to `stop`."""
     first, end = (span_of(bound).clipped(LEAST, GREATEST) for bound in (start, stop))
     return Span.around((first.low, max(first.low, min(end.high, first.high + MOST_TRIPS) - 1)), first, end)
 
 
-def range_item(start: Any, stop: Any, step: Any, position: Any) -> Any:
+def range_item(start: Number, stop: Number, step: Number, position: Number) -> Number:
     """`range(start, stop, step)[position]`, which lies between the ends whatever its parts might add up to."""
     item = position if isinstance(step, int) and step == 1 else position * step
     item = item if isinstance(start, int) and start == 0 else start + item
@@ -112,7 +116,7 @@ def range_item(start: Any, stop: Any, step: Any, position: Any) -> Any:
     return bounded(integer.bits, span) if span.fits else item
 
 
-def either(condition: Tracer, a: Any, b: Any) -> Tracer:
+def either(condition: Tracer, a: Number, b: Number) -> Tracer:
     """`a if condition else b`, of two scalars that are both computed."""
     if all(is_weak(x) and dtype_of(x) == I64 for x in (a, b)):
         builder()
@@ -120,15 +124,31 @@ def either(condition: Tracer, a: Any, b: Any) -> Tracer:
     return Tracer(dispatch(np.where, condition, a, b).value, is_weak(a) and is_weak(b))
 
 
+@implements(math.factorial)
+def _factorial(n: Number, /) -> Tracer:
+    return TracedInteger(factorial(_only_integer(n)))
+
+
+@implements(math.gcd)
+def _gcd(*integers: Number) -> Tracer:
+    return TracedInteger(abs(reduce(gcd, map(_only_integer, integers))))
+
+
+def _only_integer(x: Number) -> Wide:
+    if np.ndim(x) or dtype_of(x).kind == "f":
+        raise BadType(f"expected an integer, not {as_tracer(x).value.type}")
+    return integer_of(x)
+
+
 # Operators
 
 
-def _in_numpy(ufunc: np.ufunc, *operands: Any) -> Any:
+def _in_numpy(ufunc: np.ufunc, *operands: Number) -> Any:
     result = dispatch(ufunc, *operands)
     return tuple(Tracer(x.value, True) for x in result) if ufunc.nout > 1 else Tracer(result.value, True)
 
 
-def _arithmetic(ufunc: np.ufunc, function: Callable[..., Any], *operands: Any) -> Any:
+def _arithmetic(ufunc: np.ufunc, function: Callable[..., Any], *operands: Number) -> Any:
     if not all(map(is_integer, operands)):
         return _in_numpy(ufunc, *operands)
     with located():
@@ -137,11 +157,11 @@ def _arithmetic(ufunc: np.ufunc, function: Callable[..., Any], *operands: Any) -
     return tuple(map(TracedInteger, result)) if ufunc.nout > 1 else TracedInteger(result)
 
 
-def _logic(ufunc: np.ufunc, function: Callable[..., Any], a: Any, b: Any) -> Tracer:
+def _logic(ufunc: np.ufunc, function: Callable[..., Any], a: Number, b: Number) -> Tracer:
     return _in_numpy(ufunc, a, b) if dtype_of(a) == dtype_of(b) == BOOL else _arithmetic(ufunc, function, a, b)
 
 
-def _comparison(ufunc: np.ufunc, a: Any, b: Any) -> Tracer:
+def _comparison(ufunc: np.ufunc, a: Number, b: Number) -> Tracer:
     if is_integer(a) and is_integer(b):
         with located():
             builder()
@@ -149,7 +169,7 @@ def _comparison(ufunc: np.ufunc, a: Any, b: Any) -> Tracer:
     return _in_numpy(ufunc, a, b)
 
 
-def _power(base: Any, exponent: Any, modulus: Any = None) -> Tracer:
+def _power(base: Number, exponent: Number, modulus: Number | None = None) -> Tracer:
     if modulus is not None:
         if not all(map(is_integer, (base, exponent, modulus))):
             return NotImplemented
@@ -158,7 +178,7 @@ def _power(base: Any, exponent: Any, modulus: Any = None) -> Tracer:
     return _arithmetic(np.power, operator.pow, base, exponent * 1.0 if is_fraction else exponent)
 
 
-def _quotient(a: Any, b: Any) -> Tracer:
+def _quotient(a: Number, b: Number) -> Tracer:
     """`1 / n` is 0 in Python even if `n` is too large for a float."""
     if is_integer(a) and span_of(a).magnitude <= 1 and isinstance(b, TracedInteger) and not b.integer.span.fits:
         builder()

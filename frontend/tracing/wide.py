@@ -13,6 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import numpy as np
 from xdsl.dialects.builtin import LocationAttr
 
 from ...dialects import graph
@@ -28,6 +29,7 @@ from .tracer import NeedsValue
 WORD = 2**64
 DEEPEST_FORMULA = 6
 LARGEST_MULTIPLIED_POWER = 8
+FIRST_INFINITE_FACTORIAL = 171
 _ADVICE = "make it a float, or reduce it with % or & at each step"
 _SPANS = {BOOL: Span(0, 1), I32: Span(-(2**31), 2**31 - 1), I64: ANY_I64}
 
@@ -35,14 +37,14 @@ _SPANS = {BOOL: Span(0, 1), I32: Span(-(2**31), 2**31 - 1), I64: ANY_I64}
 class Formula(NamedTuple):
     """How a sum or product was made, so that its remainder can be found from those of its operands."""
 
-    combine: Callable[[Integer, Integer], Integer]
-    left: Integer
-    right: Integer
+    combine: Callable[[Wide, Wide], Wide]
+    left: Wide
+    right: Wide
     depth: int
 
 
 @dataclass(frozen=True, eq=False)
-class Integer:
+class Wide:
     """One of Python's integers. What only some uses need is a function, which builds it where it is used."""
 
     bits: Val
@@ -56,28 +58,28 @@ class Integer:
     """Where it was computed, which a failed check names."""
 
     @staticmethod
-    def constant(n: int) -> Integer:
-        b, twin = current().builder, n if abs(n) <= sys.float_info.max else math.inf if n > 0 else -math.inf
-        return Integer.of(b.constant((n - LEAST) % WORD + LEAST, I64), Span.around([n]), lambda: b.constant(twin, F64))
+    def constant(n: int) -> Wide:
+        b = current().builder
+        return Wide.of(b.constant(_wrapped(n), I64), Span.around([n]), lambda: b.constant(_twin(n), F64))
 
     @staticmethod
-    def holding(value: Val) -> Integer:
+    def holding(value: Val) -> Wide:
         """From a scalar of integers or booleans."""
         if value.known is not None:
-            return Integer.constant(int(value.known))
+            return Wide.constant(int(value.known))
         span = Span(0, tsr.MOST_ELEMENTS) if value.made_by(tsr.DimOp) else _SPANS[value.dtype]
-        return Integer(value.astype(I64), span)
+        return Wide(value.astype(I64), span)
 
     @staticmethod
-    def of(bits: Val, span: Span, estimate: Callable[[], Val]) -> Integer:
-        return Integer(bits, span, None if span.fits else estimate)
+    def of(bits: Val, span: Span, estimate: Callable[[], Val]) -> Wide:
+        return Wide(bits, span, None if span.fits else estimate)
 
     @staticmethod
-    def rounded(whole: Val) -> Integer:
+    def rounded(whole: Val) -> Wide:
         """From an f64 without a fraction."""
         tsr.require(tsr.eq(whole, whole), "cannot convert NaN to an integer")
         tsr.require(tsr.abs_(whole) < math.inf, "cannot convert an infinity to an integer", error=Overflow)
-        return Integer(_low_bits(whole), UNBOUNDED, lambda: whole + 0.0, lambda: (whole >= LEAST) & (whole < WORD / 2))
+        return Wide(_low_bits(whole), UNBOUNDED, lambda: whole + 0.0, lambda: (whole >= LEAST) & (whole < WORD / 2))
 
     @property
     def twin(self) -> Val:
@@ -85,15 +87,15 @@ class Integer:
 
     # Uses
 
-    def checked(self) -> Integer:
+    def checked(self) -> Wide:
         """As an i64."""
         if self.span.fits:
             return self
         fits = self.step_fits() if self.step_fits else tsr.abs_(self.twin - self.bits.astype(F64)) < WORD / 2
         self.require(fits, f"this integer has outgrown a 64-bit integer; {_ADVICE}")
-        return Integer(self.bits, self.span.clipped(LEAST, GREATEST))
+        return Wide(self.bits, self.span.clipped(LEAST, GREATEST))
 
-    def exact(self) -> Integer:
+    def exact(self) -> Wide:
         if not self.span.is_exact:
             self.require(self._is_exact(), f"this integer is too large for exact arithmetic; {_ADVICE}")
         return replace(self, span=self.span.clipped(-EXACT, EXACT))
@@ -101,7 +103,7 @@ class Integer:
     def sized(self) -> Val:
         """The twin, which may be infinite."""
         if not self.span.is_exact:
-            self.require(self._is_sized(), f"the size of an integer beyond 2**104 was lost; {_ADVICE}")
+            self._check(self._is_sized(), f"this integer is too large for what was done to it; {_ADVICE}")
         return self.twin
 
     def as_float(self) -> Val:
@@ -110,8 +112,10 @@ class Integer:
         return self.sized()
 
     def require(self, holds: Val, message: str) -> None:
-        if current().tentative and self.span.is_foreseen:  # then Python can do it, a trip at a time
-            raise NeedsValue("an integer may outgrow 64 bits").at(self.location)
+        _leave_to_python(self.span)
+        self._check(holds, message)
+
+    def _check(self, holds: Val, message: str) -> None:
         builder, outer = holds.builder, holds.builder.location
         builder.location = named(self.location, "int")
         try:
@@ -134,46 +138,46 @@ class Integer:
         sign = tsr.shr(self.bits, 63)
         return sign if self.span.fits else sign + _wraps(self.bits, self.twin).astype(I64)
 
-    def _checked_if_close(self) -> Integer:
+    def _checked_if_close(self) -> Wide:
         """For uses in which `n + 1` should cost no more than `n`, though it might be 2**63."""
         return self.checked() if self.step_fits and self.formula and self.span.nearly_fits else self
 
     # Arithmetic
 
-    def __add__(self, other: Integer) -> Integer:
+    def __add__(self, other: Wide) -> Wide:
         return _sum(self, other, 1)
 
-    def __sub__(self, other: Integer) -> Integer:
+    def __sub__(self, other: Wide) -> Wide:
         return _sum(self, other, -1)
 
-    def __mul__(self, other: Integer) -> Integer:
+    def __mul__(self, other: Wide) -> Wide:
         bits, span = _apply(graph.MultiplyOp, self.bits, other.bits), self.span * other.span
         if span.fits:
-            return Integer(bits, span)
+            return Wide(bits, span)
         a, b = self._twin_later(), other._twin_later()
-        return Integer(bits, span, lambda: a() * b(), formula=_formula(operator.mul, self, other))
+        return Wide(bits, span, lambda: a() * b(), formula=_formula(operator.mul, self, other))
 
-    def __neg__(self) -> Integer:
+    def __neg__(self) -> Wide:
         bits, twin = _apply(graph.NegativeOp, self.bits), self._twin_later()
-        negated = Integer.of(bits, -self.span, lambda: 0.0 - twin())
+        negated = Wide.of(bits, -self.span, lambda: 0.0 - twin())
         return replace(negated, step_fits=lambda: self.bits > LEAST) if self.span.fits else negated
 
-    def __pos__(self) -> Integer:
+    def __pos__(self) -> Wide:
         return self
 
-    def __abs__(self) -> Integer:
+    def __abs__(self) -> Wide:
         if self.span.low >= 0:
             return self
         if self.span.fits:
             bits = _apply(graph.AbsOp, self.bits)
-            return replace(Integer.of(bits, abs(self.span), lambda: tsr.abs_(self.twin)), step_fits=lambda: bits >= 0)
+            return replace(Wide.of(bits, abs(self.span), lambda: tsr.abs_(self.twin)), step_fits=lambda: bits >= 0)
         twin = self.sized()
-        return Integer(tsr.select(twin < 0, -self.bits, self.bits), abs(self.span), lambda: tsr.abs_(twin))
+        return Wide(tsr.select(twin < 0, -self.bits, self.bits), abs(self.span), lambda: tsr.abs_(twin))
 
-    def __invert__(self) -> Integer:
-        return Integer.constant(-1) - self
+    def __invert__(self) -> Wide:
+        return Wide.constant(-1) - self
 
-    def __pow__(self, exponent: Integer) -> Integer:
+    def __pow__(self, exponent: Wide) -> Wide:
         exponent = exponent.checked()
         if exponent.span.low < 0:
             if current().tentative and self.span.magnitude > 1:
@@ -182,35 +186,34 @@ class Integer:
             tsr.require(exponent.bits >= 0, message, exponent.bits)
         span, n = self.span**exponent.span, exponent.span.constant
         if not span.fits and n is not None and 2 <= n <= LARGEST_MULTIPLIED_POWER:
-            product = self ** Integer.constant(n - 1) * self
+            product = self ** Wide.constant(n - 1) * self
             return replace(product, span=span)
         bits, base = _apply(graph.PowerOp, self.bits, exponent.bits), self._twin_later()
-        return Integer.of(bits, span, lambda: _settled(bits, _apply(graph.PowerOp, base(), exponent.twin)))
+        return Wide.of(bits, span, lambda: _settled(bits, _apply(graph.PowerOp, base(), exponent.twin)))
 
-    def __lshift__(self, count: Integer) -> Integer:
+    def __lshift__(self, count: Wide) -> Wide:
         count, twin = _shift_count(count), self._twin_later()
         bits, span = _apply(graph.LeftShiftOp, self.bits, count.bits), self.span * Span.around([2]) ** count.span
-        shifted = Integer.of(bits, span, lambda: twin() * _power_of_two(count.twin))
+        shifted = Wide.of(bits, span, lambda: twin() * _power_of_two(count.twin))
         if not self.span.fits:
             return shifted
         return replace(shifted, step_fits=lambda: tsr.eq(tsr.shr(bits, count.bits), self.bits))
 
-    def __rshift__(self, count: Integer) -> Integer:
+    def __rshift__(self, count: Wide) -> Wide:
         x, count = self._checked_if_close(), _shift_count(count)
         if x.span.fits:
-            return Integer(_apply(graph.RightShiftOp, x.bits, count.bits), x.span >> count.span)
+            return Wide(_apply(graph.RightShiftOp, x.bits, count.bits), x.span >> count.span)
         n, high, twin = count.bits, x._high_bits(), x.twin
         low = tsr.shr(x.bits, n) & ~tsr.shl(-1, 64 - n) | tsr.shl(high, 64 - n)
         bits = tsr.select(n < 64, low, tsr.shr(high, n - 64))
         if x.span.is_exact:
-            return Integer.of(bits, x.span >> count.span, lambda: _joined(tsr.shr(high, n), bits))
+            return Wide.of(bits, x.span >> count.span, lambda: _joined(tsr.shr(high, n), bits))
+        _leave_to_python(x.span | count.span)
         sure_bits = max(x.span.sure_bits - count.span.high, 0)
         span = replace((x.span | count.span).unbounded(), sure_bits=sure_bits)
-        return Integer(
-            bits, span, lambda: tsr.select(tsr.abs_(twin) <= EXACT, _joined(tsr.shr(high, n), bits), math.nan)
-        )
+        return Wide(bits, span, lambda: tsr.select(tsr.abs_(twin) <= EXACT, _joined(tsr.shr(high, n), bits), math.nan))
 
-    def __and__(self, other: Integer) -> Integer:
+    def __and__(self, other: Wide) -> Wide:
         masks = [x.span.high for x in (self, other) if x.span.within(0, WORD - 1)]
         if not masks:
             return _bitwise(graph.BitwiseAndOp, self, other, self.span & other.span)
@@ -219,44 +222,44 @@ class Integer:
                 x.exact()
         bits = _apply(graph.BitwiseAndOp, self.bits, other.bits)
         span = replace(self.span & other.span, sure_bits=64)
-        return Integer.of(bits, span, lambda: _joined(bits.builder.constant(0, I64), bits))
+        return Wide.of(bits, span, lambda: _joined(bits.builder.constant(0, I64), bits))
 
-    def __or__(self, other: Integer) -> Integer:
+    def __or__(self, other: Wide) -> Wide:
         return _bitwise(graph.BitwiseOrOp, self, other, self.span.bitwise(other.span))
 
-    def __xor__(self, other: Integer) -> Integer:
+    def __xor__(self, other: Wide) -> Wide:
         return _bitwise(graph.BitwiseXorOp, self, other, self.span.bitwise(other.span))
 
-    def __floordiv__(self, divisor: Integer) -> Integer:
+    def __floordiv__(self, divisor: Wide) -> Wide:
         x = self._checked_if_close()
         if not x.span.fits and (shift := _logarithm(divisor)) is not None:
-            return x >> Integer.constant(shift)
+            return x >> Wide.constant(shift)
         divisor = _divisor(divisor)
         if not x.span.fits:
             near, rest = _nearest_multiple(x := x.exact(), divisor)
-            quotient = near + Integer(rest // divisor.bits, Span(-(2**62), 2**62))
-            return Integer.of(quotient.bits, x.span // divisor.span, quotient._twin_later())
+            quotient = near + Wide(rest // divisor.bits, Span(-(2**62), 2**62))
+            return Wide.of(quotient.bits, x.span // divisor.span, quotient._twin_later())
         span = x.span // divisor.span
         if not span.fits:
             x.require((x.bits > LEAST) | tsr.ne(divisor.bits, -1), "this quotient is not a 64-bit integer")
-        return Integer(_apply(graph.FloorDivideOp, x.bits, divisor.bits), span.clipped(LEAST, GREATEST))
+        return Wide(_apply(graph.FloorDivideOp, x.bits, divisor.bits), span.clipped(LEAST, GREATEST))
 
-    def __mod__(self, divisor: Integer) -> Integer:
+    def __mod__(self, divisor: Wide) -> Wide:
         is_wide = not (self.span.fits and divisor.span.fits)
         if is_wide and (width := _logarithm(divisor)) is not None:
-            return self & Integer.constant(2**width - 1)
+            return self & Wide.constant(2**width - 1)
         x, divisor = self._checked_if_close(), _divisor(divisor)
         if x.span.fits:
-            return Integer(_apply(graph.FloorModOp, x.bits, divisor.bits), x.span % divisor.span)
+            return Wide(_apply(graph.FloorModOp, x.bits, divisor.bits), x.span % divisor.span)
         if not x.span.is_exact and x.formula:
             combine, left, right, _ = x.formula
             return _modular(combine, left % divisor, right % divisor, divisor)
         if not x.span.is_exact:  # the low bits are all that a power of two needs
             is_mask = tsr.eq(divisor.bits & (divisor.bits - 1), 0) & (x.span.sure_bits == 64)
             x.require(x._is_exact() | is_mask, f"this integer is too large for exact arithmetic; {_ADVICE}")
-        return Integer(_nearest_multiple(x, divisor)[1] % divisor.bits, x.span % divisor.span)
+        return Wide(_nearest_multiple(x, divisor)[1] % divisor.bits, x.span % divisor.span)
 
-    def __divmod__(self, divisor: Integer) -> tuple[Integer, Integer]:
+    def __divmod__(self, divisor: Wide) -> tuple[Wide, Wide]:
         return self // divisor, self % divisor
 
     def _twin_later(self) -> Callable[[], Val]:
@@ -265,7 +268,7 @@ class Integer:
         return lambda: self.twin if twin is None else twin
 
 
-def comparable(a: Integer, b: Integer) -> tuple[Val, Val]:
+def comparable(a: Wide, b: Wide) -> tuple[Val, Val]:
     """Two scalars that compare as these do."""
     a, b = a._checked_if_close(), b._checked_if_close()
     if a.span.fits and b.span.fits:
@@ -280,13 +283,13 @@ def comparable(a: Integer, b: Integer) -> tuple[Val, Val]:
     return tsr.select(gap._is_sized(), gap.twin, a.twin - b.twin), zero
 
 
-def selected(condition: Val, a: Integer, b: Integer) -> Integer:
+def selected(condition: Val, a: Wide, b: Wide) -> Wide:
     first, second = a._twin_later(), b._twin_later()
     bits = _apply(graph.WhereOp, condition, a.bits, b.bits)
-    return Integer.of(bits, a.span | b.span, lambda: tsr.select(condition, first(), second()))
+    return Wide.of(bits, a.span | b.span, lambda: tsr.select(condition, first(), second()))
 
 
-def modular_power(base: Integer, exponent: Integer, modulus: Integer) -> Integer:
+def modular_power(base: Wide, exponent: Wide, modulus: Wide) -> Wide:
     """`pow(base, exponent, modulus)`, by squaring."""
     exponent, modulus = exponent.checked(), modulus.checked()
     tsr.require(tsr.ne(modulus.bits, 0), "the modulus of pow must not be zero")
@@ -294,11 +297,45 @@ def modular_power(base: Integer, exponent: Integer, modulus: Integer) -> Integer
     span = replace(ANY_I64 % modulus.span, is_foreseen=False)
 
     def step(result: Val, square: Val, rest: Val) -> list[Val]:
-        times = [(Integer(x, span) * Integer(square, span) % modulus).bits for x in (result, square)]
+        times = [(Wide(x, span) * Wide(square, span) % modulus).bits for x in (result, square)]
         return [tsr.select(tsr.eq(rest & 1, 1), times[0], result), times[1], tsr.shr(rest, 1)]
 
-    start = [(Integer.constant(1) % modulus).bits, (base % modulus).bits, exponent.bits]
-    return Integer(base.bits.builder.while_(lambda result, square, rest: rest > 0, step, start)[0], span)
+    start = [(Wide.constant(1) % modulus).bits, (base % modulus).bits, exponent.bits]
+    return Wide(base.bits.builder.while_(lambda result, square, rest: rest > 0, step, start)[0], span)
+
+
+def factorial(n: Wide) -> Wide:
+    """From tables, which end where the low bits have long been zero and the twin is infinite."""
+    n, b = n.checked(), n.bits.builder
+    tsr.require(n.span.low >= 0 or n.bits >= 0, "the factorial of {} is not defined", n.bits)
+    last = min(max(n.span.high, 0), FIRST_INFINITE_FACTORIAL)
+    place, values = tsr.minimum(n.bits, last), [math.factorial(k) for k in range(last + 1)]
+    span = Span.around((1, values[-1]), n.span)
+    bits = tsr.pick(b.constant([_wrapped(value) for value in values], I64), 0, place)
+    return Wide.of(bits, span, lambda: tsr.pick(b.constant(np.array([_twin(value) for value in values])), 0, place))
+
+
+def gcd(a: Wide, b: Wide) -> Wide:
+    def step(x: Val, y: Val) -> list[Val]:
+        return [y, x % y]
+
+    a, b = a.checked(), b.checked()
+    found = a.bits.builder.while_(lambda x, y: tsr.ne(y, 0), step, [a.bits, b.bits])[0]
+    return abs(Wide(found, a.span | b.span))
+
+
+def _leave_to_python(span: Span) -> None:
+    """Before what may fail. If it would not in an unrolled loop, a loop that is rolled on trial gives up."""
+    if current().tentative and span.is_foreseen:
+        raise NeedsValue("an integer may outgrow 64 bits").at(here())
+
+
+def _wrapped(n: int) -> int:
+    return (n - LEAST) % WORD + LEAST
+
+
+def _twin(n: int) -> float:
+    return float(n) if abs(n) <= sys.float_info.max else math.inf if n > 0 else -math.inf
 
 
 def _apply(operation: type[Operator], *operands: Val) -> Val:
@@ -328,21 +365,24 @@ def _power_of_two(exponent: Val) -> Val:
     return tsr.pow_(exponent.builder.constant(2.0, F64), exponent)
 
 
-def _formula(combine: Callable[[Integer, Integer], Integer], a: Integer, b: Integer) -> Formula | None:
+def _formula(combine: Callable[[Wide, Wide], Wide], a: Wide, b: Wide) -> Formula | None:
     depth = 1 + max(x.formula.depth if x.formula else 0 for x in (a, b))
     return Formula(combine, a, b, depth) if depth <= DEEPEST_FORMULA else None
 
 
-def _sum(a: Integer, b: Integer, sign: int) -> Integer:
+def _sum(a: Wide, b: Wide, sign: int) -> Wide:
     bits = _apply(graph.AddOp if sign > 0 else graph.SubtractOp, a.bits, b.bits)
     step = b.span if sign > 0 else -b.span
     if (span := a.span + step).fits:
-        return Integer(bits, span)
+        return Wide(bits, span)
     first, second, is_exact = a._twin_later(), b._twin_later(), a.span.is_exact and b.span.is_exact
+    may_cancel = not is_exact and max(min(a.span.high, -step.low), min(-a.span.low, step.high)) > EXACT // 8
+    if may_cancel:
+        _leave_to_python(span)
 
     def estimate() -> Val:
         x, y = first(), second() if sign > 0 else -second()
-        if is_exact:
+        if not may_cancel:
             return _settled(bits, x + y)
         larger = tsr.maximum(tsr.abs_(x), tsr.abs_(y))
         cancels = (larger > EXACT) & (tsr.abs_(x + y) < larger * 0.75)  # which would magnify the twins' errors
@@ -355,49 +395,50 @@ def _sum(a: Integer, b: Integer, sign: int) -> Integer:
     formula = _formula(operator.add if sign > 0 else operator.sub, a, b)
     if span.is_exact and not is_exact:
         span = span.unbounded()
-    return Integer(bits, span, estimate, step_fits if a.span.fits and b.span.fits else None, formula)
+    return Wide(bits, span, estimate, step_fits if a.span.fits and b.span.fits else None, formula)
 
 
-def _bitwise(operation: type[Operator], a: Integer, b: Integer, span: Span) -> Integer:
+def _bitwise(operation: type[Operator], a: Wide, b: Wide, span: Span) -> Wide:
     bits = _apply(operation, a.bits, b.bits)
     if span.fits:
-        return Integer(bits, span)
+        return Wide(bits, span)
     high = _apply(operation, a._high_bits(), b._high_bits())
     doubtful = [x._is_exact() for x in (a, b) if not x.span.is_exact]
     if not doubtful:
-        return Integer(bits, span, lambda: _joined(high, bits))
+        return Wide(bits, span, lambda: _joined(high, bits))
+    _leave_to_python(span)
     is_exact = doubtful[0] & doubtful[-1]
-    return Integer(bits, span.unbounded(), lambda: tsr.select(is_exact, _joined(high, bits), math.nan))
+    return Wide(bits, span.unbounded(), lambda: tsr.select(is_exact, _joined(high, bits), math.nan))
 
 
-def _shift_count(count: Integer) -> Integer:
+def _shift_count(count: Wide) -> Wide:
     if (count := count.checked()).span.low < 0:
         tsr.require(count.bits >= 0, "negative shift count")
     return replace(count, span=count.span.clipped(0, GREATEST))
 
 
-def _logarithm(x: Integer) -> int | None:
+def _logarithm(x: Wide) -> int | None:
     """`k`, if this is the constant `2**k`."""
     n = x.span.constant
     return n.bit_length() - 1 if n is not None and n > 0 and n.bit_count() == 1 else None
 
 
-def _divisor(x: Integer) -> Integer:
+def _divisor(x: Wide) -> Wide:
     if 0 in (x := x.checked()).span:
-        tsr.require(tsr.ne(x.bits, 0), "integer division or modulo by zero", error=ZeroDivision)
+        tsr.check_later(tsr.ne(x.bits, 0), "integer division or modulo by zero", [], ZeroDivision)
     return x
 
 
-def _nearest_multiple(x: Integer, divisor: Integer) -> tuple[Integer, Val]:
+def _nearest_multiple(x: Wide, divisor: Wide) -> tuple[Wide, Val]:
     """A quotient from the twins, and what it leaves of `x`. That is small, so wrapping arithmetic finds it exactly."""
     whole = tsr.rint(x.twin / divisor.twin)
-    near = Integer(_low_bits(whole), Span(-EXACT, EXACT), lambda: whole)
+    near = Wide(_low_bits(whole), Span(-EXACT, EXACT), lambda: whole)
     return near, x.bits - near.bits * divisor.bits
 
 
-def _modular(combine: Callable[[Integer, Integer], Integer], a: Integer, b: Integer, modulus: Integer) -> Integer:
+def _modular(combine: Callable[[Wide, Wide], Wide], a: Wide, b: Wide, modulus: Wide) -> Wide:
     """`combine(a, b) % modulus`, of two remainders. A long product goes by halves, which keeps it exact."""
     if combine is not operator.mul or (a.span * b.span).is_exact:
         return replace(combine(a, b), step_fits=None) % modulus
-    half = Integer.constant(32)
-    return (((a * (b >> half) % modulus) << half) + a * (b & Integer.constant(2**32 - 1))) % modulus
+    half = Wide.constant(32)
+    return (((a * (b >> half) % modulus) << half) + a * (b & Wide.constant(2**32 - 1))) % modulus

@@ -118,6 +118,13 @@ def from_the_largest_i64(x, n):
     return x * total
 
 
+def cosine(x, n):
+    total = 0.0
+    for k in range(n + 50):
+        total += (-1) ** k * (x / 4) ** (2 * k) / math.factorial(2 * k)
+    return total * math.gcd(-n, 42, 10**18) + math.factorial(n) % 2**40 / 2**40
+
+
 def shifted(x, n):
     return x * (1 << 3 * n) / 2 ** (2 * n + 15) + max(n**15, 3) * x + abs(-(n**17)) * x
 
@@ -147,6 +154,7 @@ def test_integers_grow_through_control_flow_as_functions():
         large_numbers_that_cancel,
         rounded_floats,
         from_the_largest_i64,
+        cosine,
         shifted,
     ],
     ids=name,
@@ -270,7 +278,9 @@ def test_division_by_zero_raises(divide):
         compiled(7, 0)
 
 
-@each("f", [lambda n: 1 << n, lambda n: 5 >> n, lambda n: 2**n, lambda n: int(n * math.nan)])
+@each(
+    "f", [lambda n: 1 << n, lambda n: 5 >> n, lambda n: 2**n, lambda n: int(n * math.nan), lambda n: math.factorial(n)]
+)
 def test_what_is_no_integer_raises(f):
     with pytest.raises(ValueError, match=r"test_integers.py:\d+"):
         pb.jit(f)(-1)
@@ -317,6 +327,16 @@ def test_counters_and_index_arithmetic_need_no_twin_and_no_check():
     assert text.count("\n") < 120
     assert "tsr.check" not in text
     assert "tsr.rint" not in text
+
+
+def test_a_long_loop_stays_a_loop_when_only_floats_read_its_large_integers():
+    def f(x):
+        total = 0.0
+        for k in range(1, 100_000):
+            total += x / (k**9 - k + 1) + x / math.factorial(k % 50)
+        return total
+
+    assert pb.jit(f).lower(1.0).as_text().count("\n") < 200
 
 
 def test_a_search_between_any_two_integers_needs_no_twin_in_its_loop():
