@@ -36,6 +36,7 @@ __all__ = [
 
 Tree = TypeVar("Tree")
 """Arrays, nested in any way that `pb.tree` knows."""
+Strong: TypeAlias = Tracer | np.ndarray | np.generic
 Schedule: TypeAlias = Callable[[Tensor], Tensor | float]
 """Gives the learning rate from the number of steps taken so far."""
 
@@ -59,10 +60,13 @@ def _zeros(params: Tree) -> Tree:
 
 def _scaled(updates: Tree, factor: Tensor | np.generic | float) -> Tree:
     """A factor in f64 must not widen updates in f32."""
-    return tree.map(
-        lambda u: u * (factor.astype(u.dtype) if isinstance(factor, Tracer | np.ndarray | np.generic) else factor),
-        updates,
-    )
+
+    def like(u: Tensor | float) -> Tensor | np.generic | float:
+        if isinstance(factor, Strong) and isinstance(u, Strong) and u.dtype.kind == "f":
+            return factor.astype(u.dtype)
+        return factor
+
+    return tree.map(lambda u: u * like(u), updates)
 
 
 def _stateless(change: Callable[[object, object], object]) -> GradientTransformation:
@@ -158,7 +162,8 @@ def clip_by_global_norm(max_norm: float) -> GradientTransformation:
 
     def clip(updates: Tree, _: object) -> Tree:
         squares = sum(np.sum(u * u) for u in tree.leaves(updates))
-        return _scaled(updates, max_norm / np.sqrt(np.maximum(squares, max_norm**2)))
+        fits = np.sqrt(squares, dtype=np.float64) <= max_norm
+        return _scaled(updates, np.where(fits, 1, max_norm / np.sqrt(np.where(fits, 1, squares), dtype=np.float64)))
 
     return _stateless(clip)
 

@@ -38,9 +38,26 @@ def test_schedule():
     assert_allclose(rate(np.array([0, 1, 2, 4, 6, 9])), [0.2, 0.6, 1, 0.55, 0.1, 0.1])
 
 
-@pytest.mark.parametrize(("limit", "expected"), [(1.0, [0.6, 0.8]), (6.0, [3, 4])])
+@pytest.mark.parametrize(("limit", "expected"), [(1.0, [0.6, 0.8]), (6.0, [3, 4]), (0.0, [0, 0])])
 def test_clipping(limit, expected):
     assert_allclose(optim.clip_by_global_norm(limit).update([np.array(3.0), np.array(4.0)], ())[0], expected)
+
+
+@pytest.mark.parametrize("limit", [np.inf, 1e20, 1e200])
+def test_a_huge_clipping_norm_changes_nothing(limit):
+    update, gradients = optim.clip_by_global_norm(limit).update, np.float32([0.5, -1])
+    for f in (update, pb.jit(update)):
+        assert_array_equal(f(gradients, ())[0], gradients, strict=True)
+
+
+def test_clipping_no_gradient_at_all_has_the_slope_one():
+    assert_array_equal(pb.grad(lambda g: optim.clip_by_global_norm(1.0).update(g, ())[0].sum())(np.zeros(2)), 1)
+
+
+def test_a_schedule_scales_numbers_and_integer_arrays():
+    optimizer, gradients = optim.sgd(lambda count: 0.5 / (count + 1)), [2.0, np.array([1, 3])]
+    updates, _ = optimizer.update(gradients, optimizer.init(gradients))
+    assert_allclose(np.hstack(updates), [-1, -0.5, -1.5])
 
 
 def test_mask_chooses_what_decays():
