@@ -36,7 +36,8 @@ def floor_mod(a: Val, b: Val) -> Val:
     if a.dtype.kind != "f":
         return a % b
     remainder = tsr.fmod(a, b)
-    return tsr.select(_signs_differ(remainder, b), remainder + b, remainder)
+    side = tsr.copysign(1.0, b)  # a zero takes this sign too: -0.0 + 0.0 is 0.0, and unlike copysign keeps the slope
+    return tsr.select(_signs_differ(remainder, b), remainder + b, (remainder * side + 0.0) * side)
 
 
 def truncated_mod(a: Val, b: Val) -> Val:
@@ -52,7 +53,7 @@ def floor_divide(a: Val, b: Val) -> Val:
     # Not floor(a / b), whose quotient can round up to an integer: 1 // 0.1 is 9.
     remainder = tsr.fmod(a, b)
     quotient = (a - remainder) / b - _signs_differ(remainder, b).astype(a.dtype)
-    return tsr.rint(tsr.select(tsr.eq(b, 0), a / b, quotient))
+    return tsr.rint(tsr.copysign(tsr.select(tsr.eq(b, 0), a / b, quotient), a / b))
 
 
 def power(base: Val, exponent: Val) -> Val:

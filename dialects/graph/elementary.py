@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from .. import tensor as tsr
 from ..core.lanes import Broadcasting
 from ..core.operators import Composite, Cotangents
 from ..core.value import Val
 from .arithmetic import BinaryOp, UnaryOp
+from .roots import cotangent_at_tip
 
 
 class ExpOp(UnaryOp):
@@ -154,13 +157,18 @@ class HypotOp(Broadcasting):
 
     def expand(self, a: Val, b: Val) -> Val:
         a, b = map(tsr.abs_, tsr.broadcast_together(a, b))
-        long, short = tsr.maximum(a, b), tsr.minimum(a, b)
-        ratio = short / tsr.select(tsr.eq(long, 0), 1, long)
-        return tsr.select(tsr.eq(a, math.inf) | tsr.eq(b, math.inf), math.inf, long * tsr.sqrt(1 + ratio * ratio))
+        # Scaling by a power of two rounds nothing, so that the hypotenuse of 5 and 12 is 13.
+        long, exponents = tsr.maximum(a, b), np.finfo(tsr.require_kind("f", a, b)).maxexp
+        limit, step = 2.0 ** (exponents * 15 // 32), 2.0 ** (exponents * 45 // 64)
+        scale = tsr.select(long > limit, 1 / step, tsr.select(long < 1 / limit, step, a.builder.constant(1, a.dtype)))
+        length = tsr.sqrt((a * scale) * (a * scale) + (b * scale) * (b * scale)) / scale
+        return tsr.select(tsr.eq(a, math.inf) | tsr.eq(b, math.inf), math.inf, length)
 
     def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
-        length = tsr.select(tsr.eq(y, 0), 1, y)
-        return [tsr.collapse(g * (tsr.broadcast_to(x, y.shape) / length), x.shape) for x in (a, b)]
+        length, sides = tsr.select(tsr.eq(y, 0), 1, y), tsr.broadcast_together(a, b)
+        return [
+            tsr.collapse(g * (side / length) + cotangent_at_tip(g, y, side), x.shape) for side, x in zip(sides, (a, b))
+        ]
 
 
 def gap(a: Val, b: Val) -> Val:

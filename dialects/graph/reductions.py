@@ -16,6 +16,7 @@ from ..core.settings import Flag, OptionalInt, OptionalInts
 from ..core.types import I64
 from ..core.value import Extent, Shape, Val
 from .elementary import gap
+from .roots import RootOp
 
 AxisList = tuple[int, ...]
 
@@ -144,8 +145,7 @@ class NormOp(Reduction):
 
     def reduce(self, x: Val, axes: AxisList) -> Val:
         squares = (x * x).sum(axes)
-        origin = tsr.eq(squares, 0)
-        return tsr.select(origin, 0, tsr.sqrt(tsr.select(origin, 1, squares)))
+        return tsr.reshape(RootOp.of()(tsr.expand_dims(squares, axes), x), squares.shape)
 
 
 class LogsumexpOp(Reduction):

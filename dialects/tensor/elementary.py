@@ -199,7 +199,7 @@ class Atan2Op(Binary):
     name, function, cost = "tsr.atan2", np.arctan2, COSTLY
 
     def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
-        scaled = g / (a * a + b * b)
+        scaled = g / select(eq(a, 0) & eq(b, 0), 1, a * a + b * b)  # as in PyTorch, the origin is flat
         return scaled * b, -scaled * a
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadValue
+from ..numpy.reductions import powers
 from ..numpy.typing import Tensor
 from ..tracing.trace import builder
 from ..tracing.tracer import Tracer, apply, traceable
@@ -115,7 +116,7 @@ def normalize(input: Tensor, p: float = 2.0, dim: Sizes = 1, eps: float = 1e-12)
     if p == np.inf:
         return x / np.maximum(np.max(abs(x), axes, keepdims=True), eps)
     # The root is infinitely steep at zero, so a zero never reaches it.
-    total = np.sum(x * x if p == 2 else abs(x) ** p, axes, keepdims=True)
+    total = np.sum(powers(x, p), axes, keepdims=True)
     norm = np.where(total == 0, 0, np.where(total == 0, 1, total) ** (1 / p))
     return x / np.maximum(norm, eps)
 

@@ -113,7 +113,7 @@ def isclose(a: ArrayLike, b: ArrayLike, rtol: Scalar = 1e-5, atol: Scalar = 1e-8
 
 @implements(np.allclose)
 def allclose(a: ArrayLike, b: ArrayLike, rtol: Scalar = 1e-5, atol: Scalar = 1e-8, equal_nan: bool = False) -> Tensor:
-    return isclose(a, b, rtol, atol, equal_nan).all()
+    return as_tracer(isclose(a, b, rtol, atol, equal_nan)).all()
 
 
 @implements(np.sinc)
@@ -141,10 +141,16 @@ def interp(
 ) -> Tensor:
     x, xp, fp = (as_tracer(operand, F64) for operand in (x, xp, fp))
     tsr.same_shape(xp.value.shape, fp.value.shape, "the points have the shape {}, and their values {}")
+    tsr.require(xp.ndim == 1 and xp.value.shape[0] > 0, "expected a vector of points, found {}", xp.value.shape)
     last = xp.shape[0] - 1
     low = np.maximum(np.minimum(np.searchsorted(xp, x, side="right"), last) - 1, 0)
     high = np.minimum(low + 1, last)
+    near, far = np.where(x >= xp[high], high, low), np.where(x >= xp[high], low, high)
     run = xp[high] - xp[low]
-    between = fp[low] + (fp[high] - fp[low]) / where(run == 0, 1, run) * (x - xp[low])
+    slope = where(run == 0, 0, (fp[high] - fp[low]) / where(run == 0, 1, run))
+    # Infinities can make the line NaN from one of its ends or from both. NumPy then tries these, in this order.
+    line, backwards = (fp[end] + slope * (x - xp[end]) for end in (near, far))
+    tries = (line == line, line), (x == xp[near], fp[near]), (backwards == backwards, backwards)
+    between = select(*zip(*tries), where((fp[low] == fp[high]) & (x == x), fp[low], np.nan))
     ends = fp[0] if left is None else left, fp[-1] if right is None else right
     return select([x < xp[0], x > xp[-1]], ends, between)

@@ -69,11 +69,11 @@ def _extreme(
         tsr.require(where is True, "a mask needs an initial value")
         return _reduce(op, x, axis, keepdims)
     identity, combine = (tsr.lowest, np.maximum) if op is graph.MaxOp else (tsr.highest, np.minimum)
-    widths = [(int(a in axes_of(axis, x.ndim)), 0) for a in range(x.ndim)]  # so that no axis is empty
-    padded = apply(
-        graph.PadOp.of(pad_width=widths), _masked(x, where, identity(x.dtype)), as_tracer(identity(x.dtype), x.dtype)
-    )
-    return combine(_reduce(op, padded, axis, keepdims), as_tracer(initial, x.dtype))
+    x, axes = _masked(x, where, identity(x.dtype)), axes_of(axis, x.ndim)
+    widths = [(int(a in axes and not n), 0) for a, n in enumerate(x.value.static_shape)]  # so that no axis is empty
+    if any(low for low, _ in widths):
+        x = apply(graph.PadOp.of(pad_width=widths), x, as_tracer(identity(x.dtype), x.dtype))
+    return combine(_reduce(op, x, axis, keepdims), as_tracer(initial, x.dtype))
 
 
 max_ = implements(np.max, np.amax)(partial(_extreme, graph.MaxOp))
@@ -134,7 +134,13 @@ def var(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, ddof: float
 
 @implements(np.std)
 def std(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, ddof: float = 0, keepdims: bool = False) -> Tensor:
-    return np.sqrt(var(a, axis, dtype, ddof=ddof, keepdims=keepdims))
+    x = floating(a) if dtype is None else as_tracer(a, dtype)
+    return _root(var(x, axis, ddof=ddof, keepdims=True), x, 2, axis, keepdims)
+
+
+def _root(total: Tensor, x: Tracer, degree: float, axis: Axes, keepdims: bool) -> Tracer:
+    root = apply(graph.RootOp.of(degree=degree), total, x)
+    return root if keepdims else apply(graph.SqueezeOp.of(axis=axes_of(axis, x.ndim)), root)
 
 
 @implements(np.average)
@@ -176,15 +182,28 @@ def norm(x: ArrayLike, ord: float | str | None = None, axis: Axes = None, keepdi
     axes = axes_of(axis, x.ndim)
     if ord is None or (ord, len(axes)) in ((2, 1), ("fro", 2)):
         return _reduce(graph.NormOp, x, axis, keepdims)
-    extreme = max_ if not isinstance(ord, str) and ord > 0 else min_
+    extreme = partial(max_, initial=0) if not isinstance(ord, str) and ord > 0 else min_
     if len(axes) == 1 and not isinstance(ord, str):
-        if math.isinf(ord):
-            return extreme(abs(x), axes, keepdims=keepdims)
-        total = sum_(abs(x) ** ord if ord else x != 0, axes, x.dtype, keepdims=keepdims)
-        return total ** (1 / ord) if ord else total
+        return vector_norm(x, ord, axes, keepdims)
     if len(axes) == 2 and ord in (1, -1, math.inf, -math.inf):
         return extreme(sum_(abs(x), axes[math.isinf(ord)], keepdims=True), axes, keepdims=keepdims)
     raise Unsupported(f"ord={ord!r} over {len(axes)} axes is not supported on traced values")
+
+
+def powers(x: Tensor, p: float) -> Tensor:
+    """`abs(x) ** p`, with the slope 0 at 0 even where that is infinitely steep."""
+    if p < 1:
+        return np.where(x == 0, 0 if p > 0 else math.inf, np.where(x == 0, 1, abs(x)) ** p)
+    return x * x if p == 2 else abs(x) ** p
+
+
+def vector_norm(x: Tracer, p: float, axis: Axes, keepdims: bool = False) -> Tensor:
+    """The p-norm, over any number of axes."""
+    if math.isinf(p):
+        return max_(abs(x), axis, keepdims=keepdims, initial=0) if p > 0 else min_(abs(x), axis, keepdims=keepdims)
+    if p in (0, 1):
+        return sum_(abs(x) if p else x != 0, axis, x.dtype, keepdims=keepdims)
+    return _root(sum_(powers(x, p), axis, keepdims=True), x, p, axis, keepdims)
 
 
 def _running(op: type[graph.Running], a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None) -> Tracer:

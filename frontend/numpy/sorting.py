@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ...dialects import graph
@@ -37,23 +39,35 @@ def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left") -> Tracer:
     return apply(graph.SearchsortedOp.of(right=side == "right"), *strong(a, v))
 
 
+def _order_statistic(a: ArrayLike, axis: Axes, keepdims: bool, statistic: Callable[[Tracer], Tensor]) -> Tensor:
+    """`statistic` takes the elements in order along axis 0. A NaN among them sorts last, and is the result."""
+    x = floating(fresh(a))
+    axes = sorted(axes_of(axis, x.ndim))
+    rows = sort(Tracer(graph.merged_first(x.value, tuple(axes))), 0)
+    found = statistic(rows)
+    result = np.where(np.isnan(rows[-1:]).any(0), np.nan, found)
+    return np.expand_dims(result, [found.ndim - rows.ndim + 1 + i for i in axes]) if keepdims else result
+
+
 @implements(np.quantile)
 def quantile(
     a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False
 ) -> Tensor:
     only("method", method, "linear")
-    x, q = floating(fresh(a)), as_tracer(as_tracer(q) * 1.0)
-    tsr.require(((q.value >= 0) & (q.value <= 1)).min(), "a quantile is not between 0 and 1")
-    axes = sorted(axes_of(axis, x.ndim))
-    rows = sort(Tracer(graph.merged_first(x.value, tuple(axes))), 0)
-    last = rows.shape[0] - 1
-    place = q * last
-    below = as_tracer(np.floor(place), I64)
-    low, high = rows[below], rows[np.minimum(below + 1, last)]
-    share = as_tracer(place - below, np.result_type(x, q))[(..., *[None] * (rows.ndim - 1))]
-    between = low + np.where(share == 0, 0, high - low) * share
-    result = np.where(np.isnan(rows[-1]), np.nan, between)
-    return np.expand_dims(result, [q.ndim + i for i in axes]) if keepdims else result
+    shares = as_tracer(as_tracer(q) * 1.0)
+    tsr.require(((shares.value >= 0) & (shares.value <= 1)).min(), "a quantile is not between 0 and 1")
+
+    def interpolated(rows: Tracer) -> Tensor:
+        last = rows.shape[0] - 1
+        place = shares * last
+        below = as_tracer(np.floor(place), I64)
+        low, high = rows[below], rows[np.minimum(below + 1, last)]
+        if as_tracer(q).dtype.kind != "f":  # NumPy takes the ends as they are
+            return as_tracer(low, np.result_type(rows, shares))
+        t = as_tracer(place - below, np.result_type(rows, shares))[(..., *[None] * (rows.ndim - 1))]
+        return np.where(t < 0.5, low, high) + (high - low) * np.where(t < 0.5, t, t - 1)  # from the nearer one
+
+    return _order_statistic(a, axis, keepdims, interpolated)
 
 
 @implements(np.percentile)
@@ -65,4 +79,8 @@ def percentile(
 
 @implements(np.median)
 def median(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
-    return quantile(a, 0.5, axis, keepdims=keepdims)
+    def middle(rows: Tracer) -> Tensor:
+        n = rows.shape[0]
+        return rows[(n - 1) // 2 : n // 2 + 1].mean(0)
+
+    return _order_statistic(a, axis, keepdims, middle)

@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from ...dialects import graph
+from ...dialects import autodiff, graph
+from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType
 from ...dialects.core.operators import Operator
 from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I32, I64, DType
 from ..tracing.tracer import NUMBERS, Tracer, apply, as_tracer, dtype_of, implements, is_weak
 from .common import fresh
+from .typing import Tensor
 
 Function = Callable[..., Any]
 
@@ -75,12 +77,28 @@ def _always(truth: bool) -> Function:
     return lambda x: np.full_like(x, truth, bool)
 
 
-def _cbrt(x: Any) -> Any:
-    return np.copysign(abs(x) ** (1 / 3), x)
+def _cbrt(x: Tracer) -> Tensor:
+    """A step of Newton's method makes the root of a cube exact, which libm's often is not."""
+    root = Tracer(tsr.cbrt(x.value))
+    error = apply(autodiff.StopGradientOp.of(), (root - x / (root * root)) / 3)
+    return np.where(np.isfinite(error), root - error, root)
 
 
-def _unless_nan(extremum: Function) -> Function:
-    return lambda a, b: extremum(np.where(np.isnan(a), b, a), np.where(np.isnan(b), a, b))
+def _logaddexp2(a: Tracer, b: Tracer) -> Tensor:
+    """The whole part of the greater is taken out, so that changing the base cannot round it."""
+    peak = np.rint(np.maximum(a, b))
+    whole = np.where(np.isfinite(peak), peak, 0)
+    return whole + np.logaddexp((a - whole) * math.log(2), (b - whole) * math.log(2)) / math.log(2)
+
+
+def _modf(x: Tracer) -> tuple[Tensor, Tensor]:
+    side = np.copysign(1, x)  # which a fraction of zero has too
+    return side * np.where(np.isinf(x), 0, side * x - np.trunc(side * x)), np.trunc(x)
+
+
+def _unless_nan(wins: np.ufunc) -> Function:
+    """As in PyTorch, the first of two equals gets the whole gradient."""
+    return lambda a, b: np.where(wins(a, b) | np.isnan(b), a, b)
 
 
 _OPERATORS: dict[np.ufunc, type[Operator]] = {
@@ -148,13 +166,13 @@ _FORMULAS: dict[np.ufunc, Function] = {
     np.radians: lambda x: x * (math.pi / 180),
     np.rad2deg: lambda x: x * (180 / math.pi),
     np.degrees: lambda x: x * (180 / math.pi),
-    np.logaddexp2: lambda a, b: np.logaddexp(a * math.log(2), b * math.log(2)) / math.log(2),
-    np.fmax: _unless_nan(np.maximum),
-    np.fmin: _unless_nan(np.minimum),
+    np.logaddexp2: _logaddexp2,
+    np.fmax: _unless_nan(np.greater_equal),
+    np.fmin: _unless_nan(np.less_equal),
     np.signbit: lambda x: np.copysign(1, x) < 0,
     np.heaviside: lambda x, at_zero: np.where(x == 0, at_zero, np.maximum(np.sign(x), 0)),
     np.divmod: lambda a, b: (a // b, a % b),
-    np.modf: lambda x: (np.where(np.isinf(x), 0, x - np.trunc(x)), np.trunc(x)),
+    np.modf: _modf,
 }
 
 for _ufunc, _meaning in (_OPERATORS | _FORMULAS).items():

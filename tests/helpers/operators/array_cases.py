@@ -119,6 +119,9 @@ REDUCTIONS = [
     row("prod", np.prod, np.array([2.0, 0, 3, 0])),
     row("variance", lambda x: x.var(1, ddof=1), M, axis=1, unbiased=True),
     row("variance", lambda x, mean: np.mean((x - mean) ** 2, 1), M, (N, 1), axis=1),
+    row("root", lambda total, x: np.sqrt(total), Floats((N, 1), 0.5), (N, 3)),
+    row("root", lambda total, x: np.cbrt(total), Floats((N, 1), 0.5), (N, 3), degree=3),
+    row("unknown_slope", np.zeros_like, M, smooth=False),
     row("norm", lambda x: np.linalg.norm(x, axis=1), M, axis=1),
     row("logsumexp", lambda x: np.logaddexp.reduce(x, 1), M, axis=1),
     row(
