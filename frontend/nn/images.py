@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,9 +11,11 @@ from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadValue, Unsupported
 from ...dialects.core.operators import Operator
+from ...dialects.graph.nn.layout import take
 from ..numpy import joining
+from ..numpy.creation import arange
 from ..numpy.shapes import moveaxis
-from ..numpy.typing import Tensor
+from ..numpy.typing import Integer, Tensor
 from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, shape_operand, traceable
 from .arguments import Sizes, as_batch, floats, one_of
 
@@ -22,6 +24,8 @@ T = TypeVar("T")
 PAD_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 RESIZE_MODES = {"nearest": 0, "nearest-exact": 0, "area": 0, "linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
 """The number of axes of space that each needs, or 0 for any."""
+SMALL_IMAGE = 128
+"""Up to this sum of height and width, PyTorch ignores a scale that keeps or doubles an extent."""
 
 
 def _published(function: F, name: str, rank: int) -> F:
@@ -163,7 +167,7 @@ def interpolate(
     align_corners: bool | None = None,
     recompute_scale_factor: bool | None = None,
 ) -> Tensor:
-    """Resizes a batch to a size or by a factor. The size of a two-dimensional image may be traced."""
+    """Resizes a batch to a size or by a factor. The size may be traced for an image, and in the nearest modes."""
     one_of("mode", mode, *RESIZE_MODES)
     (x,) = floats(input)
     rank, smooth = x.ndim - 2, RESIZE_MODES[mode] > 0
@@ -173,21 +177,45 @@ def interpolate(
     scales = [] if scale_factor is None else _per_axis(scale_factor, rank)
     extents = [] if size is None else _per_axis(size, rank)
     if scales and (recompute_scale_factor or mode == "area"):
-        exact = (n * scale for n, scale in zip(x.shape[2:], scales))
-        extents, scales = [n.astype(np.int64) if isinstance(n, Tracer) else int(n) for n in exact], []
+        extents, scales = _scaled(x, scales), []
+    if mode.startswith("nearest"):
+        return _nearest(x, extents, scales, mode == "nearest-exact")
     if holds_tracer(extents) and (rank != 2 or mode == "area"):
         raise Unsupported(f"mode '{mode}' needs a static size to resize {x.value.type}")
     if mode == "area":
         return (adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d)[rank - 1](x, extents)
-    coordinates = "align_corners" if align_corners else "asymmetric" if mode == "nearest" else "half_pixel"
-    method = "cubic" if mode == "bicubic" else "linear" if smooth else "nearest_neighbor"
-    settings = {"method": method, "coordinate_transformation_mode": coordinates}
+    coordinates = "align_corners" if align_corners else "half_pixel"
+    settings = {"method": "cubic" if mode == "bicubic" else "linear", "coordinate_transformation_mode": coordinates}
     if holds_tracer(extents):
         space = shape_operand(extents)
         resized = apply(graph.DynResize2dOp.of(**settings), x, space).value
         return Tracer(tsr.with_shape(resized, x.value.shape[:2] + tsr.from_vector(space.value)))
     op = (graph.Resize1dOp, graph.Resize2dOp, graph.Resize3dOp)[rank - 1]
     return apply(op.of(**settings, size=extents, scales=scales), x)
+
+
+def _scaled(x: Tracer, scales: Sequence[float]) -> list[Any]:
+    exact = (n * scale for n, scale in zip(x.shape[2:], scales))
+    return [n.astype(np.int64) if isinstance(n, Tracer) else int(n) for n in exact]
+
+
+def _nearest(x: Tracer, extents: Sequence[Integer], scales: Sequence[float], centred: bool) -> Tracer:
+    """Picks the very pixels that PyTorch does, which rounds positions to f32, and has other code for small images."""
+    counts = _scaled(x, scales) if scales else extents
+    small = len(counts) == 2 and sum(counts) <= SMALL_IMAGE
+    for axis, (n, count) in enumerate(zip(x.shape[2:], counts), 2):
+        before, after = x.value.shape[axis], tsr.extent(as_tracer(count, np.int64).value)
+        tsr.require((before > 0) & (after > 0), "cannot resize an axis of extent {} to {}", before, after)
+        i, step = arange(count), as_tracer(1 / scales[axis - 2] if scales else n / count, np.float64)
+        step = np.where(small | (x.dtype == np.float32), step.astype(np.float32), step)
+        place = (i + 0.5 * centred) * step
+        if centred:  # in a large image the place is first rounded as an offset from a pixel's centre
+            place = np.where(small, place, (place - 0.5).astype(x.dtype).astype(np.float64) + 0.5)
+        index = place.astype(np.float32).astype(np.int64)
+        if not centred:
+            index = np.where(small & ((count == n) | (count == 2 * n)), i * n // count, index)
+        x = Tracer(take(x.value, axis, as_tracer(np.minimum(index, n - 1)).value))
+    return x
 
 
 def _per_axis(value: T | Sequence[T], rank: int) -> list[T]:
@@ -205,12 +233,12 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: float 
         raise BadValue(f"expected a pair of widths for each of at most {x.ndim} axes, found {list(pad)}")
     tsr.require(mode == "constant" or not value, "mode '{}' takes no value", mode)
     pairs = [(0, 0)] * (x.ndim - len(pad) // 2) + list(zip(pad[-2::-2], pad[::-2]))
-    x = joining.pad(
-        x, [(max(low, 0), max(high, 0)) for low, high in pairs], PAD_MODES[mode], constant_values=value or 0
-    )
-    if min(pad, default=0) >= 0:
-        return x
-    return x[tuple(slice(max(-low, 0), min(high, 0) or None) for low, high in pairs)]
+    widths = [(max(low, 0), max(high, 0)) for low, high in pairs]
+    kept = tuple(slice(max(-low, 0), min(high, 0) or None) for low, high in pairs)
+    if mode == "circular":  # only here does PyTorch not repeat what it cuts off
+        return joining.pad(x[kept] if min(pad, default=0) < 0 else x, widths, "wrap")
+    x = joining.pad(x, widths, PAD_MODES[mode], constant_values=value or 0)
+    return x[kept] if min(pad, default=0) < 0 else x
 
 
 @traceable

@@ -109,7 +109,7 @@ def interpolate(d):
 
 def pad(d):
     rank, mode = d.integer(1, 3), d.among("constant", "reflect", "replicate", "circular")
-    widths = d.integers(2 * rank, -1 if mode != "circular" else 0, 2)
+    widths = d.integers(2 * rank, -1, 2)
     return call(d.normal(2, 1, *d.integers(rank, 4, 6)), widths, mode, 1.5 if mode == "constant" else None)
 
 

@@ -28,6 +28,8 @@ def _cubic_weights(t: Val) -> dict[int, Val]:
 def _resample(x: Val, axis: int, count: Extent, method: str, mode: str, scale: float | None) -> Val:
     b, n = x.builder, x.shape[axis]
     tsr.require((n > 0) & (count > 0), "cannot resize an axis of extent {} to {}", n, count)
+    if method == "linear" and count == n:  # a weight of zero would turn an infinite neighbour into NaN
+        return x
     i, before, after = tsr.iota(b, [count]).astype(F64), b.scalar(n, F64), b.scalar(count, F64)
     centre = 0.5 if mode == "half_pixel" else 0.0
     # Multiplying before dividing keeps a position exact when it is whole.
@@ -35,6 +37,8 @@ def _resample(x: Val, axis: int, count: Extent, method: str, mode: str, scale: f
         position = i * (before - 1) / tsr.maximum(after - 1, 1)
     else:
         position = ((i + centre) * before / after if scale is None else (i + centre) / scale) - centre
+        if method == "linear" and scale is not None:  # as in PyTorch, an axis that keeps its extent is copied
+            position = tsr.select(tsr.eq(before, after), i, position)
 
     def neighbour(index: Val) -> Val:
         return take(x, axis, tsr.minimum(tsr.maximum(index.astype(I64), 0), n - 1))

@@ -7,7 +7,7 @@ import keyword
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
-from onnx import ModelProto, TensorProto, TypeProto, numpy_helper
+from onnx import FunctionProto, ModelProto, NodeProto, TensorProto, TypeProto, numpy_helper
 
 from ....dialects import tensor as tsr
 from ....dialects.core.errors import BadFile, BadType, BadValue, MissingFile, Unsupported, suggest
@@ -60,6 +60,20 @@ def weights_of(model: ModelProto) -> dict[str, TensorProto]:
     settings = {name for node in nodes for i, name in enumerate(node.input) if i in OPERATORS[node.op_type].settings}
     floats = (t for t in model.graph.initializer if t.data_type in (TensorProto.FLOAT, TensorProto.DOUBLE))
     return {tensor.name: tensor for tensor in floats if tensor.name not in settings}
+
+
+def _scales_among(nodes: Iterable[NodeProto], functions: Sequence[FunctionProto]) -> set[str]:
+    """The values from whose contents the scales of a `Resize` are computed, which must be constant."""
+    found: set[str] = set()
+    for node in reversed(list(nodes_of(nodes))):
+        if node.op_type in ("Resize", "Upsample"):
+            found.update(name for i, name in enumerate(node.input) if i in OPERATORS[node.op_type].settings)
+        elif node.op_type not in ("Shape", "Size") and not found.isdisjoint(filter(None, node.output)):
+            found.update(node.input[: 1 if node.op_type == "CastLike" else None])
+        for callee in (f for f in functions if (f.domain, f.name) == (node.domain, node.op_type)):
+            inner = _scales_among(callee.node, [f for f in functions if f is not callee])
+            found.update(given for given, formal in zip(node.input, callee.input) if formal in inner)
+    return found
 
 
 def require_weights(params: object, weights: Mapping[str, TensorProto]) -> None:
@@ -109,7 +123,8 @@ class Model:
             raise Unsupported(f"the model has operators that are not supported: {listed}")
 
     def params(self) -> dict[str, Array]:
-        return {name: self._arrays[name].copy() for name in self._weights}
+        scales = _scales_among(self._graph.node, list(self._evaluator.functions.values()))
+        return {name: self._arrays[name].copy() for name in self._weights if name not in scales}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         with located():

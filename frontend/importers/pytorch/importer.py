@@ -15,7 +15,7 @@ from ...numpy.common import fresh
 from ...tracing.trace import located
 from ...tracing.tracer import Tracer, as_tracer, traceable
 from .export import exported, name_of, pytorch
-from .operators import ARITHMETIC, COMPARISONS, CREATION, FIRST_RESULT_ONLY, OPERATORS
+from .operators import ALONG_AN_AXIS, ARITHMETIC, COMPARISONS, CREATION, FIRST_RESULT_ONLY, OPERATORS
 
 IMPLIED = frozenset(["device", "dtype", "layout", "memory_format", "non_blocking", "pin_memory"])
 """Options that do not matter here, or that the type of a node's result already tells."""
@@ -181,10 +181,12 @@ def _trace_node(node: Any, values: dict[Any, Any]) -> Any:
     elif name in COMPARISONS:
         examples = torch.fx.node.map_arg(node.args, lambda operand: operand.meta["val"])
         args = _cast(args, _dtype(torch.result_type(*(x if torch.is_tensor(x) else _zero(x) for x in examples))))
+    if name in ALONG_AN_AXIS:
+        args = [x[None] if isinstance(x, Tracer) and not (x.ndim or x.weak) else x for x in args]
     result = OPERATORS[name](*args, **kwargs)
     if not torch.is_tensor(example):
         return result
-    value = as_tracer(result, _dtype(example.dtype)).value
+    value = as_tracer(result if example.ndim else np.reshape(result, ()), _dtype(example.dtype)).value
     shape = [n if _is_dynamic(m) else int(m) for n, m in zip(value.shape, example.shape, strict=True)]
     return Tracer(tsr.with_shape(value, shape))
 

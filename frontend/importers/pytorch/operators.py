@@ -19,10 +19,12 @@ from ... import nn
 from ...nn.recurrent import Weights
 from ...numpy import creation
 from ...numpy.common import along, fresh
+from ...numpy.reductions import vector_norm
 from ...numpy.typing import Axes, Integer, Scalar, Tensor
 from ...tracing import tree
 from ...tracing.tracer import Tracer, apply, as_tracer, dispatch
 from ...transforms.derivatives import stop_gradient
+from ..arithmetic import truncated_power, truncated_quotient
 
 Rule = Callable[..., Any]
 Table = dict[str, Rule]
@@ -45,7 +47,7 @@ def _scaled(x: Tensor, factor: Scalar) -> Tensor:
 
 def _divide(x: Tensor, y: Tensor, rounding_mode: str | None = None) -> Tensor:
     if rounding_mode == "trunc":
-        return np.trunc(x / y) if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y
+        return np.trunc(x / y) if x.dtype.kind == "f" else truncated_quotient(x, y)
     return x // y if rounding_mode else x / y
 
 
@@ -64,20 +66,10 @@ def _reduction(f: Rule) -> Rule:
     return lambda x, dim=None, keepdim=False: f(x, axis=_axes(x, dim), keepdims=keepdim)
 
 
-def _variance(x: Tracer, dim: Axes = None, *, correction: float | None = None, keepdim: bool = False) -> Tensor:
-    return np.var(x, _axes(x, dim), ddof=1 if correction is None else correction, keepdims=keepdim)
-
-
-def _root(x: Tensor, degree: float) -> Tensor:
-    """With PyTorch's slope of 0 at 0."""
-    return np.where(x == 0, 0, np.where(x == 0, 1, x) ** (1 / degree))
-
-
-def _norm(x: Tensor, ord: float = 2, dim: Axes = None, keepdim: bool = False) -> Tensor:
-    if ord in (np.inf, -np.inf):
-        return _reduction(np.max if ord > 0 else np.min)(abs(x), dim, keepdim)
-    total = _reduction(np.sum)(x * x if ord == 2 else abs(x) ** ord if ord else x != 0, dim, keepdim)
-    return total if ord in (0, 1) else _root(total, ord)
+def _spread(f: Rule) -> Rule:
+    return lambda x, dim=None, *, correction=None, keepdim=False: f(
+        x, _axes(x, dim), ddof=1 if correction is None else correction, keepdims=keepdim
+    )
 
 
 def _extreme(find: Rule) -> Rule:
@@ -191,7 +183,7 @@ def _require(holds: Tensor | bool, message: str = "an assertion of the module fa
 
 ARITHMETIC = _table(
     {
-        **_same_name(np, "abs ceil floor trunc sign reciprocal sqrt exp expm1 log log2 log10 log1p maximum minimum"),
+        **_same_name(np, "abs ceil floor trunc reciprocal sqrt exp expm1 log log2 log10 log1p maximum minimum"),
         **_same_name(np, "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh hypot round"),
         **_same_name(np, "remainder fmod bitwise_and bitwise_or bitwise_xor", ".Tensor", ".Scalar"),
         **_same_name(nn, "relu hardtanh leaky_relu gelu sigmoid silu softplus mish hardsigmoid hardswish"),
@@ -199,7 +191,8 @@ ARITHMETIC = _table(
         "sub.Tensor sub.Scalar": lambda x, y, alpha=1: x - _scaled(y, alpha),
         "mul.Tensor mul.Scalar": operator.mul,
         "div.Tensor div.Scalar div.Tensor_mode div.Scalar_mode": _divide,
-        "pow.Tensor_Tensor pow.Tensor_Scalar pow.Scalar": operator.pow,
+        "pow.Tensor_Tensor pow.Tensor_Scalar pow.Scalar": truncated_power,
+        "sign": lambda x: np.where(x == x, np.sign(x), 0) if x.dtype != bool else x,
         "neg": operator.neg,
         "bitwise_not": operator.invert,
         "rsqrt": lambda x: 1 / np.sqrt(x),
@@ -211,9 +204,9 @@ ARITHMETIC = _table(
         "sum.dim_IntList": _reduction(np.sum),
         "mean mean.dim": _reduction(np.mean),
         "prod prod.dim_int": _reduction(np.prod),
-        "var.correction": _variance,
-        "std.correction": lambda *args, **options: _root(_variance(*args, **options), 2),
-        "linalg_vector_norm": _norm,
+        "var.correction": _spread(np.var),
+        "std.correction": _spread(np.std),
+        "linalg_vector_norm": lambda x, ord=2, dim=None, keepdim=False: vector_norm(x, ord, _axes(x, dim), keepdim),
         "cumsum": np.cumsum,
         "cumprod": np.cumprod,
     }
@@ -266,7 +259,9 @@ ARRAYS = _table(
         "scatter_add": functools.partial(_scatter, accumulate=True),
         "max amax": _reduction(np.max),
         "min amin": _reduction(np.min),
-        "any any.dim any.dims": _reduction(np.any),
+        "any any.dim any.dims": lambda x, dim=None, keepdim=False: (
+            x if dim == [] else _reduction(np.any)(x, dim, keepdim)
+        ),
         "argmax": _reduction(np.argmax),
         "argmin": _reduction(np.argmin),
         "max.dim": _extreme(np.argmax),
@@ -331,5 +326,10 @@ SCALARS = _table(
 """Arithmetic on dynamic extents, and assertions."""
 
 OPERATORS = ARITHMETIC | COMPARISONS | CREATION | ARRAYS | LAYERS | SCALARS
+ALONG_AN_AXIS = frozenset(
+    "index_select gather scatter.value scatter.src scatter_add sort sort.stable topk max.dim min.dim cumsum cumprod "  # noqa: SIM905
+    "flip _softmax _log_softmax".split()
+)
+"""These take a scalar as a vector of one element."""
 FIRST_RESULT_ONLY = [name for name in LAYERS if name.startswith(("adaptive_max_pool", "_native_batch_norm"))]
 """These give neither indices nor statistics, so a graph that reads those is refused."""

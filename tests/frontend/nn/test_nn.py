@@ -108,3 +108,8 @@ def test_a_bad_label_is_an_error_at_run_time():
 def test_errors_name_the_users_line(call, message):
     with pytest.raises(pb.Error, match=rf"test_nn\.py:{call.__code__.co_firstlineno}\b.*{message}"):
         call()
+
+
+def test_resizing_to_the_same_size_spreads_no_infinity():
+    x = np.array([[[1, np.inf, 2]]])
+    assert_array_equal(nn.interpolate(x, 3, mode="linear"), x)

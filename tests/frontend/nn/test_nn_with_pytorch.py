@@ -96,6 +96,11 @@ def test_parameters_have_pytorchs_names_and_places(name):
         ("max_pool1d", [np.array([[[1, np.nan, 3, 2, 5, 5]]]), 2]),
         ("cross_entropy", [np.array([[-np.inf, 1, 2], [1e4, -1e4, 0]]), np.array([1, 1])]),
         ("normalize", [np.array([[0.0, 0], [3, 4]])]),
+        ("normalize", [np.array([[0.0, 1, 2]]), 0.5]),
+        ("huber_loss", [np.array([np.inf, -np.inf, 0.5]), np.zeros(3), "none"]),
+        ("interpolate", [np.arange(100.0).reshape(1, 1, 10, 10), None, (1.05, 2.05)]),
+        ("pad", [np.arange(5.0).reshape(1, 1, 5), (2, -1), "circular"]),
+        ("pad", [np.arange(5.0).reshape(1, 1, 5), (-3, 4), "reflect"]),
     ],
 )
 def test_edges(name, args):
@@ -108,3 +113,18 @@ def test_running_statistics():
     running = [torch.tensor(mean), torch.tensor(variance)]
     F.batch_norm(torch.tensor(x), *running, training=True, momentum=0.3)
     assert_allclose(nn.batch_norm_statistics(x, mean, variance, 0.3), [r.numpy() for r in running], rtol=1e-12)
+
+
+@pytest.mark.parametrize(("dtype", "rank", "width"), [(np.float64, 1, 1), (np.float64, 2, 1), (np.float32, 2, 130)])
+def test_interpolation_picks_pytorchs_pixels(dtype, rank, width):
+    """They depend on the element type and on the size, so here PyTorch computes in the same type."""
+    rest = (width,) * (rank - 1)
+    options = [{"scale_factor": (scale, 1.0)[:rank]} for scale in (0.35, 1.05, 2.05)]
+    options += [{"size": (size, *rest)} for size in (22, 82)]
+    modes = "nearest", "nearest-exact", ("linear", "bilinear")[rank - 1]
+    options = [{"mode": mode, **option} for mode in modes for option in options]
+    resized = pb.jit(lambda x: [nn.interpolate(x, **option) for option in options], dynamic_axes={"x": {2: "n"}})
+    for n in range(3, 48):
+        x = np.random.default_rng(n).random((1, 1, n, *rest)).astype(dtype)
+        for option, y in zip(options, resized(x)):
+            assert_allclose(y, F.interpolate(torch.tensor(x), **option), atol=2e-5, err_msg=f"{n}, {option}")

@@ -14,6 +14,7 @@ from .....dialects.core.errors import Unsupported
 from .... import nn
 from ....numpy.typing import Scalar, Tensor
 from ....tracing.tracer import Tracer, apply
+from ...arithmetic import truncated_power, truncated_quotient
 from ..elements import cast, declared, dtype_named
 from ..extents import aligned
 from ..registry import choice, operator, operators
@@ -25,13 +26,6 @@ def _unary(f: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
 def _folded(f: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return lambda *operands: reduce(f, aligned(*operands))
-
-
-def _divide(a: Tensor, b: Tensor) -> Tensor:
-    """Integers round towards zero."""
-    if a.dtype.kind == "f":
-        return a / b
-    return np.where((a < 0) ^ (b < 0), (a - np.fmod(a, b)) // b, a // b)
 
 
 _UNARY = {
@@ -73,7 +67,7 @@ _BROADCASTING = {
     "BitwiseAnd": np.bitwise_and,
     "BitwiseOr": np.bitwise_or,
     "BitwiseXor": np.bitwise_xor,
-    "Div": _divide,
+    "Div": lambda a, b: a / b if a.dtype.kind == "f" else truncated_quotient(a, b),
     "Equal": np.equal,
     "Greater": np.greater,
     "GreaterOrEqual": np.greater_equal,
@@ -112,7 +106,7 @@ operators(
 
 @operator("Pow")
 def power(base: Tensor, exponent: Tensor) -> Tensor:
-    return base ** exponent.astype(base.dtype) if base.dtype.kind == "f" else (base**exponent).astype(base.dtype)
+    return truncated_power(base, exponent.astype(base.dtype) if base.dtype.kind == "f" else exponent).astype(base.dtype)
 
 
 @operator("Clip")

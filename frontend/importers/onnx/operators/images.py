@@ -14,6 +14,7 @@ from .....dialects import tensor as tsr
 from .....dialects.core.errors import Unsupported
 from .....dialects.core.operators import Operator
 from ....numpy.creation import zeros
+from ....numpy.reductions import powers, vector_norm
 from ....numpy.typing import Integer, Tensor
 from ....tracing.tracer import Tracer, apply, holds_tracer
 from ..extents import entries, extent, grid
@@ -181,11 +182,12 @@ def average_pool(x: Tracer, *, ceil_mode: int = 0, count_include_pad: int = 0, w
 
 @sliding("LpPool")
 def lp_pool(x: Tensor, *, ceil_mode: int = 0, p: int = 2, window: Window) -> Tensor:
-    return _pool(_AVERAGE_POOLS, abs(x) ** p, window.over(x), ceil_mode, 0, divisor_override=1) ** (1 / p)
+    total = _pool(_AVERAGE_POOLS, powers(x, p), window.over(x), ceil_mode, 0, divisor_override=1)
+    return apply(graph.RootOp.of(degree=p), total, total)
 
 
 operators(
     GlobalAveragePool=lambda x: x.mean(tuple(range(2, x.ndim)), keepdims=True),
-    GlobalLpPool=lambda x, p=2: (abs(x) ** p).sum(tuple(range(2, x.ndim)), keepdims=True) ** (1 / p),
+    GlobalLpPool=lambda x, p=2: vector_norm(x, p, range(2, x.ndim), keepdims=True),
     GlobalMaxPool=lambda x: x.max(tuple(range(2, x.ndim)), keepdims=True),
 )

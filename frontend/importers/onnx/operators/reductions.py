@@ -9,8 +9,9 @@ from functools import partial
 import numpy as np
 
 from .....dialects import tensor as tsr
-from ....numpy.common import along, axes_of, axis_of
+from ....numpy.common import along, axes_of, axis_of, floating
 from ....numpy.creation import full
+from ....numpy.reductions import vector_norm
 from ....numpy.typing import Tensor
 from ..elements import declared
 from ..extents import Listed, entries, is_short_vector, known
@@ -35,7 +36,7 @@ def _reduce(
 
 _REDUCERS: dict[str, Reducer] = {
     "ReduceL1": lambda x, axes, keepdims: np.sum(abs(x), axes, keepdims=keepdims),
-    "ReduceL2": lambda x, axes, keepdims: np.sqrt(np.sum(x * x, axes, keepdims=keepdims)),
+    "ReduceL2": lambda x, axes, keepdims: vector_norm(floating(x), 2, axes, keepdims),
     "ReduceLogSum": lambda x, axes, keepdims: np.log(np.sum(x, axes, keepdims=keepdims)),
     "ReduceLogSumExp": lambda x, axes, keepdims: np.logaddexp.reduce(x, axes, keepdims=keepdims),
     "ReduceMax": lambda x, axes, keepdims: np.max(x, axes, keepdims=keepdims, initial=_limits(x)[0]),

@@ -7,11 +7,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .....dialects.core.errors import Unsupported
-from .....dialects.core.types import I64
+from .....dialects.core.types import F32, F64, I64, DType
 from ....numpy.common import along, axes_of
 from ....numpy.creation import arange
 from ....numpy.shapes import moveaxis
@@ -21,9 +22,11 @@ from ..extents import Listed, NeedsConstant, entries, extent, grid, known
 from ..registry import choice, operator
 
 RADII = {"linear": 1, "cubic": 2}
+TIE = 1e-6
+"""To ONNX Runtime, a position this close to half way between two pixels is half way."""
 ROUNDINGS = {
-    "round_prefer_floor": lambda x: np.ceil(x - 0.5),
-    "round_prefer_ceil": lambda x: np.floor(x + 0.5),
+    "round_prefer_floor": lambda x: np.ceil(x.astype(F64) - 0.5 - TIE),
+    "round_prefer_ceil": lambda x: np.floor(x.astype(F64) + 0.5 + TIE),
     "floor": np.floor,
     "ceil": np.ceil,
 }
@@ -36,8 +39,30 @@ def _weight(distance: Tensor, radius: int, a: float = -0.75) -> Tensor:
     return np.where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, np.where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0))
 
 
+def _single(number: Scalar) -> Any:
+    """ONNX Runtime works out sizes and nearest pixels in f32. There 10 * 0.7 is 7, and in f64 it is 6.9999999."""
+    return number.astype(F32) if isinstance(number, Tracer) else np.float32(number)
+
+
 def _truncated(number: Scalar) -> Integer:
     return extent(number.astype(I64)) if isinstance(number, Tracer) else int(number)
+
+
+def _scaled(n: Integer, scale: float) -> Integer:
+    return n if scale == 1 else _truncated(_single(n) * scale)
+
+
+def _steps(count: Integer, dtype: DType) -> Tensor:
+    return np.arange(count, dtype=dtype) if isinstance(count, int) else arange(count, dtype=dtype)
+
+
+class Change(NamedTuple):
+    """What happens to one axis. `roi` is the part of it that is sampled."""
+
+    axis: int
+    extent: Integer
+    scale: Scalar
+    roi: tuple[float, float] = (0, 1)
 
 
 @dataclass
@@ -54,12 +79,17 @@ class Filter:
 
     def positions(self, n: Integer, count: Integer, scale: Scalar, roi: tuple[float, float]) -> Tensor:
         """Where in an axis of extent `n` each of the `count` results lies."""
-        i = np.arange(count, dtype=float) if isinstance(count, int) else arange(count, dtype=float)
+        dtype = F32 if self.mode == "nearest" else F64
+        i = _steps(count, dtype)
+        if self.mode == "nearest":
+            n, count, scale = map(_single, (n, count, scale))
         exact, (start, end) = scale * n, roi
         gaps, centred = np.maximum(count - 1, 1), (i + 0.5) / scale - 0.5
         formulas = {
             "half_pixel": lambda: centred,
-            "half_pixel_symmetric": lambda: centred + n / 2 * (1 - count / exact),
+            "half_pixel_symmetric": lambda: (
+                n / 2 * (1 - count / exact) + ((i.astype(F64) + 0.5) / scale) - 0.5
+            ).astype(dtype),
             "pytorch_half_pixel": lambda: np.where(count > 1, centred, 0),
             "tf_half_pixel_for_nn": lambda: centred + 0.5,
             "align_corners": lambda: i * (n - 1) / gaps,
@@ -83,16 +113,14 @@ class Filter:
         total = sum(weights)
         return [(i, w / np.where(total == 0, 1, total)) for i, w in zip(indices, weights)]
 
-    def resample(self, x: Tensor, axis: int, count: Integer, scale: Scalar, roi: tuple[float, float]) -> Tensor:
+    def resample(self, x: Tensor, axis: int, position: Tensor, scale: Scalar) -> Tensor:
         n, spread = x.shape[axis], (..., *[None] * (x.ndim - 1 - axis))
-        position = self.positions(n, count, scale, roi)
 
         def at(index: Tensor) -> Tensor:
             return x[along(axis, np.minimum(np.maximum(index.astype(I64), 0), n - 1))]
 
         if self.mode == "nearest":
-            # A position that is whole, or half way, must not fall to one side through the rounding of the scale.
-            y = at(choice("nearest_mode", self.nearest_mode, ROUNDINGS)(np.round(position, 9)))
+            y = at(choice("nearest_mode", self.nearest_mode, ROUNDINGS)(position))
         elif x.dtype.kind != "f":
             raise Unsupported("interpolating integers is not supported")
         else:
@@ -100,6 +128,17 @@ class Filter:
         if self.coordinate_transformation_mode != "tf_crop_and_resize":
             return y
         return np.where(((position < 0) | (position > n - 1))[spread], x.dtype.type(self.extrapolation_value), y)
+
+    def resized(self, x: Tensor, changes: Sequence[Change]) -> Tensor:
+        """If the scales are too near to 1 to change any extent, ONNX Runtime copies the image."""
+        near = all(not isinstance(c.scale, Tracer) and 1 < c.scale < 2 and c.roi == (0, 1) for c in changes)
+        copies = near and reduce(np.logical_and, (c.extent == x.shape[c.axis] for c in changes), True)
+        for axis, count, scale, roi in changes:
+            position = self.positions(x.shape[axis], count, scale, roi)
+            if isinstance(copies, Tracer) or copies:
+                position = np.where(copies, _steps(count, position.dtype), position)
+            x = self.resample(x, axis, position, scale)
+        return x
 
 
 @operator("Resize", settings=[1, 2], groups={"filter": Filter})
@@ -121,7 +160,7 @@ def resize(
     bounds = known(roi, "the region") if crops else [0.0] * len(axes) + [1.0] * len(axes)
     if sizes is None:
         factors = known(scales, "the scales")
-        counts = [n if factor == 1 else _truncated(n * factor) for n, factor in zip(before, factors, strict=True)]
+        counts = [_scaled(n, factor) for n, factor in zip(before, factors, strict=True)]
     else:
         counts = entries(sizes)
         factors = [1 if _same(count, n) else count / n for count, n in zip(counts, before, strict=True)]
@@ -129,10 +168,8 @@ def resize(
             policies = {"not_larger": np.minimum, "not_smaller": np.maximum}
             factors = [reduce(choice("policy", keep_aspect_ratio_policy, policies), factors)] * len(axes)
             counts = [_truncated(n * factor + 0.5) for n, factor in zip(before, factors)]
-    for axis, count, factor, start, end in zip(axes, counts, factors, bounds, bounds[len(axes) :]):
-        if isinstance(factor, Tracer) or (factor, start, end) != (1, 0, 1):
-            x = filter.resample(x, axis, count, factor, (start, end))
-    return x
+    changes = map(Change, axes, counts, factors, zip(bounds, bounds[len(axes) :]))
+    return filter.resized(x, [c for c in changes if isinstance(c.scale, Tracer) or (c.scale, *c.roi) != (1, 0, 1)])
 
 
 def _same(m: Integer, n: Integer) -> bool:
@@ -141,10 +178,11 @@ def _same(m: Integer, n: Integer) -> bool:
 
 @operator("Upsample", settings=[1])
 def upsample(x: Tensor, scales: Tensor | Sequence[float] | None, *, mode: str = "nearest") -> Tensor:
-    for axis, factor in enumerate(known(scales, "the scales")):
-        if factor != 1:
-            filter = Filter(mode, "asymmetric", "floor" if factor > 1 else "ceil")
-            x = filter.resample(x, axis, _truncated(x.shape[axis] * factor), factor, (0, 1))
+    factors = known(scales, "the scales")
+    changes = [Change(axis, _scaled(x.shape[axis], factor), factor) for axis, factor in enumerate(factors)]
+    for rounding, grows in ("floor", True), ("ceil", False):
+        chosen = [c for c in changes if c.scale != 1 and (c.scale > 1) == grows]
+        x = Filter(mode, "asymmetric", rounding).resized(x, chosen)
     return x
 
 

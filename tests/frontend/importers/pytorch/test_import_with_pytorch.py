@@ -146,6 +146,16 @@ def test_recurrent_layers():
     compare(module, torch.randn(2, 5, 3), torch.randn(1, 5, 4))
 
 
+def test_corners_where_pytorch_is_not_numpy():
+    def forward(m, x, scalar, zero, n):
+        scalars = scalar.cumsum(0), scalar.softmax(-1), scalar.flip(0), scalar.sort(0), scalar.gather(0, zero)
+        lengths = x[1].std(), x[1].norm(3), x[:, 1:].norm(0.5)
+        return *scalars, *lengths, x.sign(), x.index_select(1, zero), x.any(()), n ** (n - 2), 2**n
+
+    arguments = torch.tensor([[np.nan, -2], [0, 0]]), torch.tensor(2.5), torch.tensor(0), torch.arange(-2, 4)
+    compare(Function(forward), *arguments)
+
+
 def test_transformer_with_tied_weights():
     def forward(m, tokens):
         hidden = m.layer(m.embed(tokens), src_key_padding_mask=tokens == 0)
