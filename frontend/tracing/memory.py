@@ -164,6 +164,10 @@ class Memory:
         alias.lens = Lens(self, lambda base: base, lambda _, new: new, self.root.state)
         return alias
 
+    def start_anew(self, value: Val) -> None:
+        """After the end of its scope, goes on in the present one as an array of its own."""
+        self.state, self._home, self.lens, self.origin, self.twins = value, current().scope, None, None, ()
+
     def _known_value(self, known: Known) -> Val:
         assert self.array is not None
         root, arrays = self.root, plain_arrays()

@@ -106,7 +106,7 @@ def stage(
         args, kwargs = arguments.fill(parameters)
         copies = Arguments(*zip(*tree.parts(arguments.structure, (args, kwargs))))
         record.start(root, {i: leaf.item for i, leaf in enumerate(arguments.leaves) if not leaf.varies}, numbers)
-        copies.pin_the_rest(record)
+        copies.belong_to(record)
         with undoing(record) as changes:
             result = _final_form(_call_to_the_end(f, args, kwargs))
             repeater = Repeater(record, copies, [*changes(), *copies.changes()], len(result.kinds))
@@ -206,9 +206,14 @@ def closure(
     def body(*values: Val) -> list[Val]:
         with trace.nested(what, may_assign=lent is not None) as scope:
             parameters = arguments.tracers(values, "" if lent else f"an argument of {what}")
+            given = arguments.fill(parameters)
             if lent:
                 lent.enter(parameters)
-            results.append(result_form(f(*arguments.fill(parameters))))
+            if lent and lent.kept:
+                lent.kept.enter(arguments.structure, given)
+            else:
+                trace.part(Record).repeated.append(scope)
+            results.append(result_form(f(*given)))
             return [*results[0].values(), *map(hide, lent.leave(scope) if lent else ())]
 
     trace.order += order

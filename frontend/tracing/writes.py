@@ -18,6 +18,7 @@ from ...dialects.core.types import ELEMENT_TYPES, Array
 from ...dialects.core.value import Val
 from .arrays import held
 from .forms import Form
+from .kept import Kept
 from .memory import STALE, Layout, Memory, Unknown, plain_arrays
 from .operands import mapped
 from .trace import Capture, Scope, current, here
@@ -205,6 +206,7 @@ class Lent:
     sources: Sequence[Any]
     """One for each parameter."""
     may_assign_captured: bool = True
+    kept: Kept | None = None
     _parameters: list[tuple[int, Tracer, Val, int]] = field(default_factory=list)
     _written: list[int | Memory] = field(default_factory=list)
     _stale: list[Memory] = field(default_factory=list)
@@ -212,7 +214,7 @@ class Lent:
     @property
     def count(self) -> int:
         """How many further results the function has."""
-        return len(self._written)
+        return len(self._written) + len(self.kept.tracers if self.kept else ())
 
     def enter(self, parameters: Sequence[Tracer]) -> None:
         by_root: dict[Memory, set[Memory]] = {}
@@ -247,14 +249,16 @@ class Lent:
                     raise BadValue(f"{scope.what} cannot assign into an array that is not mapped; return the values")
                 self._written.append(memory)
                 values.append(memory.state)
-        return values
+        return values + (self.kept.leave(scope) if self.kept else [])
 
     def store(self, values: Sequence[Val], arranged: Callable[[int, Val], Val] = lambda _, value: value) -> None:
         """`arranged(i, value)` gives the new contents of a parameter as its source holds them."""
-        for target, value in zip(self._written, values, strict=True):
+        for target, value in zip(self._written, values):
             if isinstance(target, Memory):
                 Tracer.over(target).assign(Tracer(value))
             else:
                 as_tracer(self.sources[target]).assign(Tracer(arranged(target, value)))
         for memory in self._stale:
             memory.replace(STALE)
+        if self.kept:
+            self.kept.revive(values[len(self._written) :])

@@ -18,6 +18,7 @@ from ...dialects.core.value import Val
 from ..python import converted
 from ..tracing import tree
 from ..tracing.forms import Form, Kind
+from ..tracing.kept import Kept
 from ..tracing.modules import as_function
 from ..tracing.reuse import call_compiled, compiled_outside_jit, outside_jit
 from ..tracing.signatures import code_of, is_traceable
@@ -95,7 +96,7 @@ class _Traced:
         def hide(value: Val) -> Val:
             return autodiff.stop_gradient(value) if self.is_outermost and is_float(value) else value
 
-        self.lent = Lent(traced_leaves(self.inputs))
+        self.lent = Lent(traced_leaves(self.inputs), kept=Kept(tuple(primals)))
         self.whole, both = closure(call, self.inputs, "a function being differentiated", 1, self.lent, hide)
         self.outputs, self.aux = both.children()
         self.count = len(self.outputs.kinds)

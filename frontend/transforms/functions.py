@@ -18,6 +18,7 @@ from ...dialects.core.value import Val
 from ..python import converted
 from ..tracing import outside, tree
 from ..tracing.forms import Form, Kind, Leaf, Mismatch
+from ..tracing.kept import Kept
 from ..tracing.reuse import call_compiled
 from ..tracing.staging import ARGUMENT, closure, name_of, result_form, traced_leaves
 from ..tracing.trace import builder, current, located
@@ -60,9 +61,12 @@ def vmap(f: Function, in_axes: Any = 0, out_axes: Any = 0) -> Function:
             zip(*((item, axis) for item, axis in zip(items, axes) if axis is not None)) if batches else ((), ())
         )
         lent = Lent(sources, may_assign_captured=False)
-        callee, result = closure(
-            lambda args, kwargs: converted(f)(*args, **kwargs), one, "a function under pb.vmap", lent=lent
-        )
+        mapped = {path[1] for path, axis in zip(structure.paths(), axes) if axis is not None}
+
+        def on_slices(slices: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+            return converted(f)(*(x if i in mapped else args[i] for i, x in enumerate(slices)), **kwargs)
+
+        callee, result = closure(on_slices, one, "a function under pb.vmap", lent=lent)
         builder()
         values = autodiff.vmap(callee, batches, tuple(range(len(batches))))
         lent.store(values[len(result.types) :], lambda i, value: tsr.move_axis(value, 0, mapped_axes[i]))
@@ -90,7 +94,7 @@ def checkpoint(f: Function) -> Function:
     @transformed(checkpoint, f)
     def call(*args: Any, **kwargs: Any) -> Any:
         given = Form.of((args, kwargs)).varying(_is_array)
-        lent, what = Lent(traced_leaves(given)), "a checkpointed function"
+        lent, what = Lent(traced_leaves(given), kept=Kept((args, kwargs))), "a checkpointed function"
         callee, result = closure(lambda args, kwargs: converted(f)(*args, **kwargs), given, what, lent=lent)
         builder()
         values = autodiff.checkpoint(callee, given.values())

@@ -83,6 +83,25 @@ def undoing(record: Record) -> Iterator[Callable[[], list[Change]]]:
             change.undo()
 
 
+def stored_outside(record: Record) -> list[Any]:
+    """The values that the trace has so far put into objects that outlive it."""
+    found = [change.new for change in record.argument_changes()]
+    for outer in record.outers.values():
+        if outer.is_changed or outer.is_inspected or outer.watched or outer.attributes is not None:
+            x, places = outer.value, outer.watched | outer.stores
+            is_whole = outer.is_overwritten or outer.is_inspected
+            found += [contents(x)] if is_whole else [] if outer.appended_from is None else x[outer.appended_from :]
+            found += [attributes(x)] if outer.attributes is not None else []
+            found += [_now(x, step, key) for step, key in places if not (is_whole and step is Step.ITEM)]
+    return found
+
+
+def _now(x: Any, step: Step, key: Any) -> Any:
+    if step is Step.ATTRIBUTE:
+        return own_attribute(x, key)
+    return x[key] if type(x) is list else dict.get(x, key, MISSING)
+
+
 def _changes_of(record: Record, outer: Outer) -> Iterator[Change]:
     x = outer.value
     if is_rewritten := _is_rewritten(outer):
@@ -97,13 +116,7 @@ def _changes_of(record: Record, outer: Outer) -> Iterator[Change]:
     for (step, key), old in (outer.watched | outer.stores).items():
         if step is Step.ITEM and is_rewritten:
             continue
-        new = (
-            own_attribute(x, key)
-            if step is Step.ATTRIBUTE
-            else x[key]
-            if type(x) is list
-            else dict.get(x, key, MISSING)
-        )
+        new = _now(x, step, key)
         if (step, key) in outer.stores or not same(old, new):
             yield Change(put_attribute if step is Step.ATTRIBUTE else put_item, x, (key,), old, new)
     if outer.attributes is not None:
@@ -129,8 +142,9 @@ class Arguments:
         self._containers = [(x, contents(x)) for x in copies if container_type(x)]
         self._instances = [(x, attributes(x)) for x in copies if is_instance_of_users(x)]
 
-    def pin_the_rest(self, record: Record) -> None:
+    def belong_to(self, record: Record) -> None:
         """What a dataclass holds beside its leaves is the caller's own, and the signature asks for the same again."""
+        record.argument_changes = self.changes
         copied = set(map(id, self.parts))
         for _, before in self._instances:
             for value in before.values():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import operator
+import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from types import CellType, FunctionType, MethodType, ModuleType
@@ -15,8 +16,9 @@ import numpy as np
 from ....dialects.core.errors import Unsupported
 from ..arrays import PlainTracer, concrete
 from ..integers import TracedInteger
+from ..location import file_and_line
 from ..origins import WRITTEN_IN_PYTHON, Origin, origin_of
-from ..trace import ACTIVE, current
+from ..trace import ACTIVE, current, here
 from ..tracer import Tracer
 from .inspection import Inspection, ProtocolInspection, asked_by_python, enumerate_contents, open_instance, open_scope
 from .record import Outer, Record, Step
@@ -282,6 +284,7 @@ def changing(owner: Any, key: Any = WHOLE) -> None:
         if -length(owner) <= key < len(owner):
             _store(record, outer, Step.ITEM, key % len(owner), owner[key])
     elif base:
+        _require_one_run(record, outer)
         enumerate_contents(record, outer, seen=True)
         outer.is_overwritten = True
         if _has_attributes(owner):
@@ -302,6 +305,9 @@ def _stores_plainly(owner: object, name: str) -> bool:
 
 
 def _store(record: Record, outer: Outer, step: Step, key: Any, old: Any) -> None:
+    if old is not MISSING and old is not None:  # unlike the filling of a cache
+        is_update = (step, key) in outer.reads and not isinstance(old, int | TracedInteger)
+        _require_one_run(record, outer, is_update)
     if outer.is_overwritten or (step, key) in outer.stores:
         return
     # Traced control flow may leave the old value in place, and so reads it.
@@ -311,9 +317,24 @@ def _store(record: Record, outer: Outer, step: Step, key: Any, old: Any) -> None
         (put_item if step is Step.ITEM else put_attribute)(outer.value, key, kept)
 
 
+def _require_one_run(record: Record, outer: Outer, is_update: bool = False) -> None:
+    """The Python in the body of `pb.scan` and its like runs once, whatever the compiled code does."""
+    scope = current().scope
+    while scope.parent and scope.journal is not None and scope not in record.repeated:
+        scope = scope.parent
+    if scope.parent is None:
+        return
+    change = f"{outer.label or 'a variable'} in {scope.what}"
+    if is_update:
+        raise Unsupported(f"cannot update {change}; pass the value in and return it").at(here())
+    message = f"the change to {change} is made once, however often that runs; pass the value in and return it"
+    warnings.warn_explicit(message, UserWarning, *file_and_line(here()))
+
+
 def appending(items: list[Any]) -> None:
     """Before `append` or `extend`, which do not depend on what the list holds."""
     if (record := _record()) and (outer := record.find(items)):
+        _require_one_run(record, outer)
         if outer.stores or outer.is_copied or type(items) is not list:
             changing(items)
         elif outer.appended_from is None and not outer.is_overwritten:

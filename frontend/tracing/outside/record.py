@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from types import BuiltinMethodType, FunctionType, MethodType
@@ -16,7 +16,7 @@ from xdsl.dialects.builtin import LocationAttr
 
 from ....dialects.core.types import ELEMENT_TYPES, Array
 from ..memory import memory_of
-from ..trace import current
+from ..trace import Scope, current
 from ..tracer import Tracer
 from .values import MISSING, is_constant, is_replaceable, same
 
@@ -152,6 +152,9 @@ class Record:
         self.entered: set[int] = set()
         self.passed_on: list[FunctionType | MethodType] = []
         """Functions that our own library has got hold of. It converts most of them, but not all."""
+        self.argument_changes: Callable[[], Iterable[Any]] = tuple
+        self.repeated: list[Scope] = []
+        """Scopes that may assign into arrays, and yet are traced once however often they run."""
         self.unrepeatable = ""
         """Why no later call can use this trace."""
         self.meets_the_world = False
@@ -207,8 +210,10 @@ class Record:
 
     def read(self, owner: Outer, step: Step, key: Any, value: Any) -> Any:
         """What the trace gets for `value`, which the place holds now."""
-        if (step, key) in owner.stores or isinstance(value, Tracer):
+        if isinstance(value, Tracer):
             return value
+        if (step, key) in owner.stores:  # which is told beforehand, and so may still be to come
+            return self.see(owner, step, key, value) if value is owner.stores[step, key] else value
         read = self.place(owner, step, key, value)
         if read.stand_in is None and self.may_stand_in(read):
             read.stand_in = self._stand_in(read)
