@@ -1,6 +1,7 @@
 """Compares random Python programs under pullback with plain Python, and shows those that are refused or wrong."""
 
 import argparse
+import gc
 import sys
 import time
 from collections import Counter
@@ -14,6 +15,7 @@ parser.add_argument("first", type=int, help="the first seed")
 parser.add_argument("count", type=int, nargs="?", default=1, help="how many seeds")
 parser.add_argument("--shrink", action="store_true", help="show each such program, cut down to what matters")
 options, counts = parser.parse_args(), Counter()
+gc.set_threshold(100_000)  # IR is many small objects, which the default would scan again and again
 
 for seed in range(options.first, options.first + options.count):
     program = Generator(seed).program()

@@ -104,7 +104,7 @@ def _compare_calls(program, code, seed, outcome):
             continue
         tolerance = {"rtol": 1e-9, "atol": 1e-10 * (1 + abs(slopes).max())}
         assert_allclose(found, value, **tolerance, err_msg="value")
-        for a, b in zip([*given, *_written(ours).values()], [*expected, *_written(plain).values()]):
+        for a, b in zip(pb.tree.leaves((given, _written(ours))), pb.tree.leaves((expected, _written(plain)))):
             assert_allclose(a, b, **tolerance, err_msg="effect")
         outcome.values += 1
         if gradient is not None:
@@ -124,7 +124,7 @@ def _require_failure(expected, compiled, arguments):
 
 def _written(namespace):
     """A copy of the captured values that a program may write to."""
-    return {name: copy.copy(namespace[name]) for name in ["SCRATCH"] if name in namespace}
+    return {name: copy.copy(namespace[name]) for name in ("SCRATCH", "TALLY") if name in namespace}
 
 
 def _slopes(namespace, x, n, out):

@@ -25,6 +25,9 @@ PHRASES = {
         "for value in halves({atom}, 3):\n    c = c / 2 + value",
         "k = first_above(x, {threshold}) + 1",
         "scaled = lambda value: 0.5 * value * b\n{target} = np.sin(scaled({atom}))",
+        "{target} = np.tanh(x[np.argmax(x * {atom} + x**2)])",
+        "k = k + 1 if any(value > {threshold} for value in x) else 0",
+        "def nudge(amount):\n    nonlocal c\n    c = c / 2 + amount\nnudge(np.sin({atom}))",
     ],
     "arrays": [
         "{vector}[{index}] = {number}",
@@ -42,6 +45,11 @@ PHRASES = {
         "{vector}[[0, 3]] = {vector}[[3, 1]]",
         "before = {vector}.copy()\n{vector}[{index}] = {atom}\n{target} = np.tanh(before @ x)",
         "{target} = np.tanh({vector} @ {vector})",
+        "{vector}[0], {vector}[{index}] = {vector}[{index}], {vector}[0]",
+        "{vector}.fill(np.sin({atom}))",
+        "counts[{index}] += 1",
+        "work = np.zeros(4)\nwork[{index}] = {atom}\n{vector} += 0.1 * work",
+        "{vector}[: {integer} % 4] = {atom}",
     ],
     "aliases": [
         "alias[{index}] = {number}",
@@ -50,6 +58,10 @@ PHRASES = {
         "for part in [u, v]:\n    part -= 0.1 * np.sin({atom})",
         "same = {vector}\nsame[{index}] = {atom}",
         "{target} = np.tanh(alias[{index}] + u[{index}])",
+        "old = u\nu = np.sin(u) + 0.1 * x\nold[{index}] = {atom}",
+        "state['u'] = 0.5 * state['u'] + 0.1 * x",
+        "v = accumulate(u, v) + 0.1",
+        "kept = [u, u]\nkept[0][{index}] = {atom}\n{target} = np.tanh(kept[1].sum())",
     ],
     "views": [
         "tail[{index} % 2] = {number}",
@@ -64,6 +76,10 @@ PHRASES = {
         "u.reshape(2, 2)[1, 0] = {atom}",
         "seen = table[{index} % 3]\ntable[{index} % 3, 1] = {atom}\n{target} = np.tanh(seen.sum())",
         "{target} = np.tanh(row @ x + tail.sum())",
+        "table[0], table[2] = table[2], table[0]",
+        "u[:] = 0.5 * (u + u[::-1])",
+        "table.ravel()[{index}] = {atom}",
+        "left, right = u[:2], u[2:]\nleft -= 0.3 * np.sin(right + {atom})",
     ],
     "arguments": [
         "out[{index}] = {number}",
@@ -72,6 +88,9 @@ PHRASES = {
         "fill(out, {atom})",
         "smooth(out[::-1])",
         "{target} = np.tanh(out[{index}] + out @ x)",
+        "x[{index}] *= 0.9",
+        "out[:] = u",
+        "rest = out[{bit} :]\nrest *= np.cos({atom})",
     ],
     "objects": [
         "spring.step({atom})",
@@ -83,6 +102,11 @@ PHRASES = {
         "state['total'] += 0.1 * np.sin({atom})",
         "state['last'] = {number}",
         "other = Spring({atom})\nother.step({atom})\n{target} = other.position",
+        "same_spring = spring\nsame_spring.position *= 0.9",
+        "for each in springs:\n    each.step({atom})",
+        "springs[{bit}].velocity += 0.1 * np.sin({atom})",
+        "spring.trail += 0.1 * x",
+        "for key in ('total', 'last'):\n    state[key] *= np.cos({atom})",
     ],
     "lists": [
         "history.append({number})",
@@ -93,6 +117,11 @@ PHRASES = {
         "rows.append(u.copy())",
         "pair[{bit}] = {number}",
         "terms = [np.sin({atom} + j) for j in range({count})]\n{target} = sum(terms) / 9",
+        "rows.append(u)\nu[{index}] = {atom}",
+        "history[-1] = {number}",
+        "pair = [pair[1], {number}]",
+        "if len(history) > 2:\n    {target} = np.tanh(history[-2])",
+        "history.extend([{atom}, 0.5])",
     ],
     "integers": [
         "big *= {integer} % 5 + 2\n{target} += np.sin({atom}) / big",
@@ -126,6 +155,7 @@ PHRASES = {
         "if {atom} < -1.2:\n    raise ValueError('deliberate: too small')",
         "{target} = checked_root(np.tanh({atom}) + 0.8)",
         "if {condition} and n == 3:\n    raise ValueError('deliberate: three')",
+        "try:\n    {target} = checked_root(np.tanh({atom}) + 0.3)\nexcept ValueError:\n    {target} = 0.1",
     ],
     "captures": [
         "{target} = np.sin(SCALE * {atom})",
@@ -139,6 +169,7 @@ PHRASES = {
         "for factor in FACTORS:\n    c = np.sin(c * factor)",
         "{target} = np.tanh(x[CHOSEN].sum())",
         "SCRATCH[{index}] = {number}\n{target} = np.tanh(SCRATCH.sum())",
+        "TALLY['calls'] += 1\n{target} = np.sin({atom} + TALLY['calls'])",
     ],
 }
 VARIABLES = {  # the ways to declare each, and what it adds to the result
@@ -154,6 +185,8 @@ VARIABLES = {  # the ways to declare each, and what it adds to the result
     "row": (["table[1]", "table[n % 3]"], "row[2]"),
     "state": (["{'u': u, 'total': 0.0, 'last': x[1]}"], "state['total'] * state['last']"),
     "spring": (["Spring(x[0])", "Spring(1.0)"], "spring.energy + spring.trail @ x"),
+    "springs": (["[Spring(x[1]), Spring(0.5)]"], "springs[0].energy - springs[1].position"),
+    "counts": (["np.zeros(4, int)"], "0.1 * counts @ x"),
     "point": (["Point(0.0, x[2])"], "point.across * point.up"),
     "history": (["[x[0]]", "[0.0]"], "np.mean(np.array(history) ** 2)"),
     "rows": (["[x]"], "np.stack(rows).mean(0) @ x"),
@@ -173,6 +206,7 @@ CAPTURES = {  # how each is made, and the ways in which it changes between calls
     "STEPS": ("STEPS = 2", ["STEPS += 1", "STEPS += 17"]),
     "FACTORS": ("FACTORS = [0.9, 1.1]", ["FACTORS.append(0.7)", "FACTORS[0] += 0.2"]),
     "CHOSEN": ("CHOSEN = np.array([True, False, True, False])", ["CHOSEN[1] ^= True"]),
+    "TALLY": ("TALLY = {'calls': 0}", ["TALLY['calls'] = 0"]),
     "SCRATCH": ("SCRATCH = np.zeros(4)", ["SCRATCH[2] += 1"]),
 }
 LOOPS = {  # the head of each, and the most trips that it makes
