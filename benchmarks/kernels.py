@@ -32,15 +32,14 @@ def conv_operands(image: Sequence[int]) -> list[np.ndarray]:
     return random_arrays([image, (image[1], image[1], 3, 3), image])
 
 
-def pullback_conv_trial(image: Sequence[int]) -> Trial:
+def pullback_conv_trial(image: Sequence[int], winograd: bool) -> Trial:
     import pullback as pb
 
-    @pb.jit
     def all_three(x: Any, w: Any, dy: Any) -> tuple[Any, ...]:
         y, pull = pb.vjp(lambda x, w: pb.nn.conv2d(x, w, padding=1), x, w)
         return y, *pull(dy)
 
-    return Trial(partial(all_three, *conv_operands(image)))
+    return Trial(partial(pb.jit(all_three, winograd=winograd), *conv_operands(image)))
 
 
 def torch_conv_trial(image: Sequence[int], channels_last: bool) -> Trial:
@@ -63,7 +62,8 @@ def matmul(peer: str, dtype: type, tolerance: float) -> Case:
 def conv(*image: int) -> Case:
     return Case(
         {
-            "pullback": partial(pullback_conv_trial, image),
+            "pullback": partial(pullback_conv_trial, image, True),
+            "pullback-direct": partial(pullback_conv_trial, image, False),
             "torch": partial(torch_conv_trial, image, False),
             "torch-channels-last": partial(torch_conv_trial, image, True),
         }

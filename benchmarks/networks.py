@@ -168,7 +168,7 @@ def loss_and_update(name: str, loss: float, parameters: Sequence[Any]) -> list[A
     return [loss, np.concatenate(list(changes))]
 
 
-def pullback_step(name: str, dynamic_batch: bool = False) -> tuple[Any, tuple[Any, ...]]:
+def pullback_step(name: str, dynamic_batch: bool = False, winograd: bool = True) -> tuple[Any, tuple[Any, ...]]:
     """`step(parameters, x, labels)`, which gives the new parameters and the loss, and its arguments."""
     import pullback as pb
 
@@ -180,11 +180,11 @@ def pullback_step(name: str, dynamic_batch: bool = False) -> tuple[Any, tuple[An
         return pb.tree.map(lambda p, g: p - RATE * g, parameters, gradients), value
 
     axes = {"x": {0: "n"}, "labels": {0: "n"}} if dynamic_batch else None
-    return pb.jit(step, donate_argnums=0, dynamic_axes=axes), problem(name)
+    return pb.jit(step, donate_argnums=0, dynamic_axes=axes, winograd=winograd), problem(name)
 
 
-def pullback_trial(name: str, dynamic_batch: bool = False) -> Trial:
-    step, (parameters, x, labels) = pullback_step(name, dynamic_batch)
+def pullback_trial(name: str, dynamic_batch: bool = False, winograd: bool = True) -> Trial:
+    step, (parameters, x, labels) = pullback_step(name, dynamic_batch, winograd)
 
     def run() -> Any:
         parameters[:], loss = step(parameters, x, labels)
@@ -234,6 +234,7 @@ def jax_trial(name: str) -> Trial:
 def training_step(name: str) -> Case:
     contenders = {
         "pullback": partial(pullback_trial, name),
+        "pullback-direct": partial(pullback_trial, name, winograd=False),
         "torch": partial(torch_trial, name),
         "torch-channels-last": partial(torch_trial, name, channels_last=True),
         "torch-compile": partial(torch_trial, name, channels_last=True, compiled=True),
@@ -241,6 +242,8 @@ def training_step(name: str) -> Case:
     }
     if len(MODELS[name][1]) != 4:
         del contenders["torch-channels-last"]
+    if name not in ("resnet20", "resnet18", "odd"):  # the others have no convolution for Winograd's method
+        del contenders["pullback-direct"]
     # Rounding flips a few relus of a deep network, and each flip moves the update by more than rounding does.
     return Case(contenders, tolerance=(1e-4, 2e-2))
 

@@ -15,7 +15,7 @@ from .. import tensor as tsr
 from ..core.access import FREE, Access, AnyExtent, AnyShape, Measured
 from ..core.errors import BadType
 from ..core.operators import Cotangents, Op, Primitive, Routine
-from ..core.settings import Flag, Int
+from ..core.settings import Flag, Int, Ints
 from ..core.types import Array, DType
 from ..core.value import Val
 from ..graph.control import check_region, parse_carried, parse_results, print_carried, print_region, print_results
@@ -145,10 +145,14 @@ class WinogradWeightGradOp(Winograd):
     """The adjoint of `tsr.winograd` in the weight, as [channels, 3, 3, filters]."""
 
     name = "tsr.winograd_weight_grad"
+    spare = Ints((0, 0))
+    """How many of the cotangent's last rows and columns are zeros that only fill up its tiles."""
 
     def infer(self, x: Val, dy: Val) -> DType:
         tsr.require(dy.ndim == 4 and dy.static_shape[3] is not None, "expected a static number of filters")
         self.require_tiles(x)
+        fits = len(self.spare) == 2 and all(0 <= n < self.tile for n in self.spare)
+        tsr.require(fits, "'spare' must hold two counts below the tile's side {}, not {}", self.tile, self.spare)
         tsr.same_shape(self.pixels(x), dy.shape[:3])
         return tsr.require_kind("f", x, dy)
 
@@ -156,4 +160,5 @@ class WinogradWeightGradOp(Winograd):
         return [(x.shape[3], 3, 3, dy.shape[3])]
 
     def evaluate(self, x: Array, dy: Array) -> Array:
-        return np.einsum("nhwcrs,nhwk->crsk", self.windows(x), dy, optimize=True)
+        real = np.s_[:, : dy.shape[1] - self.spare[0], : dy.shape[2] - self.spare[1]]
+        return np.einsum("nhwcrs,nhwk->crsk", self.windows(x)[real], dy[real], optimize=True)

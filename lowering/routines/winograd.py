@@ -8,11 +8,12 @@ filters in *panels*, so that what one task transforms is still in its cache when
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
 
 from ...dialects.core.types import estimate
 from ...dialects.tensor.affine import is_
 from ...dialects.tensor.kernel import WinogradOp, WinogradWeightGradOp
-from ..code import Code, Reg
+from ..code import I32, Code, Reg
 from ..kernels.contraction import Scratch
 from ..kernels.nest import (
     Cursor,
@@ -31,6 +32,7 @@ from ..kernels.tasks import Grid, in_parallel, share
 from ..kernels.tiles import LINE, Tile, choose_tile, column_lanes, multiply
 from ..kernels.vectors import repeat
 from . import lower_routine
+from .winograd_repair import repair
 from .winograd_transforms import transform
 
 SKEW = 16
@@ -39,12 +41,22 @@ SKEW = 16
 
 @lower_routine.register
 def _convolution(op: WinogradOp, code: Code, workspace: Scratch, x: Strided, w: Strided, y: Strided) -> None:
-    _ImageRoutine(code, op.tile, x, y.shape[3], workspace).run(w, y, op.adjoint)
+    (routine := _ImageRoutine(code, op.tile, x, y.shape[3], workspace)).run(w, y, op.adjoint)
+    filters, channels, rows, columns = w.strides
+    weight = Cursor(w.data, 0, (0, 0, 0, filters, rows, columns, channels))
+    if op.adjoint:
+        weight = Cursor(w.data, 2 * (rows + columns), (0, 0, 0, channels, -rows, -columns, filters))
+    windows = Cursor(x.data, 0, (*x.strides[:3], 0, *x.strides[1:]))
+    routine.if_spoilt(lambda: repair(code, y.data, (*y.shape, 3, 3, x.shape[3]), windows, weight))
 
 
 @lower_routine.register
 def _gradient(op: WinogradWeightGradOp, code: Code, workspace: Scratch, x: Strided, dy: Strided, dw: Strided) -> None:
-    _WeightRoutine(code, op.tile, x, dw.shape[3], workspace).run(dy, dw)
+    (routine := _WeightRoutine(code, op.tile, x, dw.shape[3], workspace)).run(dy, dw)
+    pixels = dy.shape[0], dy.shape[1] - op.spare[0], dy.shape[2] - op.spare[1]
+    windows = Cursor(x.data, 0, (x.strides[3], *x.strides[1:3], 0, *x.strides[:3]))
+    cotangent = Cursor(dy.data, 0, (0, 0, 0, dy.strides[3], *dy.strides[:3]))
+    routine.if_spoilt(lambda: repair(code, dw.data, (*dw.shape, *pixels), windows, cotangent))
 
 
 class _Planes:
@@ -75,6 +87,12 @@ class _WinogradRoutine:
         self.dtype, self.channels, self.planes = x.data.dtype, static(x.shape[3]), (m + 2) ** 2
         self.tiles = Grid([x.shape[0], (x.shape[1] - 2) // m, (x.shape[2] - 2) // m])
         self.typical = estimate(*self.tiles.counts)
+        self.spoilt = code.stack(I32, 1)
+        """Any task that writes an infinity or a NaN sets this."""
+        code.store(0, self.spoilt, 0)
+
+    def if_spoilt(self, then: Callable[[], None]) -> None:
+        self.code.if_(self.code.load(self.spoilt, 0).ne(0), then, unlikely=True)
 
     @property
     def chunks(self) -> Number:
@@ -223,7 +241,8 @@ class _ImageRoutine(_WinogradRoutine):
             repeat(code, 0, ceil_div(length, rows), some_rows)
 
         def output(t: Number) -> None:
-            transform(code, self.m, "A'", products.across(t), self.in_image(y, chunk, t, panel), self.width(panel))
+            tile = self.in_image(y, chunk, t, panel)
+            transform(code, self.m, "A'", products.across(t), tile, self.width(panel), spoilt=self.spoilt)
 
         repeat(code, 0, self.planes, one_plane)
         repeat(code, 0, length, output)
@@ -281,7 +300,7 @@ class _WeightRoutine(_WinogradRoutine):
             def back(row: Number) -> None:
                 taps = sums.moved(code, 0, start + row)
                 target = Cursor(taps.data, taps.start, taps.strides[1:3])
-                transform(code, self.m, "G'", products.across(row), target, width, add=True)
+                transform(code, self.m, "G'", products.across(row), target, width, add=True, spoilt=self.spoilt)
 
             repeat(code, 0, self.planes, one_plane)
             repeat(code, i * rows - start, rows, back)

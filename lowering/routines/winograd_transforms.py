@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..code import Code, Reg
 from ..kernels.nest import Cursor, Nest, Number, Strided
 from ..kernels.sharing import call_shared
 from ..kernels.vectors import Point, VectorSpan, lane_count, load, store, sweep
+from .winograd_repair import is_spoilt
 
 
 @cache
@@ -56,29 +58,48 @@ def _combinations(code: Code, matrix: Array, values: Sequence[Reg]) -> list[Reg]
     return [*results, combine(matrix[-1], values)]
 
 
-def transform(code: Code, m: int, which: str, source: Cursor, target: Cursor, count: Number, add: bool = False) -> None:
-    """`target = M source M'` for `count` adjacent channels. The cursors' strides are those of a tile's two axes."""
+def transform(
+    code: Code,
+    m: int,
+    which: str,
+    source: Cursor,
+    target: Cursor,
+    count: Number,
+    add: bool = False,
+    spoilt: Reg | None = None,
+) -> None:
+    """`target = M source M'` for `count` adjacent channels. The cursors' strides are those of a tile's two axes.
+
+    It sets the flag `spoilt` if what it writes may not be finite.
+    """
     assert source.data is not None and target.data is not None
     matrix, size = matrices(m)[which], len(matrices(m)[which][0])
 
-    def generate(code: Code, _: Reg, arguments: Sequence[Strided]) -> None:
+    def generate(code: Code, _: Reg, arguments: Sequence[Any]) -> None:
+        *tiles, flag = arguments
+
         def vector(point: Point) -> None:
             (origin, to), lanes = point.nest.cursors, point.lanes
             columns = (
                 [load(code, origin.moved(code, 0, i).moved(code, 1, j), lanes) for i in range(size)]
                 for j in range(size)
             )
+            total = None
             for i, row in enumerate(zip(*[_combinations(code, matrix, column) for column in columns])):
                 for j, value in enumerate(_combinations(code, matrix, row)):
                     at = to.moved(code, 0, i).moved(code, 1, j)
-                    store(code, value + load(code, at, lanes) if add else value, at, lanes)
+                    store(code, value := value + load(code, at, lanes) if add else value, at, lanes)
+                    if flag is not None:
+                        total = value if total is None else total + value
+            if total is not None:
+                code.if_(is_spoilt(code, total), lambda: code.store(1, flag, 0), unlikely=True)
 
-        x = arguments[0]
-        nest = Nest(x.shape, tuple(Cursor(memory.data, 0, memory.strides) for memory in arguments), ())
+        x = tiles[0]
+        nest = Nest(x.shape, tuple(Cursor(memory.data, 0, memory.strides) for memory in tiles), ())
         sweep(code, nest, VectorSpan(2, lane_count(code.target.vector_bytes, x.data.dtype.itemsize, None)), vector)
 
     tiles = [
         Strided(code.offset(data, at.start), (1, 1, count), (*at.strides, 1))
         for data, at in ((source.data, source), (target.data, target))
     ]
-    call_shared(code, code.null(), f"winograd{m}.{which}", (m, which, add), tiles, generate)
+    call_shared(code, code.null(), f"winograd{m}.{which}", (m, which, add), [*tiles, spoilt], generate)

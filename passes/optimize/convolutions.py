@@ -248,4 +248,5 @@ def _winograd_weight_grad(op: tsr.Convolving, x: Val, dy: Val, tile: int) -> Val
         cotangent = tsr.narrow(tsr.narrow(padded, 1, 1, pixels[0] + extra[0]), 2, 1, pixels[1] + extra[1])
     else:
         cotangent = _channels_last(dy, (0, 0), extra)
-    return tsr.move_axis(WinogradWeightGradOp.of(tile=tile)(_whole_tiles(x, op.low, pixels, tile), cotangent), -1, 0)
+    dw = WinogradWeightGradOp.of(tile=tile, spare=extra)(_whole_tiles(x, op.low, pixels, tile), cotangent)
+    return tsr.move_axis(dw, -1, 0)
