@@ -26,7 +26,7 @@ from .library import runtime_for
 from .native import NativeFunction
 from .positions import Positions, number_positions
 from .process import collector_paused, fork_safe_lock, recursion_limit
-from .signature import Signature
+from .signature import PlainSignature
 
 RECENT_EXECUTABLES = 128
 RECURSION_LIMIT = 10_000
@@ -49,7 +49,7 @@ class Compiler:
         self._foreign, self.positions = fingerprint.foreign, Positions(module)
         self._keys = {name: cache.key_of(fingerprint.digest, name, self._target, self._options) for name in functions}
         self._module, self._functions = module, functions
-        self._found: dict[str, tuple[Signature, Artifact]] = {}
+        self._found: dict[str, tuple[PlainSignature, Artifact]] = {}
         if lazy:
             self._detach()
 
@@ -69,7 +69,7 @@ class Compiler:
     def _detach(self) -> None:
         for name, function in self._functions.items():
             if artifact := self._cached(name):
-                self._found[name] = Signature(self._module, function), artifact
+                self._found[name] = PlainSignature(self._module, function), artifact
         if len(self._found) < len(self._functions):
             with room_to_compile(self._module.location):
                 verify(self._module)
@@ -83,12 +83,12 @@ class Compiler:
 
     def load(self, name: str) -> Executable:
         found = self._found.get(name)
-        signature, artifact = found or (Signature(self._module, self._functions[name]), self._cached(name))
+        signature, artifact = found or (PlainSignature(self._module, self._functions[name]), self._cached(name))
         with _turn:
             runtime = runtime_for(self._target)
             return Executable(signature, artifact or self._compile(signature), runtime)
 
-    def _compile(self, signature: Signature) -> Artifact:
+    def _compile(self, signature: PlainSignature) -> Artifact:
         name = signature.name
         try:
             with room_to_compile(signature.location), _progress(f"Compiling @{name}") as report:

@@ -16,7 +16,7 @@ from .cache import Artifact
 from .library import Runtime
 from .objects import lay_out
 from .shim import CallTable
-from .signature import PlainSum, PlainTensor, PlainType, Signature, flatten
+from .signature import PlainSignature, PlainSum, PlainTensor, PlainType, flatten
 from .workspace import SLOT_WORDS
 
 LeafT = TypeVar("LeafT", bound=PlainTensor | PlainSum)
@@ -34,7 +34,7 @@ class EntrySlot(Generic[LeafT]):
 class Executable:
     """It holds no memory of any call, so it is cheap to keep."""
 
-    def __init__(self, signature: Signature, artifact: Artifact, runtime: Runtime) -> None:
+    def __init__(self, signature: PlainSignature, artifact: Artifact, runtime: Runtime) -> None:
         self.signature, self.runtime, self.attributes = signature, runtime, artifact.attributes
         self.library = jit.Library(artifact.code, runtime.symbols)
         self.recursive = "low.recursive" in self.attributes

@@ -11,11 +11,11 @@ import numpy as np
 from ..dialects.core.errors import Error, OutOfMemory, TooDeep
 from ..dialects.core.types import Array
 from .interpreter import Interpreter
-from .signature import PlainSum, PlainTensor, Signature, flatten, map_tensors, nest
+from .signature import PlainSignature, PlainSum, PlainTensor, flatten, map_tensors, nest
 
 
-class Function(ABC):
-    def __init__(self, signature: Signature) -> None:
+class ProgramFunction(ABC):
+    def __init__(self, signature: PlainSignature) -> None:
         self.signature = signature
 
     def __call__(self, *arguments: Any) -> Any:
@@ -35,8 +35,8 @@ class Function(ABC):
         """The fast path, from flat arguments to flat results. Gives None unless each is exactly the array expected."""
 
 
-class InterpretedFunction(Function):
-    def __init__(self, signature: Signature, interpreter: Interpreter) -> None:
+class InterpretedFunction(ProgramFunction):
+    def __init__(self, signature: PlainSignature, interpreter: Interpreter) -> None:
         super().__init__(signature)
         self._interpreter = interpreter
 

@@ -31,7 +31,7 @@ from .values import Data, Recursion, unwind
 
 DEEPEST_CALL = 250_000
 Bindings = dict[SSAValue, Any]
-Step = Callable[..., Sequence[Any]]
+_Instruction = Callable[..., Sequence[Any]]
 
 
 @dataclass(eq=False, slots=True)
@@ -48,7 +48,7 @@ class Closure:
 class Interpreter:
     def __init__(self, module: ModuleOp) -> None:
         self._module = module
-        self._plans: dict[Block, list[tuple[Operation, tuple[SSAValue, ...], Step | None]]] = {}
+        self._plans: dict[Block, list[tuple[Operation, tuple[SSAValue, ...], _Instruction | None]]] = {}
 
     @cached_property
     def symbols(self) -> data.Symbols:
@@ -70,7 +70,7 @@ class Interpreter:
             raise Unsupported(f"@{name} has no body").at(function.location)
         return function.body.block
 
-    def plan(self, block: Block) -> list[tuple[Operation, tuple[SSAValue, ...], Step | None]]:
+    def plan(self, block: Block) -> list[tuple[Operation, tuple[SSAValue, ...], _Instruction | None]]:
         if block not in self._plans:
             self._plans[block] = [(op, tuple(op.operands), self.step(op)) for op in list(block.ops)[:-1]]
         return self._plans[block]
@@ -88,7 +88,7 @@ class Interpreter:
             frame.update(zip(op.results, results))
         return [frame[x] for x in cast(Operation, block.last_op).operands]
 
-    def step(self, op: Operation) -> Step | None:
+    def step(self, op: Operation) -> _Instruction | None:
         """What an operation computes from its operands alone; None if it takes more."""
         match op:
             case Operator():
@@ -227,7 +227,7 @@ class _PrimitiveEvaluator:
         return [frame[x] for x in self.results]
 
 
-def _primitive_step(op: Operation) -> Step | None:
+def _primitive_step(op: Operation) -> _Instruction | None:
     def check(holds: Array, *values: Array) -> list[Array]:
         assert isinstance(op, tsr.CheckOp)
         if not holds:

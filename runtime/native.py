@@ -19,11 +19,11 @@ from ..lowering.native.heap import static_bytes
 from . import workspace
 from .arrays import LARGE_BYTES, Recycler, guarded
 from .executable import EntrySlot, Executable
-from .function import Function
+from .function import ProgramFunction
 from .objects import Heap, read_tensor
 from .positions import Positions
 from .shim import CallTable, Outcome
-from .signature import PlainSum, PlainTensor, Signature, flatten, nest
+from .signature import PlainSignature, PlainSum, PlainTensor, flatten, nest
 from .workspace import Workspace, idle
 
 _DONE, _MISMATCH = Outcome.DONE, Outcome.MISMATCH  # looking up a member is slow
@@ -39,9 +39,13 @@ class Statistics(NamedTuple):
     mapped_bytes: int
 
 
-class NativeFunction(Function):
+class NativeFunction(ProgramFunction):
     def __init__(
-        self, executable: Executable, positions: Positions, signature: Signature | None = None, owns_memory: bool = True
+        self,
+        executable: Executable,
+        positions: Positions,
+        signature: PlainSignature | None = None,
+        owns_memory: bool = True,
     ) -> None:
         """If it `owns_memory`, dropping the function gives back the heap that its calls have needed."""
         super().__init__(signature or executable.signature)

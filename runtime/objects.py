@@ -11,7 +11,7 @@ import numpy as np
 from ..dialects.core.errors import OutOfMemory
 from ..dialects.core.types import Array, DType
 from ..lowering.native.context import WORD
-from ..lowering.native.heap import TAG_SHIFT, Header, Record, is_small
+from ..lowering.native.heap import TAG_SHIFT, Header, RecordLayout, is_small
 from .library import Runtime
 from .process import collector_paused
 from .shim import DATA
@@ -28,7 +28,7 @@ class VariantRecord:
 
     def __init__(self, name: str, tag: int, forms: tuple[PlainType, ...]) -> None:
         leaves: list[PlainTensor | PlainSum] = flatten(forms)
-        record = Record([leaf.type for leaf in leaves])
+        record = RecordLayout([leaf.type for leaf in leaves])
         self.name, self.forms, self.size, self.shape = name, forms, record.size, tag << TAG_SHIFT | record.pointers
         self.flat = tuple(leaves) == forms
         self.leaves = [(leaf, it.offset, it.extents, is_small(leaf.type)) for leaf, it in zip(leaves, record.fields)]

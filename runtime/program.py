@@ -12,23 +12,23 @@ from xdsl.dialects.builtin import ModuleOp
 from ..dialects.core.errors import BadType, Error
 from ..dialects.core.verify import verify
 from ..passes.upstream.importer import imported
-from .function import Function, InterpretedFunction
+from .function import InterpretedFunction, ProgramFunction
 from .interpreter import Interpreter
-from .signature import Signature
+from .signature import PlainSignature
 
 
 class UnknownFunction(Error, KeyError):
     pass
 
 
-class Program(Mapping[str, Function]):
+class Program(Mapping[str, ProgramFunction]):
     """A module's public functions by name. Each is made at its first lookup."""
 
-    def __init__(self, names: list[str], make: Callable[[str], Function]) -> None:
-        self._functions: dict[str, Function | None] = dict.fromkeys(names)
+    def __init__(self, names: list[str], make: Callable[[str], ProgramFunction]) -> None:
+        self._functions: dict[str, ProgramFunction | None] = dict.fromkeys(names)
         self._make = make
 
-    def __getitem__(self, name: str) -> Function:
+    def __getitem__(self, name: str) -> ProgramFunction:
         if name not in self._functions:
             raise _unknown(name, list(self))
         function = self._functions[name] = self._functions[name] or self._make(name)
@@ -66,15 +66,17 @@ def interpret(module: ModuleOp) -> Program:
     verify(_checked(module))
     copy = imported(module).clone()
     functions, interpreter = _public_functions(copy), Interpreter(copy)
-    return Program(list(functions), lambda name: InterpretedFunction(Signature(copy, functions[name]), interpreter))
+    return Program(
+        list(functions), lambda name: InterpretedFunction(PlainSignature(copy, functions[name]), interpreter)
+    )
 
 
-def function(module: ModuleOp, name: str, **options: Any) -> Function:
+def function(module: ModuleOp, name: str, **options: Any) -> ProgramFunction:
     """One function of a module that is known to be valid, made now. Recently used code is found in memory."""
     if name not in (functions := _public_functions(module)):
         raise _unknown(name, list(functions))
     if _interpreting():
-        return InterpretedFunction(Signature(module, functions[name]), Interpreter(module.clone()))
+        return InterpretedFunction(PlainSignature(module, functions[name]), Interpreter(module.clone()))
     from .compiler import Compiler, Options
 
     return Compiler(module, {name: functions[name]}, Options.given(options), lazy=False).recent_function(name)

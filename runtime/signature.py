@@ -41,7 +41,7 @@ PlainType: TypeAlias = "PlainTensor | PlainSum | tuple[PlainType, ...]"
 """A type in plain Python, which is many times faster to look at than an attribute. A tuple type is a tuple."""
 
 
-class Signature:
+class PlainSignature:
     """It keeps nothing of the module but types, so it does not hold a dropped program's IR alive."""
 
     def __init__(self, module: ModuleOp, function: func.FuncOp) -> None:
@@ -69,7 +69,7 @@ class Signature:
             for name, types in declarations[sum.type].constructors.items():
                 sum.constructors[name] = tuple(map(form, types))
 
-    def written_at(self, location: LocationAttr) -> Signature:
+    def written_at(self, location: LocationAttr) -> PlainSignature:
         moved = copy.copy(self)
         moved.location = named(location, f"@{self.name}")
         return moved

@@ -63,12 +63,15 @@ def private_names_of_xdsl():
 
 
 def private_names_used(text):
-    """Names with an underscore that the source reads, sets, imports or overrides. A class's own `self._x` counts only
-    if the class has a base, which may be xDSL's."""
+    """Names that the source reads, sets or overrides. What a class without a base sets on `self` is the file's own."""
     tree = ast.parse(text)
     alone = (cls for cls in ast.walk(tree) if isinstance(cls, ast.ClassDef) and not cls.bases)
-    own = {node for cls in alone for node in ast.walk(cls) if getattr(getattr(node, "value", 0), "id", 0) == "self"}
-    for node in set(ast.walk(tree)) - own:
+    own = {name for cls in alone for name in re.findall(r"\bself\.(_\w+)", ast.unparse(cls))}
+    return set(names_in(tree)) - own
+
+
+def names_in(tree):
+    for node in ast.walk(tree):
         if isinstance(node, ast.Attribute):
             yield node.attr
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):  # for getattr

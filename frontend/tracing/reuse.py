@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 from ...dialects.core.errors import Error
 from ...dialects.core.types import Array
-from ...runtime.function import Function
+from ...runtime.function import ProgramFunction
 from . import tree
 from .location import file_and_line
 from .outside.guards import guard_of
@@ -36,7 +36,7 @@ class Compiled:
 
     __slots__ = ("attempt", "extra", "function", "guard", "rebuild", "replay", "structure", "weight", "writes")
 
-    def __init__(self, staged: Staged, function: Function) -> None:
+    def __init__(self, staged: Staged, function: ProgramFunction) -> None:
         record, repeater = staged.record, staged.repeater
         self.function, self.writes, self.rebuild = function, staged.writes, staged.rebuilder()
         self.attempt = functools.partial(self.writes.try_call, function.try_call) if self.writes else function.try_call

@@ -19,7 +19,7 @@ from ...dialects.core.types import Array
 from ...dialects.core.value import Val
 from ...passes.rewriting.call_graph import functions_of, referenced_name
 from ...runtime import compiler, program  # noqa: F401 - loaded with `jit`, rather than during its first call
-from ...runtime.function import Function
+from ...runtime.function import ProgramFunction
 from ...runtime.process import recursion_limit
 from . import outside, tree
 from .forms import Form, Leaf
@@ -53,7 +53,7 @@ class Staged:
     record: Record
     repeater: Repeater
 
-    def compile(self, **options: Any) -> Function:
+    def compile(self, **options: Any) -> ProgramFunction:
         return program.function(self.module, self.name, **options)
 
     def shown(self) -> ModuleOp:
@@ -75,7 +75,7 @@ class Staged:
         return self.result.structure.unflatten if is_all else self.result.fill
 
 
-def call_flat(function: Function, leaves: list[Any], writes: Writes | None = None) -> Sequence[Array]:
+def call_flat(function: ProgramFunction, leaves: list[Any], writes: Writes | None = None) -> Sequence[Array]:
     if writes:
         return writes.call(functools.partial(call_flat, function), leaves)
     results = function.try_call(leaves)

@@ -15,7 +15,7 @@ from ..emit import PREFIX
 from ..native import heap
 from ..native.context import C_INT, INT, POINTER, WORD, Words, fail, fail_if, propagate, routine
 from .contexts import exported
-from .interface import STATUS, Entry, Port
+from .interface import STATUS, ExportedFunction, Port
 
 LARGEST_TENSOR = 2.0**62
 
@@ -36,26 +36,26 @@ class _Given:
         return math.prod(extents, start=self.static_bytes)
 
 
-def define(unit: Unit, entry: Entry, aliases: Mapping[int, int]) -> None:
+def define(unit: Unit, entry: ExportedFunction, aliases: Mapping[int, int]) -> None:
     """`aliases` gives the donated argument in whose place the entry computes a result."""
     kinds, body = [POINTER, *_parameters(entry)], f"call:{entry.symbol}"
     with routine(unit, body, kinds, []) as (code, (ctx, *parameters)):
-        _Call(code, ctx, entry, iter(parameters)).run(aliases)
+        _Wrapper(code, ctx, entry, iter(parameters)).run(aliases)
     with exported(unit, entry.symbol, kinds, [C_INT]) as (code, parameters):
         code.if_(code.address(parameters[0]).eq(0), lambda: code.ret(code.const(STATUS["value"], I32)))
         code.call(body, parameters)
         code.ret(*code.call("pullback_conclude", parameters[:1], [C_INT]))
 
 
-def _parameters(entry: Entry) -> Iterator[RegType]:
+def _parameters(entry: ExportedFunction) -> Iterator[RegType]:
     for port in entry.arguments:
         yield from [POINTER if port.shape else scalar(port.dtype), *[INT] * len(port.extents)]
     for port in entry.results:
         yield from [POINTER] * (1 + len(port.extents))
 
 
-class _Call:
-    def __init__(self, code: Code, ctx: Reg, entry: Entry, parameters: Iterator[Reg]) -> None:
+class _Wrapper:
+    def __init__(self, code: Code, ctx: Reg, entry: ExportedFunction, parameters: Iterator[Reg]) -> None:
         self.code, self.ctx, self.entry = code, ctx, entry
         self.arguments, self.results = (
             [_Given(port, next(parameters), [next(parameters) for _ in port.extents]) for port in ports]

@@ -6,7 +6,7 @@ import re
 
 from ...dialects.core.types import BOOL, F32, F64, I32, I64
 from ..code.target import Target
-from .interface import STATUS, Entry, Interface, Port
+from .interface import STATUS, ExportedFunction, Interface, Port
 
 C_TYPES = {F32: "float", F64: "double", I32: "int32_t", I64: "int64_t", BOOL: "bool"}
 
@@ -66,7 +66,7 @@ def header(interface: Interface, target: Target) -> str:
     )
 
 
-def _prototype(interface: Interface, entry: Entry) -> str:
+def _prototype(interface: Interface, entry: ExportedFunction) -> str:
     rows = [(f"{interface.context} *context", "")]
     rows += [(_argument(port), _describe(port)) for port in entry.arguments]
     rows += [(_result(port), _describe(port)) for port in entry.results]

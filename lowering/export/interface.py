@@ -45,7 +45,7 @@ class Port:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ExportedFunction:
     name: str
     symbol: str
     location: Attribute
@@ -58,7 +58,7 @@ class Interface:
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", prefix):
             raise BadValue(f"the prefix must be a C identifier that starts with a letter, not {prefix!r}")
         self.prefix, self.context = prefix, f"{prefix}_context"
-        self.entries: list[Entry] = []
+        self.entries: list[ExportedFunction] = []
 
     @property
     def symbols(self) -> list[str]:
@@ -86,7 +86,7 @@ class Interface:
 
         takes = ports("arg", type.inputs.data, arguments or [value.name_hint or "" for value in function.args])
         gives = ports("result", type.outputs.data, results or [""] * len(type.outputs))
-        self.entries.append(Entry(name, symbol, location, takes, gives))
+        self.entries.append(ExportedFunction(name, symbol, location, takes, gives))
 
 
 def identifier(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Values of sum types and references: counted objects whose payload is a `Record`."""
+"""Values of sum types and references: counted objects whose payload is a `RecordLayout`."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ..code import Reg
 from ..kernels.nest import static
 from ..native import context, heap
 from ..native.context import WORD
-from ..native.heap import Record, RecordField
+from ..native.heap import RecordField, RecordLayout
 from .ownership import Held, Owner, Storage, dense, in_slot, is_scalar
 
 Variants = Mapping[Attribute, Mapping[str, Sequence[Attribute]]]
@@ -42,7 +42,7 @@ def lower_record_op(owner: Owner, op: Operation, variants: Variants) -> bool:
         case references.RefWriteOp():
             cell, content = op.operands
             assert isinstance(cell.type, RefType)
-            object, record = owner.held(cell).object, Record([cell.type.content])
+            object, record = owner.held(cell).object, RecordLayout([cell.type.content])
             old = code.load_pointer(object, 0) if record.pointers else None
             owner.dying = [value for value in owner.dying if value is not cell]  # it must outlast the write
             _write(owner, object, record, [content])
@@ -89,13 +89,13 @@ def _in_place(owner: Owner, object: Reg, field: RecordField) -> Held:
 
 
 def _create(owner: Owner, values: Sequence[SSAValue], tag: int = 0) -> Reg:
-    record = Record([value.type for value in values])
+    record = RecordLayout([value.type for value in values])
     object = heap.allocate(owner.code, owner.ctx, record.size, owner.code.location, record.pointers, tag)
     _write(owner, object, record, values)
     return object
 
 
-def _write(owner: Owner, object: Reg, record: Record, values: Sequence[SSAValue]) -> None:
+def _write(owner: Owner, object: Reg, record: RecordLayout, values: Sequence[SSAValue]) -> None:
     code = owner.code
     slots = [_in_place(owner, object, field) if in_slot(field.type) else None for field in record.fields]
     for field, registers in zip(record.fields, owner.send(values, slots)):
@@ -109,7 +109,7 @@ def _write(owner: Owner, object: Reg, record: Record, values: Sequence[SSAValue]
 
 def _read(owner: Owner, object: Reg, results: Sequence[SSAValue], take: bool = False) -> None:
     code = owner.code
-    for result, field in zip(results, Record([result.type for result in results]).fields):
+    for result, field in zip(results, RecordLayout([result.type for result in results]).fields):
         if result.first_use is None:
             continue
         if is_scalar(field.type):

@@ -120,7 +120,7 @@ class RecordField:
     """In bytes: of the i64s that stand for a tensor's `?`s."""
 
 
-class Record:
+class RecordLayout:
     """The payload of a variant or of a reference's cell: pointers first, then small tensors and extents."""
 
     def __init__(self, types: Sequence[Attribute]) -> None:

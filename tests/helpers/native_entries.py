@@ -20,7 +20,7 @@ from pullback.runtime.executable import Executable
 from pullback.runtime.library import runtime_for
 from pullback.runtime.native import NativeFunction
 from pullback.runtime.positions import Positions
-from pullback.runtime.signature import Signature
+from pullback.runtime.signature import PlainSignature
 
 HERE = position("entry.mlir", 7)
 
@@ -39,7 +39,9 @@ def entry(signature, declarations="", **attributes):
         noted = {f"low.{name}": value for name, value in attributes.items()}
         artifact = Artifact(jit.object_code(unit.module, target), noted)
         (declared,) = (op for op in module.ops if isinstance(op, func.FuncOp))
-        return NativeFunction(Executable(Signature(module, declared), artifact, runtime_for(target)), Positions(module))
+        return NativeFunction(
+            Executable(PlainSignature(module, declared), artifact, runtime_for(target)), Positions(module)
+        )
 
     return build
 

@@ -176,7 +176,7 @@ def test_shadows_are_found_again_and_freed_with_their_table():
 
 
 def test_a_record_has_its_pointers_first():
-    record = heap.Record([tensor_type(shape, F32) for shape in [(3,), (None, 2, None), (1024,), (1025,)]])
+    record = heap.RecordLayout([tensor_type(shape, F32) for shape in [(3,), (None, 2, None), (1024,), (1025,)]])
     assert (record.pointers, record.size) == (2, 48 + 4096)
     assert [field.offset for field in record.fields] == [16, 0, 48, 8]
     assert record.fields[1].extents == 32
