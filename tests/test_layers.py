@@ -8,15 +8,18 @@ from pathlib import Path
 
 import pytest
 from xdsl.context import Context
-from xdsl.ir import Attribute, Block, OpResult, Region, Use
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region, Use
 from xdsl.irdl import IRDLOperation
 from xdsl.parser import Parser
 from xdsl.passes import ModulePass
 from xdsl.printer import Printer
 from xdsl.utils.mlir_lexer import MLIRLexer
 
+import pullback as pb
+
 ROOT = Path(__file__).parent.parent
 LAYERS = ["dialects", "passes", "lowering", "runtime", "frontend", "tools"]
+XDSL_BASES = Attribute, Block, Context, MLIRLexer, ModulePass, Operation, Parser, Printer, Region, Use
 
 
 def imports(text, package):
@@ -57,17 +60,25 @@ def test_no_layer_imports_one_of_ours_by_a_string():
 
 
 def private_names_of_xdsl():
-    classes = Attribute, Block, Context, MLIRLexer, ModulePass, OpResult, IRDLOperation, Parser, Printer, Region, Use
-    names = {name for cls in classes for base in cls.__mro__ for name in (*vars(base), *get_annotations(base))}
+    names = {
+        name
+        for cls in (*XDSL_BASES, IRDLOperation, OpResult)
+        for base in cls.__mro__
+        for name in (*vars(base), *get_annotations(base))
+    }
     return {name for name in names if name.startswith("_") and not name.startswith(("__", "_abc"))}
 
 
-def private_names_used(text):
-    """Names that the source reads, sets or overrides. What a class without a base sets on `self` is the file's own."""
+def private_names_used(text, subclasses):
+    """Names that the source reads, sets or overrides. What is on `self` is its own, but in a subclass of xDSL's."""
     tree = ast.parse(text)
-    alone = (cls for cls in ast.walk(tree) if isinstance(cls, ast.ClassDef) and not cls.bases)
-    own = {name for cls in alone for name in re.findall(r"\bself\.(_\w+)", ast.unparse(cls))}
+    others = (cls for cls in ast.walk(tree) if isinstance(cls, ast.ClassDef) and cls.name not in subclasses)
+    own = {name for cls in others for name in re.findall(r"\b(?:self\.|def )(_\w+)", ast.unparse(cls))}
     return set(names_in(tree)) - own
+
+
+def subclass_names(cls):
+    return {name for subclass in cls.__subclasses__() for name in (subclass.__name__, *subclass_names(subclass))}
 
 
 def names_in(tree):
@@ -86,11 +97,13 @@ def is_plain_assignment(node):
 
 
 def test_one_module_touches_the_private_api_of_xdsl():
+    pb.Pipeline()  # loads our operations, parser and passes
+    subclasses = set().union(*map(subclass_names, XDSL_BASES))
     private, found = private_names_of_xdsl(), {}
     for path in (path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")):
         text = path.read_text(encoding="utf-8")
         imported = [name for name in imports(text, "a.b.c.d.e.f") if name.startswith("xdsl") and "._" in name]
-        if names := [*imported, *private.intersection(private_names_used(text))]:
+        if names := [*imported, *private.intersection(private_names_used(text, subclasses))]:
             found[path.relative_to(ROOT).as_posix()] = names
     assert {"_operand_uses", "_get_op_by_name"} <= set(found.pop("dialects/core/xdsl_internals.py"))
     assert not found
