@@ -40,7 +40,7 @@ def define(unit: Unit, entry: ExportedFunction, aliases: Mapping[int, int]) -> N
     """`aliases` gives the donated argument in whose place the entry computes a result."""
     kinds, body = [POINTER, *_parameters(entry)], f"call:{entry.symbol}"
     with routine(unit, body, kinds, []) as (code, (ctx, *parameters)):
-        _Wrapper(code, ctx, entry, iter(parameters)).run(aliases)
+        _CallFromC(code, ctx, entry, iter(parameters)).run(aliases)
     with exported(unit, entry.symbol, kinds, [C_INT]) as (code, parameters):
         code.if_(code.address(parameters[0]).eq(0), lambda: code.ret(code.const(STATUS["value"], I32)))
         code.call(body, parameters)
@@ -54,7 +54,7 @@ def _parameters(entry: ExportedFunction) -> Iterator[RegType]:
         yield from [POINTER] * (1 + len(port.extents))
 
 
-class _Wrapper:
+class _CallFromC:
     def __init__(self, code: Code, ctx: Reg, entry: ExportedFunction, parameters: Iterator[Reg]) -> None:
         self.code, self.ctx, self.entry = code, ctx, entry
         self.arguments, self.results = (
