@@ -28,6 +28,29 @@ def call_trial(framework: str, count: int) -> Trial:
     return Trial(lambda: compiled(*placed).block_until_ready())
 
 
+WEIGHTS, SETTINGS, GAIN = np.linspace(0, 1, 8, dtype=np.float32), {"bias": 0.5}, 2.0
+
+
+def capturing_trial(framework: str, is_gradient: bool) -> Trial:
+    """A call that checks what its function has captured; or a gradient outside `jit`, written anew each time."""
+    if framework == "pullback":
+        import pullback as library
+
+        xp = np
+    else:
+        import jax as library
+
+        xp = library.numpy
+
+    def loss(x: Any) -> Any:
+        return GAIN * xp.sum(xp.tanh(x * WEIGHTS + SETTINGS["bias"]))
+
+    (x,) = random_arrays([(8,)])
+    x, compiled = xp.asarray(x), library.jit(loss)
+    call = (lambda: library.grad(loss)(x)) if is_gradient else partial(compiled, x)
+    return Trial(call if framework == "pullback" else lambda: call().block_until_ready())
+
+
 def compile_trial(framework: str, operators: int) -> Trial:
     """The gradient of a chain of layers, five operators each. Their constants differ, and so do their kernels."""
     if framework == "pullback":
@@ -60,6 +83,8 @@ def against_itself(model: str, variant: str, **options: Any) -> Case:
 
 CASES = {
     **{f"call-{count}": against_jax(call_trial, count) for count in (1, 60)},
+    "call-captures": against_jax(capturing_trial, False),
+    "call-grad": against_jax(capturing_trial, True),
     **{f"compile-{operators}": against_jax(compile_trial, operators) for operators in (10, 500)},
     "compile-5000": Case({"pullback": partial(compile_trial, "pullback", 5000)}),
     "cache-resnet18": against_itself("resnet18", "pullback-cached"),

@@ -69,7 +69,7 @@ def callee(f: Any) -> Callable[..., Any]:
         return callee(f.inside_a_trace())
     if isinstance(f, functools.partial) and type(f).__call__ is functools.partial.__call__:
         return functools.partial(callee(f.func), *outside.unpacked(f.args), **outside.unpacked(f.keywords))
-    if isinstance(f, MethodType) and (is_users(f.__func__) or isinstance(f.__func__, Wrapper | functools.partial)):
+    if isinstance(f, MethodType) and (is_users(f.__func__) or isinstance(f.__func__, Wrapper)):
         return functools.partial(callee(f.__func__), f.__self__)
     if isinstance(f, FunctionType):
         function = f

@@ -65,9 +65,9 @@ def _unpack(code: Generated, spec: PyTreeSpec, name: str, next_order: Callable[[
     if name not in ("args", "kwargs"):
         code.lines.append(f"if type({name}) is not {code.constant(cls)}: return")
     if issubclass(cls, dict):
-        order = next_order()
+        order, classes = next_order()
         now, known = f"tuple({name})", code.constant(order)
-        differs = f"{now} != {known}" if set(map(type, order)) == {str} else f"not {code.call(same, now, known)}"
+        differs = f"{now} != {known}" if set(classes) == {str} else f"not {code.call(same, now, known)}"
         code.lines.append(f"if {differs if order else name}: return")
     if cls is dict:
         code.lines += [f"{child} = {name}[{code.constant(key)}]" for child, key in zip(names, spec.entries())]
@@ -109,10 +109,6 @@ def static_key(x: Any) -> Hashable:
 
 def code_of(f: Any) -> Hashable:
     """What a function has in common with those that the same line makes at other times."""
-    for _ in range(8):
-        if (inner := getattr(f, "__wrapped__", None) or getattr(f, "__func__", None)) is None:
-            if not isinstance(f, functools.partial):
-                break
-            inner = f.func
-        f = inner
+    while isinstance(f, MethodType | functools.partial):
+        f = f.__func__ if isinstance(f, MethodType) else vars(f).get("__wrapped__", f.func)
     return f.__code__ if isinstance(f, FunctionType) else type(f)

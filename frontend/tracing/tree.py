@@ -85,13 +85,13 @@ def paths(treedef: PyTreeSpec) -> list[str]:
 def flatten_whole(tree: Any) -> tuple[list[Any], PyTreeSpec, list[tuple[Any, ...]]]:
     """For what crosses into or out of compiled code. The arrays among a dataclass's other attributes are leaves too.
 
-    Also gives the order of each dict's keys, which structures do not compare but a function can see.
+    Also gives each dict's keys in order and their classes, which structures do not compare but a function can see.
     """
     orders: list[tuple[Any, ...]] = []
 
     def note(x: Any) -> bool:
         if type(x) in (dict, OrderedDict, defaultdict):
-            orders.append(tuple(x))
+            orders.append((tuple(x), tuple(builtins.map(type, x))))
         return False
 
     found, shape = optree.tree_flatten(tree, note, namespace=_WHOLE)

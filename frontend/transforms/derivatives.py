@@ -6,7 +6,6 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -146,7 +145,7 @@ class Transformed(functools.partial[Any]):
         return call_compiled(self.func, self.__wrapped__, args, kwargs)
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
-        return self if instance is None else MethodType(self, instance)
+        return self if instance is None else functools.partial(self, instance)
 
     def __reduce__(self) -> Any:
         return global_name(self) or self.recipe

@@ -89,7 +89,9 @@ class _Writer:
             if read.stand_in is not None:
                 self._names[read] = code.let(self._expression(read))
                 self._require(f"type({self._names[read]}) is {code.constant(type(value))}", read.label)
-            if read.is_seen:
+            if read.is_seen and value is MISSING and read.owner and type(read.owner.value) is dict:
+                self._require(f"{code.constant(read.key)} not in {self.name(read.owner)}", read.label)
+            elif read.is_seen:
                 known, is_unique = code.constant(value), value is None or value is MISSING or type(value) is bool
                 otherwise = "" if is_unique else f" or {code.call(same, 'x', known)}"
                 self._require(f"(x := {self._expression(read)}) is {known}{otherwise}", read.label)
@@ -117,7 +119,7 @@ class _Writer:
         elif outer.snapshot is not None:
             self._require(code.call(has_elements, name, code.constant(outer.snapshot)), f"{outer.label}[...]")
         if outer.attributes is not None:
-            now = code.call(attributes, name) if hasattr(value, "__slots__") else f"{name}.__dict__"
+            now = code.call(attributes, name) if hasattr(type(value), "__slots__") else f"{name}.__dict__"
             self._require(f"len({now}) == {len(outer.attributes)}", f"the attributes of {outer.label}")
         if outer.is_used:
             self._check_container(outer, name)

@@ -23,6 +23,7 @@ from ..tracer import Tracer
 from .inspection import Inspection, ProtocolInspection, asked_by_python, enumerate_contents, open_instance, open_scope
 from .record import Outer, Record, Step
 from .values import (
+    BOUND_METHODS,
     MISSING,
     WHOLE,
     are_constants,
@@ -116,7 +117,7 @@ def attribute(owner: Any, name: str) -> Any:
 
 
 def _is_bound(value: Any, owner: object) -> bool:
-    return callable(value) and getattr(value, "__self__", None) is owner
+    return isinstance(value, BOUND_METHODS) and value.__self__ is owner
 
 
 def _runs_code(owner: object, name: str, found: Any) -> bool:
@@ -152,7 +153,7 @@ def item(container: Any, key: Any) -> Any:
         if value is MISSING and isinstance(container, defaultdict):
             inspected(attribute(container, "default_factory"))
             changing(container, key)
-        elif value is MISSING and hasattr(container, "__missing__"):
+        elif value is MISSING and hasattr(type(container), "__missing__"):
             inspected(container)
         return container[key] if value is MISSING else value
     if isinstance(key, slice) or outer.appended_from is not None:
@@ -222,7 +223,7 @@ def _use(record: Record, x: Any, visited: set[int], may_copy: bool) -> Any:
             outer.is_compared = True
         _use_object(record, x, visited)
         return x
-    may_copy = may_copy and base in (dict, list, tuple) and (type(x) is base or hasattr(x, "_make"))
+    may_copy = may_copy and base in (dict, list, tuple) and (type(x) is base or hasattr(type(x), "_make"))
     if outer is None or outer.is_changed or not may_copy:
         if outer:
             enumerate_contents(record, outer, seen=True)
@@ -236,14 +237,14 @@ def _use(record: Record, x: Any, visited: set[int], may_copy: bool) -> Any:
     if all(copy[read.key] is read.value for read in reads):
         return x
     outer.is_copied = True
-    return getattr(x, "_make", base)(copy)
+    return getattr(type(x), "_make", base)(copy)
 
 
 def _use_object(record: Record, x: Any, visited: set[int]) -> None:
     if isinstance(x, FunctionType | MethodType | functools.partial | type | ModuleType | np.ndarray | Tracer):
         return
     if not is_instance_of_users(x):
-        return current().part(Inspection).visit_library_object(x) if record.find(x) else None
+        return inspected(x) if record.find(x) else None
     if asked_by_python(type(x)):
         current().part(ProtocolInspection).start(x)
     if dataclasses.is_dataclass(x):

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import dis
 import functools
+import gc
 import io
 import logging
+import os
 import pickle
 import random
 import sys
-from collections.abc import Collection, Iterator, MappingView
+import weakref
+from collections.abc import Collection, Iterator
+from contextvars import ContextVar
 from enum import Enum
-from types import BuiltinMethodType, CodeType, FunctionType, MethodType, MethodWrapperType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -23,6 +27,7 @@ from ..trace import current, here
 from ..tracer import Tracer
 from .record import Outer, Read, Record, Step
 from .values import (
+    BOUND_METHODS,
     MISSING,
     are_constants,
     attributes,
@@ -41,6 +46,7 @@ LONGEST_ENUMERATED = 32
 """A longer container of constants has one guard for all of them."""
 MOST_INSTALLED_FUNCTIONS = 200
 """How far a trace follows the functions of installed packages that it runs as they are."""
+_VIEWS = (MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
 _CONSTRUCTORS = {"__init__", "__new__", "__post_init__", "__init_subclass__"}
 _ASKED_BY_PYTHON = "__eq__ __hash__ __lt__ __index__ __float__ __array__ __iter__ __next__ __len__ __bool__ __getitem__"
 
@@ -95,9 +101,15 @@ def open_scope(record: Record, outer: Outer) -> None:
 def fingerprint(x: object) -> bytes | None:
     """The state of a library's object, if it can give it."""
     try:
-        return pickle.dumps(x, pickle.HIGHEST_PROTOCOL)
+        _Pickler(state := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(x)
     except Exception:  # each library has its own way to decline
         return None
+    return state.getvalue()
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, obj: Any) -> Any:
+        return (int, (id(obj),)) if isinstance(obj, FunctionType) and "<" in obj.__qualname__ else NotImplemented
 
 
 def note_draws(record: Record) -> None:
@@ -157,7 +169,7 @@ class Inspection:
             self._visit_array(x)
         elif isinstance(x, FunctionType):
             yield from self._visit_function(x)
-        elif isinstance(x, MethodType | BuiltinMethodType | MethodWrapperType):
+        elif isinstance(x, BOUND_METHODS):
             yield getattr(x, "__func__", None)
             yield None if isinstance(x.__self__, ModuleType) else x.__self__
             record.meets_the_world |= isinstance(x.__self__, ModuleType) and not is_pure(x)
@@ -167,15 +179,20 @@ class Inspection:
             yield from (getattr(x, name, None) for name in ("__func__", "fget", "fset", "func"))
         elif isinstance(x, type | ModuleType):
             yield from self._visit_namespace(x, _special_methods(x) if isinstance(x, type) else set())
-        elif isinstance(x, MappingView) or type(x).__name__ == "dict_values":
-            yield from x
+        elif isinstance(x, _VIEWS):
+            yield from map(self._pinned, gc.get_referents(x)) if outer else gc.get_referents(x)
+        elif isinstance(x, weakref.ref) or x is os.environ:
+            yield self._pinned(x() if isinstance(x, weakref.ref) else vars(x)["_data"])
         elif container_type(x) or is_instance_of_users(x):
             yield from self._visit_holder(x, outer)
         elif origin_of(type(x)) is Origin.OURS:
             yield vars(x).get("__wrapped__") if hasattr(x, "__dict__") else None
         elif outer:
-            self.visit_library_object(x)
-            yield from (f for f in attributes(x).values() if isinstance(f, FunctionType))
+            self._visit_library_object(outer)
+            yield from (self._pinned(f) for f in attributes(x).values() if isinstance(f, FunctionType))
+
+    def _pinned(self, x: object) -> object:
+        return x if is_constant(x) else self.record.pin(x).value
 
     def _visit_array(self, array: Array) -> None:
         if self.record.find(array):
@@ -259,21 +276,19 @@ class Inspection:
                 outer.watched.setdefault((Step.ATTRIBUTE, name), own_attribute(holder, name))
                 yield value
 
-    def visit_library_object(self, x: Any) -> bool:
-        """Tells whether its state is guarded, or need not be."""
-        record, cls = self.record, type(x)
+    def _visit_library_object(self, outer: Outer) -> None:
+        record, x = self.record, outer.value
         if is_generator(x):
             self.watch_generator(x)
-        elif isinstance(x, logging.Logger | logging.LoggerAdapter | io.TextIOBase) and not _is_read_from(x):
+        elif isinstance(x, logging.Logger | logging.LoggerAdapter) or x is sys.stdout or x is sys.stderr:
             record.meets_the_world = True
-        elif isinstance(x, Enum | np.ufunc) or origin_of(cls) is Origin.OURS or _is_part_of_its_library(x):
-            record.meets_the_world |= not (isinstance(x, Enum) or origin_of(cls) is Origin.OURS or is_pure(x))
-        elif (outer := record.outers[id(x)]).snapshot is None and not is_immutable(x):
+        elif isinstance(x, Enum | np.ufunc) or _is_part_of_its_library(x):
+            record.meets_the_world |= not (isinstance(x, Enum) or is_pure(x))
+        elif outer.snapshot is None and not is_immutable(x):
             outer.snapshot = fingerprint(x)
-            if outer.snapshot is None and isinstance(x, Iterator):
-                record.unrepeatable = f"it takes items from a {cls.__name__} that outlives the call"
-            return outer.snapshot is not None
-        return True
+            if outer.snapshot is None and isinstance(x, Iterator) and not isinstance(x, io.IOBase):
+                record.unrepeatable = f"it takes items from a {type(x).__name__} that outlives the call"
+            outer.is_opaque = outer.snapshot is None
 
     def watch_generator(self, generator: object) -> None:
         if id(generator) not in self.record.generators:
@@ -333,13 +348,10 @@ def asked_by_python(cls: type) -> set[str]:
     return {name for name, f in methods if isinstance(f, FunctionType) and f.__code__.co_filename != "<string>"}
 
 
-def _is_read_from(x: object) -> bool:
-    return isinstance(x, io.TextIOBase) and not x.closed and not x.writable()
-
-
 def is_immutable(x: object) -> bool:
     """By Python's convention, an object that hashes by its value. A library's function is too."""
-    return type(x).__hash__ not in (None, object.__hash__) or hasattr(x, "__qualname__")
+    is_value = type(x).__hash__ not in (None, object.__hash__) and not isinstance(x, ContextVar | weakref.ref)
+    return is_value or hasattr(x, "__qualname__")
 
 
 def _is_part_of_its_library(x: object) -> bool:

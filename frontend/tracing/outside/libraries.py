@@ -9,10 +9,11 @@ import functools
 import io
 import itertools
 import logging
+import os
 import sys
 import warnings
 from collections.abc import Callable
-from types import BuiltinMethodType, FunctionType, MethodType, MethodWrapperType, ModuleType, SimpleNamespace
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,15 @@ from ..tracer import Tracer, holds_tracer
 from . import hooks
 from .inspection import SUPPORT, CopyInspection, Inspection, NamedArrays, is_generator, open_scope
 from .record import Record, Step
-from .values import MISSING, are_constants, container_type, is_constant, is_instance_of_users, own_attribute, parts_of
+from .values import (
+    BOUND_METHODS,
+    MISSING,
+    are_constants,
+    container_type,
+    is_constant,
+    own_attribute,
+    parts_of,
+)
 
 Function = Callable[..., Any]
 _NAMES = "zip enumerate reversed iter next list tuple dict set frozenset range slice map filter sorted sum min max any"
@@ -70,7 +79,7 @@ def before_call(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[
         return f, tuple(map(hooks.unpacked, args)), {name: hooks.unpacked(x) for name, x in kwargs.items()}
     else:
         _call_unknown(record, f, owner, args, kwargs)
-        if hasattr(f, "cache_info"):
+        if hasattr(type(f), "cache_info"):
             return functools.partial(_remembered, f), args, kwargs
     return f, args, kwargs
 
@@ -82,12 +91,11 @@ def before_unconverted(f: FunctionType, args: tuple[Any, ...], kwargs: dict[str,
 
 
 def _owner(f: Any) -> Any:
-    is_method = isinstance(f, MethodType | BuiltinMethodType | MethodWrapperType)
-    return f.__self__ if is_method and not isinstance(f.__self__, ModuleType) else None
+    return f.__self__ if isinstance(f, BOUND_METHODS) and not isinstance(f.__self__, ModuleType) else None
 
 
 def _is_ours(f: Any) -> bool:
-    f = getattr(f, "__func__", f)
+    f = f.__func__ if isinstance(f, MethodType) else f
     return origin_of(f if isinstance(f, FunctionType | type) else type(f)) is Origin.OURS
 
 
@@ -115,20 +123,19 @@ def _is_numerical(f: Any, owner: object) -> bool:
 
 def _call_unknown(record: Record, f: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
     inspection, name = current().part(Inspection), getattr(f, "__name__", "")
-    hooks.inspected((f, args, kwargs))
+    hooks.inspected((f, args, kwargs, os.environ if f is os.getenv else None))
     if is_generator(owner):
         if name == "seed" and args:
             record.generators[id(owner)] = None
     elif name in ("default_rng", "RandomState", "Random", "SeedSequence", "PCG64", "MT19937", "Philox", "SFC64"):
         if all(seed is None for seed in (*args, *kwargs.values())):
             record.draws.append(here())
-    elif record.find(owner) and not (container_type(owner) or is_instance_of_users(owner) or callable(owner)):
-        if not inspection.visit_library_object(owner) and name not in _LOCKING:
-            record.unrepeatable = f"it calls {name} of a {type(owner).__name__} that outlives the call"
+    elif (outer := record.find(f if owner is None else owner)) and outer.is_opaque and name not in _LOCKING:
+        owner = outer.value
+        record.unrepeatable = f"it uses a {type(owner).__name__} that outlives the call"
         if origin_of(type(owner)) is Origin.STANDARD and holds_tracer(args) and name.startswith(("put", "set")):
             message = f"cannot keep a traced value in a {type(owner).__name__}; return it, or keep it in a list"
             raise Unsupported(message).at(here())
-        record.meets_the_world |= not is_pure(f)
     else:
         home = f if isinstance(f, FunctionType | type) else getattr(f, "__func__", None)
         origin = origin_of(home) if isinstance(home, FunctionType | type) else Origin.STANDARD

@@ -69,6 +69,8 @@ class Outer:
     """Whether it matters which others it is identical to."""
     is_used: bool = False
     is_inspected: bool = False
+    is_opaque: bool = False
+    """Whether it is a library's, and has state that no guard can see."""
     is_copied: bool = False
     """Whether the trace has had a copy, with stand-ins for its numbers."""
     contents: Any = None
@@ -176,6 +178,9 @@ class Record:
         outer = self.find(array) or self.find(whole := memory_of(array).root.array) or self.pin(whole)
         if outer.snapshot is None:
             outer.snapshot = outer.value.copy()
+            for item in outer.value.flat if outer.value.dtype == object else ():
+                if not is_constant(item):
+                    self.pin(item)
 
     def snapshot_bytes(self) -> int:
         snapshots = (outer.snapshot for outer in self.outers.values() if outer.snapshot is not None)

@@ -7,7 +7,16 @@ from collections import OrderedDict, deque
 from collections.abc import Collection
 from enum import Enum
 from operator import is_
-from types import CellType, FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
+from types import (
+    BuiltinMethodType,
+    CellType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 import numpy as np
@@ -22,6 +31,7 @@ class _Marker(Enum):
 
 MISSING, WHOLE = _Marker
 CONTAINERS = (OrderedDict, dict, list, tuple, deque, set)
+BOUND_METHODS = (MethodType, BuiltinMethodType, MethodWrapperType)
 _SCALARS = {type(None), bool, int, float, complex, str, bytes, range, type(...), _Marker}
 _SCALARS |= set(np.sctypeDict.values()) - {np.void, np.object_}
 

@@ -6,6 +6,7 @@ import enum
 import functools
 import gc
 import operator
+import os
 import random
 import sys
 import types
@@ -276,6 +277,33 @@ def an_object_of_a_compiled_library():
     yield
     matrix.data *= 2
     yield
+
+
+@world
+def views_of_other_objects():
+    table, box, k = {"a": 1.0}, Box(k=1.0), 1.0
+    proxy, values, reference = types.MappingProxyType(dict(table, b=box)), table.values(), weakref.ref(box)
+    scaled, boxes = np.vectorize(lambda t: t * k), np.array([Box(k=1.0)])
+    yield lambda x: x * proxy["b"].k + sum(values) + reference().k + scaled(2.0) + boxes[0].k
+    for change in (
+        tuple,
+        lambda: table.update(a=2.0),
+        lambda: vars(box).update(k=2),
+        lambda: vars(boxes[0]).update(k=3),
+    ):
+        change()
+        yield
+    k = 4.0
+    yield
+
+
+@world
+def the_environment():
+    with pytest.MonkeyPatch.context() as patch:
+        yield lambda x: x * float(os.environ["GAIN"]) + float(os.getenv("GAIN"))
+        for gain in "12":
+            patch.setenv("GAIN", gain)
+            yield
 
 
 @world
