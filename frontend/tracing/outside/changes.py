@@ -177,6 +177,9 @@ class Repeater:
             new = self._name(change.new) if change.key else self._display(change.new)
             self._code.lines.append(self._code.call(change.store, self._name(change.target), *key, new))
         self._require_one_way(arguments, changes)
+        for made, before, outer in record.copies.values():
+            if outer.is_changed or not _is_same_content(before, contents(made)):
+                raise Unsupported("a container is changed while its numbers are arguments")  # so they cease to be
         self.needs_arguments = any("arguments[" in line for line in self._code.lines)
 
     def _require_one_way(self, arguments: Arguments, changes: Sequence[Change]) -> None:
@@ -212,6 +215,8 @@ class Repeater:
 
     def _make(self, x: Any) -> str:
         code, base = self._code, container_type(x)
+        if copied := self._record.copies.get(id(x)):
+            return self._name(copied[2].value)
         if outer := self._record.find(x):
             self.wanted.append(outer)
             return f"objects[{len(self.wanted) - 1}]"

@@ -236,8 +236,9 @@ def _use(record: Record, x: Any, visited: set[int], may_copy: bool) -> Any:
         copy[read.key] = _use(record, record.read(outer, Step.ITEM, read.key, read.value), visited, True)
     if all(copy[read.key] is read.value for read in reads):
         return x
-    outer.is_copied = True
-    return getattr(type(x), "_make", base)(copy)
+    made = getattr(type(x), "_make", base)(copy)
+    record.copies[id(made)] = made, copy, outer
+    return made
 
 
 def _use_object(record: Record, x: Any, visited: set[int]) -> None:
@@ -273,8 +274,6 @@ def changing(owner: Any, key: Any = WHOLE) -> None:
     if (outer := record.pin(owner) if is_namespace else _outer(record, owner)) is None:
         return
     base = container_type(owner)
-    if outer.is_copied:
-        raise Unsupported("a container is changed while its numbers are arguments")  # which then they cease to be
     if base and outer.contents is None:
         outer.contents = contents(owner)
     if isinstance(owner, CellType):
@@ -336,7 +335,7 @@ def appending(items: list[Any]) -> None:
     """Before `append` or `extend`, which do not depend on what the list holds."""
     if (record := _record()) and (outer := record.find(items)):
         _require_one_run(record, outer)
-        if outer.stores or outer.is_copied or type(items) is not list:
+        if outer.stores or type(items) is not list:
             changing(items)
         elif outer.appended_from is None and not outer.is_overwritten:
             outer.contents, outer.appended_from = list(items), len(items)

@@ -68,6 +68,7 @@ def before_call(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[
     if _is_report(f, owner):
         record.meets_the_world = True
     elif _is_ours(f):
+        args, kwargs = _unpacked(args, kwargs)
         entrusted((f, args, kwargs))
     elif container_type(owner) and not isinstance(f, MethodType):
         return _container_method(f, owner, args, kwargs), args, kwargs
@@ -76,7 +77,7 @@ def before_call(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[
     elif key in _TAKE_ITEMS or _is_numerical(f, owner):
         for x in (*args, *kwargs.values()):
             hooks.inspected(x) if callable(x) else None
-        return f, tuple(map(hooks.unpacked, args)), {name: hooks.unpacked(x) for name, x in kwargs.items()}
+        args, kwargs = _unpacked(args, kwargs)
     else:
         _call_unknown(record, f, owner, args, kwargs)
         if hasattr(type(f), "cache_info"):
@@ -88,6 +89,10 @@ def before_unconverted(f: FunctionType, args: tuple[Any, ...], kwargs: dict[str,
     """For one of the user's functions."""
     NamedArrays().start((f, args, kwargs))
     hooks.inspected((f, args, kwargs))
+
+
+def _unpacked(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    return tuple(map(hooks.unpacked, args)), {name: hooks.unpacked(x) for name, x in kwargs.items()}
 
 
 def _owner(f: Any) -> Any:

@@ -71,8 +71,6 @@ class Outer:
     is_inspected: bool = False
     is_opaque: bool = False
     """Whether it is a library's, and has state that no guard can see."""
-    is_copied: bool = False
-    """Whether the trace has had a copy, with stand-ins for its numbers."""
     contents: Any = None
     """All that a container held before the trace, once it is needed."""
     attributes: dict[str, Any] | None = None
@@ -110,10 +108,10 @@ class Numbers:
         return trial
 
     def varies(self, read: Read) -> bool:
-        """A float does once it has changed. An integer is more often a size, unless the function counts with it."""
+        """A float does once it has changed. One of Python's integers is more often a size, unless it is a counter."""
         if read.path not in self._latest or read.path in self.fixed:
             return False
-        is_quantity = isinstance(read.value, float | np.floating) or read.path in self._assigned
+        is_quantity = isinstance(read.value, float | np.generic) or read.path in self._assigned
         return self._changes[read.path] + self._has_changed(read) >= (1 if is_quantity else CHANGES_OF_A_SIZE)
 
     def note(self, record: Record) -> None:
@@ -151,6 +149,8 @@ class Record:
         self.numbers: Numbers | None = None
         self.boxes: dict[int, tuple[Array, Read]] = {}
         """By the id of the array that passes it to the compiled code, each number that has a stand-in."""
+        self.copies: dict[int, tuple[Any, Any, Outer]] = {}
+        """Containers that the trace has had with stand-ins in them, each with its contents and its original."""
         self.entered: set[int] = set()
         self.passed_on: list[FunctionType | MethodType] = []
         """Functions that our own library has got hold of. It converts most of them, but not all."""

@@ -100,6 +100,38 @@ def test_a_change_happens_at_each_call(f, most_traces, monkeypatch):
     assert len(traces) <= most_traces
 
 
+def test_rows_of_changing_floats_are_the_callers_own():
+    rows = [[1.0], [2.0]]
+
+    @pb.jit
+    def f(x):
+        for row in rows:
+            row[0] = row[0] * 2
+        return x * rows[1][0]
+
+    assert [f(1.0) for _ in range(4)] == [4, 8, 16, 32]
+    assert rows == [[16], [32]]
+
+
+def test_an_optimiser_whose_state_is_captured(monkeypatch):
+    def train(transform):
+        optimiser, state = pb.optim.adam(0.1), State()
+        state.moments = optimiser.init(state.w)
+
+        @transform
+        def step(x):
+            updates, state.moments = optimiser.update(state.w * x, state.moments)
+            state.w += updates
+
+        for _ in range(6):
+            step(2.0)
+        return state
+
+    expected, traces = train(lambda f: f), count_traces(monkeypatch)
+    assert_alike(train(pb.jit), expected)
+    assert len(traces) <= 3
+
+
 def test_globals_and_closures():
     global CALLS
     total = CALLS = 0
