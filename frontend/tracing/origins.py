@@ -6,7 +6,7 @@ import functools
 import os
 import sys
 import sysconfig
-from enum import Enum, auto
+from enum import IntEnum, auto
 from importlib.machinery import EXTENSION_SUFFIXES
 from types import BuiltinFunctionType, FunctionType, ModuleType
 
@@ -23,7 +23,7 @@ _IMPURE_NAMES = {"print", "input", "open", "breakpoint", "id", "eval", "exec", "
 _IMPURE_NAMES |= {"save", "savez", "savetxt", "load", "loadtxt", "genfromtxt", "fromfile", "tofile", "loadmat"}
 
 
-class Origin(Enum):
+class Origin(IntEnum):
     OURS = auto()
     STANDARD = auto()
     """Python's own library and NumPy, which are never converted."""
@@ -59,7 +59,11 @@ def _has_compiled_parts(package: str) -> bool:
 def origin_of(x: FunctionType | ModuleType | type) -> Origin:
     if isinstance(x, FunctionType):
         return origin_of_file(x.__code__.co_filename)
-    module = x if isinstance(x, ModuleType) else sys.modules.get(x.__module__)
+    return _origin_of_module(x if isinstance(x, ModuleType) else sys.modules.get(x.__module__))
+
+
+@functools.lru_cache(maxsize=1024)
+def _origin_of_module(module: ModuleType | None) -> Origin:
     if module is None or module.__name__ == "__main__":
         return Origin.USER
     if file := vars(module).get("__file__"):

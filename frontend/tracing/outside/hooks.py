@@ -7,7 +7,7 @@ import functools
 import operator
 import warnings
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any, TypeVar
 
@@ -26,7 +26,6 @@ from .values import (
     BOUND_METHODS,
     MISSING,
     WHOLE,
-    are_constants,
     container_type,
     contents,
     is_constant,
@@ -41,6 +40,11 @@ from .values import (
 T = TypeVar("T")
 _OPAQUE = {Tracer, PlainTracer, TracedInteger, np.ndarray, float, int, bool, str, type(None)}
 """The commonest of the types whose attributes and items need no guard."""
+_PLAIN_CONTAINERS = {list, tuple, dict, set}
+
+
+def are_opaque(items: Iterable[Any]) -> bool:
+    return _OPAQUE.issuperset(map(type, items))
 
 
 def _record() -> Record | None:
@@ -84,14 +88,14 @@ def variable(mention: Callable[[], T]) -> T:
 def member(cls: type, name: str) -> Any:
     """What the class or the first of its bases holds under this name, or None."""
     found = lookup(cls, name)
-    if cls not in _OPAQUE and (record := _record()) and origin_of(cls) in WRITTEN_IN_PYTHON:
+    if cls not in _OPAQUE and origin_of(cls) in WRITTEN_IN_PYTHON and (record := _record()):
         record.see(record.pin(cls), Step.MEMBER, name, found)
     return None if found is MISSING else found
 
 
 def attribute(owner: Any, name: str) -> Any:
     """`getattr(owner, name)`."""
-    if type(owner) in _OPAQUE or (record := _record()) is None:
+    if type(owner) in _OPAQUE or type(owner) in _PLAIN_CONTAINERS or (record := _record()) is None:
         return getattr(owner, name)
     if isinstance(owner, super):
         return _inherited(record, owner, name)
@@ -224,10 +228,10 @@ def _use(record: Record, x: Any, visited: set[int], may_copy: bool) -> Any:
         _use_object(record, x, visited)
         return x
     may_copy = may_copy and base in (dict, list, tuple) and (type(x) is base or hasattr(type(x), "_make"))
-    if outer is None or outer.is_changed or not may_copy:
+    if outer is None or outer.is_changed or not (may_copy and record.numbers and record.numbers.are_known):
         if outer:
             enumerate_contents(record, outer, seen=True)
-        if not are_constants(parts := parts_of(x)):
+        if not are_opaque(parts := parts_of(x)):
             for part in parts:
                 _use(record, part, visited, False)
         return x

@@ -29,7 +29,6 @@ from .record import Record, Step
 from .values import (
     BOUND_METHODS,
     MISSING,
-    are_constants,
     container_type,
     is_constant,
     own_attribute,
@@ -54,15 +53,19 @@ _LOOK_AT_NOTHING = {
 _READ_CONTAINER = {"keys", "values", "items", "copy", "index", "count", "union", "intersection", "difference"}
 _READ_CONTAINER |= {"issubset", "issuperset", "isdisjoint", "_asdict", "_replace", "most_common"}
 _READ_CONTAINER |= {"__getitem__", "__contains__", "__len__", "__iter__"}
+_HASHED_BY_IDENTITY = {BuiltinMethodType, FunctionType, type}
 _LOCKING = {"__enter__", "__exit__", "acquire", "release"}
 
 
 def before_call(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Function, tuple[Any, ...], Any]:
     """Notes what the call depends on. Gives the call to make, which is the same or does the same."""
-    record, owner = current().part(Record), _owner(f)
-    key = f if isinstance(f, BuiltinMethodType | FunctionType | type) else None
-    if key in _LOOK_AT_NOTHING or _only_stores(f):
+    key = f if type(f) in _HASHED_BY_IDENTITY else None
+    is_on_constants = (
+        not kwargs and (key in _TAKE_ITEMS or key is str or type(f) is np.ufunc) and hooks.are_opaque(args)
+    )
+    if is_on_constants or key in _LOOK_AT_NOTHING or _only_stores(f):
         return f, args, kwargs
+    record, owner = current().part(Record), _owner(f)
     if key in _PRECISE and args and not kwargs:
         return (f if isinstance(args[0], Tracer) else _PRECISE[key]), args, kwargs
     if _is_report(f, owner):
@@ -164,6 +167,8 @@ def _remembered(f: Function, /, *args: Any, **kwargs: Any) -> Any:
 
 def _container_method(f: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Function:
     name = f.__name__
+    if not hooks.is_older(owner) and name in ("get", "append", "setdefault") and hooks.are_opaque(args[:1]):
+        return f
     if name in ("get", "setdefault") and type(owner) is dict and 1 <= len(args) <= 2:
         return functools.partial(_get, owner, name == "setdefault")
     if name not in ("append", "insert", "appendleft"):
@@ -220,7 +225,7 @@ _PRECISE: dict[Any, Function] = {
 def entrusted(x: Any, visited: set[int] | None = None) -> None:
     """Something that our own library is handed. That looks into containers, passes arrays on, and calls functions."""
     record, visited = current().part(Record), set() if visited is None else visited
-    if isinstance(x, Tracer) or id(x) in visited:
+    if id(x) in visited or hooks.are_opaque([x]):
         return
     visited.add(id(x))
     inside: Any = ()
@@ -234,7 +239,7 @@ def entrusted(x: Any, visited: set[int] | None = None) -> None:
         inside = [record.see(cell, Step.ATTRIBUTE, "cell_contents", value) for cell, value in cells]
     elif container_type(x) or (dataclasses.is_dataclass(x) and not isinstance(x, type)):
         inside = parts_of(hooks.used(x) if record.find(x) else x)
-    for part in () if are_constants(inside) else inside:
+    for part in () if hooks.are_opaque(inside) else inside:
         entrusted(part, visited)
 
 

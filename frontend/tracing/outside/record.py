@@ -101,6 +101,11 @@ class Numbers:
         """Those that the function needs as Python's own."""
         self.stood_in: set[Path] = set()
 
+    @property
+    def are_known(self) -> bool:
+        """Whether any earlier trace has read a number."""
+        return bool(self._latest)
+
     def on_trial(self) -> Numbers:
         """The same, for one trace, which tells in `stood_in` which numbers it took as arguments."""
         trial = copy.copy(self)
@@ -215,6 +220,8 @@ class Record:
 
     def read(self, owner: Outer, step: Step, key: Any, value: Any) -> Any:
         """What the trace gets for `value`, which the place holds now."""
+        if (known := owner.reads.get((step, key))) and known.is_seen and known.stand_in is None:
+            return value
         if isinstance(value, Tracer):
             return value
         if (step, key) in owner.stores:  # which is told beforehand, and so may still be to come

@@ -32,6 +32,7 @@ class _Marker(Enum):
 MISSING, WHOLE = _Marker
 CONTAINERS = (OrderedDict, dict, list, tuple, deque, set)
 BOUND_METHODS = (MethodType, BuiltinMethodType, MethodWrapperType)
+_IMMUTABLE_TYPE = 1 << 8
 _SCALARS = {type(None), bool, int, float, complex, str, bytes, range, type(...), _Marker}
 _SCALARS |= set(np.sctypeDict.values()) - {np.void, np.object_}
 
@@ -63,7 +64,7 @@ def same_items(a: Collection[Any], b: Collection[Any]) -> bool:
 
 def container_type(x: object) -> Any:
     """The built-in container that this is or derives from, or None."""
-    return _container_type(type(x))
+    return cls if (cls := type(x)) is tuple or cls is list or cls is dict else _container_type(cls)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -99,10 +100,17 @@ def is_replaceable(x: object) -> bool:
 
 def lookup(cls: type, name: str) -> Any:
     """What the class or the first of its bases holds under this name."""
+    return _built_in_member(cls, name) if cls.__flags__ & _IMMUTABLE_TYPE else _member(cls, name)
+
+
+def _member(cls: type, name: str) -> Any:
     for base in cls.__mro__:
-        if name in (members := vars(base)):
+        if name in (members := base.__dict__):
             return members[name]
     return MISSING
+
+
+_built_in_member = functools.lru_cache(maxsize=4096)(_member)
 
 
 def attributes(x: Any) -> dict[str, Any]:
@@ -117,7 +125,9 @@ def attributes(x: Any) -> dict[str, Any]:
 
 def parts_of(x: Any) -> Collection[Any]:
     """The keys and items of a container, or the attributes of an instance."""
-    held = contents(x) if container_type(x) else attributes(x)
+    if type(x) is tuple or type(x) is list:
+        return x
+    held = x if type(x) is dict else contents(x) if container_type(x) else attributes(x)
     return [*held, *held.values()] if isinstance(held, dict) else held
 
 
