@@ -18,7 +18,7 @@ from ..tracing.tracer import NUMBERS, Tracer, apply, as_tracer, dtype_of, implem
 from .common import fresh
 from .typing import Tensor
 
-Function = Callable[..., Any]
+Formula = Callable[..., Any]
 
 
 @cache
@@ -55,7 +55,7 @@ def _may_exceed_int32(x: Any) -> bool:
     return is_weak(x) and (isinstance(x, Tracer) or abs(x) >= 2**31)
 
 
-def _define(ufunc: np.ufunc, meaning: type[Operator] | Function, **by_kind: type[Operator] | Function) -> None:
+def _define(ufunc: np.ufunc, meaning: type[Operator] | Formula, **by_kind: type[Operator] | Formula) -> None:
     """`by_kind` has other meanings for operands that are booleans (`b`) or integers (`i`)."""
 
     @implements(ufunc)
@@ -68,12 +68,12 @@ def _define(ufunc: np.ufunc, meaning: type[Operator] | Function, **by_kind: type
         implements(ufunc.outer)(partial(_outer, call))
 
 
-def _outer(function: Function, a: Any, b: Any, /, dtype: Any = None) -> Any:
+def _outer(function: Formula, a: Any, b: Any, /, dtype: Any = None) -> Any:
     a, b = fresh(a), fresh(b)
     return function(a[(..., *[None] * b.ndim)], b, dtype=dtype)
 
 
-def _always(truth: bool) -> Function:
+def _always(truth: bool) -> Formula:
     return lambda x: np.full_like(x, truth, bool)
 
 
@@ -96,7 +96,7 @@ def _modf(x: Tracer) -> tuple[Tensor, Tensor]:
     return side * np.where(np.isinf(x), 0, side * x - np.trunc(side * x)), np.trunc(x)
 
 
-def _unless_nan(wins: np.ufunc) -> Function:
+def _unless_nan(wins: np.ufunc) -> Formula:
     """As in PyTorch, the first of two equals gets the whole gradient."""
     return lambda a, b: np.where(wins(a, b) | np.isnan(b), a, b)
 
@@ -156,7 +156,7 @@ _OPERATORS: dict[np.ufunc, type[Operator]] = {
     np.right_shift: graph.RightShiftOp,
     np.isnan: graph.IsnanOp,
 }
-_FORMULAS: dict[np.ufunc, Function] = {
+_FORMULAS: dict[np.ufunc, Formula] = {
     np.positive: fresh,
     np.conjugate: fresh,
     np.square: lambda x: x * x,

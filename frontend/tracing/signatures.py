@@ -15,6 +15,7 @@ from ...dialects.core.types import Array
 from .forms import Form, Kind, Leaf, is_numeric
 from .generated import Generated
 from .outside.values import container_type, is_constant, is_replaceable, same
+from .spans import ANY_I64
 from .tracer import require_plain_class
 
 Unpack = Callable[[Any, Any], tuple[list[Array], list[Any]] | None]
@@ -78,7 +79,8 @@ def _unpack(code: Generated, spec: PyTreeSpec, name: str, next_order: Callable[[
 
 
 def is_traceable(x: object) -> bool:
-    return is_numeric(x) and not isinstance(x, str | bytes)
+    """An integer that no i64 holds stays Python's."""
+    return x in ANY_I64 if type(x) is int else is_numeric(x) and not isinstance(x, str | bytes)
 
 
 def kind_of(x: Any) -> Kind:

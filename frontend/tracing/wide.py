@@ -27,14 +27,14 @@ from .trace import current, here
 from .tracer import NeedsValue
 
 WORD = 2**64
-DEEPEST_FORMULA = 6
+DEEPEST_DERIVATION = 6
 LARGEST_MULTIPLIED_POWER = 8
 FIRST_INFINITE_FACTORIAL = 171
 _ADVICE = "make it a float, or reduce it with % or & at each step"
 _SPANS = {BOOL: Span(0, 1), I32: Span(-(2**31), 2**31 - 1), I64: ANY_I64}
 
 
-class Formula(NamedTuple):
+class Derivation(NamedTuple):
     """How a sum or product was made, so that its remainder can be found from those of its operands."""
 
     combine: Callable[[Wide, Wide], Wide]
@@ -50,10 +50,10 @@ class Wide:
     bits: Val
     span: Span
     estimate: Callable[[], Val] | None = None
-    """The twin, unless the span fits. It is NaN if the size is lost, which happens only beyond `EXACT`."""
+    """The twin, unless the span fits. It is NaN if the size is lost, and only a span without bounds allows that."""
     step_fits: Callable[[], Val] | None = None
     """Of an i64 after one step up or down: a test for overflow that is cheaper than the twin."""
-    formula: Formula | None = None
+    derivation: Derivation | None = None
     location: LocationAttr = field(default_factory=lambda: current().builder.location)
     """Where it was computed, which a failed check names."""
 
@@ -102,7 +102,7 @@ class Wide:
 
     def sized(self) -> Val:
         """The twin, which may be infinite."""
-        if not self.span.is_exact:
+        if self.span.magnitude > HUGE:
             self._check(self._is_sized(), f"this integer is too large for what was done to it; {_ADVICE}")
         return self.twin
 
@@ -140,7 +140,7 @@ class Wide:
 
     def _checked_if_close(self) -> Wide:
         """For uses in which `n + 1` should cost no more than `n`, though it might be 2**63."""
-        return self.checked() if self.step_fits and self.formula and self.span.nearly_fits else self
+        return self.checked() if self.step_fits and self.derivation and self.span.nearly_fits else self
 
     # Arithmetic
 
@@ -155,7 +155,7 @@ class Wide:
         if span.fits:
             return Wide(bits, span)
         a, b = self._twin_later(), other._twin_later()
-        return Wide(bits, span, lambda: a() * b(), formula=_formula(operator.mul, self, other))
+        return Wide(bits, span, lambda: a() * b(), derivation=_derivation(operator.mul, self, other))
 
     def __neg__(self) -> Wide:
         bits, twin = _apply(graph.NegativeOp, self.bits), self._twin_later()
@@ -251,8 +251,8 @@ class Wide:
         x, divisor = self._checked_if_close(), _divisor(divisor)
         if x.span.fits:
             return Wide(_apply(graph.FloorModOp, x.bits, divisor.bits), x.span % divisor.span)
-        if not x.span.is_exact and x.formula:
-            combine, left, right, _ = x.formula
+        if not x.span.is_exact and x.derivation:
+            combine, left, right, _ = x.derivation
             return _modular(combine, left % divisor, right % divisor, divisor)
         if not x.span.is_exact:  # the low bits are all that a power of two needs
             is_mask = tsr.eq(divisor.bits & (divisor.bits - 1), 0) & (x.span.sure_bits == 64)
@@ -365,9 +365,9 @@ def _power_of_two(exponent: Val) -> Val:
     return tsr.pow_(exponent.builder.constant(2.0, F64), exponent)
 
 
-def _formula(combine: Callable[[Wide, Wide], Wide], a: Wide, b: Wide) -> Formula | None:
-    depth = 1 + max(x.formula.depth if x.formula else 0 for x in (a, b))
-    return Formula(combine, a, b, depth) if depth <= DEEPEST_FORMULA else None
+def _derivation(combine: Callable[[Wide, Wide], Wide], a: Wide, b: Wide) -> Derivation | None:
+    depth = 1 + max(x.derivation.depth if x.derivation else 0 for x in (a, b))
+    return Derivation(combine, a, b, depth) if depth <= DEEPEST_DERIVATION else None
 
 
 def _sum(a: Wide, b: Wide, sign: int) -> Wide:
@@ -392,10 +392,10 @@ def _sum(a: Wide, b: Wide, sign: int) -> Wide:
         rises = b.bits >= 0 if sign > 0 else b.bits <= 0
         return tsr.eq(bits >= a.bits, rises)
 
-    formula = _formula(operator.add if sign > 0 else operator.sub, a, b)
-    if span.is_exact and not is_exact:
+    derivation = _derivation(operator.add if sign > 0 else operator.sub, a, b)
+    if may_cancel:
         span = span.unbounded()
-    return Wide(bits, span, estimate, step_fits if a.span.fits and b.span.fits else None, formula)
+    return Wide(bits, span, estimate, step_fits if a.span.fits and b.span.fits else None, derivation)
 
 
 def _bitwise(operation: type[Operator], a: Wide, b: Wide, span: Span) -> Wide:

@@ -265,6 +265,12 @@ def test_overflow_raises_at_the_users_line(f):
     assert isinstance(caught.value, pb.Error)
 
 
+def test_an_argument_may_have_more_than_64_bits():
+    compiled = pb.jit(lambda x, n: x * n + n % 7)
+    for n in (5, 2**63 + 5, -(10**25), 6):
+        assert_allclose(compiled(0.5, n), 0.5 * n + n % 7)
+
+
 def test_a_constant_that_does_not_fit_its_array_raises():
     with pytest.raises(OverflowError, match="int32"):
         pb.jit(lambda x: x + 2**40)(np.int32([1]))

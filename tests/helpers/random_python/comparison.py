@@ -73,7 +73,8 @@ def compare(program, seed):
 
 
 def _says_that_python_fails(error):
-    return isinstance(error, IndexError | ZeroDivisionError) or "deliberate" in str(error)
+    is_raised = "deliberate" in str(error) and not isinstance(error, NotImplementedError)
+    return is_raised or isinstance(error, IndexError | ZeroDivisionError)
 
 
 def _compare_calls(program, code, seed, outcome):
@@ -116,7 +117,9 @@ def _require_failure(expected, compiled, arguments):
     try:
         compiled(*arguments)
     except Exception as error:
-        if str(expected) not in str(error) and not isinstance(error, OverflowError):
+        if isinstance(error, NotImplementedError) or not (
+            str(expected) in str(error) or isinstance(error, OverflowError)
+        ):
             raise
     else:
         raise AssertionError(f"Python raises {expected!r}")
