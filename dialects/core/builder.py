@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum
 from functools import lru_cache
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr, TensorType
@@ -300,12 +300,22 @@ def recipe(op: Operator, operand_types: Sequence[Attribute]) -> tuple[Block, lis
     return builder.block, builder.apply(op, [builder.wrap(argument) for argument in builder.block.args])
 
 
+class Inferred(NamedTuple):
+    types: tuple[Attribute, ...]
+    has_checks: bool
+
+
 @lru_cache(maxsize=16384)
-def infer_types(prototype: Operator, operand_types: tuple[Attribute, ...]) -> tuple[Attribute, ...]:
+def inferred(prototype: Operator, operand_types: tuple[Attribute, ...]) -> Inferred:
     try:
         for type in operand_types:
             layout_of(type)
-        return tuple(result.type for result in recipe(prototype, operand_types)[1])
+        block, results = recipe(prototype, operand_types)
     except Error as error:
         error.source = ""  # the prototype has no position: leave that to the caller
         raise
+    return Inferred(tuple(x.type for x in results), any(isinstance(op, tsr.CheckOp) for op in block.walk()))
+
+
+def infer_types(prototype: Operator, operand_types: tuple[Attribute, ...]) -> tuple[Attribute, ...]:
+    return inferred(prototype, operand_types).types

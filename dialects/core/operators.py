@@ -12,7 +12,7 @@ from xdsl.ir import Attribute, Operation
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import Pure
+from xdsl.traits import EffectInstance, IsolatedFromAbove, MemoryEffect
 
 from ..syntax.operations import parse_operands, parse_signature, print_settings, print_signature
 from .access import Access, AnyExtent, AnyShape, Expression, Store
@@ -87,13 +87,28 @@ class Op(Operation):
             raise error.at(named(self.location, self.name)) from None
 
 
+class PureWhileUsed(MemoryEffect):
+    """Lets xDSL's passes merge equal operators, but not drop one that may fail."""
+
+    @classmethod
+    def get_effects(cls, op: Operation) -> frozenset[EffectInstance] | None:
+        return None if _is_unused(op) and isinstance(op, Operator) and op.may_fail() else frozenset()
+
+
+def _is_unused(op: Operation | None) -> bool:
+    """Whether nothing uses its results, or those of a loop or branch around it."""
+    if op is None or op.has_trait(IsolatedFromAbove):
+        return False
+    return all(result.first_use is None for result in op.results) or _is_unused(op.parent_op())
+
+
 class Operator(Op):
     """A pure function of tensors.
 
     An instance without operands, a *prototype*, stands for the operator with its attributes: see `of`.
     """
 
-    traits = traits_def(Pure())
+    traits = traits_def(PureWhileUsed())
     cost: ClassVar[float] = math.inf
     """Of one element of the result, where that can be computed alone. `access.py` has the scale."""
     pointwise: ClassVar[bool] = False
@@ -141,6 +156,12 @@ class Operator(Op):
     @classmethod
     def has_rule(cls) -> bool:
         return cls.vjp is not Operator.vjp
+
+    def may_fail(self) -> bool:
+        """Whether, at these types, something is left to check at run time."""
+        from .builder import inferred
+
+        return inferred(self.prototype, tuple(self.operand_types)).has_checks
 
     def check_operand_count(self, count: int) -> None:
         least, most = _arity(type(self))

@@ -1,15 +1,13 @@
 """Dead-code elimination: mark what results and effects need, and sweep the rest.
 
-Writes to references always stay, and so do checks. But a loop or call that gives values, none of them used, is
-dropped with the checks inside it: an error in a computation that nothing depends on need not be raised. A check that
-always fails is how a program says `raise`, and stays wherever it is.
+Writes to references stay, and so does whatever may fail, so that a program fails alike after any passes. Of a loop or
+branch that stays only for its checks, nothing remains but what they need.
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 
 from xdsl.context import Context
 from xdsl.dialects import func
@@ -20,13 +18,13 @@ from xdsl.traits import is_side_effect_free
 
 from ...dialects import tensor as tsr
 from ...dialects.autodiff import ShadowOp, ShadowsOp
-from ...dialects.core.operators import Operator
+from ...dialects.core.operators import Composite, Operator
 from ...dialects.graph.control import IfOp, yielded
 from ...dialects.graph.data import MatchOp
 from ...dialects.graph.functions import Calling, LambdaOp
 from ...dialects.graph.loops import Loop, WhileOp, WithBody
 from ...dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
-from .call_graph import CallGraph, referenced_name, remove_unreachable
+from .call_graph import CallGraph, functions_of, referenced_name, remove_unreachable
 
 
 @dataclass(frozen=True)
@@ -36,20 +34,22 @@ class EliminateDeadCode(ModulePass):
     name = "eliminate-dead-code"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        eliminate(op)
+        eliminate_in(op, functions_of(op).values(), rebuilt=False)
 
 
 def eliminate(op: Operation) -> None:
     """Cleans a module, or the regions of one operation, for which any call counts as an effect."""
     if isinstance(op, ModuleOp):
-        eliminate_in(op, [function for function in op.ops if isinstance(function, func.FuncOp)])
+        eliminate_in(op, functions_of(op).values())
     else:
         _clean(op, Effects())
 
 
-def eliminate_in(module: ModuleOp, functions: Iterable[func.FuncOp], keep: Collection[str] = ()) -> bool:
+def eliminate_in(
+    module: ModuleOp, functions: Iterable[func.FuncOp], keep: Collection[str] = (), rebuilt: bool = True
+) -> bool:
     """Cleans some functions of a module. Tells whether a loop's body can now see a value that is worth folding."""
-    effects = Effects(module)
+    effects = Effects(module, rebuilt)
     exposed = [_clean(function, effects) for function in functions]
     remove_unreachable(module, keep)
     return any(exposed)
@@ -65,58 +65,43 @@ def _clean(op: Operation, effects: Effects) -> bool:
     return any(not isinstance(x.type, TensorType) or isinstance(x.owner, tsr.ConstantOp) for x in bypassed)
 
 
-class Effect(IntEnum):
-    NONE = 0
-    CHECKS = 1
-    WRITES = 2
-
-
 class Effects:
-    """The strongest thing that an operation does, apart from giving results."""
+    """Whether an operation must run even if nothing uses its results."""
 
-    def __init__(self, module: ModuleOp | None = None) -> None:
-        self._functions: dict[str | None, Effect] = {}
-        self._blocks: dict[Block, Effect] = {}
+    def __init__(self, module: ModuleOp | None = None, rebuilt: bool = True) -> None:
+        """In code that was `rebuilt`, each primitive's checks are operations of their own."""
+        self._functions: dict[str | None, bool] = {}
+        self._blocks: dict[Block, bool] = {}
+        self._checking = Composite if rebuilt else Operator
         if module is None or sum(isinstance(op, func.FuncOp) for op in module.ops) < 2:
             return
         graph = CallGraph(module)
         for group in graph.components():
-            self._functions.update(dict.fromkeys(group, Effect.NONE))
+            self._functions.update(dict.fromkeys(group, False))
             bodies = [graph.functions[name].body for name in group]
-            effect = max(self.of_block(body.block) if body.blocks else Effect.WRITES for body in bodies)
-            self._functions.update(dict.fromkeys(group, effect))
+            self._functions.update(dict.fromkeys(group, any(not b.blocks or self.within(b.block) for b in bodies)))
             self._blocks.clear()  # they assumed that the group's own calls do nothing
 
-    def of_block(self, block: Block) -> Effect:
+    def within(self, block: Block) -> bool:
         if block not in self._blocks:
-            self._blocks[block] = max((self.of(op) for op in block.ops if op.next_op), default=Effect.NONE)
+            self._blocks[block] = any(self.must_run(op) for op in block.ops if op.next_op)
         return self._blocks[block]
 
-    def of(self, op: Operation) -> Effect:
-        match op:
-            case Operator() | tsr.ConstantOp() | RefCreateOp() | RefReadOp() | ShadowsOp() | ShadowOp():
-                return Effect.NONE
-            case tsr.CheckOp():
-                # One on a constant is a `raise`. Dropping a refusal to differentiate would leave a silent zero.
-                stays = isinstance(op.operands[0].owner, tsr.ConstantOp) or op.error == "unsupported"
-                return Effect.WRITES if stays else Effect.CHECKS
-            case RefWriteOp():
-                return Effect.NONE if _is_write_only(op.operands[0]) else Effect.WRITES
-            case IfOp() | MatchOp() | WithBody():
-                return max(self.of_block(region.block) for region in op.regions)
-            case Calling() if not op.symbol:
-                lambdas = [closure.owner for closure in op.closures]
-                return max(self.of_block(f.body) if isinstance(f, LambdaOp) else Effect.WRITES for f in lambdas)
-            case func.CallOp() | Calling():
-                return self._functions.get(referenced_name(op), Effect.WRITES)
-        return Effect.NONE if is_side_effect_free(op) else Effect.WRITES
-
     def must_run(self, op: Operation) -> bool:
-        """Even if nothing uses its results."""
-        effect = self.of(op)
-        if effect is Effect.CHECKS and isinstance(op, IfOp | MatchOp):
-            return any(self.must_run(x) for region in op.regions for x in region.block.ops if x.next_op)
-        return effect is Effect.WRITES or (effect is Effect.CHECKS and not op.results)
+        match op:
+            case Operator():
+                return isinstance(op, self._checking) and op.may_fail()
+            case tsr.ConstantOp() | RefCreateOp() | RefReadOp() | ShadowsOp() | ShadowOp():
+                return False
+            case RefWriteOp():
+                return not _is_write_only(op.operands[0])
+            case IfOp() | MatchOp() | WithBody():
+                return any(self.within(region.block) for region in op.regions)
+            case Calling() if not op.symbol:
+                return any(not isinstance(f := x.owner, LambdaOp) or self.within(f.body) for x in op.closures)
+            case func.CallOp() | Calling():
+                return self._functions.get(referenced_name(op), True)
+        return not is_side_effect_free(op)
 
 
 def _is_write_only(ref: SSAValue) -> bool:
