@@ -5,12 +5,13 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TORCH := torch==2.13.0
 
-.PHONY: help demo test test-pytorch lint format bench clean
+.PHONY: help demo test test-pytorch test-jax lint format bench clean
 
 help:
 	@echo "make demo          train a convolutional network on handwritten digits"
-	@echo "make test          run the tests, except the comparisons with PyTorch"
+	@echo "make test          run the tests, except the comparisons with PyTorch and JAX"
 	@echo "make test-pytorch  run the comparisons with PyTorch"
+	@echo "make test-jax      run the comparisons with JAX"
 	@echo "make lint          check style and types; make format fixes the style"
 	@echo "make bench         measure speed against PyTorch and JAX"
 
@@ -18,10 +19,13 @@ demo: $(VENV)/has-demo
 	$(BIN)/python examples/digits.py
 
 test: $(VENV)/has-test
-	$(BIN)/pytest -q -n 2 --ignore-glob="*_with_pytorch.py" $(ARGS)
+	$(BIN)/pytest -q -n 2 --ignore-glob="*_with_pytorch.py" --ignore-glob="*_with_jax.py" $(ARGS)
 
 test-pytorch: $(VENV)/has-test $(VENV)/has-torch
 	$(BIN)/pytest -q -n 2 -o python_files="*_with_pytorch.py" $(ARGS)
+
+test-jax: $(VENV)/has-test $(VENV)/has-jax
+	$(BIN)/pytest -q -n 2 -o python_files="*_with_jax.py" $(ARGS)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
 
-from xdsl.dialects.builtin import FileLineColLoc, IntAttr, LocationAttr, NameLoc, StringAttr
+from xdsl.dialects.builtin import CallSiteLoc, FileLineColLoc, FusedLoc, IntAttr, LocationAttr, NameLoc, StringAttr
 from xdsl.ir import Attribute
 
 
@@ -96,6 +96,10 @@ def named(location: LocationAttr, operator: str) -> LocationAttr:
 def describe(location: Attribute) -> str:
     if isinstance(location, NameLoc):
         return ": ".join(filter(None, [describe(location.location), location.desc.data]))
+    if isinstance(location, CallSiteLoc):
+        return describe(location.callee) or describe(location.caller)
+    if isinstance(location, FusedLoc):
+        return next(filter(None, map(describe, getattr(location.locations, "data", ()))), "")
     if isinstance(location, FileLineColLoc):
         column = f":{location.column.data}" if location.column.data else ""
         return f"{location.filename.data}:{location.line.data}{column}"

@@ -6,7 +6,18 @@ import math
 from collections.abc import Iterator, Mapping
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import FunctionType, ModuleOp, NoneAttr, StringAttr, SymbolRefAttr, TensorType, TupleType
+from xdsl.dialects.builtin import (
+    FunctionType,
+    IndexType,
+    IntegerType,
+    ModuleOp,
+    NoneAttr,
+    StringAttr,
+    SymbolRefAttr,
+    TensorType,
+    TupleType,
+    i64,
+)
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
 
@@ -149,7 +160,7 @@ class _Verifier:
             return
         match type:
             case TensorType():
-                _check_tensor(type)
+                _check_tensor(type, strict)
             case TupleType():
                 for field in type.types:
                     self.check_type(field, strict=True)
@@ -169,8 +180,9 @@ class _Verifier:
         self.good_types.add((type, strict))
 
 
-def _check_tensor(type: TensorType[Attribute]) -> None:
-    shape, _ = layout_of(type)
+def _check_tensor(type: TensorType[Attribute], strict: bool) -> None:
+    widened = not strict and isinstance(type.element_type, IndexType | IntegerType)  # when it is imported
+    shape, _ = layout_of(TensorType(i64, type.shape) if widened else type)
     if not isinstance(type.encoding, NoneAttr):
         raise Unsupported(f"tensors with an encoding are not supported: {type}")
     if len(shape) > HIGHEST_RANK:

@@ -66,7 +66,7 @@ class OpenParser(Parser):
     @abstractmethod
     def operation_named(self, name: str) -> type[Operation]: ...
     @abstractmethod
-    def check_alias(self, name: str, start: int) -> None: ...
+    def check_alias(self, name: str, value: Attribute, start: int) -> None: ...
     @abstractmethod
     def check_literal_type(self, shape: Sequence[int], start: int) -> None: ...
 
@@ -76,7 +76,7 @@ class OpenParser(Parser):
     def _parse_alias_def(self) -> None:
         start, name = self.pos, self.token.text
         super()._parse_alias_def()
-        self.check_alias(name, start)
+        self.check_alias(name, self.attribute_aliases[name], start)
 
     def parse_literal_type(self) -> Any:
         start, type = self.pos, super()._parse_dense_literal_type()

@@ -26,19 +26,23 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind
 from ..core.errors import BadValue, Error, describe, position, suggest
 from ..core.limits import DEEPEST_NESTING, LARGEST_CONSTANT, LARGEST_TYPE
 from ..core.operators import OPERATIONS
-from ..core.types import DTYPES, DType
-from ..core.xdsl_internals import LiteralElement, OpenParser
+from ..core.types import BOOL, DTYPES, DType
+from ..core.xdsl_internals import LiteralElement
+from .locations import LocationParser
+from .verbatim import VERBATIM, Verbatim
 
 T = TypeVar("T")
+UPSTREAM = ("affine.", "arith.", "chlo.", "linalg.", "math.", "stablehlo.", "tensor.")
 
 
-class ExactParser(OpenParser):
+class ExactParser(LocationParser):
     def __init__(self, context: Context, text: str, name: str) -> None:
         self._file = name
         self._line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
         self._depth = 0
         self._measures: dict[int, tuple[int, int]] = {}
         self._first_uses: dict[str, int] = {}
+        text, self._resources = _split_resources(text)
         super().__init__(context, "", name)
         try:
             self.start_reading(text, name)
@@ -92,6 +96,11 @@ class ExactParser(OpenParser):
         return value
 
     def operation_named(self, name: str) -> type[Operation]:
+        if name.startswith(UPSTREAM):
+            from .. import upstream  # only now, since it loads xDSL's dialects
+
+            if found := upstream.operation_named(name):
+                return found
         if found := self.ctx.get_optional_op(name, dialect_stack=self.dialects):
             return found
         known = {*OPERATIONS, *(op.name for op in self.ctx.loaded_ops)}
@@ -100,11 +109,22 @@ class ExactParser(OpenParser):
         raise self._error(f"there is no operation '{name}'{hint}", self.lexer.input.content.rfind(name, 0, self.pos))
 
     def parse_comma_separated_list(self, delimiter: Any, parse: Callable[[], T], context_msg: str = "") -> list[T]:
-        """xDSL misses the parentheses around the result types of a `linalg.generic` that has several."""
+        """xDSL misses the parentheses around the result types of a `linalg.generic` that has several, and needs
+        them around the only result type of an `scf` operation."""
+        is_bare = self.token.kind is not MLIRTokenKind.L_PAREN and delimiter is self.Delimiter.PAREN
+        if is_bare and self.dialects[-1] == "scf" and parse in (self.parse_type, self.parse_attribute):
+            return [parse()]
         in_linalg = self.dialects[-1] == "linalg"
         if in_linalg and parse == self.parse_attribute and self.token.kind is MLIRTokenKind.L_PAREN:
             delimiter = self.Delimiter.PAREN
         return super().parse_comma_separated_list(delimiter, parse, context_msg)
+
+    def read_matching(self, pattern: str, what: str) -> re.Match[str]:
+        """Reads text that does not consist of MLIR's tokens."""
+        if not (match := re.compile(pattern).match(self.lexer.input.content, self.pos)):
+            self.raise_error(f"expected {what}")
+        self.go_back_to(match.end())
+        return match
 
     # Limits
 
@@ -124,10 +144,14 @@ class ExactParser(OpenParser):
         return self._nested(super().parse_optional_type)
 
     def parse_optional_attribute(self) -> Attribute | None:
+        if self.token.kind is MLIRTokenKind.HASH_IDENT and VERBATIM.match(self.lexer.input.content, self.pos):
+            return Verbatim(self.read_matching(VERBATIM.pattern, "an attribute")[0])
+        if self.parse_optional_keyword("dense_resource"):
+            return self._resource()
         return self._nested(super().parse_optional_attribute)
 
-    def check_alias(self, name: str, start: int) -> None:
-        size, depth = self._measure(self.attribute_aliases[name])
+    def check_alias(self, name: str, value: Attribute, start: int) -> None:
+        size, depth = self._measure(value)
         if size > LARGEST_TYPE or depth > 2 * DEEPEST_NESTING:  # a level of text is a type and its list of parts
             limits = f"has more than {LARGEST_TYPE} parts or is nested more than {DEEPEST_NESTING} deep"
             self.raise_error(f"written out, {name} {limits}", start)
@@ -163,8 +187,35 @@ class ExactParser(OpenParser):
                 data = b"".join(self._bytes_of(element, dtype) for element in elements)
                 repeats = 1 if shape else math.prod(stated.get_shape())
                 return DenseIntOrFPElementsAttr(stated, BytesAttr(data * repeats))
+        elif (digits := self.token.text[3:-1]) and self.token.kind is MLIRTokenKind.STRING_LIT and type is None:
+            self.read_matching(r'"\w*"\s*>\s*:', "hexadecimal digits, and then a type")
+            if DTYPES.get((stated := self.parse_literal_type()).element_type) is BOOL:
+                return self._booleans(bytes.fromhex(digits), stated, start)
         self.go_back_to(start)
         return super().parse_dense_int_or_fp_elements_attr(type)
+
+    def _booleans(self, data: bytes, type: Any, start: int) -> DenseIntOrFPElementsAttr:
+        """MLIR packs eight into a byte, or writes one byte that stands for all."""
+        count, array = math.prod(type.get_shape()), np.frombuffer(data, np.uint8)
+        if len(data) == (count + 7) // 8:
+            array = np.unpackbits(array, count=count, bitorder="little")
+        elif len(data) not in (1, count):
+            self.raise_error(f"{len(data)} bytes do not fill {type}", start)
+        return DenseIntOrFPElementsAttr(type, BytesAttr(np.broadcast_to(array != 0, count).tobytes()))
+
+    def _resource(self) -> DenseIntOrFPElementsAttr:
+        """`dense_resource<name> : type` as a plain literal. xDSL would keep the bytes in a table of the process."""
+        start = self.pos
+        with self.in_angle_brackets():
+            name = self.expect(self.parse_optional_identifier_or_str_literal, "expected the name of a resource")
+        self.parse_punctuation(":")
+        type = self.parse_literal_type()
+        if name not in self._resources:
+            self.raise_error(f"the text lacks the resource '{name}'; print it without eliding large constants", start)
+        data = bytes.fromhex(self._resources[name])[4:]  # after the alignment
+        if len(data) != (size := math.prod(type.get_shape()) * type.element_type.compile_time_size):
+            self.raise_error(f"the resource '{name}' has {len(data)} bytes, but {type} takes {size}", start)
+        return DenseIntOrFPElementsAttr(type, BytesAttr(data))
 
     def _bytes_of(self, element: LiteralElement, dtype: DType) -> bytes:
         value, text = element.value, element.span.text
@@ -177,6 +228,15 @@ class ExactParser(OpenParser):
                 return dtype.type(value).tobytes()
         except (OverflowError, FloatingPointError):
             self.raise_error(f"{text} does not fit in {dtype}", element.span)
+
+
+def _split_resources(text: str) -> tuple[str, dict[str, str]]:
+    """The text without the metadata at its end, and the hexadecimal digits of each resource there."""
+    start = text.rfind("{-#")
+    if start < 0 or not text.rstrip().endswith("#-}"):
+        return text, {}
+    found = re.findall(r'(?:"([^"\n]*)"|([\w$.-]++))\s*:\s*"0x(\w*+)"', text[start:])
+    return text[:start], {quoted or bare: digits for quoted, bare, digits in found}
 
 
 def _parts(attribute: Attribute) -> Iterable[Attribute]:

@@ -1,143 +1,120 @@
-"""Rebuilds a function that holds upstream operations, and gives the meaning of `scf`."""
+"""Rebuilds functions that hold upstream operations, by looking up the meaning of each."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from xdsl.dialects import func, scf, tensor
-from xdsl.dialects.builtin import FunctionType
-from xdsl.dialects.linalg.ops import IndexOp
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.dialects import func
+from xdsl.dialects.builtin import FunctionType, TensorType
+from xdsl.ir import Attribute, Block, Operation
+from xdsl.traits import IsTerminator
 
 from ...dialects import tensor as tsr
-from ...dialects.core.builder import Builder, Expand, trip_count
-from ...dialects.core.errors import BadType, Error, Unsupported, named
-from ...dialects.core.operators import Op
+from ...dialects.core.builder import Builder, Expand
+from ...dialects.core.errors import BadType, BadValue, Error, Unsupported, named
+from ...dialects.core.operators import Op, several
+from ...dialects.core.types import BOOL
 from ...dialects.core.value import Val
-from ...dialects.graph.control import CONDITION
-from ..rewriting.rebuild import Rebuilder, placeholder
-from .linalg import linalg_operation
-from .scalars import as_tensor_type, pointwise
-from .tensors import padded, tensor_operation
+from ..rewriting.rebuild import Rebuilder
+from . import affine, control, linalg, scalars, stablehlo, tensors  # noqa: F401 - they fill the table
+from .elements import Holder, as_tensor_type
+from .site import MEANINGS, POINTWISE, Site
+
+
+class Importer(Rebuilder):
+    def __init__(self, bodies: Mapping[str, Block]) -> None:
+        super().__init__(Builder(expand=Expand.NONE))
+        self.bodies = bodies
+        """Those of the module's functions, as they were before any was imported."""
+        self.loop_index: Callable[[int], Val] | None = None
+        self._is_widened = False
+        self._entry: Block | None = None
+
+    def function(self, function: func.FuncOp) -> None:
+        old, is_public = function.function_type, str(function.sym_visibility) != '"private"'
+        try:
+            if not function.body.blocks:
+                raise Unsupported(f"@{function.sym_name.data} has no body")
+            function.function_type = FunctionType.from_lists(_converted(old.inputs.data), _converted(old.outputs.data))
+            if is_public and any(
+                h.is_unsigned and not h.spare_bits for h in _holders([*old.inputs, *old.outputs]).values()
+            ):
+                raise Unsupported("a public function cannot take or give ui64, which no type of ours holds; use i64")
+        except Error as error:
+            raise error.at(named(function.location, function.name)) from None
+        self._entry = function.body.block if is_public else None
+        super().function(function)
+
+    def block(self, block: Block, arguments: Sequence[Val] = ()) -> list[Val]:
+        if len(arguments) != len(block.args):
+            raise BadType(f"its region must take {len(arguments)} arguments, not {len(block.args)}")
+        for i, holder in _holders(block.arg_types if block is self._entry else ()).items():
+            if holder.dtype != BOOL and holder.spare_bits:
+                fits = tsr.eq(holder.wrap(arguments[i]), arguments[i]).min()
+                tsr.require(fits, "argument {} does not fit in {}", i, block.arg_types[i])
+        return super().block(block, arguments)
+
+    def copy(self, op: Operation, operands: Sequence[Val]) -> Sequence[Val]:
+        if isinstance(op, Op):
+            return super().copy(op, operands)
+        try:
+            results, types = self._translate(op, operands), _converted(op.result_types)
+            if len(results) != len(types):
+                raise BadType(f"it gives {len(results)} values, but declares {len(types)}")
+            return results if self._is_widened else list(map(self.builder.refine, results, types))
+        except Error as error:
+            raise error.at(named(op.location, op.name)) from None
+        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+            # Nothing has verified most of these operations, so their parts may be missing or at odds.
+            raise BadValue(f"this operation is malformed: {error}").at(named(op.location, op.name)) from error
+
+    def _translate(self, op: Operation, operands: Sequence[Val]) -> Sequence[Val]:
+        if isinstance(op, func.CallOp) and self._is_widened:
+            return self.block(self.bodies[op.callee.string_value()], operands)
+        if isinstance(op, func.CallOp | func.ReturnOp):
+            given = [
+                self.builder.coerce(value, type).ssa for value, type in zip(operands, _converted(op.operand_types))
+            ]
+            results = _converted(op.result_types)
+            return self.builder.insert(op.create(operands=given, result_types=results, properties=op.properties))
+        if self._is_widened and _keeps_a_scalar(op):
+            return operands
+        if op.name not in MEANINGS:
+            raise Unsupported("this operation cannot be imported")
+        return several(MEANINGS[op.name](Site(op, self), *operands))
+
+    def is_pointwise(self, block: Block, callers: Sequence[str] = ()) -> bool:
+        """Whether a body on scalars can be built once for whole tensors of them."""
+
+        def is_so(op: Operation) -> bool:
+            if isinstance(op, func.CallOp):
+                name = op.callee.string_value()
+                return (
+                    name in self.bodies
+                    and name not in callers
+                    and self.is_pointwise(self.bodies[name], [*callers, name])
+                )
+            on_scalars = all(not isinstance(type, TensorType) or not type.get_shape() for type in op.result_types)
+            return (op.name in POINTWISE and on_scalars) or op.name == "arith.constant" or _keeps_a_scalar(op)
+
+        return all(op.has_trait(IsTerminator) or is_so(op) for op in block.ops)
+
+    def widened(self, block: Block, arguments: Sequence[Val]) -> list[Val]:
+        """Builds such a body on tensors of one shape. What does not depend on them stays a scalar."""
+        outer, self._is_widened = self._is_widened, True
+        results = self.block(block, arguments)
+        self._is_widened = outer
+        return results
+
+
+def _keeps_a_scalar(op: Operation) -> bool:
+    return op.name in ("stablehlo.broadcast_in_dim", "stablehlo.reshape") and op.operand_types == op.result_types
 
 
 def _converted(types: Sequence[Attribute]) -> list[Attribute]:
     return [as_tensor_type(type) for type in types]
 
 
-class Importer(Rebuilder):
-    def __init__(self) -> None:
-        super().__init__(Builder(expand=Expand.NONE))
-
-    def function(self, function: func.FuncOp) -> None:
-        try:
-            if not function.body.blocks:
-                raise Unsupported(f"@{function.sym_name.data} has no body")
-            old = function.function_type
-            function.function_type = FunctionType.from_lists(_converted(old.inputs.data), _converted(old.outputs.data))
-        except Error as error:
-            raise error.at(named(function.location, function.name)) from None
-        super().function(function)
-
-    def copy(self, op: Operation, operands: Sequence[Val]) -> Sequence[Val]:
-        if isinstance(op, Op):
-            return super().copy(op, operands)
-        try:
-            results, types = self.translate(op, operands), _converted(op.result_types)
-            if results is None:
-                raise Unsupported("this operation cannot be imported")
-            if len(results) != len(types):
-                raise BadType(f"it gives {len(results)} values, but declares {len(types)}")
-            return [self.builder.refine(value, type) for value, type in zip(results, types)]
-        except Error as error:
-            raise error.at(named(op.location, op.name)) from None
-
-    def translate(self, op: Operation, operands: Sequence[Val]) -> Sequence[Val] | None:
-        builder = self.builder
-        match op:
-            case func.CallOp() | func.ReturnOp():
-                given = [builder.coerce(value, type).ssa for value, type in zip(operands, _converted(op.operand_types))]
-                results = _converted(op.result_types)
-                return builder.insert(op.create(operands=given, result_types=results, properties=op.properties))
-            case scf.IfOp():
-                return builder.if_(operands[0], lambda: self.arm(op.true_region), lambda: self.arm(op.false_region))
-            case scf.ExecuteRegionOp():
-                return self.arm(op.region)
-            case scf.IndexSwitchOp():
-                return self.switch(operands[0], list(zip(op.cases.get_values(), op.case_regions)), op.default_region)
-            case scf.ForOp():
-                return self.for_(op, *operands)
-            case scf.WhileOp():
-                return self.while_(op, operands)
-            case tensor.PadOp():
-                corner = [builder.scalar(0)] * len(op.region.block.args)
-                return [padded(op, operands, *self.block(op.region.block, corner))]
-        if op.dialect_name() == "linalg":
-            return linalg_operation(op, operands, self.body)
-        result = (tensor_operation if op.dialect_name() == "tensor" else pointwise)(builder, op, operands)
-        return None if result is None else [result]
-
-    def arm(self, region: Region) -> list[Val]:
-        if region.blocks and region.block.args:
-            raise BadType("its regions take no arguments")
-        return self.block(region.block) if region.blocks else []
-
-    def switch(self, key: Val, cases: Sequence[tuple[int, Region]], default: Region) -> list[Val]:
-        if not cases:
-            return self.arm(default)
-        (value, region), *rest = cases
-        return self.builder.if_(tsr.eq(key, value), lambda: self.arm(region), lambda: self.switch(key, rest, default))
-
-    def for_(self, op: scf.ForOp, start: Val, stop: Val, step: Val, *initial: Val) -> list[Val]:
-        tsr.require(step > 0, "the step must be positive, not {}", step)
-
-        def body(trip: Val, *carried: Val) -> list[Val]:
-            return self.block(op.body.block, [start + trip.astype(start.dtype) * step, *carried])
-
-        trips = (trip_count(start, stop) - 1) // tsr.extent(step) + 1
-        return self.builder.for_(0, trips, body, initial, _converted(op.result_types))
-
-    def while_(self, op: scf.WhileOp, initial: Sequence[Val]) -> Sequence[Val]:
-        builder, before, after = self.builder, op.before_region.block, op.after_region.block
-        test, types, results = before.last_op, _converted(op.operand_types), _converted(op.result_types)
-        if not isinstance(test, scf.ConditionOp) or not isinstance(after.last_op, scf.YieldOp):
-            raise BadType("its regions must end in scf.condition and scf.yield")
-        takes = before.arg_types == op.operand_types == after.last_op.operand_types
-        if not takes or not after.arg_types == op.result_types == test.args.types:
-            raise BadType("the values that its regions take and give do not match")
-        if tuple(test.args) == before.args:
-            return builder.while_(
-                lambda *carried: self.block(before, carried)[0],
-                lambda *carried: self.block(after, carried),
-                initial,
-                types,
-            )
-
-        def step(_: Val, *carried: Val) -> list[Val]:
-            """The first region computes more than the condition, so the loop also carries what it last gave."""
-            state = carried[: len(types)]
-            again, *given = self.block(before, state)
-            return [again, *builder.if_(again, lambda: self.block(after, given), lambda: state), *given]
-
-        first = [builder.constant(True), *initial, *(placeholder(builder, type) for type in results)]
-        return builder.while_(lambda again, *_: again, step, first, [CONDITION, *types, *results])[1 + len(types) :]
-
-    def body(
-        self, block: Block, arguments: Sequence[Val], loop_index: Callable[[int], Val], wanted: Sequence[SSAValue]
-    ) -> list[Val]:
-        """Builds the scalar body of a `linalg` operation on tensors."""
-        self.values.update(zip(block.args, arguments))
-        for op in list(block.ops)[:-1]:
-            if isinstance(op, IndexOp):
-                result = loop_index(op.dim.value.data)
-            elif any(type.name == "tensor" for type in op.result_types):
-                result = None
-            else:
-                translate = tensor_operation if isinstance(op, tensor.ExtractOp) else pointwise
-                result = translate(self.builder, op, self.operands(op))
-            if result is None:
-                raise Unsupported("this operation cannot be imported in the body of a linalg operation").at(
-                    named(op.location, op.name)
-                )
-            self.values[op.results[0]] = result
-        return [self.values[value] for value in wanted]
+def _holders(types: Sequence[Attribute]) -> dict[int, Holder]:
+    """For those of the types that are imported as another, by position."""
+    return {i: Holder.of(type) for i, type in enumerate(types) if as_tensor_type(type) != type}

@@ -1,4 +1,4 @@
-"""Other people's IR: upstream `arith`, `math`, `scf`, `tensor` and `linalg` become `tsr` and `graph`."""
+"""Other people's IR: StableHLO, `linalg` and the dialects around them become `tsr` and `graph`."""
 
 from __future__ import annotations
 
@@ -6,17 +6,18 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import ModuleOp, TensorType
+from xdsl.ir import Attribute, Operation
 from xdsl.passes import ModulePass
 
 from ...dialects.core.operators import Op
+from ...dialects.core.types import DTYPES
 from ...dialects.core.verify import verify
 
 
 @dataclass(frozen=True)
 class ImportUpstream(ModulePass):
-    """Rewrites upstream arith, math, scf, tensor and linalg as tsr and graph. Scalars become tensors of rank 0."""
+    """Rewrites StableHLO, linalg, tensor, scf, affine, arith and math as tsr and graph."""
 
     name = "import-upstream"
 
@@ -26,10 +27,13 @@ class ImportUpstream(ModulePass):
 
 def import_upstream(module: ModuleOp) -> None:
     """Costs one walk if there is nothing to do."""
-    for function in _foreign_functions(module):
-        from .functions import Importer  # only now, since it loads five dialects
+    if not (foreign := _foreign_functions(module)):
+        return
+    from .functions import Importer  # only now, since it loads xDSL's dialects
 
-        Importer().function(function)
+    bodies = {op.sym_name.data: op.body.block for op in module.ops if isinstance(op, func.FuncOp) and op.body.blocks}
+    for function in foreign:
+        Importer(bodies).function(function)
 
 
 def imported(module: ModuleOp) -> ModuleOp:
@@ -60,4 +64,10 @@ def is_foreign(op: Operation) -> bool:
             types = op.result_types
         case _:
             return True
-    return not all(type.name.startswith(("tensor", "tuple", "fun", "graph.", "autodiff.")) for type in types)
+    return not all(map(_is_ours, types))
+
+
+def _is_ours(type: Attribute) -> bool:
+    if isinstance(type, TensorType):
+        return type.element_type in DTYPES
+    return type.name.startswith(("tuple", "fun", "graph.", "autodiff."))

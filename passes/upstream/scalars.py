@@ -1,56 +1,48 @@
-"""The meaning of upstream `arith` and `math` in primitives. All are element-wise, so they serve tensors as well."""
+"""The meaning of `arith` and `math` in primitives. All are element-wise, so they serve tensors as well."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 
-from xdsl.dialects import arith
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IndexType, IntegerAttr, TensorType
-from xdsl.ir import Attribute, Operation
+import numpy as np
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr
 
 from ...dialects import tensor as tsr
-from ...dialects.core.builder import Builder
-from ...dialects.core.errors import Unsupported
-from ...dialects.core.types import BOOL, DTYPES, I32, I64, DType, layout_of, tensor_type
+from ...dialects.core.errors import BadValue, Unsupported
+from ...dialects.core.types import BOOL, I64
 from ...dialects.core.value import Val
-from ...dialects.syntax.operations import from_dense
+from ...dialects.upstream.arith import PREDICATES
+from . import bits, special
+from .elements import Holder, array_of
+from .site import Site, means
 
 
-def as_tensor_type(type: Attribute) -> Attribute:
-    """A scalar becomes a tensor of rank 0, and `index` becomes i64."""
-    if type in DTYPES or isinstance(type, IndexType):
-        return tensor_type((), DTYPES.get(type, I64))
-    if isinstance(type, TensorType) or type.name in ("tuple", "fun") or "." in type.name:
-        return type
-    raise Unsupported(f"the type {type} is not supported; scalars are f32, f64, i32, i64, i1 or index")
+def _add(a: Val, b: Val) -> Val:
+    """A tensor of zeros would be taken for an accumulator and dropped, though it turns -0.0 into 0.0."""
+    a, b = tsr.align(a, b)
+    return tsr.broadcast(_compact(a) + _compact(b), a.shape or b.shape)
 
 
-def _signed(x: Val) -> Val:
-    """As a signed number, the i1 `true` is -1."""
-    return -x.astype(I32) if x.dtype == BOOL else x
+def _compact(x: Val) -> Val:
+    return x if (scalar := tsr.repeated_scalar(x)) is None else scalar
 
 
-def _in_unsigned_order(x: Val) -> Val:
-    return x if x.dtype == BOOL else x ^ int(tsr.lowest(x.dtype))
+def with_sign_of_zero(extreme: Val, sign: Val, is_maximum: bool) -> Val:
+    """To MLIR, -0.0 is less than 0.0. `sign` is the same extreme of the operands' signs."""
+    return extreme + tsr.copysign(0.0, sign) if is_maximum else -(-extreme + tsr.copysign(0.0, -sign))
 
 
-def _unsigned(x: Val) -> Val:
-    """The bits read as an unsigned number, in an i64."""
-    if x.dtype == I64:
-        tsr.require(x.min() >= 0, "unsigned numbers from 2^63 on are not supported", error=Unsupported)
-    return x.astype(I64) & 0xFFFFFFFF if x.dtype == I32 else x.astype(I64)
+def _extremum(function: Callable[[Val, Val], Val], is_maximum: bool) -> Callable[[Val, Val], Val]:
+    def build(a: Val, b: Val) -> Val:
+        known = [x for x in (_compact(a).known, _compact(b).known) if x is not None]
+        if any(x.all() for x in known):
+            return function(a, b)
+        decisive = [x for x in known if not x.ndim and np.signbit(x) != is_maximum]
+        sign = a.builder.constant(decisive[0]) if decisive else function(tsr.copysign(1.0, a), tsr.copysign(1.0, b))
+        return with_sign_of_zero(function(a, b), sign, is_maximum)
 
-
-def _divide_up(a: Val, b: Val) -> Val:
-    return a // b + tsr.ne(a % b, 0).astype(a.dtype)
-
-
-def _divide_towards_zero(a: Val, b: Val) -> Val:
-    return tsr.select((a < 0) ^ (b < 0), _divide_up(a, b), a // b)
-
-
-def _on_unsigned(function: Callable[[Val, Val], Val]) -> Callable[[Val, Val], Val]:
-    return lambda a, b: function(_unsigned(a), _unsigned(b)).astype(a.dtype)
+    return build
 
 
 def _ignoring_nan(extremum: Callable[[Val, Val], Val]) -> Callable[[Val, Val], Val]:
@@ -62,59 +54,152 @@ def _round_half_away(x: Val) -> Val:
     return tsr.select(tsr.abs_(x - whole) >= 0.5, whole + tsr.sign(x), whole)
 
 
-_SAME_NAME = "acos acosh asin asinh atan atan2 atanh ceil copysign cos cosh erf exp expm1 floor log log10 log1p log2"
-_SAME_NAME += " cbrt sin sinh sqrt tan tanh trunc"
+def _divide_up(a: Val, b: Val) -> Val:
+    return a // b + tsr.ne(a % b, 0).astype(a.dtype)
 
-FUNCTIONS: dict[str, Callable[..., Val]] = {
-    **{f"math.{name}": getattr(tsr, name) for name in _SAME_NAME.split()},
-    **{f"arith.{name}{kind}": getattr(tsr, name) for name in ("add", "sub", "mul") for kind in "fi"},
-    "math.absf": tsr.abs_,
-    "math.absi": tsr.abs_,
-    "math.exp2": lambda x: tsr.PowOp.build(2.0, x),
-    "math.fma": lambda a, b, c: a * b + c,
-    "math.fpowi": lambda x, n: tsr.PowOp.build(x, n.astype(x.dtype)),
-    "math.powf": tsr.PowOp.build,
-    "math.round": _round_half_away,
-    "math.roundeven": tsr.rint,
-    "math.rsqrt": lambda x: 1.0 / tsr.sqrt(x),
-    "arith.negf": tsr.neg,
-    "arith.divf": tsr.div,
-    "arith.divsi": _divide_towards_zero,
-    "arith.floordivsi": tsr.floor_div,
-    "arith.ceildivsi": _divide_up,
-    "arith.remsi": lambda a, b: a - b * _divide_towards_zero(a, b),
-    "arith.divui": _on_unsigned(tsr.floor_div),
-    "arith.ceildivui": _on_unsigned(_divide_up),
-    "arith.remui": _on_unsigned(tsr.mod),
-    "arith.maximumf": tsr.maximum,
-    "arith.minimumf": tsr.minimum,
-    "arith.maxnumf": _ignoring_nan(tsr.maximum),
-    "arith.minnumf": _ignoring_nan(tsr.minimum),
-    "arith.maxsi": lambda a, b: tsr.maximum(_signed(a), _signed(b)).astype(a.dtype),
-    "arith.minsi": lambda a, b: tsr.minimum(_signed(a), _signed(b)).astype(a.dtype),
-    "arith.maxui": lambda a, b: tsr.select(_in_unsigned_order(a) < _in_unsigned_order(b), b, a),
-    "arith.minui": lambda a, b: tsr.select(_in_unsigned_order(a) < _in_unsigned_order(b), a, b),
-    "arith.andi": tsr.and_,
-    "arith.ori": tsr.or_,
-    "arith.xori": tsr.xor,
-    "arith.shli": tsr.shl,
-    "arith.shrsi": tsr.shr,
-    "arith.shrui": lambda a, b: tsr.shr(a, b) & ~tsr.shl(-1, 8 * a.dtype.itemsize - b),
-    "arith.select": tsr.select,
+
+def _divide_towards_zero(a: Val, b: Val) -> Val:
+    return tsr.select((a < 0) ^ (b < 0), _divide_up(a, b), a // b)
+
+
+def _integer_power(base: Val, exponent: Val) -> Val:
+    """By squaring. A negative power is rounded towards zero."""
+
+    def step(bit: Val, total: Val, square: Val) -> list[Val]:
+        return [
+            tsr.select(tsr.ne(tsr.shr(exponent, bit.astype(base.dtype)) & 1, 0), total * square, total),
+            square * square,
+        ]
+
+    ones = base.builder.full(base.shape or exponent.shape, 1, base.dtype)
+    power = base.builder.for_(0, 8 * base.dtype.itemsize - 1, step, [ones, base])[0]
+    return tsr.select((exponent < 0) & tsr.ne(tsr.abs_(base), 1), 0, power)
+
+
+_SAME_NAME = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf exp expm1 floor log log10 log1p"
+_SAME_NAME += " log2 sin sinh sqrt tan tanh trunc"
+_MAXIMUM, _MINIMUM = _extremum(tsr.maximum, True), _extremum(tsr.minimum, False)
+
+ON_VALUES: dict[str, Callable[..., Val]] = {
+    **{name: getattr(tsr, name) for name in _SAME_NAME.split()},
+    "absf": tsr.abs_,
+    "erfc": special.erfc,
+    "exp2": lambda x: tsr.PowOp.build(2.0, x),
+    "fma": lambda a, b, c: _add(a * b, c),
+    "fpowi": lambda x, n: tsr.PowOp.build(x, n.astype(x.dtype)),
+    "powf": tsr.PowOp.build,
+    "round": _round_half_away,
+    "roundeven": tsr.rint,
+    "rsqrt": lambda x: 1.0 / tsr.sqrt(x),
+    "isnan": lambda x: tsr.ne(x, x),
+    "isinf": lambda x: tsr.eq(tsr.abs_(x), math.inf),
+    "isfinite": lambda x: tsr.abs_(x) < math.inf,
+    "isnormal": lambda x: (tsr.abs_(x) < math.inf) & (tsr.abs_(x) >= float(np.finfo(x.dtype).smallest_normal)),
+    "addf": _add,
+    "subf": tsr.sub,
+    "mulf": tsr.mul,
+    "divf": tsr.div,
+    "remf": tsr.fmod,
+    "negf": tsr.neg,
+    "maximumf": _MAXIMUM,
+    "minimumf": _MINIMUM,
+    "maxnumf": _ignoring_nan(_MAXIMUM),
+    "minnumf": _ignoring_nan(_MINIMUM),
+    "andi": tsr.and_,
+    "ori": tsr.or_,
+    "xori": tsr.xor,
+    "select": tsr.select,
+}
+ON_LOW_BITS: dict[str, Callable[..., Val]] = {"addi": tsr.add, "subi": tsr.sub, "muli": tsr.mul, "shli": tsr.shl}
+ON_SIGNED: dict[str, Callable[..., Val]] = {
+    "absi": tsr.abs_,
+    "divsi": _divide_towards_zero,
+    "floordivsi": tsr.floor_div,
+    "ceildivsi": _divide_up,
+    "remsi": lambda a, b: a - b * _divide_towards_zero(a, b),
+    "maxsi": tsr.maximum,
+    "minsi": tsr.minimum,
+    "shrsi": tsr.shr,
+    "ipowi": _integer_power,
 }
 
-CASTS: dict[str, Callable[[Val, DType], Val]] = {
-    **dict.fromkeys(["arith.extf", "arith.truncf"], Val.astype),
-    **dict.fromkeys(["arith.extsi", "arith.sitofp"], lambda x, dtype: _signed(x).astype(dtype)),
-    **dict.fromkeys(["arith.extui", "arith.uitofp"], lambda x, dtype: _unsigned(x).astype(dtype)),
-    **dict.fromkeys(
-        ["arith.trunci", "arith.index_cast"], lambda x, dtype: (x & 1 if dtype == BOOL else _signed(x)).astype(dtype)
-    ),
-    "arith.fptosi": Val.astype,
-    "arith.fptoui": lambda x, dtype: _unsigned(x.astype(I64)).astype(dtype),
+
+def _divide_unsigned(width: int, a: Val, b: Val) -> Val:
+    return a // b if width < 64 else bits.divide(a, b)
+
+
+ON_UNSIGNED: dict[str, Callable[..., Val]] = {  # they also take the width
+    "divui": _divide_unsigned,
+    "ceildivui": lambda width, a, b: tsr.select(tsr.eq(a, 0), 0, _divide_unsigned(width, a - 1, b) + 1),
+    "remui": lambda width, a, b: a - b * _divide_unsigned(width, a, b),
+    "maxui": lambda width, a, b: tsr.select(bits.is_below(a, b), b, a),
+    "minui": lambda width, a, b: tsr.select(bits.is_below(a, b), a, b),
+    "shrui": lambda width, a, b: tsr.shr(a, b) if width < 64 else bits.shift_right(a, b),
+    "ctpop": lambda width, x: bits.count_ones(x),
+    "ctlz": lambda width, x: width - bits.length(x),
+    "cttz": lambda width, x: tsr.minimum(bits.count_ones((x & -x) - 1), width),
 }
 
-_RELATIONS: dict[str, Callable[[Val, Val], Val]] = {
+
+def apply(name: str, holder: Holder, *operands: Val) -> Val:
+    """The function of `arith` or `math` with this name, on values of the holder's type."""
+    if name in ON_VALUES:
+        return ON_VALUES[name](*operands)
+    if name in ON_UNSIGNED:
+        return holder.wrap(ON_UNSIGNED[name](holder.bits, *map(holder.unsigned, operands)))
+    as_they_are = name in ON_LOW_BITS and holder.dtype != BOOL
+    return holder.wrap((ON_LOW_BITS | ON_SIGNED)[name](*(operands if as_they_are else map(holder.signed, operands))))
+
+
+@means("arith", ON_VALUES | ON_LOW_BITS | ON_SIGNED | ON_UNSIGNED, pointwise=True)
+@means("math", ON_VALUES | ON_SIGNED | ON_UNSIGNED, pointwise=True)
+def _function(site: Site, *operands: Val) -> Val:
+    return apply(site.name, site.operand, *operands)
+
+
+@means("arith", "addui_extended", pointwise=True)
+def _add_extended(site: Site, a: Val, b: Val) -> list[Val]:
+    total = apply("addi", site.operand, a, b)
+    return [total, compare_integers("ult", site.operand, total, a)]
+
+
+@means("arith", "mului_extended mulsi_extended", pointwise=True)
+def _multiply_extended(site: Site, a: Val, b: Val) -> list[Val]:
+    holder, is_signed = site.operand, site.name == "mulsi_extended"
+    a, b = (holder.signed(x).astype(I64) if is_signed else holder.unsigned(x) for x in (a, b))
+    high = bits.high_product(a, b) - ((tsr.select(a < 0, b, 0) + tsr.select(b < 0, a, 0)) if is_signed else 0)
+    return [holder.wrap(a * b), holder.wrap(tsr.shl(high, 64 - holder.bits) | bits.shift_right(a * b, holder.bits))]
+
+
+def convert(x: Val, source: Holder, target: Holder, as_unsigned: bool) -> Val:
+    if source.is_float:
+        wide = as_unsigned and not target.is_float
+        return target.wrap(bits.float_to_unsigned(x) if wide else x.astype(target.dtype if target.bits > 1 else I64))
+    if target.is_float and as_unsigned and source.bits == 64:
+        return bits.unsigned_to_float(x, target.dtype)
+    return target.wrap(source.unsigned(x) if as_unsigned else source.signed(x))
+
+
+@means("arith", "extf truncf extsi extui trunci index_cast index_castui sitofp uitofp fptosi fptoui", pointwise=True)
+def _cast(site: Site, x: Val) -> Val:
+    if site.integer("roundingmode", 0):
+        raise Unsupported("floats can only be rounded to the nearest even one")
+    return convert(x, site.operand, site.result, "ui" in site.name)
+
+
+@means("arith", "bitcast", pointwise=True)
+@means("tensor", "bitcast")
+@means("stablehlo", "bitcast_convert", pointwise=True)
+def _bitcast(site: Site, x: Val) -> Val:
+    source, target = site.operand, site.result
+    if source.bits != target.bits:
+        raise Unsupported(f"both types must be as wide, but they have {source.bits} and {target.bits} bits")
+    if source.is_float == target.is_float:
+        return target.wrap(x)
+    return bits.as_float(source.unsigned(x), target.dtype) if target.is_float else target.wrap(bits.of_float(x))
+
+
+RELATIONS: dict[str, Callable[[Val, Val], Val]] = {
     "eq": tsr.eq,
     "ne": tsr.ne,
     "lt": tsr.lt,
@@ -124,43 +209,40 @@ _RELATIONS: dict[str, Callable[[Val, Val], Val]] = {
 }
 
 
-def _compare_integers(predicate: str, a: Val, b: Val) -> Val:
-    order = _in_unsigned_order if predicate.startswith("u") else _signed
-    return _RELATIONS[predicate[-2:]](order(a), order(b))
+def compare_integers(predicate: str, holder: Holder, *operands: Val) -> Val:
+    ordered = (holder.unsigned(x) ^ bits.SIGN if predicate[0] == "u" else holder.signed(x) for x in operands)
+    return RELATIONS[predicate[-2:]](*ordered)
 
 
 def _compare_floats(predicate: str, a: Val, b: Val) -> Val:
     """A predicate that starts with "o" is false if either operand is NaN, and one that starts with "u" is true."""
     match predicate:
         case "true" | "false":
-            return a.builder.full(tsr.align(a, b)[0].shape, predicate == "true", BOOL)
+            return a.builder.full(a.shape or b.shape, predicate == "true", BOOL)
         case "ord":
             return tsr.eq(a, a) & tsr.eq(b, b)
         case "uno":
             return tsr.ne(a, a) | tsr.ne(b, b)
         case "one":
             return (a < b) | (b < a)
-    holds = _RELATIONS[predicate[1:]](a, b)
+    holds = RELATIONS[predicate[1:]](a, b)
     return holds if predicate[0] == "o" or predicate == "une" else holds | _compare_floats("uno", a, b)
 
 
-def pointwise(builder: Builder, op: Operation, operands: Sequence[Val]) -> Val | None:
-    """The result of an `arith` or `math` operation, or None if it is no such operation that we know."""
-    if op.name in FUNCTIONS:
-        return FUNCTIONS[op.name](*operands)
-    if op.name in CASTS:
-        return CASTS[op.name](operands[0], _result_dtype(op))
-    match op:
-        case arith.ConstantOp(value=DenseIntOrFPElementsAttr() as literal):
-            return builder.constant(from_dense(literal))
-        case arith.ConstantOp(value=IntegerAttr() | FloatAttr() as number):
-            return builder.constant(number.value.data, _result_dtype(op))
-        case arith.CmpiOp() if 0 <= (index := op.predicate.value.data) < len(arith.CMPI_COMPARISON_OPERATIONS):
-            return _compare_integers(arith.CMPI_COMPARISON_OPERATIONS[index], *operands)
-        case arith.CmpfOp() if 0 <= (index := op.predicate.value.data) < len(arith.CMPF_COMPARISON_OPERATIONS):
-            return _compare_floats(arith.CMPF_COMPARISON_OPERATIONS[index], *operands)
-    return None
+@means("arith", "cmpi cmpf", pointwise=True)
+def _compare(site: Site, a: Val, b: Val) -> Val:
+    predicates, index = PREDICATES[site.op.name], site.integer("predicate")
+    if not 0 <= index < len(predicates):
+        raise BadValue(f"there is no predicate {index}")
+    if site.name == "cmpf":
+        return _compare_floats(predicates[index], a, b)
+    return compare_integers(predicates[index], site.operand, a, b)
 
 
-def _result_dtype(op: Operation) -> DType:
-    return layout_of(as_tensor_type(op.results[0].type))[1]
+@means("arith", "constant", pointwise=True)
+@means("stablehlo", "constant", pointwise=True)
+@means("chlo", "constant", pointwise=True)
+def _constant(site: Site) -> Val:
+    if isinstance(value := site.setting("value"), IntegerAttr | FloatAttr):
+        return site.builder.constant(value.value.data, site.result.dtype)
+    return site.builder.constant(array_of(site.setting("value", DenseIntOrFPElementsAttr)))

@@ -18,9 +18,9 @@ func.func @matmul(%a: tensor<2x3xf32>, %b: tensor<3x4xf32>, %c: tensor<2x4xf32>)
 
 // -----
 
-func.func @bits(%x: f32) -> i32 {
-  %y = arith.bitcast %x : f32 to i32 // expected-error {{arith.bitcast: this operation cannot be imported}}
-  func.return %y : i32
+func.func @half(%x: f32) -> f32 {
+  %y = arith.truncf %x : f32 to f16 // expected-error {{arith.truncf: the type f16 is not supported}}
+  func.return %x : f32
 }
 
 // -----

@@ -1,0 +1,87 @@
+"""How upstream's element types are held in ours."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from xdsl.dialects.builtin import (
+    DenseIntOrFPElementsAttr,
+    IndexType,
+    IntegerType,
+    Signedness,
+    TensorType,
+)
+from xdsl.ir import Attribute
+
+from ...dialects import tensor as tsr
+from ...dialects.core.errors import Unsupported
+from ...dialects.core.types import BOOL, DTYPES, ELEMENT_TYPES, I32, I64, Array, DType, tensor_type
+from ...dialects.core.value import Val
+from ...dialects.upstream.operations import element_of
+
+
+@dataclass(frozen=True)
+class Holder:
+    """Our element type for one of theirs. An integer keeps its value, but for a ui64, which keeps its bits."""
+
+    dtype: DType
+    bits: int
+    is_unsigned: bool = False
+
+    @staticmethod
+    def of(type: Attribute) -> Holder:
+        element = element_of(type)
+        if isinstance(element, IntegerType) and 1 < element.bitwidth <= 64:
+            bits, unsigned = element.bitwidth, element.signedness.data is Signedness.UNSIGNED
+            return Holder(I32 if bits + unsigned <= 32 else I64, bits, unsigned)
+        if isinstance(element, IndexType):
+            return Holder(I64, 64)
+        if element in DTYPES:
+            return Holder(DTYPES[element], 1 if DTYPES[element] == BOOL else 8 * DTYPES[element].itemsize)
+        raise Unsupported(
+            f"the type {type} is not supported; elements are f32, f64, index or integers of up to 64 bits"
+        )
+
+    @property
+    def is_float(self) -> bool:
+        return self.dtype.kind == "f"
+
+    @property
+    def spare_bits(self) -> int:
+        return 8 * self.dtype.itemsize - self.bits
+
+    def wrap(self, x: Val) -> Val:
+        """The low bits of any integer, as a value of this type."""
+        if self.dtype == BOOL:
+            return x if x.dtype == BOOL else tsr.ne(x & 1, 0)
+        x = x.astype(self.dtype)
+        return x & (2**self.bits - 1) if self.is_unsigned and self.spare_bits else self._extended(x)
+
+    def signed(self, x: Val) -> Val:
+        """The bits read as a signed number, as which the i1 `true` is -1."""
+        return -x.astype(I32) if self.dtype == BOOL else self._extended(x) if self.is_unsigned else x
+
+    def unsigned(self, x: Val) -> Val:
+        """The bits in an i64, with zeros before them."""
+        return x.astype(I64) if self.is_unsigned or self.bits in (1, 64) else x.astype(I64) & (2**self.bits - 1)
+
+    def _extended(self, x: Val) -> Val:
+        return tsr.shr(tsr.shl(x, self.spare_bits), self.spare_bits) if self.spare_bits else x
+
+
+def as_tensor_type(type: Attribute) -> Attribute:
+    """A scalar becomes a tensor of rank 0, and each element type one of ours."""
+    if isinstance(type, TensorType):
+        return TensorType(ELEMENT_TYPES[Holder.of(type).dtype], type.shape)
+    if type.name in ("tuple", "fun") or type.name.startswith(("graph.", "autodiff.")):
+        return type
+    if element_of(type) is not type:
+        raise Unsupported(f"the type {type} is not supported; only tensors and scalars are imported")
+    return tensor_type((), Holder.of(type).dtype)
+
+
+def array_of(literal: DenseIntOrFPElementsAttr) -> Array:
+    holder, size = Holder.of(literal.type), literal.type.element_type.compile_time_size
+    stored = np.frombuffer(literal.data.data, f"{'f' if holder.is_float else 'u' if holder.is_unsigned else 'i'}{size}")
+    return stored.astype(holder.dtype).reshape(literal.type.get_shape())
