@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
+from typing import Any
 
 from xdsl.dialects.builtin import (
     UNKNOWN_LOC,
@@ -27,6 +28,14 @@ class LocationParser(OpenParser):
         with self.in_parens():
             return self._location()
 
+    def parse_optional_argument(self, expect_type: bool = True) -> Any:
+        """With its location, which of xDSL's operations only `func.func` looks for."""
+        argument = super().parse_optional_argument(expect_type)
+        location = self.parse_optional_location() if argument and self.dialects[-1] != "func" else None
+        if isinstance(argument, self.Argument):
+            argument.location = location
+        return argument
+
     def _location(self) -> LocationAttr:
         if self.parse_optional_keyword("unknown"):
             return UNKNOWN_LOC
@@ -41,7 +50,7 @@ class LocationParser(OpenParser):
             metadata = self.parse_optional_comma_separated_list(self.Delimiter.ANGLE, self.parse_attribute)
             parts = self.parse_comma_separated_list(self.Delimiter.SQUARE, self._location)
             return FusedLoc(tuple(parts), metadata[0] if metadata else NoneAttr())
-        name = self._name()
+        name = self._text()
         if self.parse_optional_punctuation(":"):
             line, column = self.parse_integer(), self.parse_integer() if self.parse_optional_punctuation(":") else 0
             if self.parse_optional_keyword("to"):  # of a range, only the start is kept
@@ -52,7 +61,7 @@ class LocationParser(OpenParser):
         inner = self.parse_optional_comma_separated_list(self.Delimiter.PAREN, self._location)
         return NameLoc(StringAttr(name), inner[0] if inner else NoneAttr())
 
-    def _name(self) -> str:
+    def _text(self) -> str:
         """MLIR escapes what is not ASCII, and xDSL takes such a string for bytes."""
         if (data := self.parse_optional_bytes_literal()) is not None:
             return data.decode(errors="replace")

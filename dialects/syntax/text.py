@@ -61,6 +61,16 @@ class _ExactPrinter(Printer):
             super().print_op(op)
             self.print_generic_format = False
 
+    def print_operation_type(self, op: Operation) -> None:
+        """xDSL's also prints the location, which in a custom form is then out of place."""
+        self.print_function_type(op.operand_types, op.result_types)
+
+    def print_op_with_default_format(self, op: Operation) -> None:
+        super().print_op_with_default_format(op)
+        if self.print_debuginfo:
+            self.print_string(" ")
+            self.print_attribute(op.location)
+
     def print_attribute(self, attribute: Attribute) -> None:
         if (
             isinstance(attribute, DenseIntOrFPElementsAttr)

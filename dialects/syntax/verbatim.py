@@ -7,6 +7,7 @@ import re
 from xdsl.dialects.builtin import BuiltinAttribute
 from xdsl.ir import Attribute, Data
 from xdsl.irdl import irdl_attr_definition
+from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
 VERBATIM = re.compile(r"#(?:stablehlo|chlo|mhlo|linalg(?!\.iterator_type))(?:\.\w+)?<(?:->|[^<>]|<[^<>]*>)*+>")
@@ -16,8 +17,14 @@ VERBATIM = re.compile(r"#(?:stablehlo|chlo|mhlo|linalg(?!\.iterator_type))(?:\.\
 class Verbatim(Data[str], BuiltinAttribute):
     name = "verbatim"
 
-    def print_builtin(self, printer: Printer) -> None:
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> str:
+        parser.raise_error("a verbatim attribute has no syntax of its own")
+
+    def print_parameter(self, printer: Printer) -> None:
         printer.print_string(self.data)
+
+    print_builtin = print_parameter
 
 
 def word(attribute: Attribute) -> str:

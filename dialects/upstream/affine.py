@@ -57,7 +57,6 @@ def _bound(parser: Parser, combination: str) -> tuple[Attribute, list[SSAValue]]
 @reads("affine", "for")
 def _for(parser: Parser, name: str) -> Parts:
     counter = parser.parse_argument(expect_type=False).resolve(INDEX)
-    counter.location = parser.parse_optional_location()
     parser.parse_punctuation("=")
     lower, low = _bound(parser, "max")
     parser.parse_keyword("to")

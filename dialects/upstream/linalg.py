@@ -14,7 +14,6 @@ from .operations import (
     append,
     element_of,
     expect,
-    read_argument,
     read_integers,
     read_mixed,
     read_result_types,
@@ -82,9 +81,7 @@ def _with_implied_results(parser: Parser, name: str) -> Parts:
         result = append(block, function, Parts(arguments, [element_of(outputs[0].type)], flags))
         append(block, "linalg.yield", Parts(result.results))
         body = Region(block)
-    elif (
-        named := parser.parse_optional_comma_separated_list(parser.Delimiter.PAREN, lambda: read_argument(parser))
-    ) is None:
+    elif (named := parser.parse_optional_comma_separated_list(parser.Delimiter.PAREN, parser.parse_argument)) is None:
         body = parser.parse_region()
     else:
         body = parser.parse_region(named)

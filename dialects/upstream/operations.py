@@ -156,18 +156,11 @@ def read_result_types(parser: Parser) -> list[Attribute]:
     return [parser.parse_type()] if listed is None else list(listed)
 
 
-def read_argument(parser: Parser) -> Parser.Argument:
-    argument = parser.parse_argument()
-    argument.location = parser.parse_optional_location()
-    return argument
-
-
 def read_assignments(parser: Parser) -> tuple[list[Parser.UnresolvedArgument], list[UnresolvedOperand]]:
     """`(%a = %x, %b = %y)`: the arguments of a loop's body, and what they start as."""
 
     def assignment() -> tuple[Parser.UnresolvedArgument, UnresolvedOperand]:
         argument = parser.parse_argument(expect_type=False)
-        parser.parse_optional_location()
         parser.parse_punctuation("=")
         return argument, parser.parse_unresolved_operand()
 

@@ -19,7 +19,6 @@ from .operations import (
     element_of,
     expect,
     integers,
-    read_argument,
     read_assignments,
     read_integers,
     read_result_types,
@@ -47,8 +46,9 @@ PROPERTIES = {
 
 
 def _setting(parser: ExactParser, name: str) -> dict[str, Attribute]:
-    key = parser.parse_identifier()
-    parser.parse_punctuation("=")
+    key = parser.parse_optional_identifier()
+    if key is None or not parser.parse_optional_punctuation("="):
+        parser.raise_error(f"expected an operand of {name}, or a setting such as dims = [0]")
     match key:
         case "batching_dims" | "contracting_dims":
             sides = parser.read_matching(r"(\[[^\]]*\])\s*x\s*(\[[^\]]*\])", "two lists of axes").groups()
@@ -79,7 +79,11 @@ def _setting(parser: ExactParser, name: str) -> dict[str, Attribute]:
             flags = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parser.parse_integer)
             return {"window_reversal": DenseArrayBase.from_list(i1, flags)}
     key = PROPERTIES.get(name.partition(".")[2], {}).get(key, key)
-    return {key: read_integers(parser) if parser.token.text == "[" else IntegerAttr(parser.parse_integer(), i64)}
+    if parser.token.text == "[":
+        return {key: read_integers(parser)}
+    if (number := parser.parse_optional_integer()) is None:
+        parser.raise_error(f"{name} cannot be imported")
+    return {key: IntegerAttr(number, i64)}
 
 
 def _items(parser: ExactParser, name: str, properties: dict[str, Attribute]) -> list[UnresolvedOperand]:
@@ -183,9 +187,7 @@ def _reduce(parser: Parser, name: str) -> Parts:
         body = Region(block)
     else:
         parser.parse_keyword("reducer")
-        pairs = [
-            parser.parse_comma_separated_list(parser.Delimiter.PAREN, lambda: read_argument(parser)) for _ in inputs
-        ]
+        pairs = [parser.parse_comma_separated_list(parser.Delimiter.PAREN, parser.parse_argument) for _ in inputs]
         body = parser.parse_region([argument for side in zip(*pairs, strict=True) for argument in side])
     return Parts(operands, types, {"dimensions": axes}, attributes, [body])
 

@@ -34,7 +34,7 @@ def elementwise(x, y):
 def special_functions(x):
     u = jnp.tanh(x)
     inverse = jnp.arcsin(u) + jnp.arccos(u / 2) + jnp.arctan(x) + jnp.arcsinh(x) + jnp.arccosh(2 + u) + jnp.arctanh(u)
-    errors = special.erf(x), special.erfc(4 * x), special.erfinv(u), special.gammaln(3 * x), special.digamma(3 * x)
+    errors = special.erf(x), special.erfc(4 * x), special.erfinv(u), special.gammaln(3 * x)
     return inverse + jnp.sinh(x) + jnp.cosh(x) + jnp.square(x) + jnp.exp2(x), *errors
 
 

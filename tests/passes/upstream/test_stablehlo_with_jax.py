@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import scipy.special
 from helpers.jax_programs import PROGRAMS
 from jax import lax
 from jax.scipy import special
@@ -102,11 +103,22 @@ def test_extreme_values_bit_for_bit(dtype):
     ],
 )
 def test_special_functions(name, points, dtype, tolerance):
-    import scipy.special
-
     x = np.array(points, dtype)
     found = pb.interpret(imported(getattr(special, name), x))["main"](x)
     assert_allclose(found, getattr(scipy.special, name)(x.astype(np.float64)).astype(dtype), rtol=tolerance)
+
+
+def test_the_slope_of_digamma():
+    """Against SciPy, since JAX's own is accurate to only seven digits."""
+
+    def f(x):
+        return special.digamma(x).sum()
+
+    x = np.array([-3.3, 0.315, 1.0, 40.0])
+    ours = pb.interpret(pb.Pipeline("differentiate{func=main}")(imported(f, x)))["main_grad"](x)[1]
+    assert_all_close(
+        [ours, pb.interpret(imported(jax.grad(f), x))["main"](x)], [scipy.special.polygamma(1, x)] * 2, 1e-12
+    )
 
 
 def test_ties_in_a_window_go_to_the_first():
@@ -123,7 +135,8 @@ def test_ties_in_a_window_go_to_the_first():
     "f, message",
     [
         (lambda x: x.astype(jnp.bfloat16) * 2, "bf16"),
-        (lambda x: jnp.abs(jnp.fft.fft(x)), "complex"),
+        (lambda x: jnp.abs(x * 1j), "complex"),
+        (lambda x: jnp.fft.fft(x).real, "stablehlo.fft cannot be imported"),
         (lambda x: x.astype(jnp.uint64), "cannot take or give ui64"),
         (jnp.linalg.cholesky, "lapack_dpotrf_ffi.*a routine of XLA"),
     ],
