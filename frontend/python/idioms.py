@@ -15,6 +15,7 @@ from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType
 from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, DType
 from ...dialects.core.value import Val
+from ..tracing.arrays import PlainTracer
 from ..tracing.integers import as_integer, either, is_integer
 from ..tracing.trace import builder, here
 from ..tracing.tracer import UFUNCS, Tracer, apply, as_tracer, is_traced, is_weak, promote
@@ -100,7 +101,7 @@ def _type(x: Any, *others: Any) -> Any:
     """The class that the value would have in Python."""
     if others or not isinstance(x, Tracer):
         return type(x, *others)
-    return np.ndarray if x.is_array else type(x.dtype.type(0).item()) if x.weak else x.dtype.type
+    return x.python_class
 
 
 def _isinstance(x: Any, classes: Any) -> bool:
@@ -113,6 +114,8 @@ def _isinstance(x: Any, classes: Any) -> bool:
 
 def _example(x: Any) -> Any:
     """A plain value of the class that this one would have in Python."""
+    if isinstance(x, PlainTracer):
+        return x.plain
     return x if not isinstance(x, Tracer) else np.zeros((0,) * x.ndim, x.dtype) if x.is_array else _type(x)(0)
 
 

@@ -6,6 +6,7 @@ import copy
 import functools
 import math
 import operator
+import re
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from types import BuiltinFunctionType, FunctionType, ModuleType
@@ -13,9 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from ..tracing import arrays, outside
+from ..tracing import arrays, outside, text
 from ..tracing.arrays import any_traced, held
-from ..tracing.operands import mapped
+from ..tracing.operands import leaves, mapped
 from ..tracing.outside.values import container_type
 from ..tracing.tracer import Tracer, as_operand, as_tracer, holds_tracer
 
@@ -34,16 +35,25 @@ _COMPUTE_WITH_ITEMS |= {map: slice(1, None), filter: slice(1, None), any: slice(
 
 def call_library(f: Function, args: Sequence[Any], kwargs: Mapping[str, Any], is_users: bool = False) -> Any:
     """`is_users` tells of the user's own function or class that could not be converted."""
-    owner, module = getattr(f, "__self__", None), _module_of(f)
+    module = _module_of(f)
+    result = _call(f, module, args, kwargs, is_users)
+    is_search = module == "re" or (
+        isinstance(getattr(f, "__self__", None), str | re.Pattern) and type(result) is not str
+    )
+    if is_search and any(isinstance(x, text.Placeholder) for x in leaves(args)):
+        text.refuse_use()
+    return text.formatted(result)
+
+
+def _call(f: Function, module: str, args: Sequence[Any], kwargs: Mapping[str, Any], is_users: bool) -> Any:
+    owner = getattr(f, "__self__", None)
     if module.startswith(_TRANSFORMATIONS):
         return held(f(*args, **kwargs))
     if module.startswith(_FRONTEND):
         is_plain = not module.startswith(f"{_FRONTEND}.tracing")
         args, kwargs = mapped(lambda x: as_operand(held(x)) if is_plain else held(x), (args, kwargs))
         return held(f(*args, **kwargs))
-    if isinstance(owner, np.ndarray | np.generic) and hasattr(
-        method := getattr(type(owner), f.__name__), "__objclass__"
-    ):
+    if isinstance(owner, np.ndarray | np.generic) and (method := _method_of(owner, f.__name__)):
         return arrays.call(method, held(owner), *args, **kwargs)
     if f is copy.deepcopy and len(args) == 1 and not kwargs:
         return _deep_copy(args[0])
@@ -51,7 +61,13 @@ def call_library(f: Function, args: Sequence[Any], kwargs: Mapping[str, Any], is
         return held(f(*_with_held_items(f, args), **{name: held(x) for name, x in kwargs.items()}))
     if isinstance(f, np.ufunc) and any_traced(args, kwargs):
         args = [as_tracer(mapped(held, x)) if holds_tracer(x) else x for x in args]
-    return arrays.call(f, *args, **kwargs)
+    return arrays.call(f, *map(text.for_output, args), **{name: text.for_output(x) for name, x in kwargs.items()})
+
+
+def _method_of(owner: Any, name: str) -> Function | None:
+    """NumPy's own, unless a subclass has another."""
+    method = getattr(np.ndarray if isinstance(owner, np.memmap) else type(owner), name, None)
+    return method if hasattr(method, "__objclass__") else None
 
 
 def _module_of(f: Function) -> str:
@@ -81,6 +97,9 @@ def _deep_copy(x: Any) -> Any:
 def operate(function: Function, *operands: Any) -> Any:
     """One of Python's operators. A library's object that meets an array is given the plain one."""
     operands = tuple(map(held, operands))
+    if isinstance(operands[0], str):
+        is_traced = function is operator.mod and holds_tracer(leaves(operands[1]))
+        return text.interpolated(*operands) if is_traced else text.formatted(function(*operands))
     if all(isinstance(x, _OWN_OPERANDS) for x in operands):
         return held(function(*operands))
     is_with_array = any(isinstance(x, Tracer | np.ndarray) for x in operands)

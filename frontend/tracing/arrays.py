@@ -55,8 +55,8 @@ class PlainTracer(Tracer):
         return held(self).memory.read()
 
     @property
-    def real(self) -> Any:
-        return evaluate(getattr, (self, "real")) if self.is_known else self
+    def python_class(self) -> type:
+        return type(self.plain)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -81,9 +81,8 @@ class PlainTracer(Tracer):
     def __getattr__(self, name: str) -> Any:
         if name in _ABOUT_MEMORY:
             return held(getattr(self.plain, name))
-        if name.startswith("__") or not self.is_known:
+        if name.startswith("__") or not self.is_known or (member := _member(self, name)) is None:
             return super().__getattr__(name)
-        member = getattr(type(self.plain), name, None)
         return functools.partial(call, member, self) if callable(member) else evaluate(getattr, (self, name))
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -138,8 +137,17 @@ def _while_known(name: str, known: Function) -> None:
     setattr(PlainTracer, name, method)
 
 
+def _attribute_while_known(name: str) -> None:
+    traced = getattr(Tracer, name).fget
+    setattr(PlainTracer, name, property(lambda x: evaluate(getattr, (x, name)) if x.is_known else traced(x)))
+
+
+def _member(x: PlainTracer, name: str) -> Any:
+    return getattr(np.ndarray if x.is_boxed else type(x.plain), name, None)
+
+
 def _by_numpy(name: str, x: PlainTracer, *args: Any, **kwargs: Any) -> Any:
-    if (method := getattr(type(x.plain), name, None)) is not None:
+    if (method := _member(x, name)) is not None:
         return evaluate(method, (x, *args), kwargs)
     return operator.setitem(x.plain, *args) if name == "__setitem__" else NotImplemented
 
@@ -156,6 +164,8 @@ for _name in ("reshape", "transpose", "flatten", "item"):
     _while_known(_name, functools.partial(_by_numpy, _name))
 for _function in (bool, int, float, complex, operator.index, hash, round, format, str, repr, operator.contains):
     _while_known(f"__{_function.__name__}__", functools.partial(_on_contents, _function))
+for _name in ("T", "mT", "real"):
+    _attribute_while_known(_name)
 _while_known("__reduce_ex__", functools.partial(_on_contents, lambda x, protocol: x.__reduce_ex__(protocol)))
 
 
@@ -181,7 +191,6 @@ def held(x: Any, near: Sequence[Memory] = ()) -> Any:
 
 def concrete(x: Any) -> Any:
     """With the plain values in place of known tracers, also inside lists, tuples, dicts and slices."""
-
     return mapped(lambda leaf: held(leaf).concrete() if isinstance(held(leaf), Tracer) else leaf, x)
 
 
@@ -191,9 +200,10 @@ def any_traced(args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
 
 def call(function: Function, /, *args: Any, **kwargs: Any) -> Any:
     """Calls one of NumPy's functions or methods, on operands of any kind."""
-    if any_traced(args, kwargs):
-        return _call_traced(function, *mapped(held, (args, kwargs)))
-    return evaluate(function, args, kwargs)
+    if function is np.ndarray and len(args) <= 2 and kwargs.keys() <= {"shape", "dtype", "order"}:
+        function = np.empty
+    operands = mapped(held, (args, kwargs))
+    return _call_traced(function, *operands) if any_traced(*operands) else evaluate(function, args, kwargs)
 
 
 def _is_method(function: Function) -> bool:
@@ -311,9 +321,8 @@ def _follow(function: Function, operands: Any, reads: Sequence[PlainTracer], res
         with _following():
             found = leaves(_call_traced(function, *_with_traced(reads[:1], operands)))
             values = [x.value for x in found if isinstance(x, Tracer)]
-    if not parts or [(v.static_shape, v.dtype) for v in values] != [
-        (np.shape(x), getattr(x, "dtype", None)) for x in parts
-    ]:
+    types = [(x.shape, x.dtype) for x in parts if isinstance(x, PlainTracer | np.generic)]
+    if not values or [(value.static_shape, value.dtype) for value in values] != types:
         _consume(reads)
         return result
     sources, given = frozenset[Memory]().union(*(x.memory.sources for x in reads)), iter(values)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -26,14 +28,30 @@ KEEP_C_ORDER |= {np.zeros_like, np.ones_like, np.empty_like, np.full_like}
 """As with ufuncs, their result has its axes in C's order if their operands have."""
 
 
+@functools.cache
+def position_of_out(function: Callable[..., Any]) -> int | None:
+    """Where a function other than a ufunc takes `out` among its positional arguments."""
+    if isinstance(function, np.ufunc):
+        return None
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return None
+    return next((i for i, p in enumerate(parameters) if p.name == "out" and p.kind <= p.POSITIONAL_OR_KEYWORD), None)
+
+
 def written_by(function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
     """The operands that one of NumPy's functions or methods assigns into."""
     out = kwargs.get("out", ())
     written = [*(out if isinstance(out, tuple) else [out])]
     if isinstance(function, np.ufunc):
         return [*written, *args[function.nin :]]
+    if (place := position_of_out(function)) is not None:
+        written += args[place : place + 1]
     is_method = hasattr(function, "__objclass__") or isinstance(getattr(function, "__self__", None), np.ufunc)
     writes_first = function.__name__ in _WRITE_FIRST if is_method else function in _FUNCTIONS_WRITE_FIRST
+    if function is np.ndarray.byteswap:
+        writes_first = any([*args[1:], *kwargs.values()])
     if function is np.nan_to_num:
         writes_first = not kwargs.get("copy", args[1] if len(args) > 1 else True)
     return [*written, *(args[:1] or list(kwargs.values())[:1])] if writes_first else written

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import operator
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -17,12 +18,15 @@ from ...dialects.core.operators import Operator
 from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I32, I64, DType, element_type
 from ...dialects.core.value import Val
 from .memory import Layout, Lens, Memory, constant, memory_of
-from .operands import GIVE_ARRAYS, GIVE_C_ORDER, KEEP_ARRAYS, KEEP_C_ORDER, leaves, mapped, written_by
+from .operands import GIVE_ARRAYS, GIVE_C_ORDER, KEEP_ARRAYS, KEEP_C_ORDER, leaves, mapped, position_of_out, written_by
+from .text import shown
 from .trace import builder, current, here, is_tracing
 
 F = TypeVar("F", bound=Callable[..., Any])
 NUMBERS: dict[type, DType] = {bool: BOOL, int: I64, float: F64}
 """Python's own numbers, which are weak, and the element types that hold them."""
+
+_OUR_MODULES = tuple(f"{__name__.rsplit('.', 3)[0]}.{layer}." for layer in ("frontend", "dialects", "runtime"))
 
 UFUNCS: dict[Any, Callable[..., Any]] = {}
 """By ufunc, or by name for those of other libraries."""
@@ -53,6 +57,8 @@ def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
         raise Unsupported(f"{_name_of(function)} is not supported on traced values").at(here())
     builder()
     out = kwargs.pop("out", None)
+    if (place := position_of_out(function)) is not None and len(args) == place + 1:
+        args, out = args[:place], args[place]
     try:
         result = _run(implementation, function, args, kwargs)
     except Error as error:
@@ -241,6 +247,20 @@ class Tracer:
             tsr.require((value >= -(2**31)) & (value < 2**31), "{} does not fit in int32", value, error=Overflow)
         return value.astype(dtype)
 
+    @property
+    def python_class(self) -> type:
+        """The class that the value would have in Python."""
+        return np.ndarray if self.is_array else type(self.dtype.type(0).item()) if self.weak else self.dtype.type
+
+    @property
+    def __class__(self) -> type:  # pyright: ignore[reportIncompatibleMethodOverride]
+        """`isinstance`, `match` and `singledispatch` ask this. Only the front end itself sees a tracer."""
+        frame = sys._getframe(1)
+        while frame.f_back and frame.f_globals.get("__name__") == "abc":
+            frame = frame.f_back
+        is_ours = frame.f_globals.get("__name__", "").startswith(_OUR_MODULES)
+        return type(self) if is_ours or not self.memory.home.open else self.python_class
+
     # Assignment and aliasing
 
     def assign(self, new: Tracer) -> None:
@@ -291,6 +311,14 @@ class Tracer:
     @property
     def size(self) -> Any:
         return math.prod(self.shape)
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> Any:
+        return self.size * self.itemsize
 
     @property
     def T(self) -> Tracer:
@@ -413,7 +441,7 @@ class Tracer:
         if is_tracing() and current().tentative and not self.ndim:
             self._refuse("be shown", "show a Python value")
         content = self.memory.state
-        return f"Tracer({content.type if isinstance(content, Val) else 'stale'}{', weak' * self.weak})"
+        return shown(content.type if isinstance(content, Val) else "stale", self.weak)
 
 
 class Flat:
@@ -553,6 +581,7 @@ def traceable(f: F) -> F:
             compiled = compiled or jit_on_arrays(f)
             return compiled(*args, **kwargs)
         builder()
+        args, kwargs = mapped(as_operand, (args, kwargs))
         try:
             return f(*map(_traced_if_array, args), **{name: _traced_if_array(x) for name, x in kwargs.items()})
         except Error as error:
