@@ -55,6 +55,10 @@ class PlainTracer(Tracer):
         return held(self).memory.read()
 
     @property
+    def is_known(self) -> bool:
+        return self.memory.is_known
+
+    @property
     def python_class(self) -> type:
         return type(self.plain)
 
@@ -175,9 +179,12 @@ class _Held:
     followed: int = 0
 
 
+_PLAIN = {np.ndarray, np.memmap, PlainTracer}
+
+
 def held(x: Any, near: Sequence[Memory] = ()) -> Any:
     """A plain array's tracer, which is the same each time. Anything else stays as it is, subclasses included."""
-    if type(x) not in (np.ndarray, np.memmap, PlainTracer) or (trace := ACTIVE.get()) is None:
+    if type(x) not in _PLAIN or (trace := ACTIVE.get()) is None:
         return x
     if isinstance(x, PlainTracer):  # one that another trace left behind is a plain array to this one
         if x.made_in is trace or not x.is_known:
@@ -202,6 +209,8 @@ def call(function: Function, /, *args: Any, **kwargs: Any) -> Any:
     """Calls one of NumPy's functions or methods, on operands of any kind."""
     if function is np.ndarray and len(args) <= 2 and kwargs.keys() <= {"shape", "dtype", "order"}:
         function = np.empty
+    if _is_listed(function):
+        args = tuple(list(x) if isinstance(x, deque) else x for x in args)
     operands = mapped(held, (args, kwargs))
     return _call_traced(function, *operands) if any_traced(*operands) else evaluate(function, args, kwargs)
 
@@ -243,7 +252,9 @@ def evaluate(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any] 
     operands = args, kwargs = mapped(held, (tuple(args), kwargs))
     targets = [x for x in written_by(function, args, kwargs) if isinstance(x, PlainTracer)]
     if not all(x.memory.may_change_now for x in targets):
-        return _call_traced(function, *_with_traced(targets, operands))
+        with contextlib.suppress(Unsupported):
+            return _call_traced(function, *_with_traced(targets, operands))
+        return _call_foreign(function, args, kwargs)
     known = [x for x in leaves(operands) if not isinstance(x, _INERT)]
     if not all(isinstance(x, PlainTracer) and x.is_known for x in known):
         return _call_foreign(function, args, kwargs)
@@ -261,7 +272,7 @@ def evaluate(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any] 
     if result is NotImplemented:
         return result
     for target in targets:
-        target.memory.root.write(Known(sources, updated.ssa) if updated else Known())
+        target.memory.root.write(Known() if updated is None else Known(sources, updated.ssa))
     near = [x.memory for x in known]
     result = _results(result, lambda x: held(x, near))
     if isinstance(result, PlainTracer) and known and args and args[0] is known[0] and result is not args[0]:

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from xdsl.ir import SSAValue
 
+from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadValue, Unsupported
 from ...dialects.core.types import Array, element_type
 from ...dialects.core.value import Val
@@ -71,6 +72,20 @@ class Lens:
     """The caller's arrays that must be dense for this to be a view at all."""
 
 
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """Of a variable that control flow has carried, and that may be another whole array.
+
+    Assignments go to the variable alone, which keeps them cheap. The other array looks there when it is read.
+    """
+
+    which: Val
+    """The number of the candidate that it is, or 0."""
+    among: Mapping[Memory, int]
+    initial: Val
+    was_ahead: bool
+
+
 Origin = tuple[Callable[..., Any], "Memory", Sequence[Any], Mapping[str, Any]]
 """The call that made a view: the function, the array, and the other arguments."""
 
@@ -83,6 +98,8 @@ class Memory:
         "_home",
         "array",
         "assignments",
+        "choice",
+        "choosers",
         "is_outside",
         "layout",
         "lens",
@@ -97,6 +114,9 @@ class Memory:
         self.array = array
         """The plain array or scalar that it began as."""
         self.assignments = 0
+        self.choice: Choice | None = None
+        self.choosers: tuple[Memory, ...] = ()
+        """The variables that have this array among their candidates."""
         self.is_outside = False
         """Whether it is a plain array that outlives the call."""
         self.layout: Layout | None = None
@@ -121,17 +141,63 @@ class Memory:
 
     def overlapping(self) -> set[Memory]:
         """Every live array that this one may overlap, itself included."""
-        return {self.root, *(twin for twin in self.root.twins if twin.home.open)}
+        family = {self.root, *self.root.candidates()}
+        pending = [self.root]
+        while pending:
+            pending += (fresh := set(pending.pop().live_choosers()) - family)
+            family |= fresh
+        return family | {twin for twin in self.root.twins if twin.home.open}
 
     def may_overlap(self, others: set[Memory]) -> None:
         for other in others - {self, *self.twins}:
             self.twins, other.twins = (*self.twins, other), (*other.twins, self)
 
+    # Variables that may be this array
+
+    def choose(self, choice: Choice) -> None:
+        self.choice = choice
+        for candidate in choice.among:
+            candidate.choosers = (*candidate.live_choosers(), self)
+
+    def live_choosers(self) -> list[Memory]:
+        return [chooser for chooser in self.choosers if chooser.home.open]
+
+    def candidates(self) -> set[Memory]:
+        """All the arrays that this variable may be."""
+        found, pending = set[Memory](), [self]
+        while pending:
+            if choice := pending.pop().choice:
+                pending += choice.among.keys() - found
+                found.update(choice.among)
+        return found
+
+    @property
+    def is_ahead(self) -> bool:
+        """Whether this variable may hold newer contents than its candidates."""
+        if self.choice is None:
+            return False
+        is_changed = self.state is not self.choice.initial and (self.assignments or isinstance(self.state, Val))
+        return self.choice.was_ahead or bool(is_changed) or self.is_behind
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self.choosers) and any(chooser.is_ahead for chooser in self.live_choosers())
+
+    def _latest(self, own: Val, found: dict[Memory, Val]) -> Val:
+        """One that is stale and was never assigned into still tells what it began with, unless another knows better."""
+        for chooser in sorted(self.live_choosers(), key=lambda chooser: isinstance(chooser.state, Val)):
+            if (choice := chooser.choice) and chooser.is_ahead:
+                if chooser not in found:
+                    is_unassigned = isinstance(chooser.state, Unknown) and not chooser.assignments
+                    found[chooser] = chooser._latest(choice.initial if is_unassigned else chooser._own(), found)
+                own = _if_equal(choice.which, choice.among[self], found[chooser], own)
+        return own
+
     # Known contents
 
     @property
     def is_known(self) -> bool:
-        return self.array is not None and isinstance(self.root.state, Known)
+        return self.array is not None and isinstance((root := self.root).state, Known) and not root.is_behind
 
     @property
     def sources(self) -> frozenset[Memory]:
@@ -146,7 +212,8 @@ class Memory:
     @property
     def may_change_now(self) -> bool:
         """Whether NumPy itself may assign into the plain array, since that happens exactly once in each call."""
-        return self.is_known and not self.root.is_outside and self.root.home is current().scope
+        root = self.root
+        return self.is_known and not root.is_outside and root.home is current().scope and not root.live_choosers()
 
     def consume(self) -> Array | np.generic:
         """The plain array, for a use that the compiled code will not follow."""
@@ -177,7 +244,9 @@ class Memory:
                 return current().builder.wrap(known.followed or arrays.argument(self).argument)
             if root.array is not None and root.array.dtype == self.array.dtype:
                 return self.lens.read(root.read())
-        return constant(np.asarray(self.consume()))
+        for source in self.sources:
+            arrays.consume(source)
+        return constant(np.asarray(self.array))
 
     # Reading and writing
 
@@ -191,19 +260,23 @@ class Memory:
         return current().builder.wrap(value.ssa)
 
     def read(self) -> Val:
-        state = self.root.state
+        if type(self.state) is Val and self._home.open and not (self.lens or self.choosers):
+            return self.state
+        root = self.root
         if not self.home.open:
             message = f"a traced value escaped from {self.home.what}; return it instead of storing it outside"
             raise BadValue(message).at(here())
-        if isinstance(state, Known) and self.array is not None:
-            return self._known_value(state)
-        if self.lens and state is not self.lens.seen:
+        if self.lens and self.array is not None and isinstance(root.state, Known) and not root.is_behind:
+            return self._known_value(root.state)
+        if self.lens and (root.state is not self.lens.seen or root.is_behind):
             plain_arrays().assumed_dense |= self.lens.assumed
             return self.lens.read(self.lens.base.read())
+        return self._latest(self._own(), {}) if self.choosers else self._own()
+
+    def _own(self) -> Val:
         if isinstance(self.state, Unknown):
             raise BadValue(self.state.reason).at(here())
-        assert isinstance(self.state, Val)
-        return self.state
+        return self._known_value(self.state) if isinstance(self.state, Known) else self.state
 
     def write(self, value: Val | Known) -> None:
         if self.lens:
@@ -212,24 +285,54 @@ class Memory:
             assert isinstance(value, Val)
             plain_arrays().assumed_dense |= self.lens.assumed
             return self.lens.base.write(self.lens.write(self.lens.base.read(), value))
-        for twin in self.overlapping() - {self}:
-            twin.replace(STALE)
+        for candidate in self.candidates():
+            candidate._journals()
+        for twin in self.twins:
+            if twin.home.open:
+                twin.replace(STALE)
+                current().has_doubted = True
+        self._assign(value)
+
+    def _assign(self, value: Val | Known) -> None:
+        for chooser in self.live_choosers():
+            if (choice := chooser.choice) and (chooser.is_ahead or isinstance(chooser.state, Val)):
+                assert isinstance(value, Val)
+                chooser._assign(_if_equal(choice.which, choice.among[self], value, chooser.read()))
         self.replace(value)
         self.assignments += 1
 
     def replace(self, state: State) -> None:
+        for journal in self._journals():
+            journal.setdefault(self, self.state)
+        if self.array is not None and not isinstance(state, Known):
+            plain_arrays().traced.add(self)
+        self.state = state
+
+    def _journals(self) -> list[dict[Memory, State]]:
+        """Those of the scopes that an assignment leaves on its way home. It raises if one may not be left."""
         if self.readonly:
             raise BadValue(f"cannot assign into {self.readonly}; take a .copy() first").at(here())
-        scope, home = current().scope, self.home
+        scope, home, journals = current().scope, self.home, []
         while scope is not home:
             if scope is None or scope.journal is None:
                 what = scope.what if scope else "another trace"
                 raise BadValue(f"cannot assign into an array that {what} captured; pass it in and return it").at(here())
-            scope.journal.setdefault(self, self.state)
+            journals.append(scope.journal)
             scope = scope.parent
-        if self.array is not None and not isinstance(state, Known):
-            plain_arrays().traced.add(self)
-        self.state = state
+        return journals
+
+
+def _if_equal(which: Val, number: int, chosen: Val, otherwise: Val) -> Val:
+    """With the shape of `otherwise`, which `chosen` has only if it is chosen."""
+    b = builder()
+
+    def taken() -> list[Val]:
+        return [b.coerce(tsr.with_shape(chosen, otherwise.shape), otherwise.type)]
+
+    def make() -> Val:
+        return tsr.with_shape(b.if_(tsr.eq(which, number), taken, lambda: [otherwise])[0], otherwise.shape)
+
+    return b.shared((which, number, chosen, otherwise), make)
 
 
 @dataclass

@@ -15,6 +15,7 @@ _WRITE_FIRST = {"at", "fill", "sort", "partition", "put", "resize", "setfield", 
 _WRITE_FIRST |= {f"__{name}__" for name in _IN_PLACE.split()}
 _FUNCTIONS_WRITE_FIRST = {operator.setitem, np.copyto, np.put, np.place, np.putmask, np.put_along_axis}
 _FUNCTIONS_WRITE_FIRST |= {np.fill_diagonal}
+_NESTS = {tuple, list, dict}
 _NUMBERS = {bool, int, float}
 
 GIVE_ARRAYS = {np.array, np.asarray, np.asanyarray, np.copy, np.where, np.broadcast_to, np.tensordot}
@@ -66,7 +67,7 @@ def mapped(change: Callable[[Any], Any], x: Any, copies: list[tuple[Any, Any]] |
     if cls is slice:
         bounds = x.start, x.stop, x.step
         return x if (new := mapped(change, bounds)) is bounds else slice(*new)
-    if cls not in (tuple, list, dict) and not (issubclass(cls, tuple) and hasattr(cls, "_make")):
+    if not _is_nest(cls):
         return change(x)
     old = x.values() if cls is dict else x
     if _NUMBERS.issuperset(map(type, old)):
@@ -83,7 +84,18 @@ def mapped(change: Callable[[Any], Any], x: Any, copies: list[tuple[Any, Any]] |
 
 
 def leaves(x: Any) -> list[Any]:
-    """What `mapped` would change."""
+    """What lies in tuples, lists, dicts and slices, but for Python's numbers."""
+    cls = type(x)
+    if cls is slice:
+        return leaves((x.start, x.stop, x.step))
+    if not _is_nest(cls):
+        return [x]
     found: list[Any] = []
-    mapped(lambda leaf: found.append(leaf) or leaf, x)
+    for item in x.values() if cls is dict else x:
+        if (cls := type(item)) not in _NUMBERS:
+            found += leaves(item) if cls is slice or _is_nest(cls) else (item,)
     return found
+
+
+def _is_nest(cls: type) -> bool:
+    return cls in _NESTS or (issubclass(cls, tuple) and hasattr(cls, "_make"))

@@ -75,7 +75,7 @@ def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
 
 def _run(implementation: Callable[..., Any], function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """Known arrays are passed as plain ones, unless they can follow an array from outside."""
-    if not (known := [x for x in leaves((args, kwargs)) if isinstance(x, Tracer) and x.is_known]):
+    if not (known := [x for x in leaves((*args, *kwargs.values())) if isinstance(x, Tracer) and x.is_known]):
         return implementation(*args, **kwargs)
     targets = written_by(function, args, kwargs)
     takes_sizes = not isinstance(function, np.ufunc) and function not in (operator.getitem, operator.setitem, np.where)
@@ -92,7 +92,7 @@ def _run(implementation: Callable[..., Any], function: Any, args: Sequence[Any],
         first = operands(follow=True)
         return implementation(*first[0], **first[1])
     except Error:
-        if not any(x.is_known and x.memory.sources for x in known):
+        if not any(x.memory.root.is_outside or x.memory.sources for x in known if x.is_known):
             raise
     second = operands(follow=False)
     return implementation(*second[0], **second[1])
@@ -102,7 +102,7 @@ def as_operand(x: Any, may_be_size: bool = True) -> Any:
     """For our own functions: a known tracer's plain value, unless the tracer would follow an array from outside."""
     if not (isinstance(x, Tracer) and x.is_known):
         return x
-    follows = x.memory.root.is_outside or x.memory.sources
+    follows = (x.memory.root.is_outside or x.memory.sources) and x.dtype in ELEMENT_TYPES
     return x if follows and not (may_be_size and not x.ndim and x.dtype.kind != "f") else x.concrete()
 
 
@@ -220,7 +220,7 @@ class Tracer:
     @property
     def is_known(self) -> bool:
         """Whether its value is at hand while tracing."""
-        return self.memory.is_known
+        return False
 
     def concrete(self) -> Any:
         """Its plain value if that is known, for a use that compiled code will not follow."""
@@ -419,7 +419,7 @@ class Tracer:
         raise NeedsValue(f"a traced value ({self.value.type}) cannot {use}; {remedy}").at(here())
 
     def __bool__(self) -> bool:
-        remedy = "use pb.cond or pb.while_loop, or define the function in a file outside site-packages (pip install -e)"
+        remedy = "use pb.cond or pb.while_loop, or move the test into a function that is"
         self._refuse("be tested in code that is not converted", remedy)
 
     def __index__(self) -> int:
@@ -494,13 +494,9 @@ def holds_tracer(x: Any) -> bool:
 
 
 _CHANGE_NO_RESULT = {
-    "__new__",
-    "__init__",
-    "__doc__",
-    "__repr__",
-    "__str__",
-    "__array_finalize__",
-    "__array_priority__",
+    f"__{name}__"
+    for name in "new init doc module dict weakref slots repr str format reduce reduce_ex setstate class_getitem "  # noqa: SIM905
+    "array_finalize array_priority array_wrap".split()
 }
 
 

@@ -21,6 +21,7 @@ from .forms import Form
 from .kept import Kept
 from .memory import STALE, Layout, Memory, Unknown, plain_arrays
 from .operands import mapped
+from .sharing import settle
 from .trace import Capture, Scope, current, here
 from .tracer import Tracer, UpdatedScalars, as_tracer
 
@@ -127,6 +128,7 @@ class Entry:
         """The values of the function's result, and then those that its caller needs besides."""
         arrays = plain_arrays()
         arrays.require_unchanged()
+        settle(current().scope)
         self._values = form.values()
         self._count = len(self._values)
         items = [held(leaf.item) for leaf in form.leaves if leaf.varies]
@@ -135,7 +137,11 @@ class Entry:
         for memory in changed + [memory for memory in arrays.outside if not memory.is_known]:
             if isinstance(memory.state, Unknown):
                 _refuse_uncertain()
-            self._targets[memory] = own[memory] if memory in own else self._further(memory.read())
+            self._targets[memory] = (
+                own[memory]
+                if memory in own
+                else self._further(memory.state if isinstance(memory.state, Val) else memory.read())
+            )
         self._dense = arrays.assumed_dense
         for memory in arrays.outside if self._targets or self._dense else ():  # which may overlap those
             self._keep(memory)
@@ -228,6 +234,7 @@ class Lent:
 
     def leave(self, scope: Scope) -> list[Val]:
         """The new contents of all that the function assigned into."""
+        settle(scope)
         values: list[Val] = []
         overwritten: set[Memory] = set()
         for i, parameter, before, assignments in self._parameters:
