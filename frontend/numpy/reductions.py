@@ -9,7 +9,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.core.errors import BadValue, Unsupported
+from ...dialects.core.errors import BadValue, Unsupported, ZeroDivision
 from ...dialects.core.types import BOOL, I64
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
 from .common import along, axes_of, axis_of, floating, fresh, static, strong
@@ -152,21 +152,25 @@ def average(a: ArrayLike, axis: Axes = None, weights: ArrayLike | None = None, *
         tsr.require(axis is not None and weights.ndim == 1, "weights of another rank must be a vector, with an axis")
         weights = weights[(..., *[None] * (x.ndim - 1 - axis_of(axis, x.ndim)))]
     weights = np.broadcast_to(weights, x.shape)
-    return sum_(x * weights, axis, keepdims=keepdims) / sum_(weights, axis, keepdims=keepdims)
+    total = sum_(weights, axis, keepdims=keepdims)
+    tsr.require(as_tracer(total != 0).value.min(), "the weights sum to zero", error=ZeroDivision)
+    return sum_(x * weights, axis, keepdims=keepdims) / total
 
 
 @implements(np.nansum)
 def nansum(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Tensor:
-    return sum_(a, axis, dtype, keepdims=keepdims, where=a == a)
+    x = as_tracer(a)
+    return sum_(x, axis, dtype, keepdims=keepdims, where=x == x)
 
 
 @implements(np.nanmean)
 def nanmean(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Tensor:
-    return mean(a, axis, dtype, keepdims=keepdims, where=a == a)
+    x = as_tracer(a)
+    return mean(x, axis, dtype, keepdims=keepdims, where=x == x)
 
 
 def _extreme_of_numbers(op: type[graph.Reduction], a: Tensor, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
-    if a.dtype.kind != "f":
+    if (a := as_tracer(a)).dtype.kind != "f":
         return _extreme(op, a, axis, keepdims=keepdims)
     found = _extreme(op, np.where(a == a, a, -math.inf if op is graph.MaxOp else math.inf), axis, keepdims=keepdims)
     return np.where(any_(a == a, axis, keepdims=keepdims), found, math.nan)

@@ -63,7 +63,7 @@ def quantile(
         below = as_tracer(np.floor(place), I64)
         low, high = rows[below], rows[np.minimum(below + 1, last)]
         if as_tracer(q).dtype.kind != "f":  # NumPy takes the ends as they are
-            return as_tracer(low, np.result_type(rows, shares))
+            return low
         t = as_tracer(place - below, np.result_type(rows, shares))[(..., *[None] * (rows.ndim - 1))]
         return np.where(t < 0.5, low, high) + (high - low) * np.where(t < 0.5, t, t - 1)  # from the nearer one
 

@@ -1,5 +1,6 @@
 """NumPy's functions on traced arrays give what they give on plain ones: values, shapes and element types."""
 
+import contextlib
 import inspect
 import itertools
 import warnings
@@ -10,7 +11,7 @@ from helpers.operators.harness import THOROUGH
 from numpy.lib.stride_tricks import sliding_window_view
 
 import pullback as pb
-from pullback.frontend.tracing.tracer import FUNCTIONS, UFUNCS
+from pullback.frontend.tracing.tracer import _SAME_AS_FUNCTION, FUNCTIONS, UFUNCS
 
 rng = np.random.default_rng(0)
 ARRAYS = {
@@ -47,6 +48,7 @@ EXPRESSIONS = """
     np.mean(i), t.mean((0, 2)), np.mean(b), np.mean(m, where=b), np.average(m), np.average(m, 0, u)
     np.var(m), t.var(1, ddof=1), np.std(i), np.std(t, -1, ddof=2, keepdims=True)
     np.nansum(odd[:2]), np.nanmean(odd[:2]), np.nanmax(odd[:3]), np.nanmin(odd[:, None], 1), np.nanmin(i)
+    np.quantile(u, [0, 1])
     np.cov(m), np.cov(v, i, bias=True), np.cov(m, rowvar=False, ddof=2), np.cov(u)
     [np.linalg.matrix_power(m[:, :3], n) for n in (0, 1, 5, -2)]
     [np.linalg.norm(m, ord, 1) for ord in (None, 2, 1, 0, 3, np.inf, -np.inf)], np.linalg.norm(t), np.linalg.norm(i)
@@ -176,6 +178,28 @@ def test_every_function_is_tried(request):
     assert {f.__name__ for f in ours if f.__name__ not in text} == {"getitem", "setitem"}
 
 
+RENAMED = {"a_min": "min", "a_max": "max", "other": "b"}
+
+
+def positional_names(f):
+    """After the first, which is the array itself in a method. Of `*rest`, nothing can be misread."""
+    found = list(inspect.signature(f).parameters.values())[1:]
+    return [RENAMED.get(p.name, p.name) for p in found if p.kind <= p.POSITIONAL_OR_KEYWORD]
+
+
+def test_an_argument_given_by_position_is_read_as_numpy_reads_it():
+    compared = 0
+    for function, meaning in FUNCTIONS.items():
+        if getattr(function, "__module__", "") in ("numpy", "numpy.linalg") and function is not np.arange:
+            method = getattr(np.ndarray, function.__name__, None) if function.__name__ in _SAME_AS_FUNCTION else None
+            for theirs in filter(None, [function, method]):
+                with contextlib.suppress(ValueError):  # older releases have no signatures for what is written in C
+                    ours = positional_names(meaning)
+                    assert ours == positional_names(theirs)[: len(ours)], theirs
+                    compared += 1
+    assert compared > 80
+
+
 @pytest.mark.parametrize(
     "ufunc", [u for u in UFUNCS if isinstance(u, np.ufunc) and not u.signature], ids=lambda ufunc: ufunc.__name__
 )
@@ -288,6 +312,8 @@ def test_static_extents_stay_static():
         ("v[0, 0]", IndexError, "cannot take 2 indices"),
         ("v[v]", IndexError, "integers or booleans"),
         ("v[np.ones(4, bool)]", IndexError, "a mask of the shape"),
+        ("np.average(v, weights=0 * v)", ZeroDivisionError, "the weights sum to zero"),
+        ("m.max(0, None, True)", NotImplementedError, "positional arguments"),
         ("m @ m", ValueError, "5 is not 3"),
         ("x = m.copy(); np.broadcast_to(x, t.shape)[0] = 1", ValueError, "cannot assign through this view"),
         ("x = m.copy(); x.T.reshape(-1)[0] = 1; x + 1", ValueError, "may share memory"),
