@@ -82,6 +82,8 @@ def section(module, classes):
 
 
 def numpy_name(function):
+    if getattr(function, "__module__", None) in ("math", "builtins"):
+        return None
     if isinstance(owner := getattr(function, "__self__", None), np.ufunc):
         return None if function.__name__ == "outer" else f"{owner.__name__}.{function.__name__}"
     if getattr(np.linalg, function.__name__, None) is function:

@@ -17,9 +17,10 @@ from ..dialects import autodiff
 from ..dialects import tensor as tsr
 from ..dialects.core.errors import BadType, BadValue, named
 from ..dialects.core.operators import Composite
-from ..dialects.graph.data import ConstructOp, MatchOp
+from ..dialects.graph.data import ConstructOp
 from ..dialects.graph.functions import Calling, FunctionOp, LambdaOp
 from ..dialects.graph.loops import ScanOp
+from ..dialects.graph.patterns import MatchOp
 from ..dialects.syntax.text import to_text
 from ..dialects.tensor.kernel import KernelOp
 from ..passes.autodiff.differentiate import Differentiate
@@ -27,6 +28,7 @@ from ..passes.manager.pipeline import PassGroup
 from ..passes.manager.pipeline import Pipeline as Pipeline
 from ..passes.manager.registry import PRECONDITIONS, register_pass
 from ..passes.normalize.core_form import FirstOrder
+from ..passes.normalize.specialize import Specialize, is_unspecialized
 from ..passes.optimize.convolutions import LowerConvolutions
 from ..passes.optimize.fuse import Fuse
 from ..passes.optimize.layouts import AssignLayouts
@@ -53,6 +55,7 @@ def _any(*kinds: type[Operation]) -> Callable[[Operation], bool]:
 
 
 STAGES: dict[type[ModulePass], Callable[[Operation], bool]] = {
+    Specialize: is_unspecialized,
     ImportUpstream: is_foreign,
     Differentiate: _any(autodiff.Derivative, autodiff.VmapOp),
     FirstOrder: _any(Composite, Calling, LambdaOp, FunctionOp, ConstructOp, MatchOp, ScanOp),
@@ -66,7 +69,7 @@ STAGES: dict[type[ModulePass], Callable[[Operation], bool]] = {
 
 @dataclass(frozen=True)
 class LowerToLoops(PassGroup):
-    """Runs every stage, from import-upstream to emit-loops."""
+    """Runs every stage, from specialize to emit-loops."""
 
     name = "lower-to-loops"
     winograd: bool = True
@@ -88,7 +91,7 @@ def _require_earlier_stages(stage: type[ModulePass], module: ModuleOp) -> None:
 
 for _stage in *STAGES, LowerToLoops:
     register_pass(_stage)
-    if _stage not in (ImportUpstream, Differentiate, LowerToLoops):  # these begin by importing
+    if _stage not in (Specialize, ImportUpstream, Differentiate, LowerToLoops):  # these begin by importing
         PRECONDITIONS[_stage] = partial(_require_earlier_stages, _stage)
 
 

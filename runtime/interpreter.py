@@ -27,6 +27,7 @@ from ..dialects.core.types import I64, AdtType, Array, RefType, layout_of
 from ..dialects.core.verify import symbols_of
 from ..dialects.graph import data, functions, loops, references
 from ..dialects.graph.control import IfOp
+from ..dialects.graph.patterns import BINDING, MatchOp, Pattern
 from .values import Data, Recursion, unwind
 
 DEEPEST_CALL = 250_000
@@ -132,10 +133,10 @@ class Interpreter:
                 return (yield from _loop(op, operands, lambda block, xs: self.run(block, xs, frame, depth)))
             case func.CallOp():
                 return (yield self.run(self.body_of(op.callee.string_value()), operands, {}, _deeper(depth)))
-            case data.MatchOp():
-                value, cases = operands[0], op.cases
-                block = cases[value.constructor if value.constructor in cases else data.WILDCARD]
-                return (yield self.run(block, value.fields, frame, depth))
+            case MatchOp():
+                fits = ((op.block(i), _bound(pattern, operands[0])) for i, pattern in enumerate(op.patterns))
+                block, bound = next((block, bound) for block, bound in fits if bound is not None)
+                return (yield self.run(block, bound, frame, depth))
             case functions.LambdaOp():
                 return [Closure(op.body, {value: frame[value] for value in functions.free_values(op)})]
             case functions.ApplyOp() | autodiff.CheckpointOp() | autodiff.CustomVjpOp():
@@ -272,6 +273,16 @@ def _nested(types: Iterable[Attribute], flat: Iterator[Any]) -> list[Any]:
             type = type.content
         values.append(tuple(_nested(type.types, flat)) if isinstance(type, TupleType) else next(flat))
     return values
+
+
+def _bound(pattern: Pattern, value: Any) -> list[Any] | None:
+    """The parts of the value that the pattern names, if it fits."""
+    if isinstance(pattern, str):
+        return [value] if pattern == BINDING else []
+    if isinstance(value, Data) and value.constructor != pattern.head:
+        return None
+    parts = list(map(_bound, pattern.fields, value.fields if isinstance(value, Data) else value))
+    return None if any(part is None for part in parts) else [x for part in parts for x in part or ()]
 
 
 def _unpack(value: Any, variant: str) -> list[Any]:

@@ -10,13 +10,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from xdsl.dialects.builtin import TensorType, TupleType
+from xdsl.ir import Attribute
 
 from ..dialects.core.errors import BadFile, BadValue, MissingFile
-from ..dialects.core.types import Array
+from ..dialects.core.types import AdtType, Array, layout_of, leaves
+from ..dialects.graph.data import Symbols, constructors_of
 from ..runtime.values import Data
 from .console import write_outputs
 
 NAMES = {"true": True, "false": False, "inf": math.inf, "nan": math.nan}
+DRAWN_DEPTH = 3
 FORMS = "a .npy or .npz file, a number, a list such as [1.0,2.0], a tuple such as (1.0,'x.npy'), or Cons(1.0,Nil())"
 
 
@@ -33,6 +37,27 @@ def read_arguments(words: Sequence[str]) -> list[Any]:
                 raise BadValue(f"cannot read {word[:80]!r}: expected {FORMS}", "--input") from None
             arguments += _load(word)
     return arguments
+
+
+def draw_arguments(types: Sequence[Attribute], symbols: Symbols, seed: int) -> list[Any]:
+    """Floats lie between 0.1 and 0.9, where most functions are defined. Integers are 1 or 2, and every `?` is 3."""
+    rng = np.random.default_rng(abs(seed))
+
+    def draw(type: Attribute, depth: int) -> Any:
+        if isinstance(type, TupleType):
+            return tuple(draw(field, depth) for field in type.types)
+        if isinstance(type, TensorType):
+            static, dtype = layout_of(type)
+            unit = rng.uniform(0.1, 0.9, [3 if n is None else n for n in static])
+            return np.asarray({"f": unit, "i": unit + 1.5, "b": unit < 0.5}[dtype.kind], dtype)
+        if not isinstance(type, AdtType) or depth > 4 * DRAWN_DEPTH:
+            raise BadValue(f"cannot draw a value of the type {type}; give the arguments", "--input")
+        constructors = constructors_of(type, symbols)
+        choose = max if depth < DRAWN_DEPTH else min  # first grow, then end
+        name = choose(constructors, key=lambda c: sum(isinstance(t, AdtType) for t in leaves(*constructors[c])))
+        return Data(name, *(draw(field, depth + 1) for field in constructors[name]))
+
+    return [draw(type, 0) for type in types]
 
 
 def _literal(node: ast.expr) -> Any:

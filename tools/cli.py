@@ -11,12 +11,13 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.core.errors import BadValue, Error, describe, named, suggest
+from ..dialects.core.verify import symbols_of
 from ..lowering.stages import Pipeline
 from ..passes.rewriting.call_graph import functions_of, is_public
 from ..passes.upstream.importer import imported
 from ..runtime import program
 from . import draw
-from .arrays import FORMS, read_arguments, save_results, show_results
+from .arrays import FORMS, draw_arguments, read_arguments, save_results, show_results
 from .console import ArgumentParser, exit_status, read_input, read_module, report, write_outputs
 
 
@@ -82,7 +83,9 @@ def _check_grad(module: ModuleOp, function: func.FuncOp, options: Namespace) -> 
     from ..frontend.transforms.checking import check_module_grad  # only now, since it loads the whole frontend
 
     module, name = imported(module), function.sym_name.data
-    arguments = program.interpret(module)[name].signature.convert(read_arguments(options.input))
+    takes = functions_of(module)[name].function_type.inputs.data
+    given = read_arguments(options.input) if options.input else draw_arguments(takes, symbols_of(module), options.seed)
+    arguments = program.interpret(module)[name].signature.convert(given)
     try:
         outcome = check_module_grad(module, name, arguments, options.order, options.wrt, rtol=options.rtol)
     except Error as error:
@@ -151,6 +154,7 @@ def _argument_parser() -> ArgumentParser:
     sub = add("check-grad", _check_grad, "compare a function's derivatives with finite differences")
     sub.add_argument("--order", type=int, default=1, help="check derivatives up to this order (default: 1)")
     sub.add_argument("--wrt", type=positions, help="the arguments to vary, such as 0,2 (default: all floats)")
+    sub.add_argument("--seed", type=int, default=0, help="for the inputs that are drawn if none are given")
     sub.add_argument("--rtol", type=float, default=1e-5, help="the relative tolerance (default: 1e-5)")
 
     add("profile", _profile, "time each kernel of a function")

@@ -9,3 +9,6 @@ LARGEST_TENSOR = 2**48
 """Elements, counting only the extents that the type states."""
 LARGEST_CONSTANT = 2**28
 """Elements of one literal."""
+
+LONGEST_INSTANCE = 2000
+"""Characters of one type argument, written out."""

@@ -9,9 +9,19 @@ from typing import Any, TypeAlias, cast
 
 import numpy as np
 from xdsl.dialects import builtin
-from xdsl.dialects.builtin import DYNAMIC_INDEX, FunctionType, SymbolRefAttr, TensorType, TupleType
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    ArrayAttr,
+    FunctionType,
+    StringAttr,
+    SymbolRefAttr,
+    TensorType,
+    TupleType,
+)
 from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
+from xdsl.parser import AttrParser
+from xdsl.printer import Printer
 
 from .errors import BadType
 
@@ -34,10 +44,38 @@ TYPICAL_EXTENT = 64
 
 @irdl_attr_definition
 class AdtType(ParametrizedAttribute, TypeAttribute):
-    """A value of the algebraic data type that `graph.data` declares under this name."""
+    """A value of the algebraic data type that `graph.data` declares under this name, for these type arguments."""
 
     name = "graph.adt"
     symbol: SymbolRefAttr
+    arguments: ArrayAttr[Attribute]
+
+    def __init__(self, symbol: SymbolRefAttr, arguments: Sequence[Attribute] = ()) -> None:
+        super().__init__(symbol, ArrayAttr(arguments))
+
+    @classmethod
+    def parse_parameters(cls, parser: AttrParser) -> Sequence[Attribute]:
+        listed = parser.parse_paramattr_parameters()
+        return [*listed[:1], ArrayAttr(listed[1:])]
+
+    def print_parameters(self, printer: Printer) -> None:
+        printer.print_paramattr_parameters([self.symbol, *self.arguments])
+
+
+@irdl_attr_definition
+class VarType(ParametrizedAttribute, TypeAttribute):
+    """`!graph.var<T>`: a parameter of a generic function or data type."""
+
+    name = "graph.var"
+    variable: StringAttr
+
+    @classmethod
+    def parse_parameters(cls, parser: AttrParser) -> Sequence[Attribute]:
+        with parser.in_angle_brackets():
+            return [StringAttr(parser.parse_identifier())]
+
+    def print_parameters(self, printer: Printer) -> None:
+        printer.print_string(f"<{self.variable.data}>")
 
 
 @irdl_attr_definition

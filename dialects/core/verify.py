@@ -21,10 +21,12 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
 
+from ..graph.data import declaration_of
 from .errors import BadType, BadValue, Error, Unsupported, named, suggest
+from .generics import instantiated, variables
 from .limits import HIGHEST_RANK, LARGEST_TENSOR
 from .operators import Op
-from .types import AdtType, RefType, layout_of, spell
+from .types import AdtType, RefType, VarType, layout_of, spell
 
 TENSOR_LEVEL = ("graph.", "tsr.", "autodiff.")
 
@@ -55,6 +57,7 @@ class _Verifier:
     def __init__(self, symbols: Mapping[str, Operation]) -> None:
         self.symbols = symbols
         self.visible: set[SSAValue] = set()
+        self.variables: list[Attribute] = []
         self.good_types: set[tuple[Attribute, bool]] = set()
 
     def run(self, module: ModuleOp) -> None:
@@ -77,6 +80,8 @@ class _Verifier:
             raise error.at(named(op.location, op.name)) from None
 
     def visit(self, op: Operation) -> Iterator[Operation]:
+        if isinstance(op, func.FuncOp):
+            self.enter(op)
         for i, operand in enumerate(op.operands):
             if operand not in self.visible:
                 name = f"%{operand.name_hint}" if operand.name_hint else f"operand {i}"
@@ -133,8 +138,13 @@ class _Verifier:
         if (check_symbols := getattr(op, "check_symbols", None)) is not None:
             check_symbols(self.symbols)
 
+    def enter(self, function: func.FuncOp) -> None:
+        if (own := variables(function.function_type)) != self.variables:
+            self.variables, self.good_types = own, set()
+
     def check_signature(self, function: func.FuncOp) -> None:
         _verify_upstream(function)
+        self.enter(function)
         type = function.function_type
         self.check_type(type, strict=False)
         if not function.body.blocks and any(isinstance(t, TensorType) for t in (*type.inputs, *type.outputs)):
@@ -150,8 +160,9 @@ class _Verifier:
         if not isinstance(callee := self.symbols.get(name), func.FuncOp):
             raise BadValue(f"there is no function @{name}{suggest(name, self.symbols.keys() - {name})}")
         type = callee.function_type
-        if type.inputs.data != tuple(call.operand_types) or type.outputs.data != tuple(call.result_types):
-            found = FunctionType.from_lists(call.operand_types, call.result_types)
+        if type.inputs.data == tuple(call.operand_types) and type.outputs.data == tuple(call.result_types):
+            return
+        if instantiated(type, found := FunctionType.from_lists(call.operand_types, call.result_types)) != found:
             raise BadType(f"@{name} has the type {type}, but is called as {found}")
 
     def check_type(self, type: Attribute, strict: bool) -> None:
@@ -170,9 +181,11 @@ class _Verifier:
             case RefType():
                 self.check_type(type.content, strict=True)
             case AdtType():
-                name = type.symbol.string_value()
-                if name not in self.symbols or self.symbols[name].name != "graph.data":
-                    raise BadType(f"there is no data type @{name}{suggest(name, self.symbols.keys() - {name})}")
+                declaration_of(type, self.symbols)
+                for argument in type.arguments:
+                    self.check_type(argument, strict=True)
+            case VarType() if type not in self.variables:
+                raise BadType(f"{type} is not in the signature of its function, so no call could say what it is")
             case _ if type.name == "unranked_tensor":
                 raise BadType(f"a tensor needs a rank, and {type} has none")
             case _ if strict and not type.name.startswith(TENSOR_LEVEL):

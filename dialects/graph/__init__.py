@@ -13,6 +13,7 @@ from .linalg import *  # noqa: F403
 from .logic import *  # noqa: F403
 from .loops import *  # noqa: F403
 from .nn import *  # noqa: F403
+from .patterns import MatchOp as MatchOp
 from .products import *  # noqa: F403
 from .reductions import *  # noqa: F403
 from .references import *  # noqa: F403

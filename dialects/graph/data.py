@@ -10,19 +10,20 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Self, TypeAlias, cast
 
 from xdsl.dialects.builtin import ArrayAttr, FunctionType, ModuleOp, StringAttr, SymbolRefAttr, TupleType
-from xdsl.ir import Attribute, Block, Operation, Region
+from xdsl.ir import Attribute, Operation
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import NoMemoryEffect, Pure, RecursiveMemoryEffect, SymbolOpInterface
+from xdsl.traits import NoMemoryEffect, Pure, SymbolOpInterface
 
-from ..core.errors import BadType, BadValue
+from ..core.errors import BadType, BadValue, suggest
+from ..core.generics import substituted, within
 from ..core.operators import Op
 from ..core.settings import Int, Text
-from ..core.types import AdtType, RefType, is_float_tensor, leaves, spell
+from ..core.types import AdtType, VarType, is_float_tensor, leaves, spell
 from ..core.value import Val
 from ..syntax.operations import parse_signature, print_signature
-from .control import CONDITION, check_region, parse_body, parse_results, print_arguments, print_region, print_results
+from .control import CONDITION
 
 if TYPE_CHECKING:
     from ..core.builder import Builder
@@ -74,16 +75,29 @@ class TupleGetOp(Op):
 
 
 class DataOp(Op):
-    """`graph.data @List { Nil(), Cons(tensor<f64>, !graph.adt<@List>) }` declares a data type."""
+    """`graph.data @List { Nil(), Cons(tensor<f64>, !graph.adt<@List>) }` declares a data type.
+
+    With parameters, as in `graph.data @Box<T> { Box(!graph.var<T>) }`, it declares one for any types in their place.
+    """
 
     name = "graph.data"
     traits = traits_def(SymbolOpInterface())
     sym_name = Text()
 
     @classmethod
-    def declaring(cls, name: str, constructors: Mapping[str, Sequence[Attribute]]) -> Self:
+    def declaring(
+        cls, name: str, constructors: Mapping[str, Sequence[Attribute]], parameters: Sequence[VarType] = ()
+    ) -> Self:
         rows = [ArrayAttr([StringAttr(constructor), *fields]) for constructor, fields in constructors.items()]
-        return cls.create(attributes={"sym_name": StringAttr(name), "constructors": ArrayAttr(rows)})
+        generic = {"parameters": ArrayAttr(parameters)} if parameters else {}
+        return cls.create(attributes={"sym_name": StringAttr(name), "constructors": ArrayAttr(rows), **generic})
+
+    @property
+    def parameters(self) -> tuple[VarType, ...]:
+        listed = self.attributes.get("parameters", ArrayAttr(()))
+        if not isinstance(listed, ArrayAttr) or not all(isinstance(item, VarType) for item in listed.data):
+            raise BadValue("'parameters' must list type variables")
+        return listed.data
 
     @property
     def type(self) -> AdtType:
@@ -102,6 +116,7 @@ class DataOp(Op):
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         name, constructors = parser.parse_symbol_name().data, {}
+        parameters = parser.parse_optional_comma_separated_list(parser.Delimiter.ANGLE, parser.parse_identifier) or ()
 
         def parse_constructor() -> None:
             start, constructor = parser.pos, parser.expect(parser.parse_optional_identifier_or_str_literal, "a name")
@@ -110,10 +125,11 @@ class DataOp(Op):
             constructors[constructor] = parser.parse_comma_separated_list(parser.Delimiter.PAREN, parser.parse_type)
 
         parser.parse_comma_separated_list(parser.Delimiter.BRACES, parse_constructor)
-        return cls.declaring(name, constructors)
+        return cls.declaring(name, constructors, [VarType(StringAttr(parameter)) for parameter in parameters])
 
     def print(self, printer: Printer) -> None:
-        printer.print_string(f" {self.type.symbol} {{")
+        parameters = ", ".join(parameter.variable.data for parameter in self.parameters)
+        printer.print_string(f" {self.type.symbol}{parameters and f'<{parameters}>'} {{")
         with printer.indented():
             for i, (constructor, fields) in enumerate(self.constructors.items()):
                 printer.print_string(",\n" if i else "\n")
@@ -127,22 +143,32 @@ class DataOp(Op):
             raise BadValue("a data type must be declared at the top of the module")
         if not self.constructors or WILDCARD in self.constructors:
             raise BadValue(f"expected at least one constructor, and none named {WILDCARD}")
+        if len(set(self.parameters)) != len(self.parameters):
+            raise BadValue("a parameter is declared twice")
 
     def check_symbols(self, symbols: Symbols) -> None:
-        pending = [field for fields in self.constructors.values() for field in fields]
-        while pending:
-            for type in leaves(pending.pop()):
-                if isinstance(type, AdtType):
-                    constructors_of(type, symbols)
-                elif isinstance(type, RefType):
-                    pending.append(type.content)
+        for type in (part for fields in self.constructors.values() for field in fields for part in within(field)):
+            if isinstance(type, AdtType):
+                declaration_of(type, symbols)
+            elif isinstance(type, VarType) and type not in self.parameters:
+                raise BadType(f"{type} is not a parameter; declare it as in @{self.sym_name}<{type.variable.data}>")
+
+
+def declaration_of(type: AdtType, symbols: Symbols) -> DataOp:
+    name = type.symbol.string_value()
+    if not isinstance(declaration := symbols.get(name), DataOp):
+        raise BadType(f"there is no data type @{name}{suggest(name, symbols.keys() - {name})}")
+    if (count := len(declaration.parameters)) != len(type.arguments):
+        raise BadType(f"@{name} takes {count} type argument{'s' * (count != 1)}, but {type} has {len(type.arguments)}")
+    return declaration
 
 
 def constructors_of(type: Attribute, symbols: Symbols) -> Constructors:
-    symbol = cast(AdtType, first_type([type], "a data type", AdtType)).symbol
-    if not isinstance(declaration := symbols.get(symbol.string_value()), DataOp):
-        raise BadType(f"there is no data type {symbol}")
-    return declaration.constructors
+    type = cast(AdtType, first_type([type], "a data type", AdtType))
+    declaration = declaration_of(type, symbols)
+    if not (binding := dict[Attribute, Attribute](zip(declaration.parameters, type.arguments))):
+        return declaration.constructors
+    return {name: [substituted(t, binding) for t in fields] for name, fields in declaration.constructors.items()}
 
 
 def fields_of(type: Attribute, constructor: str, symbols: Symbols) -> list[Attribute]:
@@ -177,7 +203,8 @@ class ConstructOp(Op):
         if not isinstance(path, SymbolRefAttr) or len(path.nested_references) != 1:
             parser.raise_error("expected @Type::@Constructor", start)
         operands, types = parse_signature(parser, parse_arguments(parser))
-        if tuple(types) != (type := AdtType(SymbolRefAttr(path.root_reference)),):
+        type = AdtType(SymbolRefAttr(path.root_reference))
+        if len(types) != 1 or not isinstance(types[0], AdtType) or types[0].symbol != type.symbol:
             parser.raise_error(f"the result is {type}, but is declared as {spell(types)}", start)
         attributes = {"constructor": path.nested_references.data[0]}
         return cls.create(operands=operands, result_types=types, attributes=attributes)
@@ -193,69 +220,6 @@ class ConstructOp(Op):
 
     def check_symbols(self, symbols: Symbols) -> None:
         expect_signature(self, fields_of(self.result_types[0], self.constructor, symbols), self.result_types)
-
-
-class MatchOp(Op):
-    """`graph.match %x : type -> types case Cons(%head: type, ...) { ... } case _ { ... }`.
-
-    Every constructor needs a case. The wildcard `_` comes last and stands for all that have none.
-    """
-
-    name = "graph.match"
-    traits = traits_def(RecursiveMemoryEffect())
-
-    @property
-    def cases(self) -> dict[str, Block]:
-        names = self.attributes.get("cases")
-        if not isinstance(names, ArrayAttr) or not all(isinstance(name, StringAttr) for name in names.data):
-            raise BadValue("'cases' must list names of constructors")
-        if len(set(names.data)) != len(names) or len(names) != len(self.regions):
-            raise BadValue("expected one region for each case, and no case twice")
-        if any(len(region.blocks) != 1 for region in self.regions):
-            raise BadType("each case must be one block that ends in graph.yield")
-        return {name.data: region.block for name, region in zip(names.data, self.regions)}
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        unresolved = parser.parse_unresolved_operand()
-        parser.parse_punctuation(":")
-        operand = parser.resolve_operand(unresolved, parser.parse_type())
-        types, names, regions = parse_results(parser), [], list[Region]()
-        while parser.parse_optional_keyword("case"):
-            names.append(parser.expect(parser.parse_optional_identifier_or_str_literal, "expected a constructor"))
-            regions.append(parser.parse_region() if names[-1] == WILDCARD else parse_body(parser))
-        attributes = cls.encode_cases(names)
-        return cls.create(operands=[operand], result_types=types, attributes=attributes, regions=regions)
-
-    @staticmethod
-    def encode_cases(names: Sequence[str]) -> dict[str, Attribute]:
-        return {"cases": ArrayAttr(map(StringAttr, names))}
-
-    def print(self, printer: Printer) -> None:
-        printer.print_string(" ")
-        printer.print_ssa_value(self.operands[0])
-        printer.print_string(f" : {self.operand_types[0]}")
-        print_results(printer, self.result_types)
-        for (constructor, block), region in zip(self.cases.items(), self.regions):
-            printer.print_string("\ncase ")
-            printer.print_identifier_or_string_literal(constructor)
-            if constructor != WILDCARD:
-                print_arguments(printer, block)
-            print_region(printer, region)
-
-    def check(self) -> None:
-        expect_signature(self, [first_type(self.operand_types, "a data type", AdtType)], self.result_types)
-        if WILDCARD in list(self.cases)[:-1]:
-            raise BadValue(f"the case {WILDCARD} must be the last")
-
-    def check_symbols(self, symbols: Symbols) -> None:
-        type, cases = self.operand_types[0], self.cases
-        for constructor, region in zip(cases, self.regions):
-            fields = () if constructor == WILDCARD else fields_of(type, constructor, symbols)
-            check_region(region, f"the case {constructor}", fields, self.result_types)
-        missing = [constructor for constructor in constructors_of(type, symbols) if constructor not in cases]
-        if missing and WILDCARD not in cases:
-            raise BadType(f"there is no case for {', '.join(missing)}")
 
 
 class VariantOp(Op):

@@ -11,6 +11,7 @@ from .. import tensor as tsr
 from ..core.errors import BadType
 from ..core.operators import Composite
 from ..core.settings import Element, Flag, Int, Text
+from ..core.types import I64
 from ..core.value import Extent, Val
 from .creation import require_scalar
 from .gathering import one_hot, sparse_to_dense
@@ -82,12 +83,12 @@ class DynBroadcastToOp(Composite):
 
 
 class DynTileOp(Composite):
-    """`tile` with the given numbers of copies."""
+    """`tile` with the given numbers of copies. Floats are truncated."""
 
     name = "graph.dyn_tile"
 
     def expand(self, x: Val, reps: Val) -> Val:
-        return tile(x, tsr.from_vector(reps))
+        return tile(x, tsr.from_vector(reps.astype(I64)))
 
 
 class DynExpandDimsOp(Composite):

@@ -15,6 +15,7 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 
 from ..core.errors import BadType
+from ..core.generics import instantiated, variables
 from ..core.operators import Op
 from ..core.value import Val
 from ..core.xdsl_internals import parse_defined_operand
@@ -64,11 +65,38 @@ class LambdaOp(Op):
         print_results(printer, self.type.outputs.data)
         print_region(printer, self.regions[0])
 
+    def takes(self) -> Sequence[Attribute]:
+        return self.type.inputs.data
+
     def check(self) -> None:
         expect_signature(self, (), [self.type])
         if len(self.regions) != 1:
             raise BadType("expected one region")
-        check_region(self.regions[0], "the body", self.type.inputs.data, self.type.outputs.data)
+        check_region(self.regions[0], "the body", self.takes(), self.type.outputs.data)
+
+
+class RecursiveLambdaOp(LambdaOp):
+    """`graph.recursive_lambda %self(%x: type, ...) -> types { ... }`: a lambda whose body knows it as `%self`."""
+
+    name = "graph.recursive_lambda"
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        itself = parser.parse_argument(expect_type=False)
+        arguments = parser.parse_comma_separated_list(parser.Delimiter.PAREN, parser.parse_argument)
+        type = FunctionType.from_lists([argument.type for argument in arguments], parse_results(parser))
+        return cls.create(result_types=[type], regions=[parser.parse_region([itself.resolve(type), *arguments])])
+
+    def print(self, printer: Printer) -> None:
+        printer.print_string(" ")
+        printer.print_ssa_value(self.body.args[0])
+        with printer.in_parens():
+            printer.print_list(self.body.args[1:], printer.print_block_argument)
+        print_results(printer, self.type.outputs.data)
+        print_region(printer, self.regions[0])
+
+    def takes(self) -> Sequence[Attribute]:
+        return [self.type, *self.type.inputs]
 
 
 class FunctionOp(Op):
@@ -87,7 +115,8 @@ class FunctionOp(Op):
         printer.print_string(f" {self.attributes['callee']} : {self.result_types[0]}")
 
     def check_symbols(self, symbols: Symbols) -> None:
-        expect_signature(self, (), [function_named(self.attributes.get("callee"), symbols).function_type])
+        declared = function_named(self.attributes.get("callee"), symbols).function_type
+        expect_signature(self, (), [instantiated(declared, function_type(*self.result_types))])
 
 
 class Calling(Op):
@@ -109,7 +138,11 @@ class Calling(Op):
         return self.operands[0 if self.symbol else self.closure_count :]
 
     def callee_type(self, symbols: Symbols) -> FunctionType:
-        return function_named(self.symbol, symbols).function_type if self.symbol else function_type(*self.operand_types)
+        if not self.symbol:
+            return function_type(*self.operand_types)
+        if variables(type := function_named(self.symbol, symbols).function_type):
+            raise BadType(f"{self.symbol} is generic; make a closure of one type of it with graph.function")
+        return type
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:

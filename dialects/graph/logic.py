@@ -140,9 +140,10 @@ class IsfiniteOp(Composite):
 
 
 class WhereOp(Composite):
-    """`a` where the condition holds, and `b` elsewhere."""
+    """`a` where the condition is other than zero, and `b` elsewhere."""
 
     name = "graph.where"
 
     def expand(self, condition: Val, a: Val, b: Val) -> Val:
-        return tsr.select(*tsr.broadcast_together(condition, a, b))
+        tsr.require_kind("bi", condition)
+        return tsr.select(*tsr.broadcast_together(condition.astype(BOOL), a, b))

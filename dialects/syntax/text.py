@@ -17,13 +17,14 @@ from xdsl.printer import Printer
 from ..autodiff import ShadowsType
 from ..core.errors import BadFile, BadType, BadValue, MissingFile, TooDeep
 from ..core.operators import OPERATIONS
-from ..core.types import DTYPES, AdtType, RefType
+from ..core.types import DTYPES, AdtType, RefType, VarType
 from ..core.verify import verify
 from .highlight import Listing
 from .operations import spell_dense
 from .parser import ExactParser
+from .prelude import PREFIX, link_prelude
 
-TYPES: list[type[Attribute]] = [AdtType, RefType, ShadowsType]
+TYPES: list[type[Attribute]] = [AdtType, RefType, ShadowsType, VarType]
 
 
 def our_dialects() -> dict[str, Callable[[], Dialect]]:
@@ -86,7 +87,9 @@ def parse(text: str, name: str = "<string>") -> ModuleOp:
     """Reads and verifies a module. Errors call the text `name`."""
     if not isinstance(text, str):
         raise BadType(f"expected the text of a module, found {type(text).__name__}; pb.load reads a file")
-    module = ExactParser(new_context(), _tidy(text), name).read_module()
+    module = ExactParser(context := new_context(), _tidy(text), name).read_module()
+    if PREFIX in text:
+        link_prelude(module, context)
     verify(module)
     return module
 

@@ -11,8 +11,10 @@ from xdsl.ir import Attribute
 
 from ...dialects import graph
 from ...dialects.core.errors import BadType, BadValue
-from ...dialects.core.types import layout_of
+from ...dialects.core.types import AdtType, layout_of
 from ...dialects.core.value import Val
+from ...dialects.core.verify import symbols_of
+from ...runtime.values import Data
 from . import tree
 from .forms import Kind
 from .reuse import compiled_outside_jit
@@ -31,7 +33,7 @@ def as_function(module: ModuleOp, name: str) -> Callable[..., Any]:
     def call(*args: Any) -> Any:
         if len(args) != len(type.inputs):
             raise BadType(f"@{name} takes {len(type.inputs)} arguments, found {len(args)}")
-        operands = list(map(_to_value, args, type.inputs))
+        operands = [_to_value(x, takes, module) for x, takes in zip(args, type.inputs)]
         results = tuple(map(_from_value, graph.call(builder(), _include(module)[name], type, operands)))
         return results[0] if len(results) == 1 else results
 
@@ -55,13 +57,17 @@ def _include(module: ModuleOp) -> dict[str, str]:
     return names
 
 
-def _to_value(x: Any, type: Attribute) -> Val:
+def _to_value(x: Any, type: Attribute, module: ModuleOp) -> Val:
+    if isinstance(type, AdtType) and isinstance(x, Data):
+        types = graph.fields_of(type, x.constructor, symbols_of(module))
+        fields = [_to_value(field, of, module) for field, of in zip(x.fields, types, strict=True)]
+        return graph.emit(builder(), graph.ConstructOp, fields, [type], constructor=x.constructor)[0]
     if not isinstance(type, TupleType):
         dtype = layout_of(type)[1]
         kind = Kind.of(x)
         return current().builder.coerce(as_tracer(x, dtype if kind is None or kind.weak else None).value, type)
     fields = tree.matching(tree.structure((0,) * len(type.types)), x)
-    return graph.tuple_(builder(), list(map(_to_value, fields, type.types)))
+    return graph.tuple_(builder(), [_to_value(field, of, module) for field, of in zip(fields, type.types)])
 
 
 def _from_value(value: Val) -> Any:

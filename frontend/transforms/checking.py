@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import ArrayAttr, ModuleOp, f32, f64
-from xdsl.ir import Attribute, ParametrizedAttribute
-from xdsl.rewriter import Rewriter
+from xdsl.dialects.builtin import ModuleOp, f32, f64
 
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType, BadValue, Error
+from ...dialects.core.generics import rewritten
 from ...dialects.core.types import F32, F64, Array
 from ...dialects.syntax.operations import to_dense
+from ...passes.rewriting.retype import retype
+from ...runtime.values import Data
 from ..python import converted
 from ..tracing import tree
 from ..tracing.arrays import held
@@ -153,29 +154,32 @@ def _central_difference(
 
 def check_module_grad(module: ModuleOp, name: str, args: Sequence[Any], *others: Any, **options: Any) -> Report:
     """`check_grad` for a function of a module, all of which is first widened to f64."""
-    widened = tree.map(lambda x: np.asarray(x, F64) if _is_float(x) else x, tuple(args))
-    return check_grad(as_function(_in_f64(module), name), widened, *others, **options)
+    f, widened = (
+        as_function(_in_f64(module), name),
+        tree.map(lambda x: np.asarray(x, F64) if _is_float(x) else x, _as_tuples(args)),
+    )
+    return check_grad(lambda *given: f(*_like(tuple(args), given)), widened, *others, **options)
+
+
+def _as_tuples(value: Any) -> Any:
+    """With each value of a data type as the tuple of its fields."""
+    if not isinstance(value, Data | tuple | list):
+        return value
+    return tuple(map(_as_tuples, value.fields if isinstance(value, Data) else value))
+
+
+def _like(original: Any, value: Any) -> Any:
+    """The inverse of `_as_tuples`."""
+    if isinstance(original, Data):
+        return Data(original.constructor, *map(_like, original.fields, value))
+    return tuple(map(_like, original, value)) if isinstance(original, tuple) else value
 
 
 def _in_f64(module: ModuleOp) -> ModuleOp:
     module = module.clone()
-    for op in list(module.walk()):
-        if isinstance(op, tsr.ConstantOp):
-            if op.array.dtype == F32:
-                op.attributes["value"] = to_dense(op.array.astype(F64))
-                del op.array
-        else:
-            for table in (op.attributes, op.properties):
-                table.update({key: _widened(attribute) for key, attribute in table.items()})
-        arguments = [argument for region in op.regions for block in region.blocks for argument in block.args]
-        for value in (*op.results, *arguments):
-            Rewriter.replace_value_with_new_type(value, _widened(value.type))
+    retype(module, lambda attribute: rewritten(attribute, lambda part: f64 if part == f32 else part))
+    for op in module.walk():
+        if isinstance(op, tsr.ConstantOp) and op.array.dtype == F32:
+            op.attributes["value"] = to_dense(op.array.astype(F64))
+            del op.array
     return module
-
-
-def _widened(attribute: Any) -> Attribute:
-    if isinstance(attribute, ArrayAttr):
-        return ArrayAttr(map(_widened, attribute.data))
-    if isinstance(attribute, ParametrizedAttribute) and attribute.parameters:
-        return type(attribute).new([_widened(parameter) for parameter in attribute.parameters])
-    return f64 if attribute == f32 else attribute

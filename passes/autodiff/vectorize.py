@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from ...dialects.autodiff import VmapOp
+from ..normalize.specialize import specialize
 from .driver import rewrite_transforms
 
 
@@ -19,4 +20,5 @@ class Vectorize(ModulePass):
     name = "vectorize"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        specialize(op)
         rewrite_transforms(op, (VmapOp,))

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, UnitAttr
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region
 from xdsl.passes import ModulePass
-from xdsl.rewriter import Rewriter
 
 from ...dialects import tensor as tsr
 from ...dialects.autodiff import Transform
@@ -19,9 +18,11 @@ from ...dialects.core.errors import BadValue
 from ...dialects.core.value import Val
 from ...dialects.core.verify import symbols_of
 from ...dialects.graph import data
-from ...dialects.graph.functions import ApplyOp, LambdaOp, call, free_values, function_type
+from ...dialects.graph.functions import ApplyOp, LambdaOp, call, function_type
 from ..rewriting.call_graph import DISPATCH, fresh_name, functions_of, is_closure_pack
+from ..rewriting.lifting import close, replace
 from .partial_evaluate import partial_evaluate, public_names
+from .specialize import specialize
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Defunctionalize(ModulePass):
     name = "defunctionalize"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        specialize(op)
         defunctionalize(op, partial_evaluate(op, public_names(op), Expand.NONE))
 
 
@@ -56,13 +58,13 @@ def defunctionalize(module: ModuleOp, functions: Iterable[func.FuncOp]) -> None:
                     signature = FunctionType.from_lists(op.operand_types, op.result_types)
                     dispatchers[closure] = declare("apply", signature, Block(), op)
                     dispatchers[closure].attributes[DISPATCH] = UnitAttr()
-                _replace(op, func.CallOp(dispatchers[closure].sym_name.data, op.operands, op.result_types))
+                replace(op, func.CallOp(dispatchers[closure].sym_name.data, op.operands, op.result_types))
             elif isinstance(op, LambdaOp) and not _belongs_to_transform(op):
-                captures, body = _close(op)
+                captures, body = close(op)
                 signature = FunctionType.from_lists(body.arg_types, op.type.outputs.data)
                 lifted = declare(f"{function.sym_name.data}.lambda", signature, body, op)
                 attributes = data.PackOp.encode_settings(variant=lifted.sym_name.data)
-                _replace(op, data.PackOp.create(operands=captures, result_types=[op.type], attributes=attributes))
+                replace(op, data.PackOp.create(operands=captures, result_types=[op.type], attributes=attributes))
 
     variants: dict[Attribute, data.Constructors] = {closure: {} for closure in dispatchers}
     for op in module.walk() if dispatchers else ():
@@ -72,31 +74,8 @@ def defunctionalize(module: ModuleOp, functions: Iterable[func.FuncOp]) -> None:
         _write_dispatch(dispatcher, variants[closure])
 
 
-def _replace(old: Operation, new: Operation) -> None:
-    new.location = old.location
-    Rewriter.replace_op(old, new)
-
-
 def _belongs_to_transform(op: LambdaOp) -> bool:
     return any(isinstance(use.operation, Transform) for use in op.results[0].uses)
-
-
-def _close(op: LambdaOp) -> tuple[list[SSAValue], Block]:
-    """Takes the body out of a lambda, as that of a function with the captures first. Constants are copied in."""
-    body, captures, inner = op.body, list[SSAValue](), dict[SSAValue, SSAValue]()
-    assert body.first_op is not None and body.last_op is not None
-    for value in free_values(op):
-        if isinstance(value.owner, tsr.ConstantOp):
-            body.insert_op_before(constant := value.owner.clone(), body.first_op)
-            inner[value] = constant.results[0]
-        else:
-            inner[value] = body.insert_arg(value.type, len(captures))
-            captures.append(value)
-    for user in body.walk():
-        if any(operand in inner for operand in user.operands):
-            user.operands = [inner.get(operand, operand) for operand in user.operands]
-    _replace(body.last_op, func.ReturnOp(*body.last_op.operands))
-    return captures, op.regions[0].detach_block(body)
 
 
 def _write_dispatch(function: func.FuncOp, variants: data.Constructors) -> None:

@@ -16,6 +16,7 @@ from ...dialects.core.types import RefType, leaves
 from ...dialects.core.value import Val
 from ...dialects.graph import data, references
 from ...dialects.graph.loops import ScanOp, scan
+from ...dialects.graph.patterns import TUPLE, Chosen, FieldPath, Inspection, MatchOp
 from .simplify import Simplifier
 
 Environment = dict[SSAValue, Sequence[Val]]
@@ -99,8 +100,8 @@ class Flattener(Simplifier):
                 return [data.is_(operands[0], op.variant)]
             case data.UnpackOp():
                 return data.unpack(operands[0], op.variant, op.fields)
-            case data.MatchOp():
-                return self._match(op, operands[0])
+            case MatchOp():
+                return self._match(op, op.tests(self.symbols), {(): operands})
             case references.RefCreateOp():
                 cells = cast(list[RefType], leaves(*op.result_types))
                 return [references.ref_create(x, cell.content) for x, cell in zip(operands, cells)]
@@ -118,11 +119,14 @@ class Flattener(Simplifier):
                 return list(map(builder.refine, results, self.types(op.results)))
         return self.copy(op, operands)
 
-    def _match(self, op: data.MatchOp, value: Val) -> list[Val]:
-        cases = op.cases
+    def _match(self, op: MatchOp, step: Inspection | Chosen, parts: dict[FieldPath, Sequence[Val]]) -> list[Val]:
+        if isinstance(step, Chosen):
+            return self.block(op.block(step.case), [leaf for path in step.bound for leaf in parts[path]])
+        value = parts[step.path]
 
-        def arm(constructor: str) -> list[Val]:
-            block = cases[constructor]
-            return self.block(block, data.unpack(value, constructor, leaves(*block.arg_types)))
+        def arm(head: str) -> list[Val]:
+            types, then = step.arms[head]
+            fields = value if step.of_tuple else data.unpack(value[0], head, leaves(*types))
+            return self._match(op, then, parts | {(*step.path, i): xs for i, xs in enumerate(grouped(types, fields))})
 
-        return data.switch(value, list(cases), arm)
+        return arm(TUPLE) if step.of_tuple else data.switch(value[0], list(step.arms), arm)

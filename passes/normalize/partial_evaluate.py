@@ -29,6 +29,7 @@ from .flatten import Environment, Flattener, assemble, dissolve, grouped
 from .flatten_transforms import Callee, flatten_transform
 from .inlining import InliningPolicy
 from .references import promote_references
+from .specialize import specialize
 from .tail_calls import loop_tail_calls
 
 MOST_ROUNDS = 8
@@ -41,6 +42,7 @@ class PartialEvaluate(ModulePass):
     name = "partial-evaluate"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        specialize(op)
         partial_evaluate(op, public_names(op), Expand.NONE)
 
 

@@ -20,9 +20,9 @@ from ...dialects import tensor as tsr
 from ...dialects.autodiff import ShadowOp, ShadowsOp
 from ...dialects.core.operators import Composite, Operator
 from ...dialects.graph.control import IfOp, yielded
-from ...dialects.graph.data import MatchOp
 from ...dialects.graph.functions import Calling, LambdaOp
 from ...dialects.graph.loops import Loop, WhileOp, WithBody
+from ...dialects.graph.patterns import MatchOp
 from ...dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
 from .call_graph import CallGraph, functions_of, referenced_name, remove_unreachable
 

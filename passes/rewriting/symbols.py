@@ -55,7 +55,7 @@ class SymbolTable:
 
     def define_type(self, type: AdtType, constructors: Mapping[str, Sequence[Attribute]]) -> AdtType:
         name = type.symbol.string_value()
-        self._add(name, DataOp.declaring(name, constructors))
+        self.add(name, DataOp.declaring(name, constructors))
         return type
 
     def define_function(
@@ -73,9 +73,9 @@ class SymbolTable:
         builder.insert(func.ReturnOp(*(builder.coerce(x, t).ssa for x, t in zip(results, type.outputs, strict=True))))
         function = func.FuncOp(name, type, Region(builder.block), "private")
         function.location = location
-        self._add(name, function)
+        self.add(name, function)
         return function
 
-    def _add(self, name: str, op: Operation) -> None:
+    def add(self, name: str, op: Operation) -> None:
         self.ops[name] = op
         self.module.body.block.add_op(op)

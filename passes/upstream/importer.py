@@ -13,6 +13,7 @@ from xdsl.passes import ModulePass
 from ...dialects.core.operators import Op
 from ...dialects.core.types import DTYPES
 from ...dialects.core.verify import verify
+from ..normalize.specialize import is_unspecialized, specialize
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class ImportUpstream(ModulePass):
 
 def import_upstream(module: ModuleOp) -> None:
     """Costs one walk if there is nothing to do."""
+    specialize(module)
     if not (foreign := _foreign_functions(module)):
         return
     from .functions import Importer  # only now, since it loads xDSL's dialects
@@ -38,7 +40,7 @@ def import_upstream(module: ModuleOp) -> None:
 
 def imported(module: ModuleOp) -> ModuleOp:
     """An imported copy of the module, or the module itself if there is nothing to do."""
-    if _foreign_functions(module):
+    if _foreign_functions(module) or any(map(is_unspecialized, module.walk())):
         verify(module)
         import_upstream(module := module.clone())
     return module

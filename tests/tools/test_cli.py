@@ -101,6 +101,31 @@ def test_check_grad():
     assert status == 0 and out.startswith("@main: the gradient agrees")
 
 
+@pytest.mark.parametrize("operator", ["graph.tanh", "autodiff.stop_gradient"])
+def test_check_grad_draws_its_own_inputs(operator):
+    status, out, err = pullback("check-grad", "--seed", "3", source=SOURCE.replace("graph.tanh", operator))
+    assert (status, "gradient agrees" in out, "disagrees" in err) == ((0, 1, 0) if "tanh" in operator else (1, 0, 1))
+
+
+def test_check_grad_draws_lists_and_tuples():
+    source = """!real = tensor<f32>
+      !list = !graph.adt<@prelude.List, tuple<!real, tensor<?xi32>>>
+      func.func @main(%l: !list) -> !real {
+        %y = graph.match %l : !list -> !real
+        case Cons((%a: !real, _), Cons((%b: !real, _), _)) {
+          %product = graph.multiply %a, %b : (!real, !real) -> !real
+          graph.yield %product : !real
+        }
+        case _ {
+          %zero = graph.constant dense<0.0> : !real
+          graph.yield %zero : !real
+        }
+        func.return %y : !real
+      }"""
+    status, out, err = pullback("check-grad", source=source)
+    assert status == 0 and "gradient agrees" in out, err
+
+
 def test_check_grad_notices_a_wrong_gradient():
     wrong = SOURCE.replace("graph.tanh", "autodiff.stop_gradient")
     status, _, err = pullback("check-grad", "-i", "x.npy", "-i", "2", "--wrt", "0", source=wrong)

@@ -155,7 +155,8 @@ class AveragePool(SlidingPool):
         if not any(windows.overhang) and (self.count_include_pad or not any(self.padding)):
             return math.prod(windows.size)
         counted = _pad_last(x.builder.full(x.shape[2:], 1, x.dtype), windows.low, windows.high, self.count_include_pad)
-        return windows.over(_pad_last(counted, [0] * self.rank, windows.overhang, 0)).sum(windows.tap_axes)
+        count = windows.over(_pad_last(counted, [0] * self.rank, windows.overhang, 0)).sum(windows.tap_axes)
+        return tsr.maximum(count, 1)  # a window of padding alone averages to 0
 
 
 class AvgPool1dOp(AveragePool):

@@ -103,6 +103,7 @@ ELEMENTWISE = [
     *(row(name, getattr(np, name), Integers(M), ints(0, 1, 5, 64)) for name in ("left_shift", "right_shift")),
     *(row(name, getattr(np, name), x) for name in ("isnan", "isinf", "isfinite") for x in (EDGES, M)),
     row("where", np.where, Booleans(M), (4,), (N, 1)),
+    row("where", np.where, Integers(M, -1, 2), M, M),
 ]
 
 REDUCTIONS = [
@@ -334,6 +335,7 @@ DYNAMIC = [
     row("dyn_full", lambda fill, shape: np.full(shape, fill), (), ints(2, 3)),
     row("dyn_broadcast_to", np.broadcast_to, (3, 1), ints(2, 3, 4)),
     row("dyn_tile", np.tile, (N, 2), ints(2, 3)),
+    row("dyn_tile", lambda x, reps: np.tile(x, (2, 1)), (N, 2), np.float32([2, 1])),
     row("dyn_expand_dims", lambda x, axis: x[:, None, None], M, np.array(-2), num_newaxis=2),
     row("dyn_squeeze", lambda x, axes: x.squeeze(tuple(axes)), (1, N, 1, 2), ints(-2, 0)),
     row("dyn_strided_slice", lambda x, *_: x[1:9, 4:-6:-2], (N, 5), ints(1, 4), ints(9, -6), ints(1, -2)),
@@ -359,7 +361,7 @@ REFUSALS = [
     refusal("add", "element types differ: f64 and i64", M, Integers(M), error=TypeError),
     refusal("divide", "expected floats, found i64", Integers(M), Integers(M), error=TypeError),
     refusal("power", "negative power -2", Integers((2,)), ints(1, -2)),
-    refusal("where", "expected booleans, found f64", M, M, M, error=TypeError),
+    refusal("where", "expected booleans or integers, found f64", M, M, M, error=TypeError),
     refusal("sum", "axis 2 is out of range for rank 2", M, axis=2),
     refusal("max", r"axis 1 of the shape \[3, 0\] has no element", (3, 0), axis=1),
     refusal("argmin", "has no element", (0,)),

@@ -159,6 +159,7 @@ POOLS = [
         [(N, 2, 4)],
     ),
     Case(g.AvgPool2dOp.of(**CEILED), pooled(np.mean, OVERHANGING, OVERHANGING), [(N, 1, 4, 4)]),
+    Case(g.AvgPool1dOp.of(pool_size=1, padding=1), lambda x: np.pad(x, [(0, 0), (0, 0), (1, 1)]), [(N, 2, 3)]),
     Case(g.AvgPool3dOp.of(pool_size=2), pooled(np.mean, *[SLIDING] * 3), [CUBE]),
     Case(g.AdaptiveAvgPool1dOp.of(output_size=3), pooled(np.mean, THIRDS), [(N, 2, 5)]),
     Case(g.AdaptiveMaxPool1dOp.of(output_size=3), pooled(np.max, THIRDS), [(N, 2, 5)]),
