@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -142,6 +143,8 @@ class Traces:
 
 
 _OUTSIDE_JIT = Traces(False, {})
+_SETTINGS = ("PULLBACK_INTERPRET", "PULLBACK_CPU", "PULLBACK_NUM_THREADS", "PULLBACK_GUARD_PAGES")
+"""Those that decide which code runs."""
 
 
 def outside_jit(f: FunctionType, key: Hashable, args: Any, kwargs: Any) -> tuple[Call, Found, Staged | None]:
@@ -149,7 +152,7 @@ def outside_jit(f: FunctionType, key: Hashable, args: Any, kwargs: Any) -> tuple
     items, structure, orders = tree.flatten_whole((args, kwargs))
     leaves = (kind_of(x) if is_traceable(x) and not isinstance(x, int) else static_key(x) for x in items)
     call = Call(f, (args, kwargs), items, Signature(structure, tuple(leaves), tuple(orders)))
-    family = _OUTSIDE_JIT.family((f.__code__, key, call.signature))
+    family = _OUTSIDE_JIT.family((f.__code__, key, call.signature, *map(os.environ.get, _SETTINGS)))
     if not isinstance(found := _OUTSIDE_JIT.find(family, call), str):
         return call, found, None
 

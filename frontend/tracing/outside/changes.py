@@ -54,7 +54,8 @@ class Change:
     new: Any
 
     def undo(self) -> None:
-        (put_contents if self.store is list.extend else self.store)(self.target, *self.key, self.old)
+        store: Callable[..., None] = put_contents if self.store is list.extend else self.store
+        store(self.target, *self.key, self.old)
 
 
 def _is_same_content(a: Any, b: Any) -> bool:

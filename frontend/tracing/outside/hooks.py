@@ -335,7 +335,7 @@ def _require_one_run(record: Record, outer: Outer, is_update: bool = False) -> N
     warnings.warn_explicit(message, UserWarning, *file_and_line(here()))
 
 
-def appending(items: list[Any]) -> None:
+def appending(items: Any) -> None:
     """Before `append` or `extend`, which do not depend on what the list holds."""
     if (record := _record()) and (outer := record.find(items)):
         _require_one_run(record, outer)

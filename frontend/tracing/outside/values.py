@@ -146,7 +146,7 @@ def own_attribute(x: Any, name: str) -> Any:
 def put_attribute(x: Any, name: str, value: Any) -> None:
     """Stores or, for `MISSING`, deletes. A `__setattr__` written in Python has done its part while tracing."""
     cls = type(x)
-    base = cls if not isinstance(cls.__setattr__, FunctionType) else type if isinstance(x, type) else object
+    base: Any = cls if not isinstance(cls.__setattr__, FunctionType) else type if isinstance(x, type) else object
     if value is not MISSING:
         base.__setattr__(x, name, value)
     elif own_attribute(x, name) is not MISSING:

@@ -77,7 +77,7 @@ def test_kinds_of_arrays(transform):
         pass
 
     g, x = transform(lambda a: a * a), np.array([[1.0, 2], [3, 4]])
-    for like in (x, x, x, x.astype(">f8"), np.asfortranarray(x)):
+    for like in (x, x, x, x.astype(">f8"), x.view(Tagged), np.asfortranarray(x)):
         assert_array_equal(g(like), x * x)
     for unlike in (np.asmatrix(x), np.ma.masked_less(x, 2)):
         with pytest.raises(pb.Error, match="does not compute as an array does"):
