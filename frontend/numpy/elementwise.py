@@ -150,7 +150,7 @@ def interp(
     slope = where(run == 0, 0, (fp[high] - fp[low]) / where(run == 0, 1, run))
     # Infinities can make the line NaN from one of its ends or from both. NumPy then tries these, in this order.
     line, backwards = (fp[end] + slope * (x - xp[end]) for end in (near, far))
-    tries = (line == line, line), (x == xp[near], fp[near]), (backwards == backwards, backwards)
-    between = select(*zip(*tries), where((fp[low] == fp[high]) & (x == x), fp[low], np.nan))
+    level = where((fp[low] == fp[high]) & (x == x), fp[low], np.nan)
+    between = select([line == line, x == xp[near], backwards == backwards], [line, fp[near], backwards], level)
     ends = fp[0] if left is None else left, fp[-1] if right is None else right
     return select([x < xp[0], x > xp[-1]], ends, between)

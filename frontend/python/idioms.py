@@ -20,6 +20,7 @@ from ..tracing.integers import as_integer, either, is_integer
 from ..tracing.trace import builder, here
 from ..tracing.tracer import UFUNCS, Tracer, apply, as_tracer, is_traced, is_weak, promote
 from .branches import truth
+from .floats import hypot, rounded
 
 
 def _number(x: Any) -> Tracer:
@@ -39,7 +40,12 @@ def _rounding(rounding: Callable[[Val], Val]) -> Callable[[Any], Tracer]:
 
 
 def _from_math(function: Callable[..., Any], dtype: DType = F64) -> Callable[..., Tracer]:
-    return lambda *args: _scalar(function(*(_scalar(x, F64) for x in args)), dtype)
+    def call(*args: Any) -> Tracer:
+        if isinstance(function, np.ufunc) and len(args) != function.nin:  # which would take one more as its output
+            raise BadType(f"expected {function.nin} argument{'s' * (function.nin > 1)}, found {len(args)}").at(here())
+        return _scalar(function(*(_scalar(x, F64) for x in args)), dtype)
+
+    return call
 
 
 def _log(x: Any, base: Any = None) -> Any:
@@ -49,7 +55,8 @@ def _log(x: Any, base: Any = None) -> Any:
 def _extremum(builtin: Callable[..., Any], reduction: Callable[..., Any]) -> Callable[..., Any]:
     def call(*args: Any, **options: Any) -> Any:
         if len(args) == 1 and is_traced(args[0]) and args[0].ndim == 1 and not options:
-            return reduction(args[0])
+            best, first = reduction(args[0]), args[0][0]  # nothing beats a NaN, and a NaN beats nothing
+            return np.where(first == first, best, first)[()]
         items = list(args[0]) if len(args) == 1 else args
         if options.get("key") or not any(map(is_traced, items)):
             return builtin(items, **options) if args else builtin()
@@ -71,7 +78,7 @@ def _sum(items: Any, start: Any = 0) -> Any:
 
 def _quantifier(decisive: bool, reduction: Callable[..., Any]) -> Callable[[Iterable[Any]], Any]:
     def call(items: Iterable[Any]) -> Any:
-        if is_traced(items) and items.ndim == 1:
+        if isinstance(items, Tracer) and is_traced(items) and items.ndim == 1:
             return _scalar(reduction(items), BOOL)
         undecided = []
         for holds in map(truth, items):
@@ -91,7 +98,7 @@ def _round(x: Any, ndigits: Any = None) -> Any:
     if ndigits is None:
         return as_integer(_number(x), tsr.rint)
     if not is_integer(x):
-        return Tracer(np.round(x, ndigits).value, x.weak)
+        return _scalar(rounded(as_tracer(x, F64), ndigits), F64) if is_weak(x) else np.round(x, ndigits)
     unit = 10 ** max(-ndigits, 0)
     count, rest = divmod(x, unit)
     return (count + (2 * rest + count % 2 > unit)) * unit  # a half goes to the even count
@@ -134,9 +141,7 @@ def _expit(x: Any) -> Tracer:
 # By name, so that SciPy need not be imported.
 UFUNCS.update(erf=_erf, expit=_expit, logit=lambda p: np.log(p) - np.log1p(-p))
 
-_SAME_NAME = (
-    "sin cos tan sinh cosh tanh exp exp2 expm1 log2 log10 log1p sqrt cbrt fabs hypot copysign fmod degrees radians"
-)
+_SAME_NAME = "sin cos tan sinh cosh tanh exp exp2 expm1 log2 log10 log1p sqrt cbrt fabs copysign fmod degrees radians"
 _ARCS = "sin cos tan tan2 sinh cosh tanh"
 IDIOMS: dict[Any, Callable[..., Any]] = {
     **{getattr(math, name): _from_math(getattr(np, name)) for name in _SAME_NAME.split()},
@@ -144,6 +149,8 @@ IDIOMS: dict[Any, Callable[..., Any]] = {
     **{getattr(math, name): _rounding(getattr(tsr, name)) for name in ("floor", "ceil", "trunc")},
     **{getattr(math, name): _from_math(getattr(np, name), BOOL) for name in ("isnan", "isinf", "isfinite")},
     **{dtype.type: functools.partial(_cast, dtype) for dtype in ELEMENT_TYPES},
+    math.hypot: _from_math(hypot),
+    math.dist: lambda p, q, /: _from_math(hypot)(*(_scalar(a, F64) - b for a, b in zip(p, q, strict=True))),
     math.log: _from_math(_log),
     math.pow: _from_math(np.power),
     math.erf: _from_math(_erf),
@@ -153,8 +160,8 @@ IDIOMS: dict[Any, Callable[..., Any]] = {
     round: _round,
     len: _len,
     sum: _sum,
-    min: _extremum(min, np.min),
-    max: _extremum(max, np.max),
+    min: _extremum(min, np.nanmin),
+    max: _extremum(max, np.nanmax),
     any: _quantifier(True, np.any),
     all: _quantifier(False, np.all),
     type: _type,

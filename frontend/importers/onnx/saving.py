@@ -30,7 +30,7 @@ Payloads = list[tuple[TensorProto, memoryview]]
 
 def save(path: str | os.PathLike[str], like: Source, params: Mapping[str, Array]) -> None:
     model = read(like)
-    if model is like:
+    if isinstance(like, ModelProto):
         (model := ModelProto()).CopyFrom(like)
     payloads = _take_payloads(model, params)
     if model.ByteSize() + sum(len(data) + FRAMING_BYTES for _, data in payloads) <= LARGEST_FILE:
