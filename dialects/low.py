@@ -177,7 +177,7 @@ class DataOp(Low):
 
 
 class VariableOp(Low):
-    """Writable data that starts as zeros."""
+    """Writable data that starts as its `value`, or else as zeros."""
 
     name = "low.variable"
     sym_name, bytes = Text(), Int()

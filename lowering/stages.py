@@ -33,8 +33,10 @@ from ..passes.optimize.convolutions import LowerConvolutions
 from ..passes.optimize.fuse import Fuse
 from ..passes.optimize.layouts import AssignLayouts
 from ..passes.optimize.storage import is_fusable
-from ..passes.rewriting.call_graph import functions_of, remove_unreachable
+from ..passes.rewriting.call_graph import functions_of, is_public, remove_unreachable
 from ..passes.upstream.importer import ImportUpstream, is_foreign, is_lowered
+from .memrefs.interface import holds_memrefs
+from .scf.loops import TileLoops, UnrollLoops
 
 if TYPE_CHECKING:
     from .code.target import Target
@@ -76,12 +78,55 @@ class LowerToLoops(PassGroup):
 
     def members(self, module: ModuleOp) -> list[ModulePass]:
         stages = [LowerConvolutions(self.winograd) if stage is LowerConvolutions else stage() for stage in STAGES]
-        return [] if is_lowered(module) else stages
+        return [] if is_lowered(module) else [LowerMemrefs()] if holds_memrefs(module) else stages
+
+
+@dataclass(frozen=True)
+class EmitNests(ModulePass):
+    """The last step of lower-to-scf: gives tensors their memrefs, and kernels their scalar loops."""
+
+    name = "emit-nests"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        from .scf.functions import lower_to_nests  # only now, since it loads LLVM
+
+        lower_to_nests(op)
+
+
+@dataclass(frozen=True)
+class LowerToScf(PassGroup):
+    """Lowers a tensor program to plain loop nests on shaped memrefs, in upstream dialects only."""
+
+    name = "lower-to-scf"
+
+    def members(self, module: ModuleOp) -> list[ModulePass]:
+        if is_lowered(module):
+            raise BadValue("the module is already lowered to this machine's loops", self.name)
+        if holds_memrefs(module):
+            return []
+        is_fused = any(isinstance(op, KernelOp) for op in module.walk())
+        stages = [] if is_fused else [stage for stage in STAGES if stage not in _ONLY_FOR_SPEED]
+        return [stage() for stage in (*stages, EmitNests)]
+
+
+_ONLY_FOR_SPEED = LowerConvolutions, AssignLayouts, EmitLoops
+
+
+@dataclass(frozen=True)
+class LowerMemrefs(ModulePass):
+    """Rewrites functions on memrefs as loop code that checks every index."""
+
+    name = "lower-memrefs"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        _lower_memrefs(op, [name for name, f in functions_of(op).items() if is_public(f) and not f.is_declaration])
 
 
 def _require_earlier_stages(stage: type[ModulePass], module: ModuleOp) -> None:
     if is_lowered(module):
         raise BadValue("the module is already lowered to loops", stage.name)
+    if holds_memrefs(module):
+        raise BadValue("the module holds functions on memrefs, and this pass is for tensor programs", stage.name)
     for earlier in list(STAGES)[: list(STAGES).index(stage)]:
         for op in filter(STAGES[earlier], module.body.walk()):
             advice = f"'{LowerToLoops.name}' runs every stage in order"
@@ -93,6 +138,8 @@ for _stage in *STAGES, LowerToLoops:
     register_pass(_stage)
     if _stage not in (Specialize, ImportUpstream, Differentiate, LowerToLoops):  # these begin by importing
         PRECONDITIONS[_stage] = partial(_require_earlier_stages, _stage)
+for _stage in LowerToScf, TileLoops, UnrollLoops:
+    register_pass(_stage)
 
 
 @dataclass(frozen=True)
@@ -117,6 +164,8 @@ def lower(
         raise BadValue(f"there is no stage '{until}'; there are {', '.join(names)}")
     if is_lowered(module):
         return
+    if holds_memrefs(module):
+        return _lower_memrefs(module, entries, target)
     for name, function in functions_of(module).items():
         function.sym_visibility = None if name in entries else StringAttr("private")
     remove_unreachable(module)
@@ -133,6 +182,13 @@ def _emit_loops(module: ModuleOp, target: Target | None = None, profile: bool = 
 
     gc.collect(0)  # loop code can then reuse the memory of earlier stages, which Python would never give back
     lower_functions(module, target or Target.host(), profile)
+
+
+def _lower_memrefs(module: ModuleOp, entries: Collection[str], target: Target | None = None) -> None:
+    from .code.target import Target
+    from .memrefs.module import lower_memrefs
+
+    lower_memrefs(module, entries, target or Target.host())
 
 
 def text_after(module: ModuleOp, entry: str, stage: str, locations: bool = False, **options: bool) -> str:

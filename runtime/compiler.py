@@ -16,6 +16,7 @@ from xdsl.ir import Attribute
 from ..dialects.core.errors import Error, TooDeep
 from ..dialects.core.verify import verify
 from ..lowering.code.target import Target
+from ..lowering.memrefs.interface import has_variables
 from ..lowering.native.platform import require_support
 from ..lowering.stages import Options, lower
 from . import cache, jit
@@ -49,6 +50,9 @@ class Compiler:
         self._foreign, self.positions = fingerprint.foreign, Positions(module)
         self._keys = {name: cache.key_of(fingerprint.digest, name, self._target, self._options) for name in functions}
         self._module, self._functions = module, functions
+        self._together = list(functions) if has_variables(module) else []
+        """Functions that share writable globals, and so must share one library."""
+        self._library: jit.Library | None = None
         self._found: dict[str, tuple[PlainSignature, Artifact]] = {}
         if lazy:
             self._detach()
@@ -86,7 +90,9 @@ class Compiler:
         signature, artifact = found or (PlainSignature(self._module, self._functions[name]), self._cached(name))
         with _turn:
             runtime = runtime_for(self._target)
-            return Executable(signature, artifact or self._compile(signature), runtime)
+            executable = Executable(signature, artifact or self._compile(signature), runtime, self._library)
+            self._library = executable.library if self._together else None
+            return executable
 
     def _compile(self, signature: PlainSignature) -> Artifact:
         name = signature.name
@@ -94,7 +100,7 @@ class Compiler:
             with room_to_compile(signature.location), _progress(f"Compiling @{name}") as report:
                 number_positions(module := self._module.clone())
                 report("lowering")
-                lower(module, [name], self._target, self._options)
+                lower(module, self._together or [name], self._target, self._options)
                 report("generating code")
                 artifact = _artifact(module, name, self._target)
         except Error as error:

@@ -34,9 +34,12 @@ class EntrySlot(Generic[LeafT]):
 class Executable:
     """It holds no memory of any call, so it is cheap to keep."""
 
-    def __init__(self, signature: PlainSignature, artifact: Artifact, runtime: Runtime) -> None:
+    def __init__(
+        self, signature: PlainSignature, artifact: Artifact, runtime: Runtime, library: jit.Library | None = None
+    ) -> None:
+        """`library` is the artifact's code, if that is loaded already."""
         self.signature, self.runtime, self.attributes = signature, runtime, artifact.attributes
-        self.library = jit.Library(artifact.code, runtime.symbols)
+        self.library = library or jit.Library(artifact.code, runtime.symbols)
         self.recursive = "low.recursive" in self.attributes
         self.endless = self.recursive or "low.loops" in self.attributes
         self.aliases: dict[int, int] = dict(self.attributes.get("low.aliases", ()))
@@ -63,8 +66,9 @@ class Executable:
         table[CallTable.ARGUMENTS] = len(self.array_arguments)
         table[CallTable.ARRAYS] = len(self.array_arguments) + len(self.array_results)
         table[CallTable.SLOTS], table[CallTable.DONATES] = end, bool(self.aliases)
-        donated = set(self.aliases.values())
-        table += [word for slot in self.array_arguments for word in _row(slot, slot.leaf in donated)]
+        self.written = {*self.aliases.values(), *signature.written}
+        """The leaves of the arguments that the code may write."""
+        table += [word for slot in self.array_arguments for word in _row(slot, slot.leaf in self.written)]
         table += [word for slot in self.array_results for word in _row(slot, False)]
         self.table = np.array(table, I64)
 
@@ -81,8 +85,8 @@ def _is_static(form: PlainTensor | PlainSum) -> bool:
     return isinstance(form, PlainTensor) and None not in form.shape
 
 
-def _row(slot: EntrySlot[PlainTensor], donated: bool) -> list[int]:
+def _row(slot: EntrySlot[PlainTensor], written: bool) -> list[int]:
     shape, dtype = slot.form.shape, slot.form.dtype
-    flags = shim.DENSE_AND_ALIGNED | (shim.WRITEABLE if donated else 0)
+    flags = shim.DENSE_AND_ALIGNED | (shim.WRITEABLE if written else 0)
     extents = [-1 if n is None else n for n in shape]
     return [slot.position, shim.dtype_code(dtype), dtype.itemsize, flags, len(shape), *extents]

@@ -20,7 +20,10 @@ class ProgramFunction(ABC):
 
     def __call__(self, *arguments: Any) -> Any:
         """The function's one result, or else a tuple of its results."""
-        results = self.run(self.signature.convert(arguments))
+        results = self.run(converted := self.signature.convert(arguments))
+        for i in self.signature.written:
+            if converted[i] is not arguments[i]:  # it was not dense
+                np.copyto(arguments[i], converted[i])
         return results[0] if len(results) == 1 else results
 
     def __repr__(self) -> str:

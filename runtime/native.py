@@ -187,11 +187,11 @@ class NativeFunction(ProgramFunction):
         return read_tensor(object, extents, slot.form, self._recyclers[slot.leaf].empty)
 
     def _guard_arguments(self, values: Sequence[Any]) -> list[Any]:
-        """A donated argument stays as it is, and so does anything that the shim will refuse."""
-        donated = {leaf for _, leaf in self._aliased}
+        """An argument that is written stays as it is, and so does anything that the shim will refuse."""
+        written = self.executable.written
         return [
             guarded(value)
-            if type(value) is np.ndarray and value.flags.c_contiguous and value.dtype.kind in "fib" and i not in donated
+            if type(value) is np.ndarray and value.flags.c_contiguous and value.dtype.kind in "fib" and i not in written
             else value
             for i, value in enumerate(values)
         ]

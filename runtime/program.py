@@ -9,8 +9,9 @@ from typing import Any
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.core.errors import BadType, Error
+from ..dialects.core.errors import BadType, Error, Unsupported
 from ..dialects.core.verify import verify
+from ..lowering.memrefs.interface import holds_memrefs
 from ..passes.upstream.importer import imported
 from .function import InterpretedFunction, ProgramFunction
 from .interpreter import Interpreter
@@ -56,7 +57,7 @@ def compile(module: ModuleOp, **options: Any) -> Program:
         return interpret(module)
     from .compiler import Compiler, Options
 
-    module = imported(_checked(module))
+    module = module if holds_memrefs(_checked(module)) else imported(module)
     functions = _public_functions(module)
     return Program(list(functions), Compiler(module, functions, Options.given(options), lazy=True).function)
 
@@ -64,6 +65,8 @@ def compile(module: ModuleOp, **options: Any) -> Program:
 def interpret(module: ModuleOp) -> Program:
     """The twin of `compile` that runs on NumPy."""
     verify(_checked(module))
+    if holds_memrefs(module):
+        raise Unsupported("the interpreter runs tensor programs; functions on memrefs must be compiled")
     copy = imported(module).clone()
     functions, interpreter = _public_functions(copy), Interpreter(copy)
     return Program(

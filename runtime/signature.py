@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.dialects.builtin import FunctionType, LocationAttr, ModuleOp, TensorType, TupleType
+from xdsl.dialects.builtin import FunctionType, IntegerAttr, LocationAttr, ModuleOp, TensorType, TupleType
 from xdsl.ir import Attribute
 
 from ..dialects.core.errors import BadType, BadValue, Error, OutOfMemory, Unsupported, named
 from ..dialects.core.types import Array, DType, StaticShape, layout_of, spell
 from ..dialects.graph.data import DataOp
+from ..lowering.memrefs.interface import as_tensors, holds_memrefs, written_arguments
 from .process import collector_paused
 from .values import Data, Recursion, unwind
 
@@ -49,6 +50,10 @@ class PlainSignature:
         self.location = named(function.location, f"@{self.name}")
         stated = function.attributes.get("low.signature")  # on an entry that is lowered already
         self.type = stated if isinstance(stated, FunctionType) else function.function_type
+        self.written = [n.value.data for n in cast(Iterable[IntegerAttr], function.attributes.get("low.written", ()))]
+        """The arguments that a function on memrefs may write."""
+        if stated is None and holds_memrefs(module):
+            self.type, self.written = as_tensors(self.type), written_arguments(module, function)
         self.sums: dict[Attribute, PlainSum] = {}
         declarations: dict[Attribute, DataOp] = {op.type: op for op in module.ops if isinstance(op, DataOp)}
         unfilled: list[PlainSum] = []
@@ -84,6 +89,8 @@ class PlainSignature:
         converted: list[Any] = []
         for value, form in zip(arguments, self.inputs):
             try:
+                if len(converted) in self.written:
+                    _require_writable(value, cast(PlainTensor, form))
                 converted.append(map_tensors(_as_tensor, value, form))
             except Error as error:
                 raise type(error)(f"argument {len(converted)}: {error.message}").at(self.location) from None
@@ -155,6 +162,12 @@ def _as_tensor(value: Any, form: PlainTensor) -> Array:
     except MemoryError:
         raise OutOfMemory(f"cannot allocate a dense copy of {_describe(array)}") from None
     return array if array.dtype is dtype else array.view(dtype)
+
+
+def _require_writable(value: Any, form: PlainTensor) -> None:
+    if not (isinstance(value, np.ndarray) and value.dtype == form.dtype and value.flags.writeable):
+        found = "a read-only array" if isinstance(value, np.ndarray) and not value.flags.writeable else _describe(value)
+        raise BadType(f"the function writes it, so it must be a writable array of {form.dtype}; found {found}")
 
 
 def _widens(source: DType, target: DType) -> bool:

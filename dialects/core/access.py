@@ -91,6 +91,31 @@ class Store(NamedTuple):
     """The corner and the extents of each box that no point reaches, and that the second operand fills."""
 
 
+class Factor(NamedTuple):
+    """Which element of a tensor belongs to one point of a sum of products."""
+
+    index: Sequence[Affine]
+    padded: Sequence[int] = ()
+    """The axes on which the index may lie outside the tensor. A read there gives zero, and a write is dropped."""
+
+
+class Products(NamedTuple):
+    """`result += left * right` at every point of some named loops. Those that the result does not use come last."""
+
+    loops: dict[str, AnyExtent]
+    left: Factor
+    right: Factor
+    result: Factor
+
+
+class SumOfProducts:
+    """A primitive that multiplies elements of its first two operands, and adds up the products."""
+
+    def products(self, *args: Any, **_: Any) -> Products:
+        """`products(*operands)`, which may be any `Measured`."""
+        raise NotImplementedError
+
+
 class Measured(Protocol):
     """A `Val` or an `Input`."""
 

@@ -33,6 +33,7 @@ from .verbatim import VERBATIM, Verbatim
 
 T = TypeVar("T")
 UPSTREAM = ("affine.", "arith.", "chlo.", "linalg.", "math.", "stablehlo.", "tensor.")
+UPSTREAM += ("memref.cast", "memref.copy", "memref.global", "memref.rank", "scf.parallel")
 
 
 class ExactParser(LocationParser):

@@ -10,20 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from ..core.access import AnyShape, Measured
+from ..core.access import AnyShape, Factor, Measured, Products, SumOfProducts
 from ..core.errors import BadValue
 from ..core.lanes import Batch, Lanes, any_batched
 from ..core.operators import Cotangents, Primitive
 from ..core.settings import Int, Ints
 from ..core.types import Array, DType
 from ..core.value import Extent, Shape, Val
+from .affine import Affine, indices
 from .elementwise import equal, require_kind, same_shape
 from .extents import require
 from .shapes import reshape
 from .views import Shaped, checked_shape
 
 
-class Convolving(Primitive):
+class Convolving(Primitive, SumOfProducts):
     """The geometry that the three share. `padding` lists the low side of every axis, then the high sides."""
 
     strides, padding, dilation = Ints(), Ints(), Ints()
@@ -65,6 +66,28 @@ class Convolving(Primitive):
         for room, taps in zip(self._room(image, weight), weight[2:]):
             require((room >= 0) & (taps >= 1), "the kernel {} does not fit the padded input {}", weight[2:], image[2:])
 
+    def _products(self, weight: AnyShape, output: AnyShape, roles: str) -> Products:
+        """`roles` names the left factor, the right one and the result: x is the image, w the weight, y the output."""
+        rank = len(self.strides)
+        space = "dhw"[-rank:] if rank <= 3 else [f"x{axis}" for axis in range(rank)]
+        pixels, taps = ([prefix + axis for axis in space] for prefix in "ok")
+        filters, channels = weight[0] // self.groups, weight[1]
+        extents = {"n": output[0], "g": self.groups, "f": filters, "c": channels}
+        extents |= dict(zip(pixels + taps, output[2:] + weight[2:]))
+        uses = {"x": ["n", "g", "c", *pixels, *taps], "w": ["g", "f", "c", *taps], "y": ["n", "g", "f", *pixels]}
+        loops = {name: extents[name] for name in [*uses[roles[2]], *extents] if name != "g" or self.groups > 1}
+        at = {"g": Affine(), **dict(zip(loops, indices(len(loops))))}
+        axes = zip(pixels, self.strides, taps, self.dilation, self.low)
+        window = [at[pixel] * stride + at[tap] * gap - low for pixel, stride, tap, gap, low in axes]
+        padded = [2 + axis for axis in range(rank) if self.low[axis] or self.high[axis]]
+        filter = at["g"] * filters + at["f"]
+        factors = {
+            "x": Factor([at["n"], at["g"] * channels + at["c"], *window], padded),
+            "w": Factor([filter, at["c"], *(at[tap] for tap in taps)]),
+            "y": Factor([at["n"], filter, *(at[pixel] for pixel in pixels)]),
+        }
+        return Products(loops, *(factors[role] for role in roles))
+
     def _taps(self, weight: Sequence[int], output: Sequence[int]) -> Iterator[tuple[tuple[Any, ...], tuple[Any, ...]]]:
         """For each tap, its index in the weight and the slice of the padded image that it meets."""
         for tap in np.ndindex(*weight[2:]):
@@ -89,6 +112,9 @@ class ConvOp(Convolving):
 
     def shapes(self, x: Measured, w: Measured) -> list[AnyShape]:
         return [self.output_shape(x.shape, w.shape)]
+
+    def products(self, x: Measured, w: Measured) -> Products:
+        return self._products(w.shape, self.output_shape(x.shape, w.shape), "xwy")
 
     def evaluate(self, x: Array, w: Array) -> Array:
         y = np.zeros(self.output_shape(x.shape, w.shape))
@@ -124,12 +150,15 @@ class Adjoint(Convolving, Shaped):
 class ConvInputGradOp(Adjoint):
     """The adjoint in the image: a transposed convolution."""
 
-    name = "tsr.conv_input_grad"
+    name, collides = "tsr.conv_input_grad", True
 
     def infer(self, dy: Val, w: Val, *numbers: Val) -> DType:
         self.require_fit(shape := checked_shape(self.decode(numbers)), w.shape)
         same_shape(self.output_shape(shape, w.shape), dy.shape, "expected an input of the shape {}, found {}")
         return require_kind("f", dy, w)
+
+    def products(self, dy: Measured, w: Measured, *numbers: Measured) -> Products:
+        return self._products(w.shape, dy.shape, "ywx")
 
     def evaluate(self, dy: Array, w: Array, *numbers: Array) -> Array:
         shape = self.decode(numbers)
@@ -158,6 +187,9 @@ class ConvWeightGradOp(Adjoint):
         self.require_fit(x.shape, shape := checked_shape(self.decode(numbers)))
         same_shape(self.output_shape(x.shape, shape), dy.shape, "expected a cotangent of the shape {}, found {}")
         return require_kind("f", x, dy)
+
+    def products(self, x: Measured, dy: Measured, *numbers: Measured) -> Products:
+        return self._products(self.decode(numbers), dy.shape, "xyw")
 
     def evaluate(self, x: Array, dy: Array, *numbers: Array) -> Array:
         dw = np.zeros(self.decode(numbers))

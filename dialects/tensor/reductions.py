@@ -10,14 +10,26 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..core.access import Access, AnyExtent, AnyShape, Apply, Expression, Input, Measured, Store
+from ..core.access import (
+    Access,
+    AnyExtent,
+    AnyShape,
+    Apply,
+    Expression,
+    Factor,
+    Input,
+    Measured,
+    Products,
+    Store,
+    SumOfProducts,
+)
 from ..core.errors import BadValue
 from ..core.lanes import Batch, Lanes
 from ..core.operators import Cotangents, Primitive
 from ..core.settings import Ints, Text
 from ..core.types import Array, DType, estimate, layout_of
 from ..core.value import Axes, Extent, Val
-from .affine import Affine, Index, is_
+from .affine import Affine, Index, indices, is_
 from .elementwise import AddOp, Binary, MaximumOp, MinimumOp, eq, equal, highest, lowest, ne, require_kind, select
 from .extents import normalize_axes, require
 from .shapes import expand_dims, spread
@@ -123,7 +135,7 @@ def reduce(op: type[Reduction], x: Val, axes: Axes = None, keepdims: bool = Fals
     return expand_dims(result, axes) if keepdims else result
 
 
-class ContractOp(Primitive):
+class ContractOp(Primitive, SumOfProducts):
     """A sum of products, with a `spec` as for einsum. A letter stands in at least two terms, and once in each."""
 
     name, access, addressed = "tsr.contract", Access.PRODUCT, slice(None)
@@ -153,6 +165,11 @@ class ContractOp(Primitive):
 
     def shapes(self, a: Measured, b: Measured) -> list[AnyShape]:
         return [tuple(map(self.extents(a, b).get, self.terms[2]))]
+
+    def products(self, a: Measured, b: Measured) -> Products:
+        loops = dict.fromkeys(self.terms[2]) | self.extents(a, b)
+        at = dict(zip(loops, indices(len(loops))))
+        return Products(loops, *(Factor([at[letter] for letter in term]) for term in self.terms))
 
     def flops(self, a: Measured, b: Measured) -> AnyExtent:
         return 2 * math.prod(self.extents(a, b).values())

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
 
 from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IndexType, LocationAttr, TensorType, i32, i64
@@ -32,8 +32,10 @@ class Parts:
 
 
 Reader: TypeAlias = "Callable[[ExactParser, str], Parts]"
+ClassT = TypeVar("ClassT", bound=type[Operation])
 READERS: dict[str, Reader] = {}
 """By the name of an operation, or that of a dialect for all its other operations."""
+REPLACEMENTS: dict[str, type[Operation]] = {}
 LOST_BY_XDSL = {"indexing_maps", "cast"}
 
 
@@ -44,6 +46,12 @@ def reads(dialect: str, names: str | Iterable[str] = ()) -> Callable[[Reader], R
         return reader
 
     return register
+
+
+def replaces(cls: ClassT) -> ClassT:
+    """For a subclass of xDSL's own, which adds the custom form for printing too."""
+    REPLACEMENTS[cls.name] = cls
+    return cls
 
 
 class UpstreamOp(Operation):
@@ -107,7 +115,7 @@ def _xdsl_classes(dialect: str) -> dict[str, type[IRDLOperation]]:
 def operation_named(name: str) -> type[Operation] | None:
     """The class that reads an operation, if one of our readers is needed for it."""
     if name not in READERS and name.partition(".")[0] not in READERS:
-        return None
+        return REPLACEMENTS.get(name)
     traits = traits_def(IsTerminator()) if name.endswith((".return", ".yield")) else traits_def()
     return type(name, (UpstreamOp,), {"name": name, "traits": traits})
 

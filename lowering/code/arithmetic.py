@@ -42,6 +42,7 @@ _BINARY = {
     "mul": _Instructions(arith.MuliOp, arith.MulfOp, operator.mul, 1, 0, commutes=True),
     "div": _Instructions(None, arith.DivfOp),
     "quotient": _Instructions(arith.DivSIOp, None, _quotient, 1),
+    "quotient_unsigned": _Instructions(arith.DivUIOp, identity=1),
     "remainder": _Instructions(arith.RemSIOp, low.RemainderOp, lambda a, b: a - b * _quotient(a, b)),
     "and": _Instructions(arith.AndIOp, None, operator.and_, -1, 0, commutes=True),
     "or": _Instructions(arith.OrIOp, None, operator.or_, 0, -1, commutes=True),

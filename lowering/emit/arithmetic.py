@@ -20,6 +20,7 @@ _INSTRUCTIONS: dict[type[Operation], str] = {
     arith.SubiOp: "sub",
     arith.MuliOp: "mul",
     arith.DivSIOp: "sdiv",
+    arith.DivUIOp: "udiv",
     arith.RemSIOp: "srem",
     arith.AndIOp: "and",
     arith.OrIOp: "or",

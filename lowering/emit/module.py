@@ -52,9 +52,10 @@ class Linkage:
 
 
 def _data(name: str, op: Operation) -> tuple[str, str]:
+    value = op.attributes.get("value")
     if isinstance(op, low.VariableOp):
-        return f"{global_name(name)} =", f"global [{op.bytes} x i8] zeroinitializer, align 64"
-    value = op.attributes["value"]
+        first = f'c"{escaped(value.data.data)}"' if isinstance(value, DenseIntOrFPElementsAttr) else "zeroinitializer"
+        return f"{global_name(name)} =", f"global [{op.bytes} x i8] {first}, align 64"
     assert isinstance(value, DenseIntOrFPElementsAttr | StringAttr)
     content = (value.data.encode() if isinstance(value, StringAttr) else from_dense(value).tobytes()) + bytes(SLACK)
     return f"{global_name(name)} =", f'constant [{len(content)} x i8] c"{escaped(content)}", align 64'
