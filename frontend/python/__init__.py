@@ -4,7 +4,6 @@
 traced ones they build `graph` control flow, or refuse.
 """
 
-from .calls import Wrapper, is_users_class
-from .calls import callee as converted
+from .calls import Wrapper, callee, converted, is_users_class
 
-__all__ = ["Wrapper", "converted", "is_users_class"]
+__all__ = ["Wrapper", "callee", "converted", "is_users_class"]

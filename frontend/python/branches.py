@@ -5,21 +5,29 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from xdsl import ir
 
-from ...dialects.core.errors import BadValue
+from ...dialects.core.errors import BadValue, Error, Unsupported
 from ...dialects.core.types import BOOL
 from ...dialects.graph.control import IfOp
+from ..tracing import rows
 from ..tracing.arrays import held
 from ..tracing.forms import Form
 from ..tracing.trace import builder, current, here
 from ..tracing.tracer import Tracer, is_traced
-from .effects import Variables
-from .state import NEXT, Block, Exit, Pending, Way, attempt
+from .effects import context, traced
+from .exceptions import Signal, fail_later, origin_on_some_paths
+from .growth import Tails
+from .methods import special
+from .places import Variables, restore
+from .state import NEXT, Block, Exit, State, Way
 
 BRANCH = "a traced branch"
 BREAK, CONTINUE = Exit.among([Way.BREAK]), Exit.among([Way.CONTINUE])
+
+
+class Pending(Signal):
+    """A recursive call whose type is not known yet. For now, the path that makes it does not end."""
 
 
 def returns(value: Any) -> Exit:
@@ -32,21 +40,48 @@ def result(exit: Exit) -> Any:
 
 
 def truth(x: Any) -> bool | Tracer:
+    if x is True or x is False:
+        return x
     if not is_traced(x := held(x)):
-        return bool(x)
+        if method := special(x, "__bool__") or special(x, "__len__"):
+            return truth(method())
+        return truth(rows.length(x)) if rows.has_rows(x) else bool(x)
     if x.ndim and any(n != 1 for n in x.value.static_shape):
         raise BadValue(f"the truth of {x.value.type} is ambiguous; use np.any, np.all or np.where").at(here())
     return Tracer((x.reshape(()) if x.ndim else x).value_as(BOOL), weak=True)
 
 
+def attempt(what: str, path: Callable[[], State], variables: Variables) -> tuple[State, BaseException | None]:
+    """Traces one path, and undoes its assignments. A path that cannot end gives an empty state, and the reason."""
+    before = variables.read()
+    try:
+        with traced(what):
+            return path(), None
+    except Pending as pending:
+        return State(), pending
+    except Exception as error:
+        if context().handlers and not isinstance(error, Error):
+            raise Unsupported(f"cannot catch the {error!r} that {what} raises on one path").at(here()) from error
+        if (location := origin_on_some_paths(error)) is None:
+            raise
+        fail_later(error, location)
+        return State(), error
+    finally:
+        restore(before)
+
+
 def branch(condition: bool | Tracer, then: Block, otherwise: Block, variables: Variables) -> Exit | None:
     if not isinstance(condition, Tracer):
         return then() if condition else otherwise()
-    b, before, blocks, paths = current().builder, variables.read(), (ir.Block(), ir.Block()), []
+    b, blocks, tails, paths = current().builder, (ir.Block(), ir.Block()), Tails(), []
     for block, arm in zip(blocks, (then, otherwise)):
         with b.inside(block):
-            paths.append(attempt(BRANCH, arm, variables, before))
+            paths.append(
+                attempt(BRANCH, lambda arm=arm: tails.added(State.at_end(variables, arm() or NEXT)), variables)
+            )
     (first, first_failure), (second, second_failure) = paths
+    first, second = tails.aligned(blocks, first, second)
+    first, second = first.including(second.assigned), second.including(first.assigned)
     state = first.merge(second, BRANCH, Form.join)
     for block, path in zip(blocks, (first, second)):
         with b.inside(block):
@@ -81,4 +116,4 @@ def or_(first: Any, *others: Callable[[], Any]) -> Any:
 
 
 def not_(condition: bool | Tracer) -> bool | Tracer:
-    return Tracer(np.logical_not(condition).value, weak=True) if isinstance(condition, Tracer) else not condition  # pyright: ignore
+    return Tracer(~truth(condition).value, weak=True) if is_traced(condition) else not condition  # pyright: ignore

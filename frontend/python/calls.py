@@ -7,17 +7,15 @@ import weakref
 from abc import ABCMeta
 from collections.abc import Callable
 from contextlib import nullcontext
-from types import BuiltinMethodType, CellType, CodeType, FunctionType, MethodType, MethodWrapperType, ModuleType
+from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any, TypeGuard
 
-import numpy as np
-
-from ..tracing import outside
+from ..tracing import outside, rows
 from ..tracing.arrays import any_traced, held
 from ..tracing.origins import WRITTEN_IN_PYTHON, Origin, origin_of
 from ..tracing.trace import is_tracing
-from ..tracing.tracer import FUNCTIONS, NeedsValue, Tracer
-from .effects import changed, consumed, context, new, refuse
+from ..tracing.tracer import FUNCTIONS, NeedsValue
+from .effects import context, new, refuse
 from .idioms import ALWAYS, IDIOMS
 from .installed import blaming, is_foreign, needs_conversion
 from .libraries import call_library
@@ -27,6 +25,8 @@ from .rewrite import rewrite
 from .source import code_of, definition_of
 from .syntax import SUPPORT, Unconvertible
 
+_TREE = f"{__name__.rsplit('.', 2)[0]}.tracing.tree"
+_TAKE_FUNCTIONS = {map, filter, functools.reduce}
 _CONVERTED: weakref.WeakKeyDictionary[CodeType, dict[str, CodeType | str]] = weakref.WeakKeyDictionary()
 
 
@@ -83,6 +83,12 @@ def callee(f: Any) -> Callable[..., Any]:
     return _converted(f) if origin_of(function) is Origin.USER else functools.partial(_call_installed, f, function)
 
 
+def converted(f: Any) -> Callable[..., Any]:
+    """As `callee`, for a transformation: the lists in the result hold their items one by one."""
+    call = callee(f)
+    return lambda *args, **kwargs: rows.plain(call(*args, **kwargs))
+
+
 def _converted(f: FunctionType | type) -> Callable[..., Any]:
     if isinstance(f, type):
         return functools.partial(_call_library if isinstance(_conversion(f.__init__), str) else _construct, f)
@@ -120,6 +126,7 @@ def is_users_class(cls: type) -> bool:
 def _call_unconverted(f: FunctionType, reason: str, /, *args: Any, **kwargs: Any) -> Any:
     if context().what:
         refuse(f"call {f.__name__}", f"what it changes cannot be checked, since {reason}")
+    args, kwargs = rows.plain((args, kwargs))
     outside.before_unconverted(f, tuple(map(held, args)), {name: held(x) for name, x in kwargs.items()})
     try:
         return call_library(f, args, kwargs, is_users=True)
@@ -129,60 +136,20 @@ def _call_unconverted(f: FunctionType, reason: str, /, *args: Any, **kwargs: Any
 
 
 def _call_library(f: Any, /, *args: Any, **kwargs: Any) -> Any:
+    from .intercepts import intercept  # which runs loops, whose bodies call this
+
+    return intercept(_call_as_it_is, f, *args, **kwargs)
+
+
+def _call_as_it_is(f: Any, /, *args: Any, **kwargs: Any) -> Any:
     key = f if type(f).__hash__ and not isinstance(f, MethodType) else None
     if key in _TAKE_FUNCTIONS or getattr(f, "__module__", "") == _TREE:
         args = tuple(callee(x) if is_users(getattr(x, "__func__", x)) else x for x in args)
-    owner, state = getattr(f, "__self__", None), context()
-    if state.what or id(owner) in state.merged:
-        _require_no_effects(f, args, kwargs)
     same, args, kwargs = outside.before_call(f, tuple(map(held, args)), kwargs)
     is_traced = any_traced(args, kwargs)
     if key in IDIOMS and (key in ALWAYS or is_traced):
         return IDIOMS[key](*args, **kwargs)
     if same is not f:
-        return new(held(same(*args, **kwargs)))
+        return held(same(*args, **kwargs))
     with blaming(f) if is_traced and is_foreign(f) else nullcontext():
-        return new(call_library(f, args, kwargs, isinstance(f, type) and is_users_class(f)))
-
-
-# Which of a library's functions may run in traced control flow
-
-_TREE = f"{__name__.rsplit('.', 2)[0]}.tracing.tree"
-_TAKE_FUNCTIONS = {map, filter, functools.reduce}
-_PURE_PACKAGES = {"builtins", "math", "cmath", "_operator", "itertools", "functools", "_functools", "copy", "typing"}
-_PURE_PACKAGES |= {"dataclasses", "collections", "numpy", "scipy.special", "scipy.linalg", __name__.partition(".")[0]}
-_IMPURE = {"input", "open", "breakpoint", "save", "savez", "savetxt", "load", "loadtxt", "fromfile", "seterr"}
-_CHANGE_FIRST_ARGUMENT = {"setattr", "delattr", "setitem", "delitem", "iadd", "isub", "imul", "copyto", "at", "put"}
-_CHANGE_FIRST_ARGUMENT |= {"place", "putmask", "fill_diagonal", "put_along_axis"}
-_IMMUTABLE = (str, bytes, int, float, complex, tuple, frozenset, range, np.generic, np.dtype, np.ufunc, Tracer)
-_CHANGE_ARRAY = {"fill", "sort", "put", "partition", "resize", "setflags", "setfield", "tofile", "__setitem__"}
-_READ_CONTAINER = {"get", "keys", "values", "items", "index", "count", "copy", "union", "intersection", "difference"}
-
-
-def _require_no_effects(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-    name, owner = getattr(f, "__name__", type(f).__name__), getattr(f, "__self__", None)
-    outputs = [kwargs.get("out"), *(args[f.nin :] if isinstance(f, np.ufunc) else ())]
-    for target in (*outputs, *args[: name in _CHANGE_FIRST_ARGUMENT]):
-        for array in target if isinstance(target, tuple) else filter(lambda x: x is not None, [target]):
-            changed(array)
-    for argument in args:
-        consumed(argument)
-    is_method = isinstance(f, MethodType | BuiltinMethodType | MethodWrapperType) or hasattr(f, "__func__")
-    if is_method and not isinstance(owner, ModuleType | type | None):
-        reads = name not in _CHANGE_ARRAY if isinstance(owner, np.ndarray) else name in _READ_CONTAINER
-        if not (isinstance(owner, _IMMUTABLE) or (reads and isinstance(owner, np.ndarray | list | dict | set))):
-            changed(owner)
-    elif name in _IMPURE or not _is_pure(f):
-        refuse(f"call {name}, which may have effects,", "call it beforehand, and index its results")
-
-
-def _is_pure(f: Any) -> bool:
-    if isinstance(f, FunctionType) and origin_of(f) is Origin.OURS:
-        return True
-    home = owner if isinstance(owner := getattr(f, "__self__", None), type) else f
-    is_named = isinstance(home, type | FunctionType | BuiltinMethodType)  # a wrapper copies the module of its function
-    module = (is_named and home.__module__) or type(home).__module__
-    if isinstance(home, type) and is_users_class(home):
-        return True
-    packages = {module.partition(".")[0], ".".join(module.split(".")[:2])}
-    return bool(packages & _PURE_PACKAGES) and "numpy.random" not in packages
+        return call_library(f, args, kwargs, isinstance(f, type) and is_users_class(f))

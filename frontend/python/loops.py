@@ -1,164 +1,215 @@
-"""`while` and `for`. A loop runs in Python until it must be traced, or until it proves long and can be."""
+"""`while` and `for`. A loop runs in Python until it must be traced, or until `rolling` finds that cheaper."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Sequence, Sized
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Sequence, Sized
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from xdsl import ir
 
-from ...dialects import tensor as tsr
-from ...dialects.core.errors import BadType, Unsupported
-from ...dialects.core.types import I64, tensor_type
+from ...dialects.core.builder import trip_count
+from ...dialects.core.errors import Unsupported
 from ...dialects.core.value import Extent, Val
-from ...dialects.graph.loops import WhileOp
+from ...dialects.graph.loops import INDEX
 from ..tracing import integers
-from ..tracing.trace import ACTIVE, builder, current, here
-from ..tracing.tracer import Tracer, as_tracer, is_traced
-from .branches import then
-from .calls import callee
-from .effects import Variables, consumed, context, get_item, new, traced
-from .state import NEXT, Block, Exit, State, Way, attempt
+from ..tracing.trace import builder, current, here
+from ..tracing.tracer import Tracer, as_tracer
+from .branches import attempt, then
+from .effects import context, traced
+from .growth import GrowingLists, Replan
+from .iteration import consumed
+from .places import Variables, restore
+from .rolling import BUDGET, MANY_TRIPS, Site, depends_on_no_argument, note_pythons
+from .sequences import Count, Indexed
+from .state import NEXT, Block, Exit, State, Way
 
 LOOP = "a traced loop"
-LONGEST_UNROLLED_FOR = 16
-LONGEST_UNROLLED_WHILE = 64
-"""Higher, since the variables that a `while` tests stop being Python's once it is traced."""
+MOST_DISCOVERIES = 12
 
 
 @dataclass(frozen=True)
+class _Counting:
+    """The trips that remain of a `for`."""
+
+    sequence: Indexed
+    start: int
+    stop: Count
+
+    @property
+    def bounds(self) -> tuple[int, Extent]:
+        return self.start, self.stop if isinstance(self.stop, int) else self.stop.value
+
+
 class _Loop:
-    """A loop to trace. It counts through `bounds`, or else it asks `test`."""
+    """A loop to trace. It counts, or else it asks a test. With a `site`, Python could have run it."""
 
-    body: Callable[..., Exit | None]
-    variables: Variables
-    test: Callable[[], bool | Tracer] | None = None
-    bounds: tuple[Extent, Extent] | None = None
-    length: int | Tracer = 0
+    def __init__(
+        self,
+        head: _Counting | Callable[[], bool | Tracer],
+        body: Callable[..., Exit | None],
+        variables: Variables,
+        site: Site | None = None,
+    ) -> None:
+        self.head, self.body, self.variables, self.site = head, body, variables, site
+        self.counting = head if isinstance(head, _Counting) else None
+        self.lists = GrowingLists(trip_count(*self.counting.bounds) if self.counting else None)
+        self.may_finish = True
+        """Whether anything but a jump can end it."""
 
-    def trace(self, exit: Exit, on_trial: bool = False) -> Exit:
-        """Builds a `graph.while`, given how the trips that Python has already made ended."""
-        b, before = current().builder, self.variables.read()
-        state = entry = State.now(self.variables, exit)
-        counter = [tensor_type((), I64)] * bool(self.bounds)
-        while True:  # each round finds more that varies, or varies more widely
-            step = ir.Block(arg_types=[*counter, *state.types])
-            with b.inside(step) as arguments:
-                end, _ = attempt(LOOP, functools.partial(self._trip, state, arguments), self.variables, before)
-            if (merged := state.merge(end, LOOP)) is state:
-                break
-            state = merged
+    def trace(self, exit: Exit) -> Exit:
+        """Builds the loop, given how the trips that Python has already made ended."""
+        while True:
+            try:
+                self.lists.prepare()
+                return self._build(exit)
+            except Replan as signal:
+                if signal.args[0] is not self.lists:
+                    raise
+
+    def _build(self, exit: Exit) -> Exit:
+        entry, state, step, end = self._settle(State.now(self.variables, exit))
+        b, is_counted = builder(), self.counting is not None and state.ways == NEXT.ways
+        if self.site and state.ways == NEXT.ways and state.outgrows_python:
+            raise Unsupported("one of Python's integers may grow too large to stay exact").at(here())
+        if self.counting and any(map(self.lists.grows, self.counting.sequence.lists)):
+            raise Unsupported("a traced loop cannot grow the list that it counts through; use `while`").at(here())
+        first = state.values(entry)
         with b.inside(step) as arguments:
-            b.location = here()
-            b.yield_([*(i + 1 for i in arguments[: len(counter)]), *state.values(end)])
-        if on_trial and state.ways == NEXT.ways and state.outgrows_python:
-            raise Unsupported("one of Python's integers may outgrow 64 bits")
-        test = ir.Block(arg_types=step.arg_types)
-        with b.inside(test) as arguments, traced(LOOP):
-            may_finish = self._test(state, arguments)
-        self.variables.write(before)
-        first = [*(b.scalar(self.bounds[0]) for _ in counter if self.bounds), *state.values(entry)]
-        regions = [ir.Region(test), ir.Region(step)]
-        op = WhileOp.create(operands=[x.ssa for x in first], result_types=step.arg_types, regions=regions)
-        exit = state.install(builder().insert(op)[len(counter) :], self.variables)
-        return (
-            exit if may_finish or exit.ways == NEXT.ways else Exit.among(exit.ways - NEXT.ways, exit.way, exit.result)
-        )
+            following = state.values(end)
+            counter = [arguments[0] + 1] if self.counting and not is_counted else []
+        if self.counting and is_counted:
+            head, start = self.counting.bounds, []
+        else:
+            head, start = functools.partial(self._test, state), [b.scalar(self.counting.start)] if self.counting else []
+        results = builder().loop(head, step, [*start, *first], [*counter, *following, *self.lists.stacked(state)])[
+            len(start) :
+        ]
+        makes_a_trip = is_counted and self.site is not None
+        exit = state.install(results[: len(first)], self.variables, end if makes_a_trip else None)
+        self.lists.finish(results[len(first) :])
+        if self.site:
+            pythons = [y for y, *xs in zip(results, first, following) if all(depends_on_no_argument(x.ssa) for x in xs)]
+            note_pythons(pythons)
+            if len(pythons) > (len(state.ways) > 1) or self.lists or state.has_lost_track:
+                self.site.doubt(self.counting.stop if self.counting and isinstance(self.counting.stop, int) else 1000)
+        if self.may_finish or exit.ways == NEXT.ways:
+            return exit
+        return Exit.among(exit.ways - NEXT.ways, exit.way, exit.result)
 
-    def _trip(self, state: State, arguments: Sequence[Val]) -> Exit:
-        counters = arguments[: bool(self.bounds)]
-        state.install(arguments[len(counters) :], self.variables)
-        return _ended(self.body(*(integers.position(i, self.length) for i in counters)))
+    def _settle(self, entry: State) -> tuple[State, State, ir.Block, State]:
+        """Traces a trip until it finds nothing more that varies, or that varies more widely.
 
-    def _test(self, state: State, arguments: Sequence[Val]) -> bool:
-        """Builds the condition, and tells whether anything but a jump can end the loop."""
-        exit, b, answers = state.install(arguments[bool(self.bounds) :], self.variables), builder(), []
+        Gives the state before the loop, the one between trips, the body, and the state at the end of the body.
+        """
+        state, discoveries = entry, 0
+        while True:
+            step = ir.Block(arg_types=[*[INDEX] * bool(self.counting), *state.types])
+            with current().builder.inside(step) as arguments:
+                if self.site:
+                    self._note_pythons(arguments, state.values(entry))
+                end, _ = attempt(LOOP, functools.partial(self._trip, state, arguments), self.variables)
+            if (wider := state.including(end.assigned)) is not state:
+                entry, discoveries = entry.including(end.assigned), discoveries + 1
+            if discoveries > MOST_DISCOVERIES:
+                raise Unsupported("this loop changes another object at each trip, which it cannot carry").at(here())
+            if (merged := wider.merge(end, LOOP)) is state:
+                return entry, state, step, end
+            state = merged
 
+    def _note_pythons(self, arguments: Sequence[Val], first: Sequence[Val]) -> None:
+        counters, carried = arguments[: bool(self.counting)], arguments[bool(self.counting) :]
+        note_pythons([*counters, *(x for x, initial in zip(carried, first) if depends_on_no_argument(initial.ssa))])
+
+    def _enter(self, state: State, arguments: Sequence[Val]) -> Exit:
+        exit = state.install(arguments[bool(self.counting) :], self.variables)
+        self.lists.show()
+        return exit
+
+    def _trip(self, state: State, arguments: Sequence[Val]) -> State:
+        self._enter(state, arguments)
+        if self.counting:
+            exit = _ended(self.body(self.counting.sequence.item(integers.position(arguments[0], self.counting.stop))))
+        else:
+            exit = _ended(self.body())
+        self.lists.collect(may_jump=state.ways | exit.ways != NEXT.ways)
+        if self.site and context().stretch.copies_tables:
+            raise Unsupported("it indexes a list of arrays, or of numbers of several types; use one array").at(here())
+        return State.at_end(self.variables, exit)
+
+    def _test(self, state: State, *arguments: Val) -> Val:
         def holds() -> list[Val]:
-            if self.bounds:
-                return [arguments[0] < self.bounds[1]]
-            with current().nested(f"the test of {LOOP}"):
-                answers.append(self.test() if self.test else True)
-                return [as_tracer(answers[0]).value]
+            if isinstance(self.head, _Counting):
+                return [arguments[0] < self.head.bounds[1]]
+            with traced(f"the test of {LOOP}", may_assign=False):
+                self.may_finish = (answer := self.head()) is not True
+                return [as_tracer(answer).value]
 
-        running = exit.way == int(Way.NEXT)
-        b.yield_(b.if_(running.value if isinstance(running, Tracer) else running, holds, lambda: [b.constant(False)]))
-        return not (answers and answers[0] is True)
-
-    def try_to_trace(self, exit: Exit) -> Exit | None:
-        """None, with nothing changed, if the body does anything that needs Python's own values."""
-        if context().handlers:  # which could not catch what a traced trip raises
-            return None
-        trace = current()
-        was_tentative, trace.tentative = trace.tentative, True
-        before, merged = self.variables.read(), dict(context().merged)
+        b, before = builder(), self.variables.read()
         try:
-            return self.trace(exit, on_trial=True)
-        except Exception:  # a real fault shows again when Python makes the trip
-            self.variables.write(before)
-            context().merged = merged
-            return None
+            with traced(LOOP):
+                running = self._enter(state, arguments).way == int(Way.NEXT)
+                condition = running.value if isinstance(running, Tracer) else running
+                return b.if_(condition, holds, lambda: [b.constant(False)])[0]
         finally:
-            trace.tentative = was_tentative
+            restore(before)
 
 
 def _ended(exit: Exit | None) -> Exit:
     return (exit or NEXT).relabeled(Way.CONTINUE, Way.NEXT)
 
 
-def _last_operation() -> ir.Operation | None:
-    return trace.builder.block.last_op if (trace := ACTIVE.get()) else None
-
-
 def while_(test: Callable[[], bool | Tracer], body: Block, variables: Variables) -> Exit:
-    loop, exit, traced_trips = _Loop(body, variables, test=test), NEXT, 0
+    site, exit, costly_trips, spent = Site.at(body.__code__), NEXT, 0, 0
     while Way.NEXT in exit.ways:
         if exit.ways != NEXT.ways or isinstance(condition := test(), Tracer):
-            return loop.trace(exit)
+            return _Loop(test, body, variables).trace(exit)
         if not condition:
             break
-        mark = _last_operation()
-        exit = _ended(body())
-        if _last_operation() is not mark:
-            traced_trips += 1
-            if traced_trips == LONGEST_UNROLLED_WHILE and exit.ways == NEXT.ways and (end := loop.try_to_trace(exit)):
-                return end
+        exit, cost = site.unroll(lambda: _ended(body()))
+        costly_trips, spent = costly_trips + bool(cost), spent + cost
+        is_due = cost and exit.ways == NEXT.ways and (costly_trips >= MANY_TRIPS or spent > BUDGET)
+        if is_due and (end := site.try_to_roll(lambda: _Loop(test, body, variables, site).trace(NEXT))):
+            return end
     return exit
 
 
-def for_(iterable: Any, body: Callable[[Any], Exit | None], variables: Variables) -> Exit:
+def for_(iterable: Any, body: Callable[[Any], Exit | None], variables: Variables, key: Hashable = None) -> Exit:
+    """A comprehension's loop has a `key`, which tells it from the others in the user's text."""
+    site, exit, position, cost = Site.at(key or body.__code__), NEXT, 0, 0
+    if (sequence := Indexed.of(iterable)) is None:
+        return _iterate(iterable, body, variables, site, is_finite=isinstance(iterable, Sized) or key is not None)
+
+    def remainder(stop: Count, site: Site | None = None) -> Exit:
+        return _Loop(_Counting(sequence, position, stop), body, variables, site).trace(exit)
+
+    # The first trip that builds anything is Python's. It shows that rolling pays, and gives accumulators their shape.
+    while Way.NEXT in exit.ways:
+        if isinstance(length := sequence.length(), Tracer):
+            return remainder(length)
+        if position >= length:
+            break
+        if site.is_due(length - position, cost) and (
+            end := site.try_to_roll(functools.partial(remainder, length, site))
+        ):
+            return end
+        exit, latest = site.unroll(lambda: _ended(then(exit, lambda: body(sequence.item(position)), variables)))  # noqa: B023
+        position, cost = position + 1, latest or cost
+    return exit
+
+
+def _iterate(
+    iterable: Any, body: Callable[[Any], Exit | None], variables: Variables, site: Site, is_finite: bool
+) -> Exit:
     exit = NEXT
-    if (sequence := _Indexed.of(iterable)) is None:
-        for item in consumed(iterable):
-            exit = _ended(then(exit, functools.partial(body, item), variables))
-            if Way.NEXT not in exit.ways:
-                break
-            if exit.ways != NEXT.ways and not isinstance(iterable, Sized):
-                message = "a loop over an iterator cannot end on a traced condition; loop over a range or a list"
-                raise Unsupported(message).at(here())
-        return exit
-
-    def remainder(start: int) -> _Loop:
-        stop = sequence.length if isinstance(sequence.length, int) else sequence.length.value
-        return _Loop(lambda i: body(sequence.item(i)), variables, bounds=(start, stop), length=sequence.length)
-
-    if isinstance(sequence.length, Tracer):
-        return remainder(0).trace(exit)
-    # The first trip that builds anything is Python's. It gives temporaries a value, and accumulators their shape.
-    mark, is_worth_trying = _last_operation(), True
-    for i in range(sequence.length):
-        if is_worth_trying and _last_operation() is not mark:
-            if sequence.length - i >= LONGEST_UNROLLED_FOR and (end := remainder(i).try_to_trace(exit)):
-                return end
-            is_worth_trying = False
-        exit = _ended(then(exit, lambda i=i: body(sequence.item(i)), variables))
+    site.obstacle = f"it runs through a {type(iterable).__name__}; only a range, an array or a list can be counted"
+    for item in consumed(iterable):
+        exit, _ = site.unroll(lambda: _ended(then(exit, functools.partial(body, item), variables)))  # noqa: B023
         if Way.NEXT not in exit.ways:
             break
-        if any(len(items) != length for items, length in sequence.lists):
-            message = "this loop changes the length of a list that it counts through; use `while`, or loop over a copy"
+        if exit.ways != NEXT.ways and not is_finite:
+            message = "a loop over an iterator cannot end on a traced condition; loop over a range or a list"
             raise Unsupported(message).at(here())
     return exit
 
@@ -169,86 +220,3 @@ def after_loop(exit: Exit, otherwise: Block | None = None, variables: Variables 
         return exit.relabeled(Way.BREAK, Way.NEXT)
     ended = then(exit.relabeled(Way.BREAK, Way.PAST_ELSE), otherwise, variables)
     return (ended or NEXT).relabeled(Way.PAST_ELSE, Way.NEXT)
-
-
-# What a loop can count through
-
-
-@dataclass(frozen=True)
-class _Indexed:
-    """A sequence that gives its items by a position, which may be traced."""
-
-    length: int | Tracer
-    item: Callable[[Any], Any]
-    lists: tuple[tuple[Sized, int], ...] = ()
-    """The lists that it reads, and the lengths that it relies on."""
-
-    @staticmethod
-    def of(x: Any) -> _Indexed | None:
-        if isinstance(x, range):
-            return _range(x.start, x.stop, x.step)
-        if isinstance(x, Tracer | np.ndarray) and x.ndim:
-            return _Indexed(x.shape[0], functools.partial(get_item, x))
-        return x if isinstance(x, _Indexed) else None
-
-    @staticmethod
-    def or_listed(x: Any) -> _Indexed | None:
-        if type(x) in (list, tuple):
-            return _Indexed(len(x), functools.partial(get_item, x), ((x, len(x)),))
-        return _Indexed.of(x)
-
-    def __iter__(self) -> Iterator[Any]:
-        return map(self.item, range(self.length))
-
-
-def _range(*bounds: Any) -> _Indexed:
-    start, stop, step = (0, *bounds, 1) if len(bounds) == 1 else (*bounds, 1)[:3]
-    start, stop, step = map(_integer, (start, stop, step))
-    if not any(isinstance(bound, Tracer) for bound in (start, stop, step)):
-        length = max(0, -((start - stop) // step))
-    else:
-        tsr.require(as_tracer(step != 0).value, "the step of a range must not be zero")
-        length = stop - start if isinstance(step, int) and step == 1 else -((start - stop) // step)
-    return _Indexed(length, functools.partial(integers.range_item, start, stop, step))
-
-
-def _integer(x: Any) -> Any:
-    if not is_traced(x):
-        return x.__index__() if hasattr(x, "__index__") else range(x)
-    if x.ndim or x.dtype.kind == "f":
-        raise BadType(f"a range needs integers, not {x.value.type}").at(here())
-    return integers.as_integer(x)
-
-
-def _zip(*sequences: _Indexed, strict: bool = False) -> _Indexed:
-    lengths = [s.length.value if isinstance(s.length, Tracer) else s.length for s in sequences]
-    for other in lengths[1:] if strict else ():
-        tsr.require(tsr.equal(lengths[0], other), "zip's arguments have the lengths {} and {}", lengths[0], other)
-    shortest = functools.reduce(tsr.smaller, lengths)
-    length = shortest if isinstance(shortest, int) else Tracer(shortest, weak=True)
-    return _Indexed(length, lambda i: tuple(sequence.item(i) for sequence in sequences))
-
-
-def _enumerate(sequence: _Indexed, start: Any = 0) -> _Indexed:
-    return _Indexed(sequence.length, lambda i: (i + start, sequence.item(i)))
-
-
-def _reversed(sequence: _Indexed) -> _Indexed:
-    return _Indexed(sequence.length, lambda i: sequence.item(sequence.length - 1 - i))
-
-
-def iterating(f: Any) -> Callable[..., Any]:
-    """A function that the head of a `for` calls."""
-
-    def call(*args: Any, **kwargs: Any) -> Any:
-        if f is range and 1 <= len(args) <= 3 and not kwargs and any(map(is_traced, args)):
-            return _range(*args)
-        counted = _zip if f is zip else _enumerate if f is enumerate else _reversed if f is reversed else None
-        count = len(args) if f is zip else 1
-        sequences: list[Any] = [_Indexed.or_listed(x) for x in args[:count]] if counted else []
-        if counted and sequences and all(sequence is not None for sequence in sequences):
-            lists = () if f is reversed else tuple(pair for sequence in sequences for pair in sequence.lists)
-            return replace(counted(*sequences, *args[count:], **kwargs), lists=lists)
-        return callee(f)(*(new(iter(x)) if isinstance(x, _Indexed) else x for x in args), **kwargs)
-
-    return call

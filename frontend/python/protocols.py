@@ -9,44 +9,67 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from ...dialects.core.types import BOOL
-from ..tracing import outside
+from ..tracing import outside, rows
 from ..tracing.arrays import held
-from ..tracing.outside.values import lookup
+from ..tracing.outside.values import MISSING, lookup, own_attribute
+from ..tracing.trace import current
 from ..tracing.tracer import Tracer, dtype_of, is_traced, is_weak
 from .branches import and_, not_, truth
 from .calls import callee, is_users
-from .effects import Place, changed, get_item, new
+from .effects import changed, context, refuse
+from .harmless import AS_COMPARED, require_inert
+from .items import get_item
+from .iteration import consumed
 from .libraries import operate
+from .methods import is_written_out, member, special
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
 
-def _member(x: Any, name: str) -> Any:
-    """What the class of `x` holds under this name."""
-    return outside.member(type(x), name)
-
-
 def _is_overloaded(x: Any, name: str) -> bool:
-    return not isinstance(x, Tracer) and is_users(_member(x, name))
+    return not isinstance(x, Tracer) and is_users(member(x, name))
 
 
 def _send(x: Any, name: str, *others: Any) -> Any:
     if _is_overloaded(x, name):
-        return callee(_member(x, name))(x, *others)
-    return NotImplemented if _member(x, name) is None else _member(x, name).__get__(x, type(x))(*others)
+        return callee(member(x, name))(x, *others)
+    return NotImplemented if member(x, name) is None else member(x, name).__get__(x, type(x))(*others)
 
 
 def attribute(owner: Any, name: str) -> Any:
-    member = lookup(type(owner), name)
-    if type(member) is property and is_users(member.fget) and _member(owner, "__getattr__") is None:
-        return callee(_member(owner, name).fget)(owner)
+    found = lookup(type(owner), name)
+    if type(found) is property and is_users(found.fget) and member(owner, "__getattr__") is None:
+        return callee(member(owner, name).fget)(owner)
+    if context().what and not isinstance(owner, Tracer | ModuleType) and (compute := _computation(owner, name, found)):
+        return compute()
     return held(outside.attribute(held(owner), name))
+
+
+def _computation(owner: Any, name: str, found: Any) -> Callable[[], Any] | None:
+    """The user's code that an attribute runs. Traced control flow must see its effects."""
+    if special(owner, "__getattribute__"):
+        refuse(f"look into a {type(owner).__name__}, which has a __getattribute__,", "read its attributes beforehand")
+    if isinstance(owner, super):
+        bases = (instance := owner.__self__).__class__.__mro__  # pyright: ignore[reportAttributeAccessIssue]
+        inherited = (vars(base) for base in bases[bases.index(owner.__thisclass__) + 1 :])  # pyright: ignore
+        found, owner = next((names[name] for names in inherited if name in names), None), instance
+    is_own = own_attribute(owner, name) is not MISSING
+    if isinstance(found, property) and is_written_out(found.fget):
+        return functools.partial(callee(found.fget), owner)
+    if (getter := special(found, "__get__")) and (hasattr(found, "__set__") or not is_own):
+        return functools.partial(getter, owner, type(owner))
+    if isinstance(found, functools.cached_property) and not is_own and current().tentative:
+        changed(owner)
+    if found is MISSING and not is_own and (fallback := special(owner, "__getattr__")):
+        outside.used(getattr(owner, "__dict__", None))
+        return functools.partial(fallback, name)
+    return None
 
 
 def subscript(container: Any, index: Any) -> Any:
@@ -68,7 +91,7 @@ def binary(name: str, a: Any, b: Any) -> Any:
     tries, is_comparison = [(a, forward, b)], name in _MIRRORED
     if is_comparison or type(a) is not type(b):
         is_derived = type(a) in type(b).__mro__[1:]
-        goes_first = is_derived and (is_comparison or _member(a, reflected) is not _member(b, reflected))
+        goes_first = is_derived and (is_comparison or member(a, reflected) is not member(b, reflected))
         tries.insert(0 if goes_first else 1, (b, reflected, a))
     if isinstance(a, list | tuple | str) and name in ("add", "mul"):
         tries.reverse()  # joining and repeating a sequence come last
@@ -78,37 +101,13 @@ def binary(name: str, a: Any, b: Any) -> Any:
     return getattr(operator, forward)(a, b)  # Python's own default, or its own error
 
 
-@dataclass(frozen=True)
-class Field:
-    """The target `owner.name` of an augmented assignment."""
-
-    owner: Any
-    name: str
-
-    def update(self, combine: Callable[[Any, Any], Any], compute: Callable[[], Any]) -> None:
-        value = new(combine(attribute(self.owner, self.name), compute()))
-        setattr(changed(self.owner, self.name), self.name, value)
-
-
-def augment(place: Place | Field, name: str, compute: Callable[[], Any]) -> None:
-    """`place += compute()` and the like."""
-
-    def combine(old: Any, operand: Any) -> Any:
-        if _member(old, f"__i{name}__") is None:
-            return binary(name, old, operand)
-        if not _is_overloaded(old, f"__i{name}__"):
-            return operate(getattr(operator, f"__i{name}__"), changed(old), operand)
-        result = _send(old, f"__i{name}__", operand)
-        return binary(name, old, operand) if result is NotImplemented else result
-
-    place.update(combine, compute)
-
-
 def _is_in(item: Any, container: Any) -> bool | Tracer:
     if _is_overloaded(container, "__contains__"):
         return truth(_send(container, "__contains__", item))
     if isinstance(container, Tracer | np.ndarray):
         return truth(np.any(held(container) == held(item)))
+    if not hasattr(container, "__contains__"):
+        container = consumed(container)
     if not (is_traced(item) and isinstance(container, tuple | list | set | frozenset)):
         return outside.contains(container, item)
     return functools.reduce(operator.or_, (truth(item == other) for other in outside.used(container)), False)
@@ -134,6 +133,10 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def compare(comparison: str, left: Any, right: Any) -> Any:
+    if comparison not in ("Is", "IsNot") and any(isinstance(x, list | tuple | dict | set) for x in (left, right)):
+        left, right = rows.plain((left, right))
+        if context().what:  # Python compares their items itself
+            require_inert((left, list(right) if isinstance(right, dict) else right), "compare", AS_COMPARED)
     return _COMPARISONS[comparison](left, right)
 
 

@@ -1,7 +1,11 @@
-"""Recursion. A call is traced inline, unless traced control flow decides whether the function calls itself again."""
+"""Recursion. A call is traced inline, unless traced control flow decides whether the function calls itself again.
+
+Where Python's integers decide that, a deep or wide recursion is rolled into a function on trial, as a loop is.
+"""
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,13 +16,19 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType
 
 from ...dialects import graph
-from ...dialects.core.errors import BadType, TooDeep
+from ...dialects.core.errors import BadType, TooDeep, Unsupported
+from ..tracing import rows, tree
+from ..tracing.arrays import held
 from ..tracing.forms import Form, Mismatch
 from ..tracing.trace import builder, current, here
-from .effects import context, traced
-from .state import Pending
+from ..tracing.tracer import Tracer, is_traced
+from .branches import Pending
+from .effects import context, new, traced
+from .rolling import MANY_TRIPS, Site, depends_on_no_argument, exceeds_budget, last_operation, note_pythons
 
-Function = Callable[..., Any]
+OPERATIONS_IN_A_CALL = 4
+"""A guess, for the warning about unrolling."""
+Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
 
 @dataclass(eq=False)
@@ -29,61 +39,118 @@ class _Definition:
     takes: Form
     gives: Form | None = None
     is_called: bool = False
+    may_return_an_argument: bool = False
+    body: ir.Region | None = None
 
     def call(self, arguments: Form) -> Any:
         self.is_called = True
         if self.gives is None:
             raise Pending(self)
         type = FunctionType.from_lists(self.takes.types, self.gives.types)
-        return self.gives.build(graph.call(builder(), self.name, type, self.takes.values(arguments)))
+        result = self.gives.build(graph.call(builder(), self.name, type, self.takes.values(arguments)))
+        given = [x.memory.overlapping() for x in _arrays([leaf.item for leaf in arguments.leaves])]
+        for array in _arrays(tree.leaves(result)) if self.may_return_an_argument else ():
+            array.memory.may_overlap(set().union(*given))
+        return result
 
 
-@dataclass(frozen=True)
+def _arrays(leaves: list[Any]) -> list[Tracer]:
+    return [x for x in map(held, leaves) if isinstance(x, Tracer) and x.is_array]
+
+
+@dataclass
 class _Activation:
-    function: Function
-    arguments: tuple[Any, Any]
+    arguments: Arguments
     depth: int
     """How much traced control flow was around it."""
     definition: _Definition | None
+    mark: ir.Operation | None
+    calls: int = 0
+    """In the outermost one, how many others it has led to."""
 
 
-class _Stack(list[_Activation]):
+class _Stacks(dict[object, list[_Activation]]):
+    """The calls in progress of each function."""
+
     @contextmanager
-    def holding(self, f: Function, arguments: tuple[Any, Any], definition: _Definition | None = None) -> Iterator[None]:
-        self.append(_Activation(f, arguments, context().depth, definition))
+    def holding(self, f: object, arguments: Arguments, definition: _Definition | None = None) -> Iterator[None]:
+        stack = self.setdefault(f, [])
+        stack.append(_Activation(arguments, context().stretch.depth, definition, last_operation()))
         try:
             yield
         finally:
-            self.pop()
+            stack.pop()
 
 
-def enter(f: Function, converted: Function, /, *args: Any, **kwargs: Any) -> Any:
+def enter(f: Callable[..., Any], converted: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Calls one of the user's functions."""
-    stack, depth = current().part(_Stack), context().depth
-    for earlier in reversed(stack):
-        if earlier.function is f and earlier.depth < depth:
+    if f.__code__.co_flags & inspect.CO_GENERATOR:
+        return new(converted(*args, **kwargs))
+    stacks, depth = current().part(_Stacks), context().stretch.depth
+    if not (stack := stacks.get(f)):
+        with stacks.holding(f, (args, kwargs)):
+            return converted(*args, **kwargs)
+    for earlier in reversed(stack) if stack[0].depth < depth else ():
+        if earlier.depth < depth:
             given, definition = Form.of((args, kwargs)), earlier.definition
             try:  # what differs between the two calls becomes the parameters
                 takes = (definition.takes if definition else Form.of(earlier.arguments)).merge(given)
             except Mismatch:
                 continue
-            return (definition if definition and takes is definition.takes else _define(f, converted, takes)).call(
-                given
-            )
-    with stack.holding(f, (args, kwargs)):
-        return converted(*args, **kwargs)
+            is_defined = definition and takes is definition.takes
+            return (definition if definition and is_defined else _define(f, converted, takes)).call(given)
+    site = Site.at(f.__code__)
+    stack[0].calls += 1
+    if _is_due(stack, (args, kwargs)) and (rolled := site.try_to_roll(lambda: [_roll(f, converted, (args, kwargs))])):
+        site.doubt(0)
+        return rolled[0]
+    with stacks.holding(f, (args, kwargs)):
+        result = converted(*args, **kwargs)
+    site.spend(OPERATIONS_IN_A_CALL * (last_operation() is not stack[-1].mark))
+    return result
 
 
-def _define(f: Function, converted: Function, takes: Form) -> _Definition:
+def _is_due(stack: list[_Activation], arguments: Arguments) -> bool:
+    (old_args, old_kwargs), (args, kwargs) = stack[-1].arguments, arguments
+    pairs = (*zip(old_args, args), *((old_kwargs.get(name), x) for name, x in kwargs.items()))
+    counts = [abs(x) for old, x in pairs if type(x) is int and type(old) is int and x != old]
+    is_long = max([len(stack), *counts]) >= MANY_TRIPS
+    return (
+        bool(counts)
+        and not stack[-1].definition
+        and (is_long or stack[0].calls > MANY_TRIPS * 2 or exceeds_budget(stack[0].mark))
+    )
+
+
+def _roll(f: Callable[..., Any], converted: Callable[..., Any], arguments: Arguments) -> Any:
+    given = Form.of(arguments)
+    takes = Form.of(current().part(_Stacks)[f][-1].arguments).merge(given)
+    definition = _define(f, converted, takes, given)
+    assert definition.gives and definition.body
+    used = (x for op in definition.body.walk() for x in op.operands if not definition.body.is_ancestor(x.owner))
+    if not any(is_traced(held(leaf.item)) for leaf in given.leaves) and all(map(depends_on_no_argument, used)):
+        raise Unsupported("nothing in it is traced")
+    if takes.outgrows_python or not all(leaf.span is None or leaf.span.is_exact for leaf in definition.gives.leaves):
+        raise Unsupported("one of Python's integers may grow too large to stay exact").at(here())
+    return definition.call(given)
+
+
+def _define(
+    f: Callable[..., Any], converted: Callable[..., Any], takes: Form, first: Form | None = None
+) -> _Definition:
+    """The `first` arguments are given for a recursion that Python could have run."""
     trace = current()
     definition = _Definition(trace.symbol(f.__name__), takes)
     while True:
         block, definition.is_called, assumed = ir.Block(arg_types=takes.types), False, definition.gives
         with trace.builder.inside(block) as values, traced(f"the recursive function {f.__name__}", may_assign=False):
+            if first:
+                note_pythons(x for x, given in zip(values, takes.values(first)) if depends_on_no_argument(given.ssa))
             args, kwargs = takes.build(values, "an argument of a recursive function")
             try:
-                with trace.part(_Stack).holding(f, (args, kwargs), definition):
-                    result = Form.of(converted(*args, **kwargs)).passed()
+                with trace.part(_Stacks).holding(f, (args, kwargs), definition):
+                    returned = rows.plain(converted(*args, **kwargs))
+                result = Form.of(returned).passed()
                 gives = definition.gives = assumed.merge(result) if assumed else result
             except Mismatch as mismatch:
                 raise BadType(f"{f.__name__} must return one type; found {mismatch.message}").at(here()) from None
@@ -91,10 +158,14 @@ def _define(f: Function, converted: Function, takes: Form) -> _Definition:
                 if pending.args[0] is not definition:
                     raise
                 raise TooDeep(f"{f.__name__} calls itself on every path").at(here()) from None
+            parameters = {x.memory.root for x in _arrays(tree.leaves((args, kwargs)))}
+            if any(x.memory.overlapping() & parameters for x in _arrays(tree.leaves(returned))):
+                definition.may_return_an_argument = True
             if gives is assumed or not definition.is_called:
                 builder().insert(func.ReturnOp(*(value.ssa for value in gives.values(result))))
                 break
-    function = func.FuncOp(definition.name, (takes.types, gives.types), ir.Region(block), "private")
+    definition.body = ir.Region(block)
+    function = func.FuncOp(definition.name, (takes.types, gives.types), definition.body, "private")
     function.location = here()
     trace.declarations.append(function)
     return definition

@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from xdsl.ir import Attribute
 
 from ...dialects import tensor as tsr
-from ...dialects.core.errors import KINDS, BadType, BadValue, Error, Unsupported, describe
+from ...dialects.core.errors import BadType, describe
 from ...dialects.core.value import Val
 from ..tracing.arrays import held
 from ..tracing.forms import Form, Mismatch
 from ..tracing.memory import Memory, Unknown
 from ..tracing.trace import current, here
 from ..tracing.tracer import Tracer
-from .effects import UNBOUND, Variables, context, traced
+from .effects import context
+from .places import UNBOUND, Cell, Contents, Place, Unsure, Variables
+from .slots import Combine, Slot
 
 
 class Way(IntEnum):
@@ -61,72 +63,79 @@ class Part(Enum):
     RESULT = "result"
 
 
-Key = str | Memory | Part
+class IsSet(NamedTuple):
+    """Whether a variable has a value."""
+
+    variable: Cell
+
+
+Key = Place[Any] | IsSet | Memory | Part
 Path = tuple[Key, int]
-Combine = Callable[[Form, Form], Form]
-_VARIES = object()
 
 
-@dataclass(frozen=True, eq=False)
-class Slot:
-    """A value, unless it differs between paths, and its form."""
-
-    item: Any
-    form: Form
-
-    @staticmethod
-    def of(item: Any) -> Slot | Unknown:
-        return item if isinstance(item, Unknown) else Slot(item, Form.of(item))
-
-    def merge(self, other: Slot, combine: Combine) -> Slot:
-        if self.item is other.item and self.item is not _VARIES:
-            return self
-        form = combine(self.form, other.form)
-        containers = (x for x in (self.item, other.item) if _is_mutable_container(x, form))
-        context().merged.update({id(x): x for x in containers})
-        return self if form is self.form and self.item is _VARIES else Slot(_VARIES, form)
-
-    def alone(self) -> Slot:
-        """For a value that only one path gives: what was made on that path must be passed out of it."""
-        if not any(_is_out_of_scope(leaf.item) and not leaf.varies for leaf in self.form.leaves):
-            return self
-        return Slot(_VARIES, self.form.passed(_is_out_of_scope))
-
-
-def _is_out_of_scope(x: Any) -> bool:
-    return isinstance(x, Tracer) and not x.memory.home.open
-
-
-def _is_mutable_container(x: Any, form: Form) -> bool:
-    return not (x is _VARIES or x is None or isinstance(x, tuple) or form.structure.is_leaf())
+def _items(key: Key) -> dict[Key, object]:
+    """What a place or an array holds now."""
+    if not isinstance(key, Place):
+        return {key: key.content} if isinstance(key, Memory) else {}
+    value = key.seen()
+    if not isinstance(key, Cell):
+        return {key: value}
+    if isinstance(value, Unsure):
+        return {IsSet(key): value.is_set, key: value.value}
+    return {IsSet(key): False} if value is UNBOUND else {IsSet(key): True, key: value}
 
 
 @dataclass(eq=False)
 class State:
-    """The variables, the assigned arrays and the exit. A variable or result that is left out no longer matters."""
+    """The variables, the assigned places and arrays, and the exit. What is left out of them no longer matters."""
 
     slots: dict[Key, Slot | Unknown] = field(default_factory=dict)
     ways: frozenset[Way] = frozenset()
     overlaps: set[tuple[Path, Path | Memory]] = field(default_factory=set)
     """Which arrays among the slots may share memory with each other, or with others."""
+    assigned: dict[Key, None] = field(default_factory=dict)
+    """The places and arrays from outside that the path assigned to."""
+    arrays: dict[Path, Memory] = field(default_factory=dict)
+    """The memory of each array among the slots of one path."""
 
     @staticmethod
-    def now(variables: Variables, exit: Exit, assigned: Iterable[Memory] = ()) -> State:
-        items: dict[Key, Any] = {Part.WAY: exit.way, **{memory: memory.content for memory in assigned}}
-        if exit.ways != {Way.RETURN}:
-            items.update(variables.read())
+    def now(variables: Variables, exit: Exit, assigned: Iterable[Key] = ()) -> State:
+        items: dict[Key, object] = {Part.WAY: exit.way}
+        for variable in variables.live() if exit.ways != {Way.RETURN} else ():
+            items |= _items(variable)
         if Way.RETURN in exit.ways:
             items[Part.RESULT] = exit.result
-        state = State({key: Slot.of(item) for key, item in items.items()}, exit.ways)
-        state._find_overlaps()
+        return State(ways=exit.ways).holding(items).including(assigned)
+
+    @staticmethod
+    def at_end(variables: Variables, exit: Exit) -> State:
+        """Of the present stretch."""
+        places = (place for place in context().stretch.journal or () if not isinstance(place, Contents))
+        return State.now(variables, exit, [*(current().scope.journal or ()), *places])
+
+    def including(self, keys: Iterable[Key]) -> State:
+        """With what these hold now, where this state says nothing of them."""
+        missing = dict.fromkeys(
+            key for key in keys if key not in self.assigned and (self.ways or isinstance(key, Memory))
+        )
+        if not missing:
+            return self
+        unseen = (key for key in missing if not (isinstance(key, Cell) and IsSet(key) in self.slots))
+        return self.holding({part: item for key in unseen for part, item in _items(key).items()}, missing)
+
+    def holding(self, items: Mapping[Any, object], assigned: Iterable[Key] = ()) -> State:
+        slots = {key: item if isinstance(item, Unknown) else Slot.of(item) for key, item in items.items()}
+        state = State(self.slots | slots, self.ways, set(self.overlaps), self.assigned | dict.fromkeys(assigned))
+        state.arrays = self.arrays | {
+            (key, i): item.memory.root
+            for key, slot in State(dict(slots))._known()
+            for i, leaf in enumerate(slot.form.leaves)
+            if isinstance(item := held(leaf.item), Tracer) and leaf.kind and item.is_array
+        }
+        state._find_overlaps(state.arrays)
         return state
 
-    def _find_overlaps(self) -> None:
-        arrays: dict[Path, Memory] = {}
-        for key, slot in self._known():
-            for i, leaf in enumerate(slot.form.leaves):
-                if isinstance(item := held(leaf.item), Tracer) and leaf.kind and item.is_array:
-                    arrays[key, i] = item.memory.root
+    def _find_overlaps(self, arrays: dict[Path, Memory]) -> None:
         for path, memory in arrays.items():
             near = memory.overlapping()
             self.overlaps.update((path, other) for other in near)
@@ -135,16 +144,13 @@ class State:
     def _known(self) -> Iterator[tuple[Key, Slot]]:
         return ((key, slot) for key, slot in self.slots.items() if isinstance(slot, Slot))
 
-    def _slot(self, key: Key) -> Slot | Unknown | None:
-        return self.slots[key] if key in self.slots else Slot.of(key.content) if isinstance(key, Memory) else None
-
     def merge(self, other: State, what: str, combine: Combine = Form.merge) -> State:
-        """The state that holds both: this very one, if it already does."""
-        keys = {**self.slots, **other.slots}
-        slots = {key: _merge(key, self._slot(key), other._slot(key), what, combine) for key in keys}
+        """The state that holds both, which must include the same keys: this very one, if it already does."""
+        keys = self.slots | other.slots
+        slots = {key: _merge(key, self.slots.get(key), other.slots.get(key), what, combine) for key in keys}
         overlaps = self.overlaps | {pair for pair in other.overlaps if _matters(pair, self.overlaps)}
         is_same = slots == self.slots and other.ways <= self.ways and overlaps == self.overlaps
-        return self if is_same else State(slots, self.ways | other.ways, overlaps)
+        return self if is_same else State(slots, self.ways | other.ways, overlaps, self.assigned | other.assigned)
 
     @property
     def types(self) -> list[Attribute]:
@@ -154,35 +160,57 @@ class State:
         """What varies, taken from a state that this one holds."""
         values: list[Val] = []
         for key, slot in self._known():
-            found = source._slot(key)
-            values += slot.form.values(found.form) if isinstance(found, Slot) else slot.form.placeholders()
+            if not isinstance(found := source.slots.get(key), Slot):
+                values += slot.form.placeholders()
+            elif slot.varies:
+                values += slot.form.values(found.like(slot).form)
         return values
 
     @property
     def outgrows_python(self) -> bool:
         return any(slot.form.outgrows_python for _, slot in self._known())
 
-    def install(self, values: Sequence[Val], variables: Variables) -> Exit:
-        """Makes this the present state, with these for what varies."""
+    @property
+    def has_lost_track(self) -> bool:
+        """Whether merging has lost a value, or whether two arrays are one."""
+        varying = {key for key, slot in self._known() if slot.varies}
+        shared = (path for path, other in self.overlaps if not isinstance(other, Memory) and other[0] in varying)
+        return any(isinstance(slot, Unknown) for slot in self.slots.values()) or any(
+            key in varying for key, _ in shared
+        )
+
+    def install(self, values: Sequence[Val], variables: Variables, last: State | None = None) -> Exit:
+        """Makes this the present state, with these for what varies. What the `last` path has set is surely set."""
         items: dict[Key, Any] = dict(self.slots)
         made: dict[Path, Memory] = {}
         given = iter(values)
         for key, slot in self._known():
             tracers = slot.form.tracers(given)
-            items[key] = slot.form.fill(tracers) if slot.item is _VARIES else slot.item
-            if slot.item is _VARIES and _is_mutable_container(items[key], slot.form):
-                context().merged[id(items[key])] = items[key]
+            items[key] = slot.filled(tracers)
             places = (i for i, leaf in enumerate(slot.form.leaves) if leaf.varies)
             made.update({(key, i): tracer.memory for i, tracer in zip(places, tracers)})
         for path, other in self.overlaps:
             twin = other if isinstance(other, Memory) else made.get(other)
             if path in made and twin and twin.home.open:
                 made[path].may_overlap({twin})
+        if last is not None:
+            items |= {key: True for key, slot in last._known() if isinstance(key, IsSet) and slot.item is True}
+        own = variables.live()
         for key, item in items.items():
             if isinstance(key, Memory):
                 key.replace(_same_shape(item.value, key) if isinstance(item, Tracer) else item)
-        variables.write({key: item for key, item in items.items() if isinstance(key, str)})
+            elif isinstance(key, IsSet):
+                cell = key.variable
+                (cell.write if cell in own else cell.store)(_variable(cell, items.get(cell), item))
+            elif isinstance(key, Place) and not isinstance(key, Cell):
+                key.store(item)
         return Exit.among(self.ways, items[Part.WAY], items.get(Part.RESULT))
+
+
+def _variable(cell: Cell, value: object, is_set: bool | Tracer) -> object:
+    if is_set is True or isinstance(value, Unknown):
+        return value
+    return UNBOUND if is_set is False else Unsure(str(cell), value, is_set)
 
 
 def _same_shape(value: Val, memory: Memory) -> Val:
@@ -206,53 +234,11 @@ def _merge(key: Key, a: Slot | Unknown | None, b: Slot | Unknown | None, what: s
     try:
         return a.merge(b, combine)
     except Mismatch as mismatch:
-        where = f"{what} at {describe(here())}"
         if key is Part.RESULT:
-            raise BadType(f"every path through {what} must give one type; found {mismatch.message}").at(
-                here()
-            ) from None
-        if a.item is UNBOUND or b.item is UNBOUND:
-            return Unknown(f"'{key}' has a value on only some paths through {where}; give it one before")
-        return Unknown(f"'{key}' must have one type on all paths through {where}; found {mismatch.message}")
-
-
-class Pending(BaseException):
-    """A recursive call whose type is not known yet. For now, the path that makes it does not end."""
-
-
-def raised(error: Any) -> Any:
-    """Marks what the user's own `raise` raises. On a traced path, that becomes a failure at run time."""
-    error = error() if isinstance(error, type) and issubclass(error, BaseException) else error
-    if isinstance(error, Exception) and not isinstance(error, Error):
-        vars(error)["_raised_at"] = here()
-    return error
-
-
-def attempt(
-    what: str, block: Block, variables: Variables, before: Mapping[str, Any]
-) -> tuple[State, BaseException | None]:
-    """Traces one path, and undoes its assignments. A path that cannot end gives an empty state, and the reason."""
-    try:
-        with traced(what) as scope:
-            return State.now(variables, block() or NEXT, scope.journal or ()), None
-    except Pending as pending:
-        return State(), pending
-    except Error:
-        raise
-    except Exception as error:
-        if context().handlers:
-            raise Unsupported(f"cannot catch the {error!r} that {what} raises on one path").at(here()) from error
-        if (location := getattr(error, "_raised_at", None)) is None:
-            raise
-        _fail_later(error, location)
-        return State(), error
-    finally:
-        variables.write(dict(before))
-
-
-def _fail_later(error: Exception, location: Any) -> None:
-    builder = current().builder
-    kind = next((cls for cls in KINDS.values() if isinstance(error, cls.__bases__[-1])), BadValue)
-    name = "" if isinstance(error, kind.__bases__[-1]) else type(error).__name__
-    builder.location = location
-    tsr.check_later(builder.constant(False), ": ".join(filter(None, [name, str(error)])).replace("{}", "{ }"), [], kind)
+            message = f"every path through {what} must give one type; found {mismatch.message}"
+            raise BadType(message).at(here()) from None
+        if isinstance(key, Cell | Memory):  # which matters only if it is read
+            where = f"{what} at {describe(here())}"
+            return Unknown(f"{key} must have one type on all paths through {where}; found {mismatch.message}")
+        message = f"{key} must have one type on all paths through {what}, and before it; found {mismatch.message}"
+        raise BadType(message).at(here()) from None

@@ -3,13 +3,18 @@
 # ruff: noqa: F401
 import numpy as np
 
-from ...dialects.core.errors import Error
 from ..tracing.outside import compared, inspected, unpacked, used, variable
+from ..tracing.text import formatted
+from .assignment import AttributeOf, ItemOf, augment, in_place, operate
 from .branches import BREAK, CONTINUE, and_, branch, choose, not_, or_, result, returns, then, truth
 from .calls import callee
-from .effects import Place, Variables, assigns_outer, catching, changed, consumed, defined, matched_by_type, new
-from .loops import after_loop, for_, iterating, while_
-from .protocols import Field, attribute, augment, binary, chain, compare, subscript, unary
-from .state import raised
+from .comprehensions import Generated, Give, Over, When, listed
+from .effects import new
+from .exceptions import OURS, Managed, catching, raised
+from .iteration import consumed, destructured, matched, shown
+from .loops import after_loop, for_, while_
+from .places import Variables, assigns_global, assigns_nonlocal, defined, shares
+from .protocols import attribute, chain, compare, subscript, unary
+from .sequences import iterating
 
 index = np.s_

@@ -16,7 +16,7 @@ JUMPS = (ast.Return, ast.Break, ast.Continue)
 
 
 class Unconvertible(Exception):
-    """A function runs as it is. The message says why, as in "it is a generator"."""
+    """A function runs as it is. The message says why, as in "it uses eval"."""
 
 
 def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -42,20 +42,6 @@ def bound_names(nodes: Iterable[ast.AST]) -> set[str]:
     return names
 
 
-def subscripted(node: ast.expr) -> tuple[ast.expr, list[ast.expr]]:
-    """`a[i][j]` as `a` and `[i, j]`."""
-    if not isinstance(node, ast.Subscript):
-        return node, []
-    root, path = subscripted(node.value)
-    return root, [*path, node.slice]
-
-
-def written_names(nodes: Iterable[ast.AST]) -> set[str]:
-    """The `a`s of every `a[i] = v`."""
-    targets = (n for n in own_nodes(nodes) if isinstance(n, ast.Subscript) and isinstance(n.ctx, ast.Store))
-    return {root.id for target in targets if isinstance(root := subscripted(target)[0], ast.Name)}
-
-
 def jumps(nodes: Iterable[ast.AST], kinds: tuple[type, ...] = JUMPS) -> bool:
     """Whether a `return`, `break` or `continue` may leave these statements."""
     return any(
@@ -64,6 +50,10 @@ def jumps(nodes: Iterable[ast.AST], kinds: tuple[type, ...] = JUMPS) -> bool:
         else isinstance(node, kinds) or (not isinstance(node, _SCOPES) and jumps(ast.iter_child_nodes(node), kinds))
         for node in nodes
     )
+
+
+def suspends(nodes: Iterable[ast.AST]) -> bool:
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(nodes))
 
 
 def assigns_inline(node: ast.AST) -> bool:
@@ -99,6 +89,10 @@ def _parameters(names: Sequence[str]) -> ast.arguments:
 
 def thunk(body: ast.expr) -> ast.expr:
     return ast.Lambda(_parameters(()), body)
+
+
+def function_of(parameter: str, body: ast.expr) -> ast.expr:
+    return ast.Lambda(_parameters([parameter]), body)
 
 
 def define(name: str, parameters: Sequence[str], body: list[ast.stmt]) -> ast.stmt:

@@ -17,6 +17,7 @@ from .integers import TracedInteger
 from .outside.changes import Arguments, stored_outside
 from .outside.record import Record
 from .outside.values import are_constants, container_type, is_instance_of_users, parts_of
+from .rows import Rows
 from .trace import Scope, current
 from .tracer import Tracer
 from .wide import Wide
@@ -69,5 +70,7 @@ def _tracers_in(pending: list[Any], record: Record) -> Iterator[Tracer]:
             visited[id(x)] = x
             if isinstance(x, Tracer):
                 yield x
+            elif isinstance(x, Rows):
+                pending += x.count, *x.columns
             elif (container_type(x) or is_instance_of_users(x)) and not are_constants(parts := parts_of(x)):
                 pending += parts

@@ -21,10 +21,11 @@ from ...passes.rewriting.call_graph import functions_of, referenced_name
 from ...runtime import compiler, program  # noqa: F401 - loaded with `jit`, rather than during its first call
 from ...runtime.function import ProgramFunction
 from ...runtime.process import recursion_limit
-from . import outside, tree
+from . import outside, rows, tree
+from .choices import Choices
 from .forms import Form, Leaf
 from .outside.changes import Arguments, Repeater, undoing
-from .outside.inspection import note_draws
+from .outside.inspection import note_draws, rewind
 from .outside.libraries import inspect_the_unconverted
 from .outside.record import Numbers, Record
 from .trace import Trace, builder, current, here, is_tracing, located
@@ -98,7 +99,26 @@ def stage(
 
     Guards will start from the function `root` and the static arguments. Captured `numbers` may become arguments.
     """
-    trace = Trace(f"the function {name}")
+    choices = Choices()
+    while True:
+        trace = Trace(f"the function {name}")
+        trace.choices = choices
+        try:
+            return _stage(trace, f, name, arguments, attributes, root, numbers)
+        except Exception as failure:
+            if not (choices.reconsider(failure) and rewind(trace.part(Record))):
+                raise
+
+
+def _stage(
+    trace: Trace,
+    f: Callable[..., Any],
+    name: str,
+    arguments: Form,
+    attributes: Sequence[Mapping[str, Attribute]],
+    root: object,
+    numbers: Numbers | None,
+) -> Staged:
     name, location, record = trace.symbol(name), here(), trace.part(Record)
     with trace.active(), located(), recursion_limit.at_least(RECURSION_LIMIT):
         parameters = arguments.tracers([trace.builder.argument(type) for type in arguments.types])
@@ -139,7 +159,7 @@ def _call_to_the_end(f: Callable[..., Any], args: Any, kwargs: Any) -> Any:
 
 
 def _final_form(result: Any) -> Form:
-    items, structure, _ = tree.flatten_whole(outside.used(result))
+    items, structure, _ = tree.flatten_whole(rows.as_results(outside.used(result)))
     return Form(structure, result_form(items).leaves)
 
 

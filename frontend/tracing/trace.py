@@ -16,6 +16,7 @@ from ...dialects.core.builder import Builder, Expand
 from ...dialects.core.errors import BadValue, Error
 from ...dialects.core.types import Array, tensor_type
 from .births import Births
+from .choices import Choices
 from .location import here as here
 
 if TYPE_CHECKING:
@@ -67,6 +68,11 @@ class Trace:
         """How many derivatives will be taken of what is being traced."""
         self.tentative = False
         """Whether a Python number is being traced on trial, so that anything unlike a number must raise."""
+        self.choices = Choices()
+        self.copied: dict[int, object] = {}
+        """By id, the objects that traced control flow has copied, and their copies."""
+        self.has_rows = False
+        """Whether traced control flow has filled a list."""
         self._parts: dict[type, Any] = {}
         self._prelude = Builder(expand=Expand.NONE)
         self._names = Counter[str]()

@@ -105,6 +105,11 @@ def parts(treedef: PyTreeSpec, tree: Any) -> Iterator[tuple[Any, bool]]:
         yield from parts(child, part)
 
 
+def register(cls: type, split: Callable[[Any], tuple[Any, Any]], join: Callable[[Any, Any], Any]) -> None:
+    for namespace in (NAMESPACE, _WHOLE):
+        optree.register_pytree_node(cls, split, join, namespace=namespace)  # pyright: ignore[reportArgumentType]
+
+
 # Dataclasses
 
 _REGISTERED: set[type] = set()

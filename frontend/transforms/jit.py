@@ -16,7 +16,7 @@ from xdsl.ir import Attribute
 
 from ...dialects.core.errors import BadType, BadValue
 from ...dialects.syntax.text import to_text
-from ..python import Wrapper, converted, is_users_class
+from ..python import Wrapper, callee, is_users_class
 from ..tracing import outside, tree
 from ..tracing.forms import Kind
 from ..tracing.outside.record import Numbers
@@ -90,7 +90,7 @@ class Jitted(Wrapper):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if ACTIVE.get() is not None:
-            return converted(self)(*args, **kwargs)
+            return callee(self)(*args, **kwargs)
         if self._latest is not None:  # most calls are like the last
             unpack, compiled = self._latest
             found = (given := unpack(args, kwargs)) and compiled.guard(self._f, given[1])
@@ -208,7 +208,7 @@ class Jitted(Wrapper):
                     attributes[-1]["graph.extents"] = ArrayAttr(map(StringAttr, self._extent_names(place, key)))
 
         def body(*args: Any, **kwargs: Any) -> Any:
-            return converted(self._f)(*args, **kwargs)
+            return callee(self._f)(*args, **kwargs)
 
         return stage(body, self._name, signature.form(call.items), attributes, self._f, numbers)
 

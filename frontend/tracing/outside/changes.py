@@ -18,6 +18,7 @@ from typing import Any
 
 from ....dialects.core.errors import BadValue, Unsupported
 from ....dialects.core.types import Array
+from .. import rows
 from ..arrays import held
 from ..generated import Generated
 from ..tracer import Tracer
@@ -204,7 +205,11 @@ class Repeater:
             return self._code.constant(items)
         if isinstance(items, dict):
             return f"{{{', '.join(f'{self._name(key)}: {self._name(x)}' for key, x in items.items())}}}"
-        return f"[{', '.join(map(self._name, items))}]"
+        return f"[{', '.join(self._rows(x) if isinstance(x, rows.Rows) else self._name(x) for x in items)}]"
+
+    def _rows(self, x: rows.Rows) -> str:
+        parts = map(self._name, (x.count, *x.columns))
+        return "*" + self._code.call(rows.computed, self._code.constant(x.layout), *parts)
 
     def _name(self, x: Any) -> str:
         if is_constant(x):

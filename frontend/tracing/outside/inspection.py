@@ -118,6 +118,16 @@ def note_draws(record: Record) -> None:
             record.draws.append(location)
 
 
+def rewind(record: Record) -> bool:
+    """After a trace that failed, takes back its draws. Tells whether the world is then as the trace found it."""
+    for generator, state, _ in filter(None, record.generators.values()):
+        if state is None or not hasattr(generator := getattr(generator, "bit_generator", generator), "__setstate__"):
+            return False
+        before = pickle.loads(state)
+        generator.__setstate__(getattr(before, "bit_generator", before).__getstate__())
+    return not record.unrepeatable
+
+
 def is_generator(x: object) -> bool:
     module = sys.modules.get("numpy.random")
     numpys = (module.Generator, module.RandomState, module.BitGenerator, module.SeedSequence) if module else ()

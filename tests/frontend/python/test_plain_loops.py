@@ -97,7 +97,7 @@ WORKLOADS = [pendulum, garch, kalman, nbody, heat, rnn]
 @pytest.mark.parametrize("workload", WORKLOADS)
 def test_size_does_not_grow_with_the_trips(workload):
     short, long = (pb.jit(pb.grad(loss)).lower(*args).as_text() for loss, args in map(workload, (50, 5000)))
-    assert short.count("graph.while") == 1
+    assert short.count("graph.for") == 1
     assert short.count("\n") == long.count("\n")
 
 

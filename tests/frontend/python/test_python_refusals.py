@@ -1,6 +1,6 @@
 """Python whose meaning `jit` cannot keep is refused at the user's line."""
 
-import dataclasses
+import contextlib
 import inspect
 import itertools
 
@@ -12,23 +12,9 @@ import pullback as pb
 REFUSED = []
 
 
-@dataclasses.dataclass
-class Point:
-    q: float
-    p: float
-
-
 def refused(pattern):
     """A function like a `case`, whose line marked `# here` is refused."""
     return lambda f: REFUSED.append(pytest.param(f, pattern, id=f.__name__))
-
-
-@refused("change a list from outside in a traced loop")
-def appending(x, n):
-    items = []
-    for i in range(n):
-        items.append(x[i])  # here
-    return sum(items)
 
 
 @refused("cannot match a traced value by its type")
@@ -37,14 +23,6 @@ def matching_a_type(x, n):
         case int():
             return x
     return -x
-
-
-@refused("changes the length of a list")
-def growing_a_counted_list(x, n):
-    queue = [1]
-    for i, item in enumerate(queue):  # here
-        queue += [item + i] * (i < 3)
-    return x * sum(queue)
 
 
 @refused(r"'y' must have one type.*f64\[5\] and f64\[\]")
@@ -56,39 +34,10 @@ def differing_types(x, n):
     return np.sum(y)  # here
 
 
-@refused("'y' has a value on only some paths")
-def sometimes_unbound(x, n):
-    for i in range(n):
-        y = x[i]
-    return y  # here
-
-
 @refused("must give one type")
 def sometimes_nothing(x, n):
     if n > 0:  # here
         return x
-
-
-@refused("change a Point from outside")
-def setting_an_attribute(x, n):
-    point = Point(0.0, 0.0)
-    if n > 0:
-        point.q = 1.0  # here
-    return point.q * x
-
-
-@refused("nonlocal variable 'calls'")
-def counting_calls(x, n):
-    calls = 0
-
-    def count():
-        nonlocal calls
-        calls += 1  # here
-
-    while n > 0:
-        count()
-        n -= 1
-    return calls
 
 
 @refused("change a Generator from outside")
@@ -141,8 +90,63 @@ def endless_iterator(x, n):
 @refused("Python integer")
 def handler_cannot_hide_a_refusal(x, n):
     try:
-        return [x, -x][n]  # here
+        return x * len("word" * n)  # here
     except TypeError:
+        return x
+
+
+@refused("Python integer")
+def suppress_cannot_hide_a_refusal(x, n):
+    with contextlib.suppress(TypeError):
+        x = x * len("word" * n)  # here
+    return x
+
+
+@refused("change a list from outside in a traced loop")
+def popping(x, n):
+    items = [1.0, 2.0]
+    for _ in range(n):
+        x = x * items.pop()  # here
+    return x
+
+
+@refused(r"numbers or arrays of one type.*f64\[\] and f64\[5\]")
+def appending_several_types(x, n):
+    items = []
+    for _ in range(n):  # here
+        items += x[0], x
+    return items
+
+
+@refused("length of this list is known only at run time")
+def sorting_a_grown_list(x, n):
+    items = [v for v in x if v > n]
+    return sorted(items)  # here
+
+
+@refused("the item 'y' must have one type")
+def adding_a_key_sometimes(x, n):
+    found = {}
+    if n > 0:  # here
+        found["y"] = x
+    return found
+
+
+@refused(r"append a \.copy")
+def assigning_into_what_was_appended(x, n):
+    y, ys = x.copy(), []
+    for _ in range(n):  # here
+        y += 1
+        ys.append(y)
+    return np.array(ys)
+
+
+@refused("FloatingPointError")
+def waiting_for_a_trap(x, n):
+    try:
+        with np.errstate(all="raise"):  # here
+            return np.log(x)
+    except FloatingPointError:
         return x
 
 

@@ -1,0 +1,200 @@
+"""Which code that is not converted may run in traced control flow: only what is known to have no effects."""
+
+from __future__ import annotations
+
+import builtins
+import collections
+import copy
+import dataclasses
+import decimal
+import enum
+import fractions
+import functools
+import itertools
+import operator
+import types
+import typing
+from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, Sequence
+from typing import Any
+
+import numpy as np
+from optree import PyTreeSpec
+
+from ..tracing import rows
+from ..tracing.origins import Origin, origin_of
+from ..tracing.trace import current
+from ..tracing.tracer import Tracer
+from .effects import changed, is_new, refuse
+from .methods import is_written_out
+from .syntax import SUPPORT
+
+
+def _named(module: object, names: str) -> set[Any]:
+    return {getattr(module, name) for name in names.split() if hasattr(module, name)}
+
+
+HOLD_THEIR_ARGUMENTS = {
+    *_named(builtins, "isinstance issubclass type callable super slice"),
+    *(functools.partial, types.SimpleNamespace, typing.cast, dataclasses.fields, dataclasses.is_dataclass),
+}
+"""These run no code of their arguments'."""
+ITERATE = {
+    *_named(
+        builtins, "list tuple set frozenset dict zip enumerate reversed iter map filter sorted sum min max any all"
+    ),
+    *_named(collections, "deque OrderedDict defaultdict Counter"),
+    *(x for name, x in vars(itertools).items() if not name.startswith("_")),
+    *(itertools.chain.from_iterable, functools.reduce),
+}
+"""These take the items of their arguments."""
+_COMPUTE = {
+    *_named(builtins, "abs bin bool bytes chr complex divmod float format hash hex int len next object oct ord pow"),
+    *_named(builtins, "range repr round str hasattr getattr vars globals"),
+    *_named(operator, "add sub mul truediv floordiv mod pow matmul neg pos abs invert and_ or_ xor lshift rshift"),
+    *_named(operator, "lt le eq ne ge gt not_ truth is_ is_not index getitem contains itemgetter attrgetter"),
+    *_named(copy, "copy deepcopy"),
+    *_named(dataclasses, "replace asdict astuple"),
+    *_named(np, "array asarray asanyarray ascontiguousarray asfortranarray zeros ones empty full arange eye identity"),
+    *_named(np, "tri indices fromiter fromfunction isscalar iterable dtype finfo iinfo issubdtype promote_types"),
+    *_named(np, "tril_indices triu_indices diag_indices broadcast_shapes ndindex ndenumerate errstate vectorize"),
+    *_named(np, "hanning hamming blackman bartlett kaiser poly1d isdtype require"),
+    *_named(np.fft, "fftfreq rfftfreq"),
+    *(fractions.Fraction, decimal.Decimal, collections.namedtuple, functools.wraps),
+}
+_COMPUTING_MODULES = ("math", "cmath", "statistics", "numpy.polynomial", "scipy.special", "scipy.linalg")
+_WRITE_FILES = _named(np, "save savez savez_compressed savetxt")
+"""All else that NumPy dispatches on its arrays only computes, or assigns into them as converted code does."""
+_ARRAY_METHODS = {"flatten", "reshape", "transpose", "fill", "item", "tolist", "tobytes", "view", "conjugate", "ptp"}
+_READ_CONTAINER = {"get", "keys", "values", "items", "index", "count", "copy", "union", "intersection", "difference"}
+_READ_CONTAINER |= {"issubset", "issuperset", "isdisjoint", "__getitem__", "__contains__", "__len__", "__iter__"}
+_VALUES = (str, bytes, int, float, complex, range, slice, types.NoneType, types.EllipsisType, enum.Enum, PyTreeSpec)
+_VALUES += (fractions.Fraction, decimal.Decimal, np.generic, np.dtype, np.ufunc, np.finfo, np.iinfo, types.UnionType)
+_CONTAINERS = (list, tuple, dict, set, frozenset, collections.deque, MappingView, types.MappingProxyType)
+_CACHED = type(functools.cache(abs))
+_CALLED_BY_NAME = {"__init__", "__post_init__", "__new__", "__call__", "__enter__", "__exit__", "__init_subclass__"}
+_CALLED_BY_NAME |= {"__repr__", "__str__", "__class_getitem__", "__set_name__"}
+"""Special methods that a library's function does not call on what it is handed, or only to word an error."""
+AS_ITERABLE = frozenset({"__iter__", "__next__", "__len__", "__getitem__", "__getattr__"})
+AS_KEY = frozenset({"__hash__", "__eq__"})
+AS_COMPARED = AS_KEY | {"__ne__", "__lt__", "__le__", "__gt__", "__ge__"}
+AS_TEXT = frozenset({"__format__", "__str__", "__repr__"})
+
+
+def owner_of(f: object) -> object:
+    """The object that a method is bound to."""
+    owner = getattr(f, "__self__", None) if callable(f) and not isinstance(f, type) else None
+    return None if isinstance(owner, types.ModuleType | type) else owner
+
+
+def is_among(f: object, functions: set[Any] | Mapping[Any, Any]) -> bool:
+    return not isinstance(f, types.MethodType) and type(f).__hash__ is not None and f in functions
+
+
+def is_ours(f: object) -> bool:
+    f = getattr(f, "__func__", f)
+    return origin_of(f if isinstance(f, types.FunctionType | type) else type(f)) is Origin.OURS
+
+
+def only_holds(f: object) -> bool:
+    """Whether a call keeps its arguments as they are, and does nothing else."""
+    if is_among(f, HOLD_THEIR_ARGUMENTS):
+        return True
+    if not isinstance(f, type) or type(f).__call__ is not type.__call__:
+        return False
+    made_by = (getattr(f, name, None) for name in ("__new__", "__init__", "__post_init__", "__setattr__"))
+    factories = (x.default_factory for x in dataclasses.fields(f)) if dataclasses.is_dataclass(f) else ()
+    is_simple = dataclasses.is_dataclass(f) or hasattr(f, "_fields") or issubclass(f, BaseException | enum.Enum)
+    is_simple |= f.__init__ is object.__init__ and f.__new__ is object.__new__
+    is_written = any(map(is_written_out, made_by))
+    return is_simple and not is_written and all(x is dataclasses.MISSING or _computes(x) for x in factories)
+
+
+def _computes(f: object) -> bool:
+    if is_among(f, _COMPUTE) or is_among(f, ITERATE) or only_holds(f):
+        return True
+    if isinstance(f, np.ufunc | _CACHED | operator.itemgetter | np.poly1d):
+        return True
+    if hasattr(f, "_implementation") and hasattr(f, "__wrapped__"):
+        return f not in _WRITE_FILES
+    if isinstance(f, type):
+        return issubclass(f, np.generic) or f.__module__.startswith(_COMPUTING_MODULES)
+    if isinstance(cls := getattr(f, "__self__", None), type):
+        return cls in (dict, float, int, str) or hasattr(cls, "_fields")
+    return (getattr(f, "__module__", None) or type(f).__module__).startswith(_COMPUTING_MODULES)
+
+
+def require_harmless(f: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+    """Before a call, in traced control flow, of something that is not converted."""
+    name = getattr(f, "__name__", type(f).__name__)
+    if isinstance(f, types.MethodDescriptorType | types.WrapperDescriptorType) and args:
+        owner, args = args[0], args[1:]
+    else:
+        owner = owner_of(f)
+    if f is print and "file" not in kwargs and not current().tentative:
+        return  # which shows what tracing sees
+    if is_ours(f) or only_holds(f):
+        return
+    if isinstance(owner, np.ndarray | Tracer):
+        is_known = name in _ARRAY_METHODS or hasattr(np, name) or name.startswith("__")
+    elif isinstance(owner, _CONTAINERS):
+        is_known = isinstance(owner, tuple) or name in _READ_CONTAINER or changed(owner) is owner
+    elif owner is not None and not isinstance(owner, _VALUES):
+        is_known = changed(owner) is owner
+    else:
+        is_known = owner is not None or _computes(f)
+    if not is_known:
+        refuse(f"call {name}, which may have effects,", "call it beforehand, and index its results")
+    is_deep = not (isinstance(owner, list | dict | collections.deque) or is_among(f, _KEEP_ITEMS))
+    if not (isinstance(owner, list | dict | collections.deque) and name in _STORE):
+        for x in (*args, *kwargs.values()):
+            require_inert(x, f"give {name}", None if is_deep else AS_ITERABLE)
+
+
+_STORE = {"append", "appendleft", "insert", "get", "setdefault", "pop", "__setitem__"}
+_KEEP_ITEMS = _named(builtins, "list tuple dict zip enumerate reversed iter len map filter next hasattr getattr vars")
+_KEEP_ITEMS |= {copy.copy, dataclasses.replace, itertools.chain, itertools.product, itertools.islice}
+
+
+def require_inert(x: object, action: str, asked: frozenset[str] | None = None) -> None:
+    """Refuses what would run code with unknown effects, if it were `asked` for these special methods, or for any."""
+    pending, visited, is_deep = [x], set[int](), asked is not AS_ITERABLE
+    while pending:
+        if id(x := pending.pop()) in visited or isinstance(x, (*_VALUES, np.ndarray, Tracer, type, types.ModuleType)):
+            continue
+        visited.add(id(x))
+        if isinstance(x, Iterator) and asked in (None, AS_ITERABLE):
+            changed(x)
+        elif method := _hidden_method(x, asked):
+            refuse(f"{action} a {type(x).__name__}, whose {method} it would call unchecked,", "call that yourself")
+        elif callable(x) and isinstance(x, types.FunctionType | types.BuiltinFunctionType | types.MethodType):
+            if asked is None and not (_is_converted(x) or is_ours(x) or _computes(x)):
+                refuse(f"{action} the function {x.__name__}, which it would call unchecked,", "call that yourself")
+        elif not (isinstance(x, (*_CONTAINERS, types.SimpleNamespace, functools.partial)) or _is_known_class(x)):
+            refuse(f"{action} a {type(x).__name__}, which may have effects,", "use it beforehand")
+        elif is_deep:
+            pending += _parts(x)
+
+
+def _is_converted(f: object) -> bool:
+    return isinstance(f, types.FunctionType) and SUPPORT in f.__code__.co_freevars
+
+
+def _is_known_class(x: object) -> bool:
+    """Whether its class is ours, or the user's. Those do nothing unasked but through their special methods."""
+    return (
+        origin_of(type(x)) not in (Origin.STANDARD, Origin.EXTENSION) or is_new(x) or _computes(x) or type(x) is object
+    )
+
+
+def _hidden_method(x: object, asked: frozenset[str] | None) -> str | None:
+    members = ((name, f) for cls in type(x).__mro__ for name, f in vars(cls).items() if name.startswith("__"))
+    names = (name for name, f in members if is_written_out(f))
+    return next((name for name in names if (name not in _CALLED_BY_NAME if asked is None else name in asked)), None)
+
+
+def _parts(x: object) -> Iterable[object]:
+    if isinstance(x, Mapping):
+        return (*x.keys(), *x.values())
+    if isinstance(x, _CONTAINERS):
+        return (part for part in x if type(part) not in (float, int, rows.Rows, rows.Past))
+    return getattr(x, "__dict__", {}).values() if dataclasses.is_dataclass(x) else ()
