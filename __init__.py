@@ -12,14 +12,16 @@ _PUBLIC = {
     "dialects.syntax.text": ["load", "parse", "to_text"],
     "frontend.transforms.checking": ["check_grad"],
     "frontend.transforms.control": ["cond", "fori_loop", "scan", "while_loop"],
-    "frontend.transforms.derivatives": ["grad", "hessian", "jacobian", "jvp", "stop_gradient", "value_and_grad", "vjp"],
+    "frontend.transforms.derivatives": ["grad", "jvp", "stop_gradient", "value_and_grad", "vjp"],
     "frontend.transforms.export": ["export"],
     "frontend.transforms.jit": ["jit"],
     "frontend.importers.onnx": ["from_onnx", "save_onnx"],
     "frontend.transforms.profiling": ["profile"],
     "frontend.importers.pytorch": ["from_torch"],
     "frontend.tracing.staging": ["asarray"],
-    "frontend.transforms.functions": ["checkpoint", "custom_vjp", "vmap"],
+    "frontend.transforms.functions": ["checkpoint", "vmap"],
+    "frontend.transforms.custom": ["custom_jvp", "custom_vjp"],
+    "frontend.transforms.jacobians": ["hessian", "jacfwd", "jacobian", "jacrev"],
     "lowering.stages": ["Pipeline"],  # that of passes/manager, once the stages have their names
     "runtime.program": ["compile", "interpret"],
     "runtime.values": ["Data"],
@@ -53,17 +55,20 @@ if TYPE_CHECKING:
     from .frontend.transforms.control import fori_loop as fori_loop
     from .frontend.transforms.control import scan as scan
     from .frontend.transforms.control import while_loop as while_loop
+    from .frontend.transforms.custom import custom_jvp as custom_jvp
+    from .frontend.transforms.custom import custom_vjp as custom_vjp
     from .frontend.transforms.derivatives import grad as grad
-    from .frontend.transforms.derivatives import hessian as hessian
-    from .frontend.transforms.derivatives import jacobian as jacobian
     from .frontend.transforms.derivatives import jvp as jvp
     from .frontend.transforms.derivatives import stop_gradient as stop_gradient
     from .frontend.transforms.derivatives import value_and_grad as value_and_grad
     from .frontend.transforms.derivatives import vjp as vjp
     from .frontend.transforms.export import export as export
     from .frontend.transforms.functions import checkpoint as checkpoint
-    from .frontend.transforms.functions import custom_vjp as custom_vjp
     from .frontend.transforms.functions import vmap as vmap
+    from .frontend.transforms.jacobians import hessian as hessian
+    from .frontend.transforms.jacobians import jacfwd as jacfwd
+    from .frontend.transforms.jacobians import jacobian as jacobian
+    from .frontend.transforms.jacobians import jacrev as jacrev
     from .frontend.transforms.jit import jit as jit
     from .frontend.transforms.profiling import profile as profile
     from .lowering.stages import Pipeline as Pipeline

@@ -5,7 +5,7 @@ A gradient or cotangent has the type of its value, with zeros for integer and bo
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ArrayAttr, FunctionType, TupleType
@@ -45,11 +45,12 @@ class Derivative(Transform):
     wrt = OptionalInts()
 
     def positions(self, symbols: Symbols) -> Sequence[int]:
-        """The arguments that get a gradient: by default each one that holds floats."""
-        floats = with_floats([argument.type for argument in self.arguments], symbols)
+        """The arguments to differentiate in: by default each one that holds floats."""
+        takes = [argument.type for argument in self.arguments][: len(self.callee_type(symbols).inputs)]
+        floats = with_floats(takes, symbols)
         if self.wrt is None:
             return floats
-        _check_positions("wrt", self.wrt, len(self.arguments))
+        _check_positions("wrt", self.wrt, len(takes))
         for i in set(self.wrt).difference(floats):
             raise BadType(f"argument {i} has no gradient: {self.arguments[i].type} holds no floats")
         return self.wrt
@@ -78,6 +79,17 @@ class VjpOp(Derivative):
         cotangents = [type for type in callee.outputs if holds_floats(type, symbols)]
         pullback = FunctionType.from_lists(cotangents, self.gradient_types(symbols))
         self.expect(callee.inputs.data, [*callee.outputs, pullback])
+
+
+class JvpOp(Derivative):
+    """Takes the arguments, then a tangent for each in `wrt`. Gives the results, then one for each that holds floats."""
+
+    name = "autodiff.jvp"
+
+    def check_symbols(self, symbols: Symbols) -> None:
+        callee = self.callee_type(symbols)
+        tangents = [type for type in callee.outputs if holds_floats(type, symbols)]
+        self.expect([*callee.inputs, *self.gradient_types(symbols)], [*callee.outputs, *tangents])
 
 
 class CheckpointOp(Transform):
@@ -254,6 +266,15 @@ def vjp(closure: Val, arguments: Sequence[Val], wrt: Sequence[int], symbols: Sym
     cotangents = [type for type in callee.outputs if holds_floats(type, symbols or {})]
     types = [*callee.outputs, FunctionType.from_lists(cotangents, [callee.inputs.data[i] for i in wrt])]
     return emit(builder, VjpOp, [closure, *passed_to(builder, callee, arguments)], types, wrt=wrt)
+
+
+def jvp(
+    closure: Val, arguments: Sequence[Val], tangents: Mapping[int, Val], symbols: Symbols | None = None
+) -> list[Val]:
+    builder, callee = closure.builder, function_type(closure.type)
+    directions = [builder.coerce(tangent, callee.inputs.data[i]) for i, tangent in tangents.items()]
+    types = [*callee.outputs, *(type for type in callee.outputs if holds_floats(type, symbols or {}))]
+    return emit(builder, JvpOp, [closure, *passed_to(builder, callee, arguments), *directions], types, wrt=[*tangents])
 
 
 def checkpoint(closure: Val, arguments: Sequence[Val]) -> list[Val]:

@@ -1,4 +1,4 @@
-"""Derivatives of Python functions, with JAX's signatures. All of them are built on reverse mode."""
+"""Derivatives of Python functions, with JAX's signatures."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from xdsl.ir import Attribute
 
 from ...dialects import autodiff, graph
 from ...dialects import tensor as tsr
@@ -76,7 +77,7 @@ def conformed(values: Any, form: Form, like: Sequence[Val], what: str) -> list[V
     return found
 
 
-class _Traced:
+class Differentiated:
     """A function of floats, traced as a closure to differentiate. With `has_aux` it also gives a second result."""
 
     def __init__(self, f: Function, primals: Sequence[Any], has_aux: bool = False) -> None:
@@ -130,6 +131,16 @@ class _Traced:
         *values, pullback = autodiff.vjp(self.main(), self.arguments, self.wrt)
         return values, lambda cotangents: self.like_arguments(graph.apply(pullback, cotangents))
 
+    def pushed(self, tangents: Sequence[Val]) -> tuple[list[Val], Any, list[Val]]:
+        """The results, the auxiliary data, and the tangents of the results that are floats."""
+        builder()
+        values, count = autodiff.jvp(self.whole, self.arguments, dict(enumerate(tangents))), len(self.gives)
+        return values[: self.count], self._besides(values[self.count : count]), values[count:]
+
+    @property
+    def gives(self) -> Sequence[Attribute]:
+        return graph.function_type(self.whole.type).outputs.data
+
     def like_arguments(self, gradients: Sequence[Val]) -> list[Val]:
         return [tsr.with_shape(g, x.shape) for g, x in zip(gradients, self.arguments)]
 
@@ -174,7 +185,7 @@ def value_and_grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> 
 
     @transformed(value_and_grad, f, argnums, has_aux)
     def call(*args: Any, **kwargs: Any) -> Any:
-        traced = _Traced(*of_chosen(f, argnums, args, kwargs), has_aux)
+        traced = Differentiated(*of_chosen(f, argnums, args, kwargs), has_aux)
         output = traced.outputs
         if not (output.structure.is_leaf() and output.kinds and is_float(output.kinds[0])) or output.kinds[0].shape:
             raise BadType(f"a gradient needs a function that gives one float scalar, but {name_of(f)} gives {output}")
@@ -202,7 +213,7 @@ def vjp(f: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
     with located():
         if not is_tracing():
             return _vjp_outside_jit(f, primals, has_aux)
-        traced = _Traced(converted(f), primals, has_aux)
+        traced = Differentiated(converted(f), primals, has_aux)
         values, transpose = traced.linearized()
         aux = traced.results()[1] if has_aux or traced.lent.count else None
     results = traced.outputs.tracers(values)
@@ -260,55 +271,15 @@ def _pullback_of(staged: Staged, inputs: Form, items: Sequence[Any], has_aux: bo
 
 @compiled_outside_jit
 def jvp(f: Function, primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False) -> tuple[Any, ...]:
-    """`f(*primals)` and its derivative along `tangents`. A pullback is linear, and its own pullback is this map."""
+    """`f(*primals)` and its derivative along `tangents`, in forward mode."""
     if not (isinstance(primals, tuple | list) and isinstance(tangents, tuple | list)):
         raise BadType("the primals and the tangents must be tuples, with one item for each argument")
-    traced = _Traced(converted(f), primals, has_aux)
+    traced = Differentiated(converted(f), primals, has_aux)
     directions = conformed(tuple(tangents), traced.inputs, traced.arguments, "a tangent")
-    values, aux = traced.results()
-    zeros = [builder().coerce(tsr.zeros_like(value), value.type) for value in values if is_float(value)]
-    pullback = graph.lambda_(builder(), [zero.type for zero in zeros], lambda *u: traced.linearized()[1](u))
-    slopes = iter(graph.apply(autodiff.vjp(pullback, zeros, tuple(range(len(zeros))))[-1], directions))
+    values, aux, found = traced.pushed(directions)
+    slopes = (tsr.with_shape(t, y.shape) for t, y in zip(found, filter(is_float, values)))
     tangent = traced.outputs.build([next(slopes) if is_float(value) else tsr.zeros_like(value) for value in values])
     return traced.outputs.build(values), tangent, *([aux] if has_aux else [])
-
-
-def jacobian(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
-    """The function that gives, for each result and argument of `f`, the derivatives in an array of both shapes."""
-
-    @transformed(jacobian, f, argnums, has_aux)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        traced = _Traced(*of_chosen(f, argnums, args, kwargs), has_aux)
-        if not all(map(is_float, traced.outputs.kinds)):
-            raise BadType(f"a Jacobian needs a function that gives floats, but {name_of(f)} gives {traced.outputs}")
-        values, aux = traced.results()
-        blocks = [traced.inputs.strong().build(_rows(traced, values, i)) for i in range(len(values))]
-        result = traced.outputs.fill(block[0] if isinstance(argnums, int) else block for block in blocks)
-        return (result, aux) if has_aux else result
-
-    return call
-
-
-def _rows(traced: _Traced, values: Sequence[Val], index: int) -> list[Val]:
-    """The derivatives of one result in each argument: the gradient of each of its elements, in one mapped function."""
-    b, y = builder(), values[index]
-    size = tsr.product(y.shape)
-    identity = tsr.reshape(tsr.eq(tsr.iota(b, [size, size], 0), tsr.iota(b, [size, size], 1)), [size, *y.shape])
-
-    def row(chosen: Val) -> list[Val]:
-        def element(*xs: Val) -> list[Val]:  # selected, not multiplied by zeros, so that no other can spoil it
-            return [tsr.select(chosen, graph.apply(traced.whole, xs)[index], 0)]
-
-        closure = graph.lambda_(b, traced.inputs.types, element)
-        return traced.like_arguments(autodiff.grad(closure, traced.arguments, traced.wrt)[1:])
-
-    rows = autodiff.vmap(graph.lambda_(b, [graph.sliced_type(identity.type)], row), [identity], (0,))
-    return [tsr.reshape(block, [*y.shape, *x.shape]) for block, x in zip(rows, traced.arguments)]
-
-
-def hessian(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
-    """The function that gives the second derivatives of `f`."""
-    return jacobian(jacobian(f, argnums, has_aux), argnums, has_aux)
 
 
 def stop_gradient(x: Any) -> Any:

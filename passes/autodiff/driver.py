@@ -1,4 +1,4 @@
-"""The driver that rewrites `grad`, `vjp` and `vmap` away, innermost first.
+"""The driver that rewrites `grad`, `vjp`, `jvp` and `vmap` away, innermost first.
 
 Each one's output is in the language of its input, so they nest in any order and to any depth. An inner one treats what
 it captures as constant, and is gone before the outer one looks, so their perturbations cannot be confused.
@@ -13,7 +13,7 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from ...dialects.autodiff import Derivative, VjpOp, VmapOp
+from ...dialects.autodiff import Derivative, JvpOp, VjpOp, VmapOp
 from ...dialects.core.builder import Builder, Expand
 from ...dialects.core.errors import Unsupported, named
 from ...dialects.core.value import Val
@@ -24,10 +24,11 @@ from ..rewriting.dead_code import eliminate_in
 from ..rewriting.rebuild import Rebuilder
 from ..rewriting.symbols import SymbolTable
 from .batching.batcher import vectorize
+from .forward.pusher import push_forward
 from .questions import lambda_of
 from .reverse.derivatives import derive
-from .reverse.flags import settle_flags
-from .reverse.sweep import Differentiation
+from .tangents.differentiation import Differentiation
+from .tangents.flags import settle_flags
 
 Kinds = tuple[type[Calling], ...]
 TRANSFORMS: Kinds = (Derivative, VmapOp)
@@ -52,10 +53,10 @@ def rewrite_transforms(module: ModuleOp, kinds: Kinds = TRANSFORMS) -> None:
             _Transformer(program, ready).function(function)
             settle_flags(function)
         program.define_callees()
-        # A pullback is a closure, which its callers have yet to learn of. The rule of a batch is a new map.
+        # A pullback is a closure, which its callers have yet to learn of. Some rules leave a new transformation.
         if len(ready) == len(wanted) and not any(isinstance(op, VjpOp) for op in ready):
             functions = _reached(module, roots)
-            if not any(type(op) is VmapOp for function in functions for op in function.walk()):
+            if not any(type(op) in (VmapOp, VjpOp) for function in functions for op in function.walk()):
                 eliminate_in(module, functions)
                 return
 
@@ -115,6 +116,8 @@ class _Transformer(Rebuilder):
     def rebuild(self, op: Operation) -> Sequence[Val]:
         if op in self.lambdas:
             return [Val(self.builder, op.results[0])]  # its one user reads the source, so it needs no copy
+        if op in self.ready and isinstance(op, JvpOp):
+            return push_forward(self.program, self, op)
         if op in self.ready and isinstance(op, Derivative):
             return derive(self.program, self, op)
         if op in self.ready and isinstance(op, VmapOp):

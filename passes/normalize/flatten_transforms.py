@@ -17,7 +17,7 @@ from ...dialects.core.value import Val
 from ...dialects.graph.data import Symbols, emit, holds_floats
 from ...dialects.graph.functions import apply, function_type, lambda_
 from ..rewriting.rebuild import placeholder
-from .flatten import width
+from .flatten import grouped, width
 
 Callee = Callable[[Sequence[Val]], Sequence[Val]]
 
@@ -31,15 +31,16 @@ def flatten_transform(
 
 class _Flattening:
     def __init__(self, builder: Builder, op: autodiff.Transform, arguments: Sequence[Val], symbols: Symbols) -> None:
-        self.builder, self.op, self.arguments, self.symbols = builder, op, arguments, symbols
+        self.builder, self.op, self.symbols = builder, op, symbols
         self.surface = op.callee_type(symbols)
         self.takes, self.gives = leaves(*self.surface.inputs), leaves(*self.surface.outputs)
+        self.arguments, self.tangents = arguments[: len(self.takes)], arguments[len(self.takes) :]
         starts = list(accumulate(map(width, self.surface.inputs), initial=0))
         positions = op.positions(symbols) if isinstance(op, autodiff.Derivative | autodiff.VmapOp) else ()
         self.chosen = [leaf for i in positions for leaf in range(starts[i], starts[i + 1])]
         """The leaves of the arguments that `wrt` or `mapped` lists."""
         mapped = self.chosen if isinstance(op, autodiff.VmapOp) else ()
-        self.passed = [i for i, x in enumerate(arguments) if i in mapped or not _is_better_captured(x)]
+        self.passed = [i for i, x in enumerate(self.arguments) if i in mapped or not _is_better_captured(x)]
 
     def build(self, callee: Callee, *rules: Callee) -> list[Val]:
         builder, op = self.builder, self.op
@@ -58,6 +59,11 @@ class _Flattening:
         if isinstance(op, autodiff.GradOp):
             results = autodiff.grad(closure, passed, wrt)
             return [*results[: len(self.gives)], *self.completed(results[len(self.gives) :])]
+        if isinstance(op, autodiff.JvpOp):
+            results = autodiff.jvp(closure, passed, dict(zip(wrt, self.with_gradients(self.tangents))), self.symbols)
+            outputs = zip(self.surface.outputs, grouped(self.surface.outputs, results))
+            fields = [field for type, group in outputs if self.has_gradient(type) for field in group]
+            return [*results[: len(self.gives)], *self.completed(results[len(self.gives) :], fields)]
         *results, pullback = autodiff.vjp(closure, passed, wrt, self.symbols)
         declared = function_type(*leaves(op.result_types[-1]))
         if pullback.type == declared:
@@ -81,9 +87,9 @@ class _Flattening:
 
         return lambda_(self.builder, [self.takes[i] for i in self.passed], body, gives)
 
-    def completed(self, gradients: Iterable[Val]) -> list[Val]:
+    def completed(self, gradients: Iterable[Val], fields: Sequence[Val] | None = None) -> list[Val]:
         """Fills in the fields of a tuple that have no gradient: zeros for a tensor, or else the field itself."""
-        remaining, fields = iter(gradients), [self.arguments[leaf] for leaf in self.chosen]
+        remaining, fields = iter(gradients), [self.arguments[i] for i in self.chosen] if fields is None else fields
         return [
             next(remaining) if self.has_gradient(x.type) else tsr.zeros_like(x) if isinstance(x.type, TensorType) else x
             for x in fields

@@ -32,6 +32,26 @@ func.func @derivatives(%x: !real, %v: !vector, %d: !dynamic, %n: !int, %ux: !rea
 }
 """
 
+# The slope along a direction, and the same product of the Hessian by forward mode over reverse, and the other way.
+FORWARD = """
+func.func @forward(%x: !real, %v: !vector, %d: !dynamic, %n: !int, %ux: !real, %uv: !vector, %ud: !dynamic)
+    -> (!real, !real, !vector, !dynamic, !real, !vector, !dynamic) {
+  %gradient = graph.lambda (%a: !real, %b: !vector, %c: !dynamic) -> (!real, !vector, !dynamic) {
+    %r:4 = autodiff.grad @f(%a, %b, %c, %n) : (!real, !vector, !dynamic, !int) -> (!real, !real, !vector, !dynamic)
+    graph.yield %r#1, %r#2, %r#3 : !real, !vector, !dynamic
+  }
+  %slope = graph.lambda (%a: !real, %b: !vector, %c: !dynamic) -> !real {
+    %r:2 = autodiff.jvp @f(%a, %b, %c, %n, %ux, %uv, %ud)
+        : (!real, !vector, !dynamic, !int, !real, !vector, !dynamic) -> (!real, !real)
+    graph.yield %r#1 : !real
+  }
+  %p:6 = autodiff.jvp %gradient(%x, %v, %d, %ux, %uv, %ud)
+      : (!real, !vector, !dynamic, !real, !vector, !dynamic) -> (!real, !vector, !dynamic, !real, !vector, !dynamic)
+  %q:4 = autodiff.grad %slope(%x, %v, %d) : (!real, !vector, !dynamic) -> (!real, !real, !vector, !dynamic)
+  func.return %q#0, %p#3, %p#4, %p#5, %q#1, %q#2, %q#3 : !real, !real, !vector, !dynamic, !real, !vector, !dynamic
+}
+"""
+
 
 def unflatten(flat):
     return flat[0], flat[1:4], flat[4:]
@@ -75,6 +95,14 @@ def checked_derivatives(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_compiled_interpreted_and_finite_differences_agree(seed):
     checked_derivatives(seed)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_both_modes_agree(seed):
+    forward = (pb.interpret if seed % 3 else pb.compile)(pb.parse(Program(seed, SIZE).text + FORWARD))["forward"]
+    for (x, n, u), (gradient, product) in zip(points(seed), checked_derivatives(seed), strict=True):
+        found = np.hstack(forward(*unflatten(x), n, *unflatten(u)))
+        assert_allclose(found, np.hstack([gradient @ u, product, product]), rtol=1e-8, atol=1e-10)
 
 
 def test_every_construct_occurs():

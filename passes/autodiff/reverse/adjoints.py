@@ -9,7 +9,7 @@ from xdsl.ir import Block, SSAValue
 from ....dialects import tensor as tsr
 from ....dialects.autodiff import SHADOWS
 from ....dialects.core.value import Val
-from .presence import Cotangent, Parcel
+from ..tangents.presence import Parcel, Partial
 
 if TYPE_CHECKING:
     from .sweep import Sweep
@@ -31,7 +31,7 @@ class Adjoints:
         """The table that holds the cotangents of references, if any matter."""
         self.threaded: dict[SSAValue, Parcel] = {}
         """The block arguments that bring in the totals of values from outside."""
-        self._totals: dict[SSAValue, Cotangent] = {}
+        self._totals: dict[SSAValue, Partial] = {}
         self._block: Block | None = None
 
     @classmethod
@@ -44,28 +44,26 @@ class Adjoints:
     def has(self, value: SSAValue) -> bool:
         return uncast(value) in self._totals
 
-    def take(self, value: SSAValue) -> Cotangent | None:
+    def take(self, value: SSAValue) -> Partial | None:
         """Removes the total so far."""
         key, sweep = uncast(value), self.sweep
         if self._block is not None and key not in sweep.local and key not in self.threaded:
             types = sweep.tangents.parcel_types(key.type, key in sweep.activity.masked)
             self.threaded[key] = [sweep.builder.wrap(self._block.insert_arg(t, len(self._block.args))) for t in types]
-            self._totals[key] = Cotangent.received(self.threaded[key])
+            self._totals[key] = Partial.received(self.threaded[key])
         return self._totals.pop(key, None)
 
     def take_value(self, value: SSAValue) -> Val | None:
         """For a place where absence cannot follow: a reference, or the user."""
         return None if (total := self.take(value)) is None else total.cleaned().value
 
-    def take_dense(self, value: SSAValue) -> Cotangent:
+    def take_dense(self, value: SSAValue) -> Partial:
         """Removes the total so far, and gives zeros if it is absent."""
-        return self.take(value) or Cotangent.absent(self.sweep.tangents.zero_like(self.sweep.values[value]))
+        return self.take(value) or Partial.absent(self.sweep.tangents.zero_like(self.sweep.values[value]))
 
-    def take_shaped(self, value: SSAValue) -> Cotangent:
+    def take_shaped(self, value: SSAValue) -> Partial:
         """As `take_dense`, for a tensor, with the very extents of the forward value."""
-        total, shape = self.take_dense(value), self.sweep.values[value].shape
-        conditions = (c._replace(test=tsr.with_shape(c.test, shape)) if c.test.ndim else c for c in total.conditions)
-        return Cotangent(tsr.with_shape(total.value, shape), tuple(conditions), total.clean)
+        return self.take_dense(value).shaped(self.sweep.values[value].shape)
 
     def send(self, value: SSAValue, with_counts: bool | None = None) -> list[Val]:
         """Removes the total so far, for another block to go on with."""
@@ -73,9 +71,9 @@ class Adjoints:
         return self.take_dense(value).parcel(masked if with_counts is None else with_counts)
 
     def receive(self, value: SSAValue, parcel: Parcel) -> None:
-        self.add(value, Cotangent.received(parcel))
+        self.add(value, Partial.received(parcel))
 
-    def add(self, value: SSAValue, cotangent: Cotangent) -> None:
+    def add(self, value: SSAValue, cotangent: Partial) -> None:
         if value in self.sweep.activity.active and not cotangent.is_absent():
             total = self.take(value)
             self._totals[uncast(value)] = cotangent if total is None else total.plus(cotangent, self.sweep.tangents.add)

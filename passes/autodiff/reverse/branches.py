@@ -13,8 +13,8 @@ from ....dialects.core.value import Val
 from ....dialects.graph.control import IfOp
 from ....dialects.graph.data import pack, unpack
 from ...rewriting.rebuild import placeholder
+from ..tangents.presence import regrouped
 from .adjoints import Adjoints
-from .presence import regrouped
 from .residuals import Halves, is_stackable
 
 if TYPE_CHECKING:

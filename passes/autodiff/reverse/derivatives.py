@@ -11,9 +11,10 @@ from ....dialects.graph.control import yielded
 from ....dialects.graph.functions import function_type, lambda_
 from ...rewriting.rebuild import Rebuilder
 from ..questions import lambda_of
+from ..tangents.differentiation import Differentiation
+from ..tangents.presence import Partial
 from .adjoints import Adjoints
-from .presence import Cotangent
-from .sweep import Differentiation, backward_location
+from .sweep import backward_location, sweep_of
 
 
 def derive(program: Differentiation, outer: Rebuilder, op: Derivative) -> list[Val]:
@@ -22,14 +23,14 @@ def derive(program: Differentiation, outer: Rebuilder, op: Derivative) -> list[V
     inputs = op.positions(program.symbols.ops)
     outputs = with_floats([x.type for x in yielded(body)], program.symbols.ops)
     arguments = [outer.values[x] for x in op.arguments]
-    sweep = program.sweep(outer, body, inputs, outputs)
+    sweep = sweep_of(program, outer, body, inputs, outputs)
     results = sweep.block(body, arguments)
     builder.location = backward_location(named(builder.location, op.name))
 
     def gradients(seeds: Sequence[Val]) -> list[Val]:
         adjoints = Adjoints(sweep, shadows(builder) if sweep.activity.memory else None)
         for i, seed in zip(outputs, seeds):
-            adjoints.add(yielded(body)[i], Cotangent(seed))
+            adjoints.add(yielded(body)[i], Partial(seed))
         sweep.reverse(adjoints)
         return [boundary.gradient(arguments[i], adjoints.take_value(body.args[i])) for i in inputs]
 

@@ -13,8 +13,8 @@ from ....dialects.core.value import Val
 from ....dialects.graph.control import yielded
 from ....dialects.graph.functions import free_values
 from ..questions import lambda_of, uses_references
+from ..tangents.presence import present_with
 from .adjoints import Adjoints
-from .presence import Cotangent, present_with
 
 if TYPE_CHECKING:
     from .sweep import Reversal, Sweep
@@ -54,13 +54,9 @@ def reverse_checkpoint(sweep: Sweep, op: CheckpointOp) -> Reversal:
 
 def reverse_custom(sweep: Sweep, op: CustomVjpOp) -> Reversal:
     """Both rules are inlined as ordinary code, which the next order differentiates."""
-    primal, forward, rule = map(lambda_of, op.closures)
+    _, forward, rule = map(lambda_of, op.closures)
     symbols, boundary, count = sweep.program.symbols.ops, sweep.program.boundary, len(op.results)
-    with_gradient = with_floats([x.type for x in op.arguments], symbols)
-    hidden = [*free_values(primal), *(x for i, x in enumerate(op.arguments) if i not in with_gradient)]
-    if sweep.activity.among(hidden) or sweep.activity.changes_shadows(op):
-        message = "a function with a custom rule captures a value that is being differentiated; pass it as an argument"
-        raise Unsupported(message).at(sweep.builder.location)
+    with_gradient = sweep.activity.of_custom_rule(op)
     computed = sweep.plain.block(forward.body, [sweep.values[x] for x in op.arguments])
     results, residuals = computed[:count], computed[count:]
 
@@ -71,6 +67,6 @@ def reverse_custom(sweep: Sweep, op: CustomVjpOp) -> Reversal:
         for i, gradient in zip(with_gradient, sweep.plain.block(rule.body, [*residuals, *cotangents])):
             if (argument := op.arguments[i]) in sweep.activity.active:
                 g = boundary.cotangent(gradient, sweep.values[argument])
-                adjoints.add(argument, present_with(taken, g) if isinstance(g.type, TensorType) else Cotangent(g))
+                adjoints.add(argument, present_with(taken, g))
 
     return results, backward

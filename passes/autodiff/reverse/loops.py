@@ -6,20 +6,18 @@ import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute
 
 from ....dialects import tensor as tsr
 from ....dialects.core.builder import Builder, trip_count
 from ....dialects.core.types import I32, I64, tensor_type
 from ....dialects.core.value import Val
-from ....dialects.graph.control import CONDITION, YieldOp, yielded
+from ....dialects.graph.control import yielded
 from ....dialects.graph.data import pack, unpack
-from ....dialects.graph.loops import INDEX, ForOp, Loop, WhileOp
-from ...rewriting.dead_code import with_results
+from ....dialects.graph.loops import INDEX, ForOp, Loop
 from ...rewriting.symbols import SymbolTable
-from ..questions import uses_references
+from ..tangents.presence import Condition, Partial, masks, regrouped
 from .adjoints import Adjoints
-from .presence import Condition, Cotangent, masks, regrouped
 from .residuals import Halves, is_stackable, weight
 
 if TYPE_CHECKING:
@@ -70,29 +68,6 @@ class Chain:
         return dict(zip(self.saved, fields)), fields[-1:]
 
 
-def move_effects_out_of_tests(body: Block, symbols: SymbolTable) -> None:
-    """A test that uses references moves ahead of its loop and to the end of the body, so that only bodies reverse."""
-
-    def tested(loop: WhileOp, state: Sequence[SSAValue], before: Operation) -> list[SSAValue]:
-        assert before.parent is not None
-        values: dict[SSAValue, SSAValue] = dict(zip(loop.test.args, state))
-        *steps, end = loop.test.ops
-        before.parent.insert_ops_before([step.clone(values) for step in steps], before)
-        return [*state, values.get(end.operands[0], end.operands[0])]
-
-    for loop in [op for op in body.walk(region_first=True) if isinstance(op, WhileOp)]:
-        if any(uses_references(op, symbols) for op in loop.test.ops):
-            end, count = loop.body.last_op, len(loop.initial)
-            assert end is not None
-            end.operands = [*tested(loop, end.operands[:count], end), *loop.rows]
-            loop.operands = tested(loop, loop.operands, loop)
-            loop.body.insert_arg(CONDITION, count)
-            loop.regions[0].detach_block(loop.test).drop_all_references()
-            loop.regions[0].add_block(Block(arg_types=loop.operand_types))
-            loop.test.add_op(YieldOp.create(operands=loop.test.args[-1:]))
-            with_results(loop, [*loop.results[:count], CONDITION, *loop.results[count:]])
-
-
 def _counter_steps(op: Loop) -> dict[int, int]:
     """For each integer among the body's arguments that changes by a constant on every trip, that constant."""
     steps = {0: 1} if isinstance(op, ForOp) else {}
@@ -106,9 +81,9 @@ def _counter_steps(op: Loop) -> dict[int, int]:
     return steps
 
 
-def _row(stack: Cotangent, trip: Val) -> Cotangent:
+def _row(stack: Partial, trip: Val) -> Partial:
     """A row that nothing has read is absent as a whole."""
-    row = Cotangent.received([tsr.pick(stack.value, 0, trip), stack.flag()])
+    row = Partial.received([tsr.pick(stack.value, 0, trip), stack.flag()])
     if not masks(stack.conditions):
         return row
     counts = tsr.pick(stack.counts(), 0, trip)
@@ -140,7 +115,7 @@ def reverse_loop(sweep: Sweep, op: Loop) -> Reversal:
 
     def backward(adjoints: Adjoints) -> None:
         seeds = [adjoints.send(op.results[i], seeded[i]) for i in carried]
-        row_seeds = [Cotangent.received(adjoints.take_shaped(op.stacks[i]).parcel(True)) for i in stacked]
+        row_seeds = [Partial.received(adjoints.take_shaped(op.stacks[i]).parcel(True)) for i in stacked]
         parcels, last = [*seeds, *map(adjoints.send, body.threaded)], trips - 1
         types = [
             type

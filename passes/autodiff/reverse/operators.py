@@ -11,8 +11,8 @@ from ....dialects.core.errors import Error
 from ....dialects.core.operators import Operator, Primitive
 from ....dialects.core.value import Val
 from ..questions import block_of
+from ..tangents.presence import Condition, Partial, flags, masks, present_with
 from .adjoints import Adjoints
-from .presence import Condition, Cotangent, flags, masks, present_with
 
 if TYPE_CHECKING:
     from .sweep import Reversal, Sweep
@@ -84,17 +84,17 @@ def reverse_operator(sweep: Sweep, op: Operator) -> Reversal:
     return results, backward
 
 
-def _pointwise(rule: Rule, g: Cotangent, linear: bool) -> dict[int, Cotangent]:
-    return {i: Cotangent(value, g.conditions, g.clean and linear) for i, value in rule([g.value]).items()}
+def _pointwise(rule: Rule, g: Partial, linear: bool) -> dict[int, Partial]:
+    return {i: Partial(value, g.conditions, g.clean and linear) for i, value in rule([g.value]).items()}
 
 
-def _moved(rule: Rule, g: Cotangent, counted: bool) -> dict[int, Cotangent]:
+def _moved(rule: Rule, g: Partial, counted: bool) -> dict[int, Partial]:
     """The rule of an operator that only moves elements also says where their counts go."""
     values, counts = rule([g.cleaned().value]), rule([g.counts()]) if counted or masks(g.conditions) else {}
-    found = {i: Cotangent(value, flags(g.conditions)) for i, value in values.items()}
+    found = {i: Partial(value, flags(g.conditions)) for i, value in values.items()}
     return found | {i: found[i].where(Condition(count)) for i, count in counts.items()}
 
 
-def _mixed(rule: Rule, taken: Sequence[Cotangent]) -> dict[int, Cotangent]:
+def _mixed(rule: Rule, taken: Sequence[Partial]) -> dict[int, Partial]:
     given = [taken[0].unmasked()] if len(taken) == 1 else [g.cleaned() for g in taken]
     return {i: present_with(taken, value) for i, value in rule([g.value for g in given]).items()}

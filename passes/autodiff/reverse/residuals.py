@@ -22,9 +22,9 @@ from ....dialects.core.value import Val
 from ....dialects.core.xdsl_internals import withdraw_uses
 from ...rewriting.rebuild import Rebuilder
 from ..questions import block_of
+from ..tangents.mirrors import Tangents
+from ..tangents.presence import Parcel, regrouped
 from .adjoints import Adjoints
-from .presence import Parcel, regrouped
-from .tangents import Tangents
 
 if TYPE_CHECKING:
     from .sweep import Sweep

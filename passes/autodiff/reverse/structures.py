@@ -14,8 +14,8 @@ from ....dialects.autodiff import shadow
 from ....dialects.core.value import Val
 from ....dialects.graph.data import PackOp, UnpackOp
 from ....dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp, ref_read, ref_write
+from ..tangents.presence import Partial
 from .adjoints import Adjoints
-from .presence import Cotangent
 
 if TYPE_CHECKING:
     from .sweep import Reversal, Sweep
@@ -38,8 +38,8 @@ def reverse_unpack(sweep: Sweep, op: UnpackOp) -> Reversal:
 
     def backward(adjoints: Adjoints) -> None:
         taken = [(field.type, adjoints.take(field)) for field in op.results if tangents.has(field.type)]
-        cotangents = [g or Cotangent.absent(tangents.compact_zero(builder, type)) for type, g in taken]
-        adjoints.add(op.operands[0], Cotangent(tangents.pack(builder, op.sum_type, op.variant, cotangents)))
+        cotangents = [g or Partial.absent(tangents.compact_zero(builder, type)) for type, g in taken]
+        adjoints.add(op.operands[0], Partial(tangents.pack(builder, op.sum_type, op.variant, cotangents)))
 
     return sweep.plain.rebuild(op), backward
 
@@ -69,7 +69,7 @@ def reverse_store(sweep: Sweep, op: RefCreateOp | RefWriteOp) -> Reversal:
     def backward(adjoints: Adjoints) -> None:
         cell, zero = _shadow_cell(adjoints, ref, content.type)
         if content in sweep.activity.active:
-            adjoints.add(content, Cotangent(sweep.tangents.expanded(ref_read(cell), primal)))
+            adjoints.add(content, Partial(sweep.tangents.expanded(ref_read(cell), primal)))
         if isinstance(op, RefWriteOp):
             ref_write(cell, zero)
 

@@ -21,12 +21,10 @@ from ....dialects.graph.loops import Loop
 from ....dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
 from ....dialects.tensor import ShapeCastOp
 from ...rewriting.rebuild import Rebuilder
-from ...rewriting.symbols import SymbolTable
+from ..tangents.activity import Activity
+from ..tangents.differentiation import Differentiation
 from . import branches, calls, directives, loops, operators, structures
-from .activity import Activity
 from .adjoints import Adjoints
-from .boundary import Boundary
-from .tangents import Tangents
 
 Backward: TypeAlias = Callable[[Adjoints], None]
 Reversal: TypeAlias = tuple[Sequence[Val], Backward | None]
@@ -55,27 +53,16 @@ def backward_location(location: LocationAttr) -> LocationAttr:
     return NameLoc(StringAttr(f"gradient of {location.desc.data}"), location.location)  # pyright: ignore[reportArgumentType]
 
 
-class Differentiation:
-    """What all derivatives in one module share."""
-
-    def __init__(self, symbols: SymbolTable) -> None:
-        self.symbols, self.tangents = symbols, Tangents(symbols)
-        self.boundary = Boundary(self.tangents)
-        self.splits: dict[calls.Pattern, calls.Split] = {}
-        self.undefined: list[calls.Split] = []
-        self.taped: set[Block] = set()
-        """The forward blocks whose values reach the backward pass only through a tape."""
-
-    def define_callees(self) -> None:
-        while self.undefined:
-            self.undefined.pop().define()
-
-    def sweep(
-        self, outer: Rebuilder, body: Block, inputs: Iterable[int], outputs: Iterable[int], memory: bool = False
-    ) -> Sweep:
-        """For a function body with these active arguments and results. `outer` knows the values that it captures."""
-        loops.move_effects_out_of_tests(body, self.symbols)
-        return Sweep(outer.builder, outer.values, self, Activity(self.tangents, body, inputs, outputs, memory))
+def sweep_of(
+    program: Differentiation,
+    outer: Rebuilder,
+    body: Block,
+    inputs: Iterable[int],
+    outputs: Iterable[int],
+    memory: bool = False,
+) -> Sweep:
+    """For a function body with these active arguments and results. `outer` knows the values that it captures."""
+    return Sweep(outer.builder, outer.values, program, program.activity(body, inputs, outputs, memory))
 
 
 class Sweep(Rebuilder):

@@ -108,9 +108,9 @@ def _types(values):
     return spell([type for _, type in values])
 
 
-def _call(results, callee, arguments, wrt=()):
+def _call(results, callee, arguments, wrt=(), tangents=()):
     positions = f"{{wrt = {[arguments.index(value) for value in wrt]}}}" if wrt else ""
-    op = "autodiff.grad" if wrt else "func.call"
+    op, arguments = "autodiff.jvp" if tangents else "autodiff.grad" if wrt else "func.call", [*arguments, *tangents]
     return (
         f"{_list(results)} = {op} @{callee}({_list(arguments)}) {positions} : {_types(arguments)} -> {_types(results)}"
     )
@@ -134,7 +134,8 @@ def _weighted_sums(values, weights):
 def derivative_module(forward):
     """Adds `@main(x, g, v)`, with a cotangent `g` for each float result and a direction `v` for each float operand.
 
-    It gives the results `y`; the gradient `d` of `g . y` in `x`; and the gradients of `v . d` in `x` and in `g`.
+    It gives the results `y`; the gradient `d` of `g . y` in `x`; the gradients of `v . d` in `x` and in `g`;
+    and the last two again by forward mode, as the tangents of `d` and of `y` along `v`.
     Without floats on both sides it gives only the results.
     """
     xs, ys = _names("x", forward.body.block.first_op.function_type.inputs), _names("y", result_types(forward))
@@ -148,6 +149,11 @@ def derivative_module(forward):
         functions.append(_function("loss", xs + gs, [*main, *loss_lines], losses))
         functions.append(_function("slope", xs + gs + vs, [gradient, *slope_lines], slopes))
         main += gradient, _call(_like("slope", slopes) + seconds, "slope", xs + gs + vs, active + gs)
+        pushed = _like("t", active), _like("u", outputs)
+        functions.append(_function("gradient", xs + gs, [gradient], ds))
+        main.append(_call(_like("again", ds) + pushed[0], "gradient", xs + gs, active, vs))
+        main.append(_call(_like("same", ys) + pushed[1], "f", xs, active, vs))
+        seconds += [*pushed[0], *pushed[1]]
     text = "\n".join([*functions, _function("main", xs + gs + vs, main, ys + ds + seconds)])
     return pb.Pipeline.parse("differentiate")(pb.parse(text))
 
@@ -197,7 +203,7 @@ def trial(case, arrays, rng):
 
     wide = [x.astype(np.float64) if i in active else x for i, x in enumerate(arrays)]
     gradients = [_gradient(weighted(f), wide, i) for f in (floats, tangents) for i in active]
-    return arguments, results, gradients + tangents(wide)
+    return arguments, results, gradients[: len(active)] + 2 * (gradients[len(active) :] + tangents(wide))
 
 
 def assert_results(found, expected):

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
+from typing import NamedTuple
 
 from xdsl.dialects import func
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialects import tensor as tsr
-from ....dialects.autodiff import CheckpointOp, CustomVjpOp, StopGradientOp
+from ....dialects.autodiff import CheckpointOp, CustomVjpOp, StopGradientOp, with_floats
+from ....dialects.core.errors import Unsupported, named
 from ....dialects.core.operators import Operator
 from ....dialects.core.types import is_float_tensor, layout_of
 from ....dialects.graph.control import IfOp, yielded
@@ -17,7 +19,7 @@ from ....dialects.graph.functions import LambdaOp, free_values
 from ....dialects.graph.loops import Loop
 from ....dialects.graph.references import RefCreateOp, RefReadOp, RefWriteOp
 from ..questions import lambda_of, uses_references
-from .tangents import Tangents
+from .mirrors import Tangents
 
 MEMORY = "memory"
 """Stands for the contents of all references, any of which may be any other."""
@@ -32,6 +34,15 @@ def _closure(edges: Mapping[Hashable, list[Hashable]], start: Iterable[Hashable]
                 found.add(node)
                 pending.append(node)
     return found
+
+
+class Pattern(NamedTuple):
+    """A callee, and which of its arguments and results are active at one call."""
+
+    function: func.FuncOp
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    memory: bool
 
 
 class Activity:
@@ -66,6 +77,21 @@ class Activity:
 
     def involves(self, op: Operation) -> bool:
         return self.changes_shadows(op) or not self.active.isdisjoint(op.results)
+
+    def pattern(self, call: func.CallOp) -> Pattern:
+        inputs, outputs = tuple(self.among(call.operands)), tuple(self.among(call.results))
+        return Pattern(self._tangents.symbols.callee(call), inputs, outputs, self.changes_shadows(call))
+
+    def of_custom_rule(self, op: CustomVjpOp) -> list[int]:
+        """The arguments that the rule gives gradients for. Nothing else that the function reads may be active."""
+        covered = with_floats([x.type for x in op.arguments], self._tangents.symbols.ops)
+        hidden = [*free_values(lambda_of(op.closures[0])), *(x for i, x in enumerate(op.arguments) if i not in covered)]
+        if self.among(hidden) or self.changes_shadows(op):
+            message = (
+                "a function with a custom rule captures a value that is being differentiated; pass it as an argument"
+            )
+            raise Unsupported(message).at(named(op.location, op.name))
+        return covered
 
     def _masked(self) -> set[Hashable]:
         """Those that are listed, or that reach one side of a `select` and have only element-wise uses."""

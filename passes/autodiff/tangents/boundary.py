@@ -12,8 +12,8 @@ from ....dialects.core.types import AdtType
 from ....dialects.core.value import Val
 from ....dialects.graph.data import pack, switch, unpack
 from ....dialects.graph.functions import call
-from .presence import Cotangent
-from .tangents import Tangents, type_name
+from .mirrors import Tangents, type_name
+from .presence import Partial
 
 
 class Boundary:
@@ -57,7 +57,7 @@ class Boundary:
             return tangents.zero_like(value)
 
         def mirror(variant: str, fields: list[Val], value: Val) -> Val:
-            parts = [Cotangent(self._mirrored(verb, x, leaf)) for x in fields if tangents.has(x.type)]
+            parts = [Partial(self._mirrored(verb, x, leaf)) for x in fields if tangents.has(x.type)]
             return tangents.pack(value.builder, value.type, variant, parts)
 
         return self._by_variant(verb, [value], tangents.of(value.type), mirror)

@@ -23,7 +23,7 @@ from ....dialects.graph.data import Constructors, is_, pack, switch, unpack, var
 from ....dialects.graph.functions import call
 from ...rewriting.rebuild import placeholder
 from ...rewriting.symbols import SymbolTable
-from .presence import Cotangent, pairs
+from .presence import Partial, pairs
 
 ZERO = "Zero"
 
@@ -101,7 +101,7 @@ class Tangents:
 
     # Variants
 
-    def pack(self, builder: Builder, type: Attribute, variant: str, cotangents: Sequence[Cotangent]) -> Val:
+    def pack(self, builder: Builder, type: Attribute, variant: str, cotangents: Sequence[Partial]) -> Val:
         """The cotangent of a variant of `type`, from those of its fields that have any."""
         mirror, name = self.of(type), f"d{variant}"
         if not cotangents:
@@ -110,7 +110,7 @@ class Tangents:
             builder, mirror, name, [x for g in cotangents for x in g.parcel(False)], self._mirror_variants[mirror][name]
         )
 
-    def unpack(self, cotangent: Val, variant: str, primals: Sequence[Val]) -> list[Cotangent]:
+    def unpack(self, cotangent: Val, variant: str, primals: Sequence[Val]) -> list[Partial]:
         """The inverse of `pack`, given the forward values of those fields."""
 
         def fields() -> list[Val]:
@@ -123,7 +123,7 @@ class Tangents:
 
         if not primals:
             return []
-        return list(map(Cotangent.received, pairs(cotangent.builder.if_(is_(cotangent, ZERO), zeros, fields))))
+        return list(map(Partial.received, pairs(cotangent.builder.if_(is_(cotangent, ZERO), zeros, fields))))
 
     # Sums
 

@@ -12,9 +12,11 @@ from functools import reduce
 from itertools import islice
 from typing import NamedTuple, TypeAlias, TypeVar
 
+from xdsl.dialects.builtin import TensorType
+
 from ....dialects import tensor as tsr
 from ....dialects.core.types import BOOL
-from ....dialects.core.value import Val
+from ....dialects.core.value import Shape, Val
 
 T = TypeVar("T")
 Parcel: TypeAlias = Sequence[Val]
@@ -53,7 +55,9 @@ def _counts_among(conditions: Conditions) -> Val | None:
     return found[0].test if len(found) == 1 and found[0].test.dtype != BOOL else None
 
 
-class Cotangent(NamedTuple):
+class Partial(NamedTuple):
+    """A cotangent, or in forward mode a tangent, which is absent where its value does not depend on the inputs."""
+
     value: Val
     conditions: Conditions = ()
     clean: bool = True
@@ -61,17 +65,17 @@ class Cotangent(NamedTuple):
     one `select` at its end and none on the way."""
 
     @staticmethod
-    def absent(zero: Val) -> Cotangent:
-        return Cotangent(zero, (Condition(zero.builder.constant(False)),))
+    def absent(zero: Val) -> Partial:
+        return Partial(zero, (Condition(zero.builder.constant(False)),))
 
     @staticmethod
-    def received(parcel: Parcel) -> Cotangent:
-        return Cotangent(parcel[0]).where(*map(Condition, parcel[1:]))
+    def received(parcel: Parcel) -> Partial:
+        return Partial(parcel[0]).where(*map(Condition, parcel[1:]))
 
     def parcel(self, with_counts: bool) -> list[Val]:
         return [self.cleaned().value, self.flag(), *([self.counts()] if with_counts else [])]
 
-    def where(self, *conditions: Condition) -> Cotangent:
+    def where(self, *conditions: Condition) -> Partial:
         """With more conditions, of which those that are known to hold are left out."""
         kept = list(self.conditions)
         for condition in conditions:
@@ -80,6 +84,11 @@ class Cotangent(NamedTuple):
             if condition not in kept and (condition.test.ndim or not _is_known(condition, True)):
                 kept.append(condition)
         return self._replace(conditions=tuple(kept))
+
+    def shaped(self, shape: Shape) -> Partial:
+        """With these very extents."""
+        conditions = (c._replace(test=tsr.with_shape(c.test, shape)) if c.test.ndim else c for c in self.conditions)
+        return Partial(tsr.with_shape(self.value, shape), tuple(conditions), self.clean)
 
     def is_absent(self) -> bool:
         return any(_is_known(condition, False) for condition in flags(self.conditions))
@@ -95,30 +104,30 @@ class Cotangent(NamedTuple):
         present = _all(self.conditions) if self.conditions else self.flag()
         return tsr.broadcast(present.astype(self.value.dtype), self.value.shape)
 
-    def cleaned(self, but_for: Conditions = ()) -> Cotangent:
+    def cleaned(self, but_for: Conditions = ()) -> Partial:
         """With zeros where a condition fails."""
         failing = tuple(c for c in self.conditions if c not in but_for)
         if self.clean or not failing:
             return self
         if len(failing) == 1 and not failing[0].holds:
-            return Cotangent(tsr.select(failing[0].test, 0, self.value), self.conditions, not but_for)
-        return Cotangent(tsr.select(_all(failing), self.value, 0), self.conditions, not but_for)
+            return Partial(tsr.select(failing[0].test, 0, self.value), self.conditions, not but_for)
+        return Partial(tsr.select(_all(failing), self.value, 0), self.conditions, not but_for)
 
-    def unmasked(self) -> Cotangent:
+    def unmasked(self) -> Partial:
         """For a rule that mixes the elements."""
         kept = flags(self.conditions)
         return self.cleaned(kept)._replace(conditions=kept)
 
-    def summed(self) -> Cotangent:
+    def summed(self) -> Partial:
         """The cotangent of a scalar that was repeated."""
         found, total = masks(self.conditions), self.unmasked()
         return total._replace(value=total.value.sum()).where(*([Condition(_all(found).max())] if found else []))
 
-    def plus(self, other: Cotangent, add: Callable[[Val, Val], Val]) -> Cotangent:
+    def plus(self, other: Partial, add: Callable[[Val, Val], Val]) -> Partial:
         common = tuple(c for c in self.conditions if c in other.conditions)
         total = add(self.cleaned(common).value, other.cleaned(common).value)
         own, others = (tuple(c for c in x.conditions if c not in common) for x in (self, other))
-        return Cotangent(total, common, not common or (self.clean and other.clean)).where(*_either(own, others, add))
+        return Partial(total, common, not common or (self.clean and other.clean)).where(*_either(own, others, add))
 
 
 def _is_known(condition: Condition, to_hold: bool) -> bool:
@@ -137,11 +146,13 @@ def _either(a: Conditions, b: Conditions, add: Callable[[Val, Val], Val]) -> Ite
         yield Condition(_all(a) | _all(b))
 
 
-def present_with(sources: Sequence[Cotangent], value: Val) -> Cotangent:
+def present_with(sources: Sequence[Partial], value: Val) -> Partial:
     """The cotangent that a rule has computed from these, by whatever means."""
+    if not isinstance(value.type, TensorType):
+        return Partial(value)
     if len(sources) == 1:
-        return Cotangent(value, flags(sources[0].conditions), clean=False)
-    return Cotangent(value, clean=False).where(Condition(reduce(operator.or_, (g.flag() for g in sources))))
+        return Partial(value, flags(sources[0].conditions), clean=False)
+    return Partial(value, clean=False).where(Condition(reduce(operator.or_, (g.flag() for g in sources))))
 
 
 def pairs(flat: Sequence[Val]) -> list[Parcel]:

@@ -1,0 +1,1 @@
+"""What both modes of differentiation share: which values have derivatives, their types, and when they are absent."""
