@@ -17,7 +17,7 @@ from ..dialects import autodiff
 from ..dialects import tensor as tsr
 from ..dialects.core.errors import BadType, BadValue, named
 from ..dialects.core.operators import Composite
-from ..dialects.graph.data import ConstructOp
+from ..dialects.graph.data import ConstructOp, DataOp
 from ..dialects.graph.functions import Calling, FunctionOp, LambdaOp
 from ..dialects.graph.loops import ScanOp
 from ..dialects.graph.patterns import MatchOp
@@ -43,8 +43,21 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Schedule(ModulePass):
+    """Writes on each kernel its tile, packing, order and parallel split for this machine, where it has none."""
+
+    name = "schedule"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        from .code.target import Target  # only now, since it loads LLVM
+        from .memory.functions import schedule_kernels
+
+        schedule_kernels(op, Target.host())
+
+
+@dataclass(frozen=True)
 class EmitLoops(ModulePass):
-    """Gives tensors their memory, and schedules each kernel as vectorised, threaded loops for this machine."""
+    """Gives tensors their memory, and each kernel the loops of its schedule. It decides what a schedule leaves out."""
 
     name = "emit-loops"
 
@@ -64,21 +77,28 @@ STAGES: dict[type[ModulePass], Callable[[Operation], bool]] = {
     LowerConvolutions: _any(tsr.Convolving),
     AssignLayouts: _any(tsr.ConcatenateOp),
     Fuse: lambda op: is_fusable(op) and not isinstance(op.parent_op(), KernelOp),
-    EmitLoops: lambda op: op.dialect_name() in ("graph", "tsr"),
+    Schedule: _any(),
+    EmitLoops: lambda op: op.dialect_name() in ("graph", "tsr") and not isinstance(op, DataOp),
 }
 """The stages in order, each with the operations that it removes. No later stage at the tensor level brings one back."""
 
 
 @dataclass(frozen=True)
 class LowerToLoops(PassGroup):
-    """Runs every stage, from specialize to emit-loops."""
+    """Runs every stage, from specialize to emit-loops. If a kernel has a schedule, it starts at schedule."""
 
     name = "lower-to-loops"
     winograd: bool = True
 
     def members(self, module: ModuleOp) -> list[ModulePass]:
-        stages = [LowerConvolutions(self.winograd) if stage is LowerConvolutions else stage() for stage in STAGES]
-        return [] if is_lowered(module) else [LowerMemrefs()] if holds_memrefs(module) else stages
+        if is_lowered(module):
+            return []
+        if holds_memrefs(module):
+            return [LowerMemrefs()]
+        if any(type(op) is KernelOp and op.schedule is not None for op in module.walk()):
+            _require_earlier_stages(Schedule, module, "that would regroup the kernels, so remove the schedules first")
+            return [Schedule(), EmitLoops()]
+        return [LowerConvolutions(self.winograd) if stage is LowerConvolutions else stage() for stage in STAGES]
 
 
 @dataclass(frozen=True)
@@ -109,7 +129,7 @@ class LowerToScf(PassGroup):
         return [stage() for stage in (*stages, EmitNests)]
 
 
-_ONLY_FOR_SPEED = LowerConvolutions, AssignLayouts, EmitLoops
+_ONLY_FOR_SPEED = LowerConvolutions, AssignLayouts, Schedule, EmitLoops
 
 
 @dataclass(frozen=True)
@@ -122,14 +142,15 @@ class LowerMemrefs(ModulePass):
         _lower_memrefs(op, [name for name, f in functions_of(op).items() if is_public(f) and not f.is_declaration])
 
 
-def _require_earlier_stages(stage: type[ModulePass], module: ModuleOp) -> None:
+def _require_earlier_stages(
+    stage: type[ModulePass], module: ModuleOp, advice: str = "'lower-to-loops' runs every stage in order"
+) -> None:
     if is_lowered(module):
         raise BadValue("the module is already lowered to loops", stage.name)
     if holds_memrefs(module):
         raise BadValue("the module holds functions on memrefs, and this pass is for tensor programs", stage.name)
     for earlier in list(STAGES)[: list(STAGES).index(stage)]:
         for op in filter(STAGES[earlier], module.body.walk()):
-            advice = f"'{LowerToLoops.name}' runs every stage in order"
             message = f"the pass '{earlier.name}' must run before '{stage.name}'; {advice}"
             raise BadValue(message).at(named(op.location, op.name))
 
@@ -160,8 +181,8 @@ def lower(
     module: ModuleOp, entries: Collection[str], target: Target | None, options: Options, until: str = EmitLoops.name
 ) -> None:
     """Lowers what the entries reach, in place, for the target or else for this machine."""
-    if until not in (names := [stage.name for stage in STAGES]):
-        raise BadValue(f"there is no stage '{until}'; there are {', '.join(names)}")
+    if options.profile and (is_lowered(module) or holds_memrefs(module)):
+        raise BadValue("loops have no kernels left to time; profile the program as it is before it is lowered")
     if is_lowered(module):
         return
     if holds_memrefs(module):
@@ -169,10 +190,13 @@ def lower(
     for name, function in functions_of(module).items():
         function.sym_visibility = None if name in entries else StringAttr("private")
     remove_unreachable(module)
-    for stage in LowerToLoops(options.winograd).members(module)[: names.index(until) + 1]:
+    names = [stage.name for stage in STAGES]
+    for stage in LowerToLoops(options.winograd).members(module):
+        if names.index(stage.name) > names.index(until):
+            return
         if isinstance(stage, EmitLoops):
             _emit_loops(module, target, options.profile)
-        else:
+        elif not isinstance(stage, Schedule) or until == Schedule.name:  # emit-loops decides the same by itself
             stage.apply(Context(), module)
 
 
@@ -191,6 +215,20 @@ def _lower_memrefs(module: ModuleOp, entries: Collection[str], target: Target | 
     lower_memrefs(module, entries, target or Target.host())
 
 
-def text_after(module: ModuleOp, entry: str, stage: str, locations: bool = False, **options: bool) -> str:
-    lower(module := module.clone(), [entry], None, Options.given(options), stage)
-    return to_text(module, locations=locations)
+LISTINGS = "llvm", "asm"
+"""What comes after loop code: the optimised LLVM IR, and the assembly."""
+
+
+def text_after(module: ModuleOp, entries: Collection[str], stage: str, locations: bool = False, **options: bool) -> str:
+    """What the entries are after one of the stages, or as one of the listings. The module does not change."""
+    if stage not in (names := [*(stage.name for stage in STAGES), *LISTINGS]):
+        raise BadValue(f"there is no stage '{stage}'; there are {', '.join(names)}")
+    until = EmitLoops.name if stage in LISTINGS else stage
+    lower(module := module.clone(), entries, None, Options.given(options), until)
+    if stage not in LISTINGS:
+        return to_text(module, locations=locations)
+    from .code.target import Target
+    from .emit import emit
+
+    with emit(module, target := Target.host()) as compiled:
+        return str(compiled) if stage == "llvm" else target.machine().emit_assembly(compiled)

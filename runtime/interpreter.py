@@ -28,6 +28,7 @@ from ..dialects.core.verify import symbols_of
 from ..dialects.graph import data, functions, loops, references
 from ..dialects.graph.control import IfOp
 from ..dialects.graph.patterns import BINDING, MatchOp, Pattern
+from ..dialects.tensor.kernel import KernelOp
 from .values import Data, Recursion, unwind
 
 DEEPEST_CALL = 250_000
@@ -131,6 +132,8 @@ class Interpreter:
                 return (yield self.run(op.regions[0 if operands[0] else 1].block, (), frame, depth))
             case loops.Loop():
                 return (yield from _loop(op, operands, lambda block, xs: self.run(block, xs, frame, depth)))
+            case KernelOp():
+                return (yield self.run(op.body, operands, frame, depth))
             case func.CallOp():
                 return (yield self.run(self.body_of(op.callee.string_value()), operands, {}, _deeper(depth)))
             case MatchOp():

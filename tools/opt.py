@@ -14,18 +14,14 @@ from xdsl.passes import get_pass_option_infos
 
 from ..dialects.core.errors import Error
 from ..dialects.syntax.text import our_dialects, to_text
-from ..lowering.stages import Pipeline
+from ..lowering.stages import LISTINGS, Pipeline, text_after
 from ..passes.manager.pipeline import Instruments
-from ..passes.manager.registry import PASSES, pass_named
+from ..passes.manager.registry import XDSL_PASSES, is_xdsls, pass_named, pass_names
+from ..passes.normalize.partial_evaluate import public_names
 from .console import ArgumentParser, exit_status, read_input, read_module, report, write_outputs
 from .expectations import mismatches
 
 SEPARATOR = "// -----"
-UPSTREAM_HELP = {
-    "canonicalize": "Applies xDSL's canonical rewrites to upstream operations, and removes dead code.",
-    "cse": "Merges equal pure operations.",
-    "dce": "Removes pure operations whose results are unused.",
-}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -55,7 +51,10 @@ def _run(argv: Sequence[str]) -> int:
         try:
             module = read_module(chunk, name)
             pipeline.run(module, instruments)
-            outputs.append(to_text(module, options.generic, options.locations))
+            if options.target in LISTINGS:
+                outputs.append(text_after(module, public_names(module), options.target))
+            else:
+                outputs.append(to_text(module, options.generic, options.locations))
         except Error as error:
             failure = error
             outputs.append("")
@@ -82,15 +81,16 @@ def _long_form(word: str) -> str:
     name = flag.lstrip("-")
     if not flag.startswith("-") or not re.fullmatch(r"[a-z][\w-]+", name):
         return word
-    if name in PASSES:
+    if name in pass_names():
         return f"--passes={name}{{{value}}}"
     return f"--verify-each={value or 'true'}" if name == "verify-each" else f"--{name}{equals}{value}"
 
 
 def describe_passes() -> str:
     paragraphs = ["passes (as --name, --name='option=value ...', or in a pipeline as name{option=value ...}):"]
-    for name, cls in PASSES.items():
-        summary = UPSTREAM_HELP.get(name) or inspect.cleandoc(cls.__doc__ or "")
+    for name in pass_names():
+        cls = pass_named(name)
+        summary = XDSL_PASSES[name] if name in XDSL_PASSES and is_xdsls(cls) else inspect.cleandoc(cls.__doc__ or "")
         lines = [f"  --{name}"]
         for paragraph in summary.split("\n\n"):
             lines += textwrap.wrap(paragraph, 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
@@ -127,6 +127,12 @@ def _argument_parser() -> ArgumentParser:
         metavar="PIPELINE",
         help="such as 'differentiate{func=loss wrt=0,1},cse', or 'builtin.module(cse)'",
     )
+    parser.add_argument(
+        *("-t", "--target"),
+        choices=["mlir", *LISTINGS],
+        default="mlir",
+        help="llvm and asm lower the rest of the way after the passes, for this machine",
+    )
     flag("split_input_file", f"treat the parts between '{SEPARATOR}' lines separately", "--split-input-file")
     flag("verify_diagnostics", "check errors against the expected-error comments", "--verify-diagnostics")
     parser.add_argument("--verify-each", choices=["true", "false"], default="true", help="verify after each pass")
@@ -138,7 +144,7 @@ def _argument_parser() -> ArgumentParser:
     names("print_after", "print the IR after these passes", "--mlir-print-ir-after")
     flag("timing", "print how long each pass takes, to standard error", "--mlir-timing", "--time-passes")
     flag("show_dialects", "list the dialects", "--show-dialects")
-    for name in PASSES:  # never matched, thanks to _long_form, but suggested
+    for name in pass_names():  # never matched, thanks to _long_form, but suggested
         parser.add_argument(f"--{name}", action="store_true", help=argparse.SUPPRESS)
     return parser
 

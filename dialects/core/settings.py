@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from numbers import Integral
+from types import MappingProxyType
 from typing import Any, Generic, Self, TypeVar, cast, overload
 
 import numpy as np
-from xdsl.dialects.builtin import ArrayAttr, BoolAttr, FloatAttr, IntegerAttr, StringAttr, f64, i1, i64
+from xdsl.dialects.builtin import ArrayAttr, BoolAttr, DictionaryAttr, FloatAttr, IntegerAttr, StringAttr, f64, i1, i64
 from xdsl.ir import Attribute, Operation
 
 from .errors import BadType, BadValue
@@ -33,6 +34,10 @@ def encode(value: object) -> Attribute:
             return StringAttr(value)
         case np.dtype():
             return element_type(value)
+        case np.generic():
+            return encode(value.item())
+        case Mapping():
+            return DictionaryAttr({_only(key, str): encode(item) for key, item in value.items()})
         case _:
             return ArrayAttr([encode(item) for item in cast(Iterable[object], value)])
 
@@ -46,6 +51,8 @@ def decode(attribute: Attribute) -> object:
         return attribute.data
     if isinstance(attribute, ArrayAttr):
         return tuple(map(decode, attribute.data))
+    if isinstance(attribute, DictionaryAttr):
+        return MappingProxyType({key: decode(item) for key, item in attribute.data.items()})
     return DTYPES.get(attribute, attribute)
 
 
@@ -86,6 +93,12 @@ class Setting(Generic[T]):
         if seen is None or seen[0] is not attribute:
             seen = vars(op)[key] = attribute, self.checked(decode(attribute))
         return seen[1]
+
+    def __set__(self, op: Operation, value: T) -> None:
+        if repr(value := self.checked(value)) == repr(self.default):
+            op.attributes.pop(self.name, None)
+        else:
+            op.attributes[self.name] = encode(value)
 
 
 def _only(value: Any, *kinds: type) -> Any:
@@ -191,3 +204,17 @@ class Element(Setting[DType]):
 
     def convert(self, value: Any) -> DType:
         return np.dtype(_only(value, np.dtype, type, str))
+
+
+class OptionalTable(Setting[Mapping[str, object] | None]):
+    """It reads as a mapping that cannot be changed: assign a new one."""
+
+    expected = "a dictionary of numbers, strings, lists and dictionaries"
+
+    def __init__(self) -> None:
+        super().__init__(None)
+
+    def convert(self, value: Any) -> Mapping[str, object] | None:
+        if value is None or isinstance(value, MappingProxyType):
+            return value
+        return cast(Mapping[str, object], decode(encode(_only(value, Mapping))))

@@ -60,14 +60,22 @@ def spell_dense(literal: DenseIntOrFPElementsAttr) -> str:
     return f"dense<{body}> : {literal.type}"
 
 
-def _spell_setting(value: object) -> str | None:
-    """Numbers go without the `: i64` and `: f64` that MLIR assumes anyway."""
+def spell_setting(value: object) -> str | None:
+    """Numbers go without the `: i64` and `: f64` that MLIR assumes anyway. Gives None for what has no short form."""
     if isinstance(value, tuple):
-        items = [_spell_setting(item) for item in value]
+        items = [spell_setting(item) for item in value]
         return None if None in items else f"[{', '.join(map(str, items))}]"
+    if isinstance(value, Mapping):
+        entries = {key: spell_setting(item) for key, item in value.items()}
+        is_short = all(_is_word(key) and item for key, item in entries.items())
+        return f"{{{', '.join(f'{key} = {item}' for key, item in entries.items())}}}" if is_short else None
     if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
         return spell_number(value)
-    return None
+    return f'"{value}"' if isinstance(value, str) and _is_word(value) else None
+
+
+def _is_word(text: str) -> bool:
+    return text.isascii() and text.isidentifier()
 
 
 def print_settings(printer: Printer, attributes: Mapping[str, Attribute]) -> None:
@@ -76,7 +84,7 @@ def print_settings(printer: Printer, attributes: Mapping[str, Attribute]) -> Non
         printer.print_identifier_or_string_literal(name)
         printer.print_string(" = ")
         value = None if isinstance(attribute, StringAttr) else decode(attribute)
-        short = _spell_setting(value)
+        short = spell_setting(value)
         if short is not None and (isinstance(attribute, FloatAttr) or encode(value) == attribute):
             printer.print_string(short)
         else:

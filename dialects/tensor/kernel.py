@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Self
 
 import numpy as np
+from xdsl.dialects.builtin import DictionaryAttr
 from xdsl.ir import Block, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
@@ -15,20 +16,22 @@ from .. import tensor as tsr
 from ..core.access import FREE, Access, AnyExtent, AnyShape, Measured
 from ..core.errors import BadType
 from ..core.operators import Cotangents, Op, Primitive, Routine
-from ..core.settings import Flag, Int, Ints
+from ..core.settings import Flag, Int, Ints, OptionalTable
 from ..core.types import Array, DType
 from ..core.value import Val
 from ..graph.control import check_region, parse_carried, parse_results, print_carried, print_region, print_results
+from ..syntax.operations import print_settings
 
 
 class KernelOp(Op):
-    """`tsr.kernel (%a = %x, ...) : (types) -> types { ... }`: primitives that run as one loop nest.
+    """`tsr.kernel (%a = %x, ...) : (types) -> types schedule {...} { ... }`: primitives that run as one loop nest.
 
-    Only its operands and results are in memory, each in row-major order.
+    Only its operands and results are in memory, each in row-major order. Any part of the schedule may be left out.
     """
 
     name = "tsr.kernel"
     traits = traits_def(Pure())
+    schedule = OptionalTable()
 
     @property
     def body(self) -> Block:
@@ -55,11 +58,17 @@ class KernelOp(Op):
     def parse(cls, parser: Parser) -> Self:
         operands, arguments = parse_carried(parser)
         result_types = parse_results(parser)
-        return cls.create(operands=operands, result_types=result_types, regions=[parser.parse_region(arguments)])
+        attributes = {"schedule": parser.parse_attribute()} if parser.parse_optional_keyword("schedule") else {}
+        body = parser.parse_region(arguments)
+        return cls.create(operands=operands, result_types=result_types, attributes=attributes, regions=[body])
 
     def print(self, printer: Printer) -> None:
         print_carried(printer, self.body.args, self.operands)
         print_results(printer, self.result_types)
+        if isinstance(schedule := self.attributes.get("schedule"), DictionaryAttr):
+            with printer.indented(2):
+                printer.print_string("\nschedule" if schedule.data else "\nschedule {}")
+            print_settings(printer, schedule.data)
         print_region(printer, self.regions[0])
 
     def check(self) -> None:

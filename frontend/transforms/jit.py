@@ -55,12 +55,12 @@ class Lowered:
     options: Mapping[str, Any]
 
     def as_text(self, stage: str = "traced", locations: bool = False) -> str:
-        """The IR as traced, or after one of the stages of the default pipeline."""
+        """The IR as traced, or after one of the stages of the default pipeline, or else "llvm" or "asm"."""
         if stage == "traced":
             return to_text(self.module, locations=locations)
         from ...lowering.stages import text_after
 
-        return text_after(self.module, self.name, stage, locations, **self.options)
+        return text_after(self.module, [self.name], stage, locations, **self.options)
 
 
 class Jitted(Wrapper):

@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, Operation
 
 from ...dialects import low
 from ...dialects.core.errors import BadValue, Unsupported, named
+from ...dialects.graph.data import DataOp
 from ...dialects.syntax.operations import from_dense
 from .. import elementary
 from ..code import RegType, Unit, kind_of
@@ -35,6 +36,8 @@ class Linkage:
                 is_private = op.sym_visibility == StringAttr("private") and not op.is_declaration
             elif isinstance(op, low.DataOp | low.VariableOp):
                 name, linked, is_private = op.sym_name, PREFIX + op.sym_name, True
+            elif isinstance(op, DataOp):  # it is there for the callers
+                continue
             else:
                 raise Unsupported("this operation is not loop code").at(named(op.location, op.name))
             self.ops[linked], self.linker_names[name] = op, linked

@@ -13,7 +13,8 @@ from dataclasses import replace
 from ...dialects.core.types import DType, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
-from .contraction_schedule import SLICE_DEPTH, ContractionSchedule, Scheduler, in_memory_order
+from .choices import Choices
+from .contraction_schedule import ContractionSchedule, Scheduler, in_memory_order
 from .describe import LEFT, PRODUCT, RIGHT
 from .nest import (
     Cursor,
@@ -31,7 +32,7 @@ from .nest import (
     summing,
 )
 from .streaming import stream
-from .tasks import CYCLES_PER_TASK, Grid, in_parallel, share
+from .tasks import Grid, in_parallel, share
 from .tiles import LINE, LONG_ROW, column_lanes, multiply
 from .vectors import VectorSpan, repeat, sweep, walk
 
@@ -40,15 +41,18 @@ Scratch = Callable[[DType, Number], Reg]
 FEWEST_COLUMNS_TO_COPY_A = 256
 
 
-def contract(code: Code, nest: Nest, dtype: DType, workspace: Scratch) -> None:
+def contract(code: Code, nest: Nest, dtype: DType, workspace: Scratch, choices: Choices | None = None) -> None:
     if any(is_(n, 0) for dim, n in enumerate(nest.extents) if dim not in nest.reduced):
         return
-    nest = _normalized(nest)
+    choices, (nest, is_swapped) = choices or Choices(), _normalized(nest)
+    pack_a, pack_b = ("pack_right", "pack_left") if is_swapped else ("pack_left", "pack_right")
     column = max(dim for dim in nest.dims if dim not in nest.reduced)
-    if _is_worth_transposing_a(code, nest, dtype, column):
+    if choices.flag(pack_a, _is_worth_transposing_a(code, nest, dtype, column)):
         nest = _with_a_transposed(code, nest, dtype, workspace)
-    schedule = Scheduler(code.target, nest, dtype, column).schedule()
-    if not schedule.depth_parts:
+    schedule = Scheduler(code.target, nest, dtype, column, choices).schedule(pack_b)
+    if choices.is_dry_run:
+        return
+    if not schedule.slice:
         return _Generator(code, nest, dtype, column, schedule).run()
     shape, parts = nest.extents[: column + 1], schedule.depth_parts
     size, rank = product(shape), len(nest.extents)
@@ -70,8 +74,8 @@ def _epilogue(nest: Nest) -> Nest:
     return replace(nest.with_cursor(LEFT, still).with_cursor(RIGHT, still), extents=extents, reduced=frozenset())
 
 
-def _normalized(nest: Nest) -> Nest:
-    """With B as the right operand, and the depth last, in the order in which A lies in memory."""
+def _normalized(nest: Nest) -> tuple[Nest, bool]:
+    """With B as the right operand, and the depth last, as A lies in memory. Also tells whether B was the left."""
     kept = [dim for dim in nest.dims if dim not in nest.reduced]
     column = next((dim for dim in reversed(kept) if not is_(nest.extents[dim], 1)), None)
 
@@ -80,12 +84,13 @@ def _normalized(nest: Nest) -> Nest:
         return column is not None and not is_(operand.strides[column], 0), estimate(*still)
 
     a, b = sorted(nest.cursors[LEFT : RIGHT + 1], key=fitness_as_b)
-    depth = in_memory_order(list(nest.reduced), a)
+    depth, is_swapped = in_memory_order(list(nest.reduced), a), b is nest.cursors[LEFT]
     nest = nest.with_cursor(LEFT, a).with_cursor(RIGHT, b).simplified(kept + depth)
     if column is None:
         cursors = tuple(Cursor(c.data, c.start, (0, *c.strides)) for c in nest.cursors)
-        nest = Nest((1, *nest.extents), cursors, nest.outputs, frozenset(dim + 1 for dim in nest.reduced))
-    return nest
+        reduced = frozenset(dim + 1 for dim in nest.reduced)
+        nest = Nest((1, *nest.extents), cursors, nest.outputs, reduced, names=("_", *nest.names))
+    return nest, is_swapped
 
 
 def _is_worth_transposing_a(code: Code, nest: Nest, dtype: DType, column: int) -> bool:
@@ -112,14 +117,14 @@ class _Generator:
     def __init__(self, code: Code, nest: Nest, dtype: DType, column: int, schedule: ContractionSchedule) -> None:
         self.code, self.nest, self.dtype, self.column, self.schedule = code, nest, dtype, column, schedule
         self.tile, self.rank = schedule.tile, len(nest.extents)
-        self.depth = sorted(nest.reduced)
+        self.depth = schedule.depth
         self.row_tiles = Grid([ceil_div(nest.extents[dim], self.tile.box.get(dim, 1)) for dim in schedule.rows])
 
     def run(self) -> None:
         code, nest, schedule = self.code, self.nest, self.schedule
         columns, span = nest.extents[self.column], schedule.panels * self.tile.width
         batch = [nest.extents[dim] for dim in schedule.batch]
-        tasks = Grid([max(1, schedule.depth_parts), *batch, ceil_div(columns, span), schedule.row_parts])
+        tasks = Grid([schedule.depth_parts, *batch, ceil_div(columns, span), schedule.row_parts])
 
         def task(number: Number) -> None:
             depth_part, *point, group, row_part = tasks.point(number)
@@ -127,23 +132,23 @@ class _Generator:
             part = nest.moved(code, self.column, group * span, span if even else code.min(columns - group * span, span))
             for dim, index in zip(schedule.batch, point):
                 part = part.moved(code, dim, index)
-            if schedule.depth_parts:
+            if schedule.slice:
                 size = product(nest.extents[: self.column + 1])
                 self.slices(part.with_cursor(3, part.cursors[3].shifted(code, depth_part * size)), depth_part, row_part)
             else:
                 self.block(part, row_part, estimate(*(nest.extents[dim] for dim in self.depth)))
 
-        if code.unit.target.threads == 1 or estimate(*nest.extents) // self.tile.lanes < 2 * CYCLES_PER_TASK:
-            repeat(code, 0, tasks.size, task)
-        else:
+        if schedule.parallel:
             in_parallel(code, tasks.size, task)
+        else:
+            repeat(code, 0, tasks.size, task)
 
     def slices(self, nest: Nest, part: Number, row_part: Number) -> None:
         """Cuts the depth into slices: its inner dimensions whole, the next in steps, and the others point by point."""
-        code, outer, inner = self.code, list(self.depth), 1
-        while len(outer) > 1 and isinstance(n := nest.extents[outer[-1]], int) and 0 < inner * n <= SLICE_DEPTH:
+        code, outer, inner, most = self.code, list(self.depth), 1, self.schedule.slice
+        while len(outer) > 1 and isinstance(n := nest.extents[outer[-1]], int) and 0 < inner * n <= most:
             inner *= static(nest.extents[outer.pop()])
-        extent, step = nest.extents[outer[-1]], SLICE_DEPTH // inner
+        extent, step = nest.extents[outer[-1]], most // inner
         if isinstance(extent, int) and extent:
             step = ceil_div(extent, ceil_div(extent, step))
         grid = Grid([*(nest.extents[dim] for dim in outer[:-1]), ceil_div(extent, step)])
@@ -183,23 +188,29 @@ class _Generator:
                 lambda i: self.pack(panel(nest, i), packed.shifted(code, i * (deepest * tile.width)), deepest),
             )
 
-        def row_tile(number: Number) -> None:
-            at, offsets, skipped = self.rows(nest, number)
+        def one_tile(index: Number, at: Nest, offsets: list[Number], skipped: dict[int, Number]) -> None:
+            here = panel(at, index)
+            if packed is None:
+                b, lanes = here.cursors[RIGHT], column_lanes(tile, column, here.extents[column])
+            else:
+                b, lanes = packed.shifted(code, index * (deepest * tile.width)), column_lanes(tile, column)
+            self.prefetch_epilogue(here)
+            rows = [here.cursors[LEFT].shifted(code, offset) for offset in offsets]
+            multiply(code, tile, depth, rows, b, lanes, results, self.exceeds_cache(nest.cursors[LEFT]))
+            self.finish(here, results, skipped)
 
-            def one(index: Number) -> None:
-                here = panel(at, index)
-                if packed is None:
-                    b, lanes = here.cursors[RIGHT], column_lanes(tile, column, here.extents[column])
-                else:
-                    b, lanes = packed.shifted(code, index * (deepest * tile.width)), column_lanes(tile, column)
-                self.prefetch_epilogue(here)
-                rows = [here.cursors[LEFT].shifted(code, offset) for offset in offsets]
-                multiply(code, tile, depth, rows, b, lanes, results, self.exceeds_cache(nest.cursors[LEFT]))
-                self.finish(here, results, skipped)
+        def along_rows(number: Number) -> None:
+            rows = self.rows(nest, number)
+            repeat(code, 0, panels, lambda index: one_tile(index, *rows))
 
-            repeat(code, 0, panels, one)
+        def along_panel(index: Number) -> None:
+            repeat(code, *row_tiles, lambda number: one_tile(index, *self.rows(nest, number)))
 
-        repeat(code, *share(self.row_tiles.size, row_part, self.schedule.row_parts), row_tile)
+        row_tiles = share(self.row_tiles.size, row_part, self.schedule.row_parts)
+        if self.schedule.columns_first:
+            repeat(code, 0, panels, along_panel)
+        else:
+            repeat(code, *row_tiles, along_rows)
 
     def pack(self, nest: Nest, target: Cursor, deepest: int) -> None:
         code, width = self.code, self.tile.width
@@ -242,7 +253,7 @@ class _Generator:
         code, tile = self.code, self.tile
         streams = [c for c in nest.cursors[RIGHT + 1 :] if c.data is not None and is_(c.strides[self.column], 1)]
         streams = [c for c in streams if self.exceeds_cache(c) and any(not is_(c.strides[dim], 0) for dim in tile.box)]
-        if self.schedule.depth_parts or not streams:
+        if self.schedule.slice or not streams:
             return
 
         def row(at: Nest) -> None:

@@ -33,6 +33,7 @@ class Description(Reader):
         self.extents: list[Number] = []
         self.reduced: set[int] = set()
         self.ordered: set[int] = set()
+        self.names: list[str] = []
         self.places: list[tuple[Reg | None, Affine]] = []
         self._shapes: dict[SSAValue, tuple[Number, ...]] = {}
         self._expressions: dict[tuple[SSAValue, Address], Expression] = {}
@@ -66,7 +67,8 @@ class Description(Reader):
         for data, position in self.places:
             strides = tuple(position.steps.get(dim, 0) for dim in range(len(self.extents)))
             cursors.append(Cursor(data, 0, strides).shifted(self.code, position.start))
-        return Nest(tuple(self.extents), tuple(cursors), outputs, frozenset(self.reduced), frozenset(self.ordered))
+        reduced, ordered = frozenset(self.reduced), frozenset(self.ordered)
+        return Nest(tuple(self.extents), tuple(cursors), outputs, reduced, ordered, tuple(self.names))
 
     def store(self, root: SSAValue) -> Store:
         op = cast(Primitive, root.owner)
@@ -90,6 +92,7 @@ class Description(Reader):
                 dims[letter] = Affine(0, {len(self.extents): 1})
                 self.reduced.add(len(self.extents))
                 self.extents.append(n)
+        self.names = list(dims)
         self.places.append((None, Affine()))
         self._expressions[op.results[0], point] = Read(dtype_of(op.results[0]), PRODUCT)
         for operand, term in zip(op.operands, op.terms):

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+import math
+from collections.abc import Hashable, Sequence
 from typing import Any, cast
 
 from xdsl.ir import SSAValue
 
 from ...dialects.core.access import iterated
+from ...dialects.core.errors import Error, named
 from ...dialects.core.operators import Op, Operator, Routine
 from ...dialects.core.types import DType, estimate, layout_of
 from ...dialects.tensor.kernel import KernelOp
 from ..code import Code, Reg
 from ..native import context, heap
 from ..routines import lower_routine
+from .choices import Choices
 from .contraction import contract
 from .describe import Description, dtype_of
 from .nest import Cursor, Number, Strided, copying, is_static, product, row_major
@@ -21,24 +24,47 @@ from .sharing import Argument, call_shared
 from .streaming import stream, unrolled
 
 MOST_UNROLLED_POINTS = 16
+MOST_INLINE_POINTS = 1024
 LONGEST_PLAIN_COPY = 1 << 18
 
 
 def launch(
-    code: Code, ctx: Reg, kernel: KernelOp, operands: Sequence[Argument], results: Sequence[Strided | None], hot: bool
+    code: Code,
+    ctx: Reg,
+    kernel: KernelOp,
+    operands: Sequence[Argument],
+    results: Sequence[Strided | None],
+    hot: bool,
+    choices: Choices,
 ) -> None:
     """`hot` says that the kernel stands in a loop, where it pays to keep small tensors in registers."""
-    anchor, domain = kernel.anchor, layout_of(iterated(kernel.yielded[0]).type)[0]
-    if not anchor and None not in domain and estimate(*domain) <= (MOST_UNROLLED_POINTS if hot else 1):
-        return _generate(code, ctx, kernel, operands, results, unrolled)
 
     def generate(inner: Code, inner_ctx: Reg, arguments: Sequence[Any]) -> None:
-        _generate(inner, inner_ctx, kernel, arguments[: len(operands)], arguments[len(operands) :], stream)
+        _generate(inner, inner_ctx, kernel, arguments[: len(operands)], arguments[len(operands) :], choices, is_inline)
+        choices.close()
 
-    title = cast(Op, anchor or kernel.yielded[0].owner).short_name()
-    call_shared(code, ctx, title, _structure(kernel), [*operands, *results], generate)
-    if anchor:
+    try:
+        if is_inline := _is_inline(kernel, hot, choices):
+            return generate(code, ctx, [*operands, *results])
+        title = cast(Op, kernel.anchor or kernel.yielded[0].owner).short_name()
+        structure = kernel if choices.is_dry_run else _structure(kernel)  # each kernel needs its own answers
+        call_shared(code, ctx, title, structure, [*operands, *results], generate)
+    except Error as error:
+        raise error.at(named(kernel.location, kernel.name)) from None
+    if kernel.anchor:
         context.propagate(code, ctx)
+
+
+def _is_inline(kernel: KernelOp, hot: bool, choices: Choices) -> bool:
+    domain = layout_of(iterated(kernel.yielded[0]).type)[0]
+    points = math.inf if kernel.anchor or None in domain else estimate(*domain)
+    is_tiny = points <= (MOST_UNROLLED_POINTS if hot else 1)
+    if not is_tiny and "inline" not in choices.given:
+        return False
+    is_inline = choices.flag("inline", not choices.given)
+    reason = f"it is for at most {MOST_INLINE_POINTS} points of a static shape, and not for a product or a routine"
+    choices.require(not is_inline or points <= MOST_INLINE_POINTS, "inline", reason)
+    return is_inline
 
 
 def copy_tensor(code: Code, target: Strided, source: Strided) -> None:
@@ -61,7 +87,8 @@ def _generate(
     kernel: KernelOp,
     operands: Sequence[Argument],
     results: Sequence[Strided | None],
-    schedule: Callable[..., None],
+    choices: Choices,
+    is_inline: bool,
 ) -> None:
     description, borrowed = Description(code, dict(zip(kernel.body.args, operands))), list[Reg]()
 
@@ -70,23 +97,26 @@ def _generate(
         return code.view(borrowed[-1], 0, dtype)
 
     if isinstance(anchor := kernel.anchor, Routine):
-        lower_routine(anchor, code, workspace, *map(description.memory, anchor.operands), *filter(None, results))
+        tensors = *map(description.memory, anchor.operands), *filter(None, results)
+        lower_routine(anchor, code, workspace, choices, *tensors)
     else:
         for root, memory in zip(kernel.yielded, results):
             for border in description.borders(root, memory) if memory else ():
-                schedule(code, border)
+                (unrolled if is_inline else stream)(code, border)
         nest = description.nest(kernel, results)
         if anchor:
-            contract(code, nest, dtype_of(anchor.results[0]), workspace)
+            contract(code, nest, dtype_of(anchor.results[0]), workspace, choices)
+        elif is_inline:
+            unrolled(code, nest)
         else:
-            schedule(code, nest)
+            stream(code, nest, choices)
     for object in borrowed:
         heap.release(code, ctx, object)
 
 
 def _structure(kernel: KernelOp) -> Hashable:
     numbers: dict[SSAValue, int] = {argument: i for i, argument in enumerate(kernel.body.args)}
-    parts: list[Hashable] = []
+    parts: list[Hashable] = [repr(kernel.schedule)]
     for op in kernel.body.ops:
         what = op.prototype if isinstance(op, Operator) else tuple(op.attributes.values())
         parts.append((what, *(numbers[operand] for operand in op.operands)))

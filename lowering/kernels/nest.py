@@ -111,6 +111,8 @@ class Nest:
     reduced: frozenset[int] = field(default_factory=frozenset)
     ordered: frozenset[int] = field(default_factory=frozenset)
     """Dimensions whose points may write one place, and so must run one after the other."""
+    names: tuple[str, ...] = ()
+    """What a schedule calls the dimensions. By default they are d0, d1, ..."""
 
     @property
     def dims(self) -> range:
@@ -128,15 +130,18 @@ class Nest:
     def moved(self, code: Code, dim: int, index: Number, extent: Number = 1) -> Nest:
         """The slab that starts at this index."""
         cursors = tuple(cursor.moved(code, dim, index) for cursor in self.cursors)
-        return Nest(
-            (*self.extents[:dim], extent, *self.extents[dim + 1 :]), cursors, self.outputs, self.reduced, self.ordered
-        )
+        extents = (*self.extents[:dim], extent, *self.extents[dim + 1 :])
+        return Nest(extents, cursors, self.outputs, self.reduced, self.ordered, self.names)
 
     def with_cursor(self, number: int, cursor: Cursor) -> Nest:
         return replace(self, cursors=(*self.cursors[:number], cursor, *self.cursors[number + 1 :]))
 
-    def simplified(self, order: Sequence[int] | None = None) -> Nest:
-        """Without dimensions of extent 1, and with neighbours that every cursor walks as one made one."""
+    def simplified(self, order: Sequence[int] | None = None, renames: bool = True) -> Nest:
+        """Without dimensions of extent 1, and with neighbours that every cursor walks as one made one.
+
+        That one has all their names joined if this `renames`, and otherwise the name of the last.
+        """
+        names = self.names or [f"d{dim}" for dim in self.dims]
         runs: list[list[int]] = []
         for dim in self.dims if order is None else order:
             if is_(self.extents[dim], 1):
@@ -151,6 +156,7 @@ class Nest:
             self.outputs,
             frozenset(i for i, run in enumerate(runs) if run[0] in self.reduced),
             frozenset(i for i, run in enumerate(runs) if run[0] in self.ordered),
+            tuple("".join(names[dim] for dim in run) if renames else names[run[-1]] for run in runs),
         )
 
     def _continues(self, outer: int, inner: int) -> bool:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...dialects.core.types import DType, estimate
+from ...dialects.core.types import estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
 from ..code.target import Target
+from .choices import Choices
 from .nest import Cursor, Number, ceil_div, is_static
-from .vectors import VectorSpan, lane_count, load, repeat, widened
+from .vectors import LANES, VectorSpan, load, repeat, widened
 
 FEWEST_ACCUMULATORS = 9
 """Two units with a latency of four cycles need eight, and one more lets them catch up after a late load."""
+MOST_ACCUMULATORS = 64
 MOST_ROWS = 16
 MOST_ROWS_WITH_OWN_POINTERS = 6
 MOST_UNROLLED_PRODUCTS = 130
@@ -45,9 +47,29 @@ class Tile:
         return [dict(zip(self.box, point)) for point in itertools.product(*map(range, self.box.values()))]
 
 
+def scheduled_tile(
+    choices: Choices, best: Callable[[int], Tile], lanes: int, loops: Mapping[str, tuple[int, Number]]
+) -> Tile:
+    """The schedule's tile, or else the `best` for its lanes. `loops` has each row's and the column's dim and extent."""
+    *rows, column = loops
+    tile = best(lanes := choices.one_of("lanes", lanes, LANES))
+    if (given := choices.tile(loops, "the loops of a register tile")) is not None:
+        width = given.get(column, tile.width)
+        choices.require(width % lanes == 0, "tile", f"{column} must be a multiple of the {lanes} lanes")
+        tile = Tile({loops[name][0]: given[name] for name in rows if name in given}, width // lanes, lanes)
+        for name, size in given.items():
+            extent, spare = loops[name][1], lanes - 1 if name == column else 0
+            choices.require(not is_static(extent) or size <= extent + spare, "tile", f"{name} has {extent} points")
+        count = tile.rows * tile.vectors
+        choices.require(count <= MOST_ACCUMULATORS, "tile", f"that is {count} vectors; the most is {MOST_ACCUMULATORS}")
+    sizes = {name: tile.box[dim] for name, (dim, _) in loops.items() if dim in tile.box}
+    choices.note("tile", {**sizes, column: tile.width})
+    return tile
+
+
 def choose_tile(
     target: Target,
-    dtype: DType,
+    lanes: int,
     rows: dict[int, Number],
     columns: Number,
     depth: int,
@@ -56,7 +78,6 @@ def choose_tile(
     widest: int = 1 << 30,
 ) -> Tile:
     """The shape that takes fewest cycles, remainders included. `rows` lists the outermost dimension first."""
-    lanes = lane_count(target.vector_bytes, dtype.itemsize, columns)
 
     def boxes(dims: Sequence[int], budget: int) -> list[dict[int, int]]:
         if not dims or budget == 1:

@@ -14,6 +14,8 @@ from .describe import as_reg
 from .nest import Cursor, Nest, Number, Output, Read, Uniform
 
 LONGEST_SHUFFLED_STRIDE = 4
+LANES = 2, 4, 8, 16
+"""What a schedule may ask for. LLVM splits a vector that is wider than the registers."""
 
 
 @dataclass(frozen=True)

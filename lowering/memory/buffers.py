@@ -12,6 +12,7 @@ from ...dialects.core.types import I64, layout_of
 from ...dialects.tensor.affine import affine, plus, times
 from ...dialects.tensor.kernel import KernelOp
 from ..code import Code, Reg
+from ..kernels.choices import Choices
 from ..kernels.describe import Description, dtype_of
 from ..kernels.launch import launch
 from ..kernels.nest import Number, Strided, static
@@ -93,7 +94,7 @@ class Buffers(Owner, Reader):
 
     # Kernels
 
-    def kernel(self, op: KernelOp) -> None:
+    def kernel(self, op: KernelOp, choices: Choices) -> None:
         operands = [held.tensor if isinstance(held := self.values[x], Held) else held for x in op.operands]
         shapes = Description(self.code, dict(zip(op.body.args, operands)))
         around = {iterated(root): i for i, root in enumerate(op.yielded) if access_of(root.owner) is Access.SURROUND}
@@ -112,14 +113,8 @@ class Buffers(Owner, Reader):
             elif i not in inside:
                 donors = reusable if iterated(root) is root else []
                 results[i] = self._recycled(result, shapes.shape(root), donors)
-        launch(
-            self.code,
-            self.ctx,
-            op,
-            operands,
-            [r.tensor if (r := results.get(i)) else None for i in range(len(op.results))],
-            self.hot,
-        )
+        memories = [held.tensor if (held := results.get(i)) else None for i in range(len(op.results))]
+        launch(self.code, self.ctx, op, operands, memories, self.hot, choices)
         for i, outer in inside.items():
             place, padded = shapes.store(op.yielded[outer]).place, results[outer].tensor
             corner = sum(times(affine(at).start, stride) for at, stride in zip(place, padded.strides))

@@ -16,12 +16,13 @@ from ...dialects.core.errors import Unsupported, named
 from ...dialects.core.settings import encode
 from ...dialects.core.types import I64, layout_of, leaves
 from ...dialects.graph.control import IfOp
-from ...dialects.graph.data import TupleGetOp, TupleOp, variants
+from ...dialects.graph.data import DataOp, TupleGetOp, TupleOp, variants
 from ...dialects.graph.loops import Loop
 from ...dialects.tensor.kernel import BlankOp, KernelOp
 from ...passes.rewriting.call_graph import CallGraph, functions_of, is_public
 from ..code import Code, Reg, RegType, Unit, buffer, scalar
 from ..code.target import Target
+from ..kernels.choices import Choices
 from ..kernels.nest import static
 from ..kernels.profiling import Profiler
 from ..native import context, heap
@@ -39,14 +40,38 @@ class _ModuleLowering:
     variants: Variants
     recursive: set[str]
     profiler: Profiler | None
+    decisions: dict[KernelOp, Choices] | None
+    """Given for a dry run, which notes each kernel's schedule here and leaves out its loops."""
+
+    def choices(self, kernel: KernelOp) -> Choices:
+        choices = Choices(kernel.schedule, is_dry_run=self.decisions is not None)
+        return choices if self.decisions is None else self.decisions.setdefault(kernel, choices)
 
 
 def lower_functions(module: ModuleOp, target: Target, profile: bool = False) -> None:
-    """Replaces all that the module holds by loop code."""
+    """Replaces the module's functions by loop code. Its data types stay, since entries take and give them."""
+    code = _loop_code(module, target, Profiler() if profile else None)
+    data = [op for op in module.ops if isinstance(op, DataOp)]
+    module.body.detach_block(module.body.block)
+    code.body.move_blocks(module.body)
+    for op in data:
+        module.body.block.add_op(op.clone())
+
+
+def schedule_kernels(module: ModuleOp, target: Target) -> None:
+    """Completes each kernel's schedule. That depends on its operands' strides, so this plans the memory too."""
+    _loop_code(module, target, decisions=(decisions := {}))
+    for kernel, choices in decisions.items():
+        kernel.schedule = choices.schedule()
+
+
+def _loop_code(
+    module: ModuleOp, target: Target, profiler: Profiler | None = None, decisions: dict[KernelOp, Choices] | None = None
+) -> ModuleOp:
     calls, functions = CallGraph(module), functions_of(module)
     recursive = {name for group in calls.components() if calls.is_recursive(group) for name in group}
     looping = {name for name, f in functions.items() if any(isinstance(op, Loop) for op in f.walk())}
-    program = _ModuleLowering(Unit(target), variants(module), recursive, Profiler() if profile else None)
+    program = _ModuleLowering(Unit(target), variants(module), recursive, profiler, decisions)
     notes: dict[str, dict[str, Attribute]] = {}
     for name, function in functions.items():
         if not is_public(function):
@@ -59,10 +84,9 @@ def lower_functions(module: ModuleOp, target: Target, profile: bool = False) -> 
         notes[name] |= {flag: UnitAttr() for flag, holds in flags.items() if holds}
         if program.profiler:
             notes[name]["low.profile"] = program.profiler.table()
-    module.body.detach_block(module.body.block)
-    program.unit.module.body.move_blocks(module.body)
-    for name, function in functions_of(module).items():
+    for name, function in functions_of(program.unit.module).items():
         function.attributes.update(notes.get(name, {}))
+    return program.unit.module
 
 
 def _register_kinds(types: Sequence[Attribute]) -> list[RegType]:
@@ -187,9 +211,9 @@ class _FunctionLowering(Buffers):
         match op:
             case KernelOp() if self.program.profiler:
                 with self.program.profiler.timing(code, self.ctx, op, self.shape):
-                    self.kernel(op)
+                    self.kernel(op, self.program.choices(op))
             case KernelOp():
-                self.kernel(op)
+                self.kernel(op, self.program.choices(op))
             case tsr.ConstantOp():
                 self.constant(op)
             case tsr.CheckOp():

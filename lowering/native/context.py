@@ -5,6 +5,7 @@ A context starts as zeroed memory. Failing needs no clean-up, because the caller
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from enum import IntEnum, auto
@@ -81,9 +82,10 @@ def routine(
 
 
 def failure_text(code: Code, kind: str, message: str, location: Attribute) -> Reg:
-    """The description of a failure, among the module's constants."""
+    """The description of a failure, among the module's constants. Those travel, so they name no local folder."""
     assert kind in KINDS
-    text = "".join(part.replace("\0", " ") + "\0" for part in (kind, describe(location), message))
+    source = os.path.basename(source) if os.path.isabs(source := describe(location)) else source
+    text = "".join(part.replace("\0", " ") + "\0" for part in (kind, source, message))
     return code.global_(code.unit.constant_data(text.encode(errors="replace")), BYTE)
 
 

@@ -14,7 +14,9 @@ from ...dialects.core.types import estimate
 from ...dialects.tensor.affine import is_
 from ...dialects.tensor.kernel import WinogradOp, WinogradWeightGradOp
 from ..code import I32, Code, Reg
+from ..kernels.choices import Choices
 from ..kernels.contraction import Scratch
+from ..kernels.contraction_schedule import MOST_DEPTH_PARTS
 from ..kernels.nest import (
     Cursor,
     Number,
@@ -29,8 +31,8 @@ from ..kernels.nest import (
 )
 from ..kernels.streaming import stream
 from ..kernels.tasks import Grid, in_parallel, share
-from ..kernels.tiles import LINE, Tile, choose_tile, column_lanes, multiply
-from ..kernels.vectors import repeat
+from ..kernels.tiles import LINE, Tile, choose_tile, column_lanes, multiply, scheduled_tile
+from ..kernels.vectors import lane_count, repeat
 from . import lower_routine
 from .winograd_repair import repair
 from .winograd_transforms import transform
@@ -40,8 +42,10 @@ SKEW = 16
 
 
 @lower_routine.register
-def _convolution(op: WinogradOp, code: Code, workspace: Scratch, x: Strided, w: Strided, y: Strided) -> None:
-    (routine := _ImageRoutine(code, op.tile, x, y.shape[3], workspace)).run(w, y, op.adjoint)
+def _convolution(
+    op: WinogradOp, code: Code, workspace: Scratch, choices: Choices, x: Strided, w: Strided, y: Strided
+) -> None:
+    (routine := _ImageRoutine(code, op.tile, x, y.shape[3], workspace, choices)).run(w, y, op.adjoint)
     filters, channels, rows, columns = w.strides
     weight = Cursor(w.data, 0, (0, 0, 0, filters, rows, columns, channels))
     if op.adjoint:
@@ -51,8 +55,10 @@ def _convolution(op: WinogradOp, code: Code, workspace: Scratch, x: Strided, w: 
 
 
 @lower_routine.register
-def _gradient(op: WinogradWeightGradOp, code: Code, workspace: Scratch, x: Strided, dy: Strided, dw: Strided) -> None:
-    (routine := _WeightRoutine(code, op.tile, x, dw.shape[3], workspace)).run(dy, dw)
+def _gradient(
+    op: WinogradWeightGradOp, code: Code, workspace: Scratch, choices: Choices, x: Strided, dy: Strided, dw: Strided
+) -> None:
+    (routine := _WeightRoutine(code, op.tile, x, dw.shape[3], workspace, choices)).run(dy, dw)
     pixels = dy.shape[0], dy.shape[1] - op.spare[0], dy.shape[2] - op.spare[1]
     windows = Cursor(x.data, 0, (x.strides[3], *x.strides[1:3], 0, *x.strides[:3]))
     cotangent = Cursor(dy.data, 0, (0, 0, 0, dy.strides[3], *dy.strides[:3]))
@@ -82,14 +88,26 @@ class _WinogradRoutine:
     chunk: int
     """How many tiles a chunk holds."""
 
-    def __init__(self, code: Code, m: int, x: Strided, filters: Number, workspace: Scratch) -> None:
+    def __init__(self, code: Code, m: int, x: Strided, filters: Number, workspace: Scratch, choices: Choices) -> None:
         self.code, self.m, self.x, self.filters, self.workspace = code, m, x, static(filters), workspace
         self.dtype, self.channels, self.planes = x.data.dtype, static(x.shape[3]), (m + 2) ** 2
         self.tiles = Grid([x.shape[0], (x.shape[1] - 2) // m, (x.shape[2] - 2) // m])
-        self.typical = estimate(*self.tiles.counts)
+        self.typical, self.choices = estimate(*self.tiles.counts), choices
         self.spoilt = code.stack(I32, 1)
         """Any task that writes an infinity or a NaN sets this."""
         code.store(0, self.spoilt, 0)
+
+    def choose_tile(self, rows: str, height: int, depth: int, widest: int = 1 << 30) -> None:
+        target, loops = self.code.target, {rows: (0, height), "filters": (1, self.filters)}
+
+        def best(lanes: int) -> Tile:
+            return choose_tile(target, lanes, {0: height}, self.filters, depth, widest=widest)
+
+        lanes = lane_count(target.vector_bytes, self.dtype.itemsize, self.filters)
+        self.tile = scheduled_tile(self.choices, best, lanes, loops)
+
+    def require_room(self, key: str, *matrices: tuple[int, int]) -> None:
+        self.choices.require_room(key, sum(_Planes.size(self.m, *shape) for shape in matrices) * self.dtype.itemsize)
 
     def if_spoilt(self, then: Callable[[], None]) -> None:
         self.code.if_(self.code.load(self.spoilt, 0).ne(0), then, unlikely=True)
@@ -161,15 +179,22 @@ def _piece(code: Code, total: Number, size: int, index: Number) -> Number:
 class _ImageRoutine(_WinogradRoutine):
     """Whichever is smaller, the transformed weight or the transformed image, is made once and shared."""
 
-    def run(self, w: Strided, y: Strided, adjoint: bool) -> None:
-        code, target, channels = self.code, self.code.target, self.channels
-        shares_image = isinstance(self.tiles.size, int) and self.typical < self.filters
+    def schedule(self) -> bool:
+        """Sets the tile and the chunk, and tells whether it is the image that is shared."""
+        target, channels, choices = self.code.target, self.channels, self.choices
+        is_smaller = isinstance(self.tiles.size, int) and self.typical < self.filters
+        shares_image = choices.one_of("pack", "image" if is_smaller else "weight", ("image", "weight")) == "image"
         widest = target.l2 // (self.planes * channels * self.dtype.itemsize) if shares_image else self.filters * 2
-        self.tile = tile = choose_tile(
-            target, self.dtype, {0: min(self.typical, 168)}, self.filters, channels, widest=widest
-        )
+        self.choose_tile("tiles", min(self.typical, 168), channels, widest)
         wanted = min(max(self.tiles_that_fit(target.l2 // 4), 24), ceil_div(self.typical, target.threads))
-        self.chunk = ceil_div(wanted, tile.rows) * tile.rows
+        self.chunk = choices.count("chunk", ceil_div(wanted, self.tile.rows)) * self.tile.rows
+        own = (channels, self.tile.width) if shares_image else (self.chunk, channels)
+        self.require_room("chunk", own, (self.chunk, self.tile.width))
+        return shares_image
+
+    def run(self, w: Strided, y: Strided, adjoint: bool) -> None:
+        shares_image = self.schedule()
+        code, channels, tile = self.code, self.channels, self.tile
         count, *shape = (self.chunks, self.chunk, channels) if shares_image else (self.panels, channels, tile.width)
         size = _Planes.size(self.m, *shape)
         memory = self.workspace(self.dtype, count * size)
@@ -251,14 +276,22 @@ class _ImageRoutine(_WinogradRoutine):
 class _WeightRoutine(_WinogradRoutine):
     """dw = G' (the sum over tiles of (B x B') * (A dy A')) G. Tasks split the tiles, or if they are few the filters."""
 
-    def run(self, dy: Strided, dw: Strided) -> None:
-        code, target, size = self.code, self.code.target, static(product(dw.shape))
-        self.tile = choose_tile(target, self.dtype, {0: self.channels}, self.filters, 64)
+    def schedule(self, size: int) -> tuple[int, int]:
+        """Sets the tile and the chunk, and gives the number of partial results and of groups of filters."""
+        target, choices = self.code.target, self.choices
+        self.choose_tile("channels", self.channels, 64)
         chunks = ceil_div(self.typical, max(min(self.tiles_that_fit(target.l2 // 2), 128), 64))
-        self.chunk = ceil_div(self.typical, chunks)
+        self.chunk = choices.count("slice", ceil_div(self.typical, chunks))
+        self.require_room("slice", (self.chunk, self.channels), (self.chunk + self.tile.rows, self.tile.width))
         few = chunks < 2 * target.threads and self.panels >= target.threads
         parts = 1 if few else min(chunks, (4 if size * self.dtype.itemsize < target.l2 // 4 else 1) * target.threads)
-        groups = min(self.panels, ceil_div(target.threads, parts))
+        parts = choices.count("split_depth", min(parts, MOST_DEPTH_PARTS), most=MOST_DEPTH_PARTS)
+        groups = choices.count("split_columns", min(self.panels, ceil_div(target.threads, parts)))
+        return parts, min(groups, self.panels)
+
+    def run(self, dy: Strided, dw: Strided) -> None:
+        code, size = self.code, static(product(dw.shape))
+        parts, groups = self.schedule(size)
         partials = dw.data if parts == 1 else self.workspace(self.dtype, parts * size)
 
         def task(number: Number) -> None:

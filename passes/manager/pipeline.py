@@ -13,10 +13,10 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from ...dialects.core.errors import BadType, Error, TooDeep
+from ...dialects.core.errors import BadType, Error, TooDeep, Unsupported
 from ...dialects.core.verify import verify
 from ...dialects.syntax.text import new_context, to_text
-from .registry import PRECONDITIONS, read_passes
+from .registry import PRECONDITIONS, is_xdsls, read_passes
 
 
 @dataclass(frozen=True)
@@ -134,6 +134,11 @@ class Pipeline:
             raise
         except RecursionError:
             raise TooDeep("the program is nested too deeply", step.name) from None
+        except Exception as error:
+            if not is_xdsls(type(step)):  # its author wants the traceback
+                raise
+            reason = str(error).strip().partition("\n")[0] or type(error).__name__
+            raise Unsupported(f"xDSL's pass fails on this module: {reason}", step.name) from error
 
 
 def _verify_after(step: ModulePass, module: ModuleOp) -> None:

@@ -9,9 +9,7 @@ from typing import TypeVar
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
-from xdsl.transforms.canonicalize import CanonicalizePass
-from xdsl.transforms.common_subexpression_elimination import CommonSubexpressionElimination
-from xdsl.transforms.dead_code_elimination import DeadCodeElimination
+from xdsl.transforms import get_all_passes
 from xdsl.utils.arg_spec import ArgSpec, parse_pipeline
 from xdsl.utils.exceptions import ArgSpecParseError
 
@@ -25,10 +23,28 @@ from ..rewriting.dead_code import EliminateDeadCode
 
 PassT = TypeVar("PassT", bound=type[ModulePass])
 
-_XDSLS = CanonicalizePass, CommonSubexpressionElimination, DeadCodeElimination
 _OURS = Vectorize, PartialEvaluate, Defunctionalize, ExpandComposites, Simplify, DynamicToStatic, EliminateDeadCode
-PASSES: dict[str, type[ModulePass]] = {cls.name: cls for cls in (*_XDSLS, *_OURS)}
+PASSES: dict[str, type[ModulePass]] = {cls.name: cls for cls in _OURS}
 """These run in any order. `lowering.stages` adds those that do not. A pass's docstring is its help."""
+
+XDSL_PASSES = {
+    "canonicalize": "Applies xDSL's canonical rewrites to upstream operations, and removes dead code.",
+    "cse": "Merges equal pure operations.",
+    "dce": "Removes pure operations whose results are unused.",
+    "licm": "Moves pure operations that do not depend on an scf.for out of it.",
+    "control-flow-hoist": "Moves the operations of a branch out of it, if all of them are pure.",
+    "constant-fold-interp": "Folds upstream operations on constants, by running them.",
+    "scf-for-loop-range-folding": "Folds sums and products with a loop's counter into its bounds.",
+    "scf-for-loop-unroll": "Unrolls each scf.for whose bounds are constants, entirely.",
+    "scf-parallel-loop-tiling": "Tiles each innermost scf.parallel.",
+    "lower-affine": "Rewrites affine loops, loads and stores as scf and memref.",
+    "linalg-generalize-named-ops": "Rewrites named linalg operations as linalg.generic.",
+    "convert-linalg-to-loops": "Rewrites linalg.generic on memrefs as scf loops.",
+    "reconcile-unrealized-casts": "Removes chains of unrealized_conversion_cast that end in the type they start with.",
+    "apply-pdl": "Applies the PDL patterns of a file.",
+}
+"""Those that are for no particular hardware, with their help. Each is loaded when it is named."""
+_RESERVED = "canonicalize", "cse", "dce"
 
 PRECONDITIONS: dict[type[ModulePass], Callable[[ModuleOp], None]] = {}
 """For a pass that cannot take every module, a check that raises."""
@@ -39,16 +55,24 @@ def register_pass(cls: PassT) -> PassT:
     if not (isinstance(cls, type) and issubclass(cls, ModulePass) and isinstance(getattr(cls, "name", None), str)):
         raise BadType(f"expected a subclass of xdsl.passes.ModulePass that has a name, found {cls!r}")
     known = PASSES.get(cls.name)  # one's own may be defined again, as in a notebook
-    if known and (known in _XDSLS or known.__module__.startswith("pullback.")):
+    if cls.name in _RESERVED or (known and known.__module__.startswith("pullback.")):
         raise BadValue(f"'{cls.name}' is the name of a built-in pass")
     PASSES[cls.name] = cls
     return cls
 
 
+def pass_names() -> list[str]:
+    return list(XDSL_PASSES | PASSES)
+
+
 def pass_named(name: str) -> type[ModulePass]:
-    if name not in PASSES:
-        raise BadValue(f"there is no pass '{name}'{suggest(name, PASSES)}")
-    return PASSES[name]
+    if name not in pass_names():
+        raise BadValue(f"there is no pass '{name}'{suggest(name, pass_names())}")
+    return PASSES.get(name) or get_all_passes()[name]()
+
+
+def is_xdsls(cls: type[ModulePass]) -> bool:
+    return cls.__module__.startswith("xdsl.")
 
 
 def read_passes(text: str) -> list[ModulePass]:

@@ -38,7 +38,7 @@ def test_every_stage_removes_what_it_says():
       func.return %y : tensor<4xf32>
     }"""
     modules = [pb.parse(joining), *map(pb.load, [*FILES, TESTS / "filecheck" / "normalize" / "specialize.mlir"])]
-    assert set().union(*map(removed_by_each_stage, modules)) == set(NAMES)
+    assert set().union(*map(removed_by_each_stage, modules)) == set(NAMES) - {"schedule"}
 
 
 @pytest.mark.parametrize("seed", range(3))

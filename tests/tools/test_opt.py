@@ -12,7 +12,7 @@ from helpers.commands import run
 from xdsl.passes import ModulePass
 
 import pullback as pb
-from pullback.passes.manager.registry import PASSES
+from pullback.passes.manager.registry import pass_names
 
 SOURCE = """\
 func.func @f(%x: tensor<3xf32>) -> tensor<3xf32> {
@@ -76,7 +76,7 @@ def test_an_error_shows_its_line():
 def test_help_describes_every_pass():
     status, out, _ = opt("--help")
     assert status == 0 and "wrt:" in out
-    for name in PASSES:
+    for name in pass_names():
         description = out.split(f"\n  --{name}\n")[1].splitlines()[0].strip()
         assert description.count(" ") > 2 and "(*" not in description and "() ->" not in description, name
 

@@ -1,126 +1,173 @@
-"""Sizes large enough for packing, slicing, threads and Winograd's tiles, all with remainders."""
+"""A schedule is data: it is printed, read, changed, and then obeyed or refused."""
 
 import os
 import re
 
 import numpy as np
 import pytest
+from helpers.random_kernels import Program
+from helpers.random_schedules import FUSE, kernels, reschedule
+from numpy.testing import assert_allclose
 
 import pullback as pb
-from pullback.lowering.code.target import Target
-from pullback.lowering.emit import emit
-from pullback.lowering.stages import Options, lower
 
-MACHINES = {"host": {}, "many-threads": {"PULLBACK_NUM_THREADS": "7"}}
-if os.uname().machine == "x86_64":
-    MACHINES["no-avx"] = {"PULLBACK_CPU": "x86-64"}
+SEEDS = range(int(os.environ.get("PULLBACK_FIRST_SEED", 0)), 1000 if os.environ.get("PULLBACK_THOROUGH") else 8)
+SCHEDULE, EMIT = pb.Pipeline("schedule"), pb.Pipeline("emit-loops")
 
 
-@pytest.fixture
-def machine(request, monkeypatch):
-    for name, value in {**MACHINES.get(request.param, {}), "PULLBACK_GUARD_PAGES": "1"}.items():
-        monkeypatch.setenv(name, value)
+@pytest.fixture(autouse=True)
+def guarded_threads(monkeypatch):
+    monkeypatch.setenv("PULLBACK_GUARD_PAGES", "1")
+    monkeypatch.setenv("PULLBACK_NUM_THREADS", "3")
 
 
-def normal(*shapes, dtype=np.float32):
+def normal(*shapes):
     rng = np.random.default_rng(0)
-    return [rng.standard_normal(shape).astype(dtype) for shape in shapes]
+    return [rng.standard_normal(shape).astype(np.float32) for shape in shapes]
 
 
-def error(actual, expected):
-    return np.abs(actual - expected).max() / np.abs(expected).max()
+def fused(f, *arguments, **options):
+    return FUSE(pb.jit(f, **options).lower(*arguments).module)
 
 
-def interpreted(f, *arguments):
-    lowered = pb.jit(f).lower(*(x.astype(np.float64) for x in arguments))
-    return pb.interpret(lowered.module)[lowered.name]
+def results(program, arguments):
+    (function,) = program.values()
+    found = function(*(x.copy() for x in arguments))
+    return found if isinstance(found, tuple) else (found,)
 
 
-CONVOLUTIONS = [  # image, weight, options, dynamic axes, whether Winograd's method applies, machine
-    ((3, 19, 37, 29), (21, 19, 3, 3), {"padding": 1}, [], True, "host"),
-    ((9, 16, 12, 16), (48, 16, 3, 3), {"padding": (0, 2)}, [0], True, "many-threads"),
-    ((5, 24, 20, 20), (17, 24, 3, 3), {"padding": 1}, [], True, "no-avx"),
-    ((3, 70, 14, 14), (110, 70, 3, 3), {"padding": 1}, [], True, "host"),
-    ((6, 3, 61, 67), (22, 3, 7, 7), {"stride": 2, "padding": 3}, [], False, "many-threads"),
-    ((3, 21, 33, 35), (70, 21, 3, 3), {"stride": (2, 3), "padding": 1, "dilation": 2}, [0, 2, 3], False, "host"),
-    ((5, 38, 41, 43), (38, 1, 3, 3), {"stride": 2, "padding": 1, "groups": 38}, [], False, "host"),
-    ((4, 20, 39, 40), (20, 1, 5, 5), {"padding": 2, "groups": 20}, [0], False, "no-avx"),
-    ((7, 26, 30, 31), (51, 26, 1, 1), {}, [0, 1], False, "many-threads"),
-]
+def convolution_gradient(x, w):
+    return pb.value_and_grad(lambda x, w: np.tanh(pb.nn.conv2d(x, w, padding=1) / 16).sum(), (0, 1))(x, w)[1]
 
 
-@pytest.mark.parametrize("image, weight, options, dynamic, winograd, machine", CONVOLUTIONS, indirect=["machine"])
-def test_convolution_and_its_gradients(image, weight, options, dynamic, winograd, machine):
-    def all_three(x, w):
-        y, pullback = pb.vjp(lambda x, w: pb.nn.conv2d(x, w, **options), x, w)
-        return y, *pullback(np.cos(y * 0.125))
-
-    x, w = normal(image, weight)
-    jitted = pb.jit(all_three, dynamic_axes={"x": dynamic})
-    assert ("tsr.winograd" in jitted.lower(x, w).as_text("fuse")) == winograd
-    expected = interpreted(all_three, x, w)(x.astype(float), w.astype(float))
-    for actual, wanted in zip(jitted(x, w), expected, strict=True):
-        assert error(actual, wanted) < (5e-5 if winograd else 1e-5)
+PROGRAMS = {
+    "product": (lambda a, b: np.tanh(a @ b / 16), [(37, 70), (70, 43)], {}),
+    "dynamic product": (lambda a, b: a.T @ b / 16, [(300, 11), (300, 21)], {"a": [0, 1], "b": [0, 1]}),
+    "batched product": (lambda a, b: np.einsum("bikl,blkj->bij", a, b), [(3, 9, 5, 4), (3, 4, 5, 19)], {}),
+    "convolution": (convolution_gradient, [(2, 3, 9, 7), (5, 3, 3, 3)], {}),
+    "depthwise": (lambda x, w: pb.nn.conv2d(x, w, groups=11), [(2, 11, 7, 8), (11, 1, 3, 3)], {}),
+    "winograd": (convolution_gradient, [(3, 19, 21, 29), (21, 19, 3, 3)], {}),
+    "sums": (lambda x: (x.mean((0, 2)), x.max(1), (x > 1).any(0), x.mean()), [(21, 13, 150)], {}),
+    "transpose": (lambda x, y: x.transpose(2, 0, 1) + y, [(5, 19, 23), (23, 5, 19)], {"x": [0], "y": [1]}),
+}
 
 
-@pytest.mark.parametrize("winograd, bound", [(True, 1.5e-5), (False, 2e-6)])
-def test_the_documented_error_of_winograds_method(winograd, bound):
-    x, w = normal((2, 64, 28, 28), (64, 64, 3, 3))
-    actual = pb.jit(lambda x, w: pb.nn.conv2d(x, w, padding=1), winograd=winograd)(x, w)
-    assert error(actual, pb.nn.conv2d(x.astype(float), w.astype(float), padding=1)) < bound
+def program(name):
+    f, shapes, dynamic = PROGRAMS[name]
+    return fused(f, *(arguments := normal(*shapes)), dynamic_axes=dynamic), arguments
 
 
-@pytest.mark.parametrize("machine", MACHINES, indirect=True)
-@pytest.mark.parametrize("dynamic", [[], [0, 1]])
-def test_matrix_products(machine, dynamic):
-    def products(a, b, tall):
-        return np.tanh(a @ b * 0.05), a @ a.T, b.T @ a.T, tall.T @ tall, a @ b[:, 0]
-
-    arguments = normal((301, 523), (523, 277), (20011, 37))
-    jitted = pb.jit(products, dynamic_axes=dict.fromkeys(("a", "b", "tall"), dynamic))
-    for actual, wanted in zip(jitted(*arguments), products(*(x.astype(float) for x in arguments)), strict=True):
-        assert error(actual, wanted) < 1e-5
+@pytest.mark.parametrize("name", ["product", "dynamic product", "winograd", "sums", "transpose"])
+def test_written_schedules_parse_back_and_give_the_code_that_none_give(name):
+    module, _ = program(name)
+    text = pb.to_text(scheduled := SCHEDULE(module))
+    assert text.count("schedule {") == len(kernels(module))
+    assert pb.to_text(SCHEDULE(pb.parse(text))) == pb.to_text(pb.parse(pb.to_text(scheduled, generic=True))) == text
+    assert pb.to_text(EMIT(scheduled)) == pb.to_text(EMIT(module))
 
 
-@pytest.mark.parametrize("machine", MACHINES, indirect=True)
-@pytest.mark.parametrize("depth, dynamic", [(1201, []), (11003, []), (1201, [0])])
-def test_products_with_a_large_transposed_operand(machine, depth, dynamic):
-    def products(a, b, stack):
-        return a.T @ b, np.einsum("kbm,kn->bmn", stack, b)
-
-    arguments = normal((depth, 523), (depth, 277), (depth, 3, 171))
-    jitted = pb.jit(products, dynamic_axes=dict.fromkeys(("a", "b", "stack"), dynamic))
-    a, b, stack = (x.astype(float) for x in arguments)
-    for actual, wanted in zip(jitted(*arguments), (a.T @ b, np.tensordot(stack, b, (0, 0))), strict=True):
-        assert error(actual, wanted) < 1e-5
+@pytest.mark.parametrize("seed", SEEDS[: max(1, len(SEEDS) // 40)])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_random_schedules_of_typical_kernels_give_the_same_values(name, seed):
+    module, arguments = program(name)
+    expected = results(pb.interpret(module), arguments)
+    assert reschedule(module, np.random.default_rng(seed), 24)
+    for found, wanted in zip(results(pb.compile(module), arguments), expected, strict=True):
+        assert_allclose(found, wanted, rtol=1e-4, atol=1e-4 * max(1, np.abs(wanted).max()))
 
 
-@pytest.mark.parametrize("machine", MACHINES, indirect=True)
-@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
-def test_light_kernels_with_remainders(machine, dtype):
-    def light(a, b):
-        return a[1:] - a[:-1], np.concatenate([b[0, :-3], -a]), b * b[:, :1]
-
-    arguments = [(100 * x).astype(dtype) for x in normal((255,), (5, 173))]
-    for actual, wanted in zip(pb.jit(light)(*arguments), light(*arguments), strict=True):
-        np.testing.assert_array_equal(actual, wanted)
-
-
-def test_a_heavy_epilogue_leaves_the_accumulators_in_registers():
-    lowered = pb.jit(lambda x, w, b: pb.nn.gelu(x @ w + b)).lower(*normal((128, 100), (100, 96), (96,)))
-    module, target = lowered.module.clone(), Target.named("haswell")
-    lower(module, [lowered.name], target, Options())
-    with emit(module, target) as compiled:
-        assembly = target.machine().emit_assembly(compiled)
-    loops = [body for _, body in re.findall(r"(?m)^(\.LBB\w+):.*\n((?:\t.*\n)+?)\tj\w+\t\1$", assembly)]
-    (tile,) = [body for body in loops if body.count("vfmadd") == 12 and "vmulps" not in body]
-    assert not re.search(r"%ymm\d+, \S*\(", tile), tile
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_schedules_of_random_kernels_give_the_same_values(seed):
+    drawn = Program(seed, largest=8000)
+    module = FUSE(drawn.module)
+    assert pb.to_text(EMIT(SCHEDULE(module))) == pb.to_text(EMIT(module))
+    reschedule(module, np.random.default_rng(seed), 20)
+    expected, tolerance = results(pb.interpret(drawn.module), drawn.arguments), 1e-4
+    for found, wanted in zip(results(pb.compile(module), drawn.arguments), expected, strict=True):
+        assert_allclose(found, wanted, rtol=tolerance, atol=tolerance, strict=True)
 
 
-def test_a_long_sum_stays_accurate_and_repeats_bit_for_bit():
-    x, total = np.full(30_000_001, 0.1, np.float32), pb.jit(lambda x: np.sum(x))
-    assert total(x) == pytest.approx(x.size * float(x[0]), rel=1e-5)
-    for dynamic in ([], [0, 1]):
-        rows = pb.jit(lambda x: np.sum(x, axis=1), dynamic_axes={"x": dynamic})(x[1:].reshape(3, -1))
-        assert rows == pytest.approx(np.full(3, 1e7 * float(x[0])), rel=1e-5)
-    assert len({total(x).tobytes() for _ in range(5)}) == 1
+def with_schedule(name, schedule):
+    module, _ = program(name)
+    kernels(module)[0].schedule = schedule
+    return module
+
+
+def test_a_product_gets_the_loops_that_its_schedule_asks_for():
+    def code(**schedule):
+        return pb.to_text(pb.Pipeline("lower-to-loops")(with_schedule("product", {"lanes": 4, **schedule})))
+
+    def accumulators(text):
+        return max(line.count("vector<4xf32>") for line in text.splitlines() if "scf.for" in line)
+
+    assert accumulators(code(tile={"m": 3, "n": 8})) == 6
+    assert accumulators(code(tile={"m": 5, "n": 4})) == 5
+    assert "scf.parallel" in code(split_rows=2) and "scf.parallel" not in code(split_rows=2, parallel=False)
+    stack = [
+        max(map(int, re.findall(r"bytes = (\d+)", code(panels=1, tile={"n": 8}, pack_right=p)))) for p in (False, True)
+    ]
+    assert stack[0] < stack[1] == 70 * 8 * 4
+    assert code(order=["n", "m", "k"]) != code(order=["m", "n", "k"]) == code()
+
+
+def test_equal_kernels_share_code_only_if_their_schedules_are_equal():
+    module = SCHEDULE(fused(lambda a, b: (a @ a, b @ b), *normal((20, 20), (20, 20))))
+    assert pb.to_text(EMIT(module)).count("func.func private @kernel") == 1
+    kernels(module)[1].schedule = kernels(module)[1].schedule | {"tile": {"m": 1}}
+    assert pb.to_text(EMIT(module)).count("func.func private @kernel") == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "schedule", "reason"),
+    [
+        ("product", {"tile": {"m": 38}}, "tile = {m = 38}: m has 37 points"),
+        ("product", {"tile": {"k": 2}}, "k is not among the loops of a register tile"),
+        ("product", {"tile": {"n": 6}, "lanes": 4}, "a multiple of the 4 lanes"),
+        ("product", {"tile": {"m": 30, "n": 12}, "lanes": 4}, "90 vectors"),
+        ("product", {"tile": [4, 8]}, "expected positive sizes"),
+        ("product", {"order": ["k", "m", "n"]}, "the depth last"),
+        ("product", {"order": ["m", "m", "n"]}, "each of the loops"),
+        ("product", {"split_depth": 2}, "set slice too"),
+        ("product", {"panels": 0}, "an integer from 1"),
+        ("product", {"panels": True}, "an integer from 1"),
+        ("product", {"parallel": 1}, "true or false"),
+        ("product", {"lanes": 8.0}, "one of"),
+        ("product", {"panel": 1}, "did you mean 'panels'"),
+        ("product", {"inline": True}, "not for a product"),
+        ("dynamic product", {"panels": 10**6, "pack_right": True}, "MiB of stack"),
+        ("dynamic product", {"slice": 0, "pack_right": True}, "needs a slice"),
+        ("sums", {"tile": {"d0": 2}}, "d0 is not among the loops whose points are independent"),
+        ("sums", {"order": ["d0", "d1", "d2"]}, "the reduced loops must come last"),
+        ("sums", {"partials": 10**6}, "an integer from 0 to"),
+    ],
+)
+def test_a_schedule_that_cannot_be_followed_is_refused_at_its_line(name, schedule, reason):
+    text = pb.to_text(with_schedule(name, schedule))
+    line = text[: text.index("schedule {")].count("\n")
+    with pytest.raises(pb.Error, match=rf"edited.mlir:{line}:.*cannot follow.*{re.escape(reason)}"):
+        results(pb.compile(pb.parse(text, "edited.mlir")), program(name)[1])
+
+
+def test_colliding_writes_keep_their_order():
+    def f(x, at, rows):
+        x = x.copy()
+        x[at] = rows
+        return x
+
+    module = SCHEDULE(fused(f, np.zeros((5, 9)), np.arange(7) % 5, np.ones((7, 9))))
+    scatter = kernels(module)[-1]
+    scatter.schedule = {"order": ["d1", "d0"], "lanes": 4}
+    with pytest.raises(pb.Error, match="two points along d0 may write one element"):
+        EMIT(module)
+
+
+def test_a_schedule_is_not_lost_to_a_stage_that_would_regroup_its_kernel():
+    module = pb.Pipeline("schedule,differentiate{func=f}")(FUSE(pb.parse(TANH)))
+    with pytest.raises(pb.Error, match="remove the schedules"):
+        pb.Pipeline("lower-to-loops")(module)
+
+
+TANH = """func.func @f(%x: tensor<30xf64>) -> tensor<30xf64> {
+  %y = graph.tanh %x : (tensor<30xf64>) -> tensor<30xf64>
+  func.return %y : tensor<30xf64>
+}"""

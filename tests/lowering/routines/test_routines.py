@@ -34,7 +34,7 @@ class PeaksOp(Routine):
 
 
 @lower_routine.register(PeaksOp)
-def lower_peaks(op, code, workspace, x, peaks, columns, total):
+def lower_peaks(op, code, workspace, choices, x, peaks, columns, total):
     def row(i, so_far):
         def column(j, best, at):
             value = code.load(x.data, i * x.strides[0] + j * x.strides[1])

@@ -1,0 +1,126 @@
+"""Sizes large enough for packing, slicing, threads and Winograd's tiles, all with remainders."""
+
+import os
+import re
+
+import numpy as np
+import pytest
+
+import pullback as pb
+from pullback.lowering.code.target import Target
+from pullback.lowering.emit import emit
+from pullback.lowering.stages import Options, lower
+
+MACHINES = {"host": {}, "many-threads": {"PULLBACK_NUM_THREADS": "7"}}
+if os.uname().machine == "x86_64":
+    MACHINES["no-avx"] = {"PULLBACK_CPU": "x86-64"}
+
+
+@pytest.fixture
+def machine(request, monkeypatch):
+    for name, value in {**MACHINES.get(request.param, {}), "PULLBACK_GUARD_PAGES": "1"}.items():
+        monkeypatch.setenv(name, value)
+
+
+def normal(*shapes, dtype=np.float32):
+    rng = np.random.default_rng(0)
+    return [rng.standard_normal(shape).astype(dtype) for shape in shapes]
+
+
+def error(actual, expected):
+    return np.abs(actual - expected).max() / np.abs(expected).max()
+
+
+def interpreted(f, *arguments):
+    lowered = pb.jit(f).lower(*(x.astype(np.float64) for x in arguments))
+    return pb.interpret(lowered.module)[lowered.name]
+
+
+CONVOLUTIONS = [  # image, weight, options, dynamic axes, whether Winograd's method applies, machine
+    ((3, 19, 37, 29), (21, 19, 3, 3), {"padding": 1}, [], True, "host"),
+    ((9, 16, 12, 16), (48, 16, 3, 3), {"padding": (0, 2)}, [0], True, "many-threads"),
+    ((5, 24, 20, 20), (17, 24, 3, 3), {"padding": 1}, [], True, "no-avx"),
+    ((3, 70, 14, 14), (110, 70, 3, 3), {"padding": 1}, [], True, "host"),
+    ((6, 3, 61, 67), (22, 3, 7, 7), {"stride": 2, "padding": 3}, [], False, "many-threads"),
+    ((3, 21, 33, 35), (70, 21, 3, 3), {"stride": (2, 3), "padding": 1, "dilation": 2}, [0, 2, 3], False, "host"),
+    ((5, 38, 41, 43), (38, 1, 3, 3), {"stride": 2, "padding": 1, "groups": 38}, [], False, "host"),
+    ((4, 20, 39, 40), (20, 1, 5, 5), {"padding": 2, "groups": 20}, [0], False, "no-avx"),
+    ((7, 26, 30, 31), (51, 26, 1, 1), {}, [0, 1], False, "many-threads"),
+]
+
+
+@pytest.mark.parametrize("image, weight, options, dynamic, winograd, machine", CONVOLUTIONS, indirect=["machine"])
+def test_convolution_and_its_gradients(image, weight, options, dynamic, winograd, machine):
+    def all_three(x, w):
+        y, pullback = pb.vjp(lambda x, w: pb.nn.conv2d(x, w, **options), x, w)
+        return y, *pullback(np.cos(y * 0.125))
+
+    x, w = normal(image, weight)
+    jitted = pb.jit(all_three, dynamic_axes={"x": dynamic})
+    assert ("tsr.winograd" in jitted.lower(x, w).as_text("fuse")) == winograd
+    expected = interpreted(all_three, x, w)(x.astype(float), w.astype(float))
+    for actual, wanted in zip(jitted(x, w), expected, strict=True):
+        assert error(actual, wanted) < (5e-5 if winograd else 1e-5)
+
+
+@pytest.mark.parametrize("winograd, bound", [(True, 1.5e-5), (False, 2e-6)])
+def test_the_documented_error_of_winograds_method(winograd, bound):
+    x, w = normal((2, 64, 28, 28), (64, 64, 3, 3))
+    actual = pb.jit(lambda x, w: pb.nn.conv2d(x, w, padding=1), winograd=winograd)(x, w)
+    assert error(actual, pb.nn.conv2d(x.astype(float), w.astype(float), padding=1)) < bound
+
+
+@pytest.mark.parametrize("machine", MACHINES, indirect=True)
+@pytest.mark.parametrize("dynamic", [[], [0, 1]])
+def test_matrix_products(machine, dynamic):
+    def products(a, b, tall):
+        return np.tanh(a @ b * 0.05), a @ a.T, b.T @ a.T, tall.T @ tall, a @ b[:, 0]
+
+    arguments = normal((301, 523), (523, 277), (20011, 37))
+    jitted = pb.jit(products, dynamic_axes=dict.fromkeys(("a", "b", "tall"), dynamic))
+    for actual, wanted in zip(jitted(*arguments), products(*(x.astype(float) for x in arguments)), strict=True):
+        assert error(actual, wanted) < 1e-5
+
+
+@pytest.mark.parametrize("machine", MACHINES, indirect=True)
+@pytest.mark.parametrize("depth, dynamic", [(1201, []), (11003, []), (1201, [0])])
+def test_products_with_a_large_transposed_operand(machine, depth, dynamic):
+    def products(a, b, stack):
+        return a.T @ b, np.einsum("kbm,kn->bmn", stack, b)
+
+    arguments = normal((depth, 523), (depth, 277), (depth, 3, 171))
+    jitted = pb.jit(products, dynamic_axes=dict.fromkeys(("a", "b", "stack"), dynamic))
+    a, b, stack = (x.astype(float) for x in arguments)
+    for actual, wanted in zip(jitted(*arguments), (a.T @ b, np.tensordot(stack, b, (0, 0))), strict=True):
+        assert error(actual, wanted) < 1e-5
+
+
+@pytest.mark.parametrize("machine", MACHINES, indirect=True)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
+def test_light_kernels_with_remainders(machine, dtype):
+    def light(a, b):
+        return a[1:] - a[:-1], np.concatenate([b[0, :-3], -a]), b * b[:, :1]
+
+    arguments = [(100 * x).astype(dtype) for x in normal((255,), (5, 173))]
+    for actual, wanted in zip(pb.jit(light)(*arguments), light(*arguments), strict=True):
+        np.testing.assert_array_equal(actual, wanted)
+
+
+def test_a_heavy_epilogue_leaves_the_accumulators_in_registers():
+    lowered = pb.jit(lambda x, w, b: pb.nn.gelu(x @ w + b)).lower(*normal((128, 100), (100, 96), (96,)))
+    module, target = lowered.module.clone(), Target.named("haswell")
+    lower(module, [lowered.name], target, Options())
+    with emit(module, target) as compiled:
+        assembly = target.machine().emit_assembly(compiled)
+    loops = [body for _, body in re.findall(r"(?m)^(\.LBB\w+):.*\n((?:\t.*\n)+?)\tj\w+\t\1$", assembly)]
+    (tile,) = [body for body in loops if body.count("vfmadd") == 12 and "vmulps" not in body]
+    assert not re.search(r"%ymm\d+, \S*\(", tile), tile
+
+
+def test_a_long_sum_stays_accurate_and_repeats_bit_for_bit():
+    x, total = np.full(30_000_001, 0.1, np.float32), pb.jit(lambda x: np.sum(x))
+    assert total(x) == pytest.approx(x.size * float(x[0]), rel=1e-5)
+    for dynamic in ([], [0, 1]):
+        rows = pb.jit(lambda x: np.sum(x, axis=1), dynamic_axes={"x": dynamic})(x[1:].reshape(3, -1))
+        assert rows == pytest.approx(np.full(3, 1e7 * float(x[0])), rel=1e-5)
+    assert len({total(x).tobytes() for _ in range(5)}) == 1
