@@ -66,19 +66,23 @@ def _compare_integers(code: Code, predicate: str, a: Reg, b: Reg) -> Reg:
 
 
 def _compare_floats(code: Code, predicate: str, a: Reg, b: Reg) -> Reg:
-    """The second half of the predicates are the negations of the first, in reverse."""
-    if (number := low.FLOAT_PREDICATES.index(predicate)) >= len(low.FLOAT_PREDICATES) // 2:
-        return ~_compare_floats(code, low.FLOAT_PREDICATES[-1 - number], a, b)
+    """One that starts with `u` also holds if either is NaN."""
     match predicate:
-        case "false":
-            return code.reg(False)
-        case "one":
-            return (a < b) | (b < a)
+        case "false" | "true":
+            return code.reg(predicate == "true")
+        case "uno":
+            return a.ne(a) | b.ne(b)
         case "ord":
             return a.eq(a) & b.eq(b)
+        case "une":
+            return a.ne(b)
+        case "one":
+            return (a < b) | (b < a)
         case "ogt" | "oge":
             return code.compare(f"l{predicate[2]}", b, a)
-    return code.compare(predicate[1:], a, b)
+        case "oeq" | "olt" | "ole":
+            return code.compare(predicate[1:], a, b)
+    return _compare_floats(code, f"o{predicate[1:]}", a, b) | _compare_floats(code, "uno", a, b)
 
 
 def _quotient(code: Code, a: Reg, b: Reg) -> Reg:

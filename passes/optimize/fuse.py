@@ -44,7 +44,8 @@ class _Shapes(Reader):
     def __init__(self, function: func.FuncOp) -> None:
         self.known: dict[SSAValue, AnyShape] = {}
         for op in function.walk():
-            if isinstance(op, Primitive) and op.access is not Access.OPAQUE:
+            # The shapes of routines and convolutions take more arithmetic than these symbols have.
+            if isinstance(op, Primitive) and op.access is not Access.OPAQUE and not isinstance(op, tsr.Convolving):
                 self.known[op.results[0]] = self.result_shape(op.results[0])
 
     def shape(self, value: SSAValue) -> AnyShape:
