@@ -36,6 +36,8 @@ _COMPUTE_WITH_ITEMS |= {map: slice(1, None), filter: slice(1, None), any: slice(
 
 def call_library(f: Function, args: Sequence[Any], kwargs: Mapping[str, Any], is_users: bool = False) -> Any:
     """`is_users` tells of the user's own function or class that could not be converted."""
+    if isinstance(f, np.ufunc) and not kwargs and _NUMBERS.issuperset(map(type, args)):
+        return f(*args)
     module = _module_of(f)
     result = _call(f, module, args, kwargs, is_users)
     is_search = module == "re" or (

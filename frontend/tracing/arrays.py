@@ -120,6 +120,19 @@ class PlainTracer(Tracer):
             array.flags.writeable = False  # nothing would tell of a change
         return array
 
+    def __getitem__(self, index: Any) -> Any:
+        if _is_element(self, index) and self.is_known and not self.memory.sources:  # as in Python's own long loops
+            return held(self.plain[index])
+        return _subscript(self, "__getitem__", index)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        root, is_number = self.memory.root, isinstance(value, int | float | np.generic)
+        if is_number and _is_element(self, index) and root.may_change_now and not root.sources:
+            self.plain[index] = value
+            root.write(Known())
+        else:
+            _subscript(self, "__setitem__", index, value)
+
     def __len__(self) -> int:
         return len(self.plain)
 
@@ -156,12 +169,22 @@ def _by_numpy(name: str, x: PlainTracer, *args: Any, **kwargs: Any) -> Any:
     return operator.setitem(x.plain, *args) if name == "__setitem__" else NotImplemented
 
 
+def _is_element(x: PlainTracer, index: Any) -> bool:
+    positions = index if type(index) is tuple else (index,)
+    return len(positions) == x.ndim and not x.dtype.names and {int, np.int64}.issuperset(map(type, positions))
+
+
+def _subscript(x: PlainTracer, name: str, *operands: Any) -> Any:
+    is_known = x.is_known and not holds_tracer(operands)
+    return _by_numpy(name, x, *operands) if is_known else getattr(Tracer, name)(x, *operands)
+
+
 def _on_contents(function: Function, x: PlainTracer, *args: Any) -> Any:
     return function(x.concrete(), *map(concrete, args))
 
 
 _ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
-_OTHERS = "divmod rdivmod lt le gt ge eq ne neg pos abs invert getitem setitem"
+_OTHERS = "divmod rdivmod lt le gt ge eq ne neg pos abs invert"
 for _name in [*(side + name for name in _ARITHMETIC.split() for side in ("", "r", "i")), *_OTHERS.split()]:
     _while_known(f"__{_name}__", functools.partial(_by_numpy, f"__{_name}__"))
 for _name in ("reshape", "transpose", "flatten", "item"):

@@ -5,7 +5,6 @@ The IR has only values. So the new contents of such an array are a further resul
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -27,8 +26,9 @@ from .tracer import Tracer, UpdatedScalars, as_tracer
 
 Finder = Callable[[Sequence[Any], Sequence[Array]], Any]
 """Gives something at run time, from the inputs and the results."""
+FEW_ARRAYS = 8
+"""Up to so many, comparing each pair is faster than sorting them by address."""
 _ARRAY = frozenset([np.ndarray])
-_base = operator.attrgetter("base")
 
 
 def _refuse_uncertain() -> NoReturn:
@@ -75,8 +75,10 @@ class Writes:
         return ""
 
     def _finish(self, inputs: Sequence[Any], results: list[Array]) -> list[Array]:
-        if self.targets:
-            self._store(inputs, results)
+        for i, slot in self.targets.items():
+            if results[slot] is not inputs[i]:
+                self._store(inputs, results)
+                break
         for i, find in self.found.items():
             results[i] = find(inputs, results)
         return results[: self.count]
@@ -93,11 +95,12 @@ class Writes:
 
 
 def _overlaps(inputs: Sequence[Any], written: Iterable[int]) -> bool:
-    arrays = [x for x in inputs if isinstance(x, np.ndarray)]
-    if not any(base is not None for base in map(_base, arrays)) and len(set(map(id, arrays))) == len(arrays):
+    if len({id(x) for x in inputs if getattr(x, "base", None) is None}) == len(inputs):
         return False
     if any(n > 1 and not stride for i in written for n, stride in zip(inputs[i].shape, inputs[i].strides)):
         return True
+    if len(inputs) <= FEW_ARRAYS:
+        return any(np.shares_memory(inputs[i], x) for i in written for j, x in enumerate(inputs) if i != j)
     open: list[tuple[int, int]] = []
     for (start, end), i in sorted((byte_bounds(x), i) for i, x in enumerate(inputs) if isinstance(x, np.ndarray)):
         open = [(j, its_end) for j, its_end in open if its_end > start]
