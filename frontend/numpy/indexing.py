@@ -21,24 +21,21 @@ from ..tracing.tracer import Tracer, apply, as_tracer, common_dtype, implements,
 from .common import along, axis_of, fresh, only
 from .creation import arange, zeros
 
+_ONE_RUN = re.compile(r"([-\d?]+,|None,)*([-\d?]*:[-\d?]*,)?(:,|None,|\.\.\.,)*")
+
 
 class Key(NamedTuple):
     """An index as the operators take it."""
 
     at: str
     operands: list[Tracer]
-
-    @property
-    def is_basic(self) -> bool:
-        return not any(x.ndim or x.dtype == BOOL for x in self.operands)
+    is_basic: bool
+    """Whether NumPy gives a view, which it does unless an index is an array or a boolean."""
 
     @property
     def keeps_dense(self) -> bool:
         """Whether it takes one run of a dense array: positions, then a slice without a step, then whole axes."""
-        return (
-            re.fullmatch(r"([-\d?]+,|None,)*([-\d?]*:[-\d?]*,)?(:,|None,|\.\.\.,)*", self.at.replace(" ", "") + ",")
-            is not None
-        )
+        return _ONE_RUN.fullmatch(self.at.replace(" ", "") + ",") is not None
 
     def read(self, x: Tracer) -> Tracer:
         return apply(graph.GetitemOp.of(at=self.at), x, *self.operands)
@@ -80,6 +77,10 @@ def _without_plain_masks(x: Tracer, items: list[Any]) -> Iterator[Any]:
         axis += x.ndim - sum(map(width, items)) if item is ... else width(item)
 
 
+def _is_advanced(item: Any) -> bool:
+    return item.is_array or item.dtype == BOOL if isinstance(item, Tracer) else isinstance(item, np.ndarray)
+
+
 def _key(x: Tracer, index: Any) -> Key:
     operands: list[Tracer] = []
 
@@ -100,7 +101,8 @@ def _key(x: Tracer, index: Any) -> Key:
         return "None" if item is None else "..." if item is ... else number(item)
 
     items = [_as_index(item) for item in (index if isinstance(index, tuple) else [index])]
-    return Key(", ".join(map(spell, _without_plain_masks(x, items))), operands)
+    is_basic = not any(map(_is_advanced, items))
+    return Key(", ".join(map(spell, _without_plain_masks(x, items))), operands, is_basic)
 
 
 @implements(operator.getitem)
@@ -160,6 +162,11 @@ def put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
 def putmask(a: Any, /, mask: Any, values: Any) -> None:
     x, values = target_of(a), np.ravel(as_tracer(values, a.dtype))
     x[...] = np.where(np.reshape(mask, x.shape), np.reshape(values[arange(x.size) % values.shape[0]], x.shape), x)
+
+
+@implements(np.ndarray.conj, np.ndarray.conjugate)
+def conjugate(a: Tracer) -> Tracer:
+    return a
 
 
 @implements(np.ndarray.view)
