@@ -5,6 +5,7 @@ from __future__ import annotations
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 from xdsl.ir import Block
 
 from ...dialects import tensor as tsr
@@ -50,7 +51,9 @@ def listed(items: Any) -> list[Any]:
 
 
 def static(number: Any, what: str) -> int:
-    if not isinstance(number := concrete(number), Integral):
+    number = concrete(number)
+    number = number[()] if isinstance(number, np.ndarray) else number
+    if not isinstance(number, Integral):
         found = "a traced value" if isinstance(number, Tracer) else repr(number)
         raise BadType(f"{what} must be a Python integer, not {found}")
     return int(number)

@@ -12,7 +12,7 @@ import functools
 import operator
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
+from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence, ValuesView
 from dataclasses import dataclass, field
 from types import EllipsisType, FunctionType, MethodDescriptorType, ModuleType, NoneType, WrapperDescriptorType
 from typing import Any
@@ -22,7 +22,8 @@ import numpy as np
 from ...dialects.core.errors import Error, Unsupported
 from ...dialects.core.types import Array, DType
 from ...dialects.core.value import Val
-from .memory import Known, Memory, constant, memory_of
+from .births import owner
+from .memory import Known, Memory, constant, memory_of, plain_arrays
 from .operands import leaves, mapped, written_by
 from .trace import ACTIVE, current, here
 from .tracer import FUNCTIONS, Tracer, dispatch, holds_tracer
@@ -166,7 +167,9 @@ def _member(x: PlainTracer, name: str) -> Any:
 def _by_numpy(name: str, x: PlainTracer, *args: Any, **kwargs: Any) -> Any:
     if (method := _member(x, name)) is not None:
         return evaluate(method, (x, *args), kwargs)
-    return operator.setitem(x.plain, *args) if name == "__setitem__" else NotImplemented
+    if name == "__setitem__":
+        raise TypeError(f"a {type(x.plain).__name__} is a scalar, which cannot be assigned into")
+    return NotImplemented
 
 
 def _is_element(x: PlainTracer, index: Any) -> bool:
@@ -362,12 +365,12 @@ def _follow(function: Function, operands: Any, reads: Sequence[PlainTracer], res
     sources, given = frozenset[Memory]().union(*(x.memory.sources for x in reads)), iter(values)
 
     def followed(x: PlainTracer | np.generic) -> PlainTracer:
-        if isinstance(x, np.generic):
-            x = PlainTracer(Memory(Known(), current().scope, array=x))
-        elif x.memory.lens:
-            x = held(x.plain.copy("K"))
-        x.memory.state = Known(sources, next(given).ssa)
-        return x
+        known = Known(sources, next(given).ssa)
+        if not isinstance(x, PlainTracer):
+            return PlainTracer(Memory(known, current().scope, array=x))
+        whole = held(x.plain.copy("K")) if x.memory.lens else x
+        whole.memory.state = known
+        return whole
 
     return _results(result, followed)
 
@@ -385,7 +388,13 @@ def arrays_within(x: Any) -> Iterator[Array]:
         seen.add(id(x))
         if isinstance(x, np.ndarray):
             yield x
-        pending += x.values() if isinstance(x, dict) else x if isinstance(x, list | tuple | deque | MappingView) else ()
+        pending += (
+            x.values()
+            if isinstance(x, dict)
+            else x
+            if isinstance(x, list | tuple | deque | ValuesView | ItemsView)
+            else ()
+        )
         pending += getattr(x, "__dict__", {}).values()
 
 
@@ -397,16 +406,25 @@ def _call_foreign(function: Function, args: Sequence[Any], kwargs: Mapping[str, 
     memories = list(map(memory_of, arrays_within((getattr(function, "__self__", function), args, kwargs))))
     arrays = [memory.consume() for memory in memories]
     before = [None if m.may_change_now and not m.root.twins else np.array(x) for m, x in zip(memories, arrays)]
+    plain_arrays().calls_in_progress += 1
     try:
         result = function(*args, **kwargs)
     finally:
+        plain_arrays().calls_in_progress -= 1
         for memory, snapshot in zip(memories, before):
             _notice_change(memory, snapshot)
         for original, copy, items in lent:
             if list(map(id, items)) != list(map(id, leaves(copy))):
                 original.clear()
                 (original.update if isinstance(original, dict) else original.extend)(mapped(held, copy))
-    adopt = functools.partial(held, near=memories)
+
+    def adopt(x: Any) -> Any:
+        is_new = type(x) is np.ndarray and id(x) not in plain_arrays().memories
+        tracer = held(x, memories)
+        if is_new and tracer.memory.is_outside and not owner(x).flags.owndata and not isinstance(owner(x), np.memmap):
+            tracer.memory.readonly = "an array over a library's own memory, which may or may not outlive the call"
+        return tracer
+
     return mapped(adopt, result) if isinstance(result, tuple) else adopt(result)
 
 

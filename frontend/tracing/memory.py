@@ -142,7 +142,7 @@ class Memory:
     def overlapping(self) -> set[Memory]:
         """Every live array that this one may overlap, itself included."""
         family = {self.root, *self.root.candidates()}
-        pending = [self.root]
+        pending: list[Memory] = [self.root]
         while pending:
             pending += (fresh := set(pending.pop().live_choosers()) - family)
             family |= fresh
@@ -164,7 +164,7 @@ class Memory:
 
     def candidates(self) -> set[Memory]:
         """All the arrays that this variable may be."""
-        found, pending = set[Memory](), [self]
+        found, pending = set[Memory](), list[Memory]([self])
         while pending:
             if choice := pending.pop().choice:
                 pending += choice.among.keys() - found
@@ -349,6 +349,8 @@ class PlainArrays:
     consumed: set[Memory] = field(default_factory=set)
     partly_consumed: set[Memory] = field(default_factory=set)
     assumed_dense: set[Memory] = field(default_factory=set)
+    calls_in_progress: int = 0
+    """Of libraries."""
 
     def argument(self, memory: Memory) -> Capture:
         if memory not in self.arguments:
@@ -388,7 +390,11 @@ def memory_of(array: Array, near: Iterable[Memory] = ()) -> Memory:
     if (memory := arrays.memories.get(id(array))) is not None:
         return memory
     whole = owner(array)
+    if not whole.flags.owndata:
+        whole = _lender(whole)
     birthplace = trace.births.place_of(whole)
+    if not whole.flags.owndata and whole.base is None and arrays.calls_in_progress:
+        birthplace = trace.scope  # a library's own work space, which it lends to a function that it calls back
     if birthplace is None:
         shared = (m for m in near if m.root.is_outside and np.shares_memory(m.root.array, array))
         base = next((m.root for m in shared), None)
@@ -405,6 +411,15 @@ def memory_of(array: Array, near: Iterable[Memory] = ()) -> Memory:
     if array.flags.c_contiguous:
         memory.layout = Layout(True, frozenset([memory.root] if memory.root.is_outside else []))
     return memory
+
+
+def _lender(array: Array) -> Array:
+    """For an array over borrowed memory, such as an item of `np.nditer`, the array met before that owns it."""
+    start = address(array)
+    for memory in plain_arrays().memories.values():
+        if isinstance(met := memory.array, np.ndarray) and met.flags.owndata and 0 <= start - address(met) < met.nbytes:
+            return met
+    return array
 
 
 def _lens(base: Memory, view: Array) -> Lens:

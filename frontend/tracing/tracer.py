@@ -15,7 +15,7 @@ from ...dialects import tensor as tsr
 from ...dialects.core.builder import LARGEST_FOLDED_CONSTANT
 from ...dialects.core.errors import BadType, BadValue, Error, Overflow, Unsupported, named
 from ...dialects.core.operators import Operator
-from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I32, I64, DType, element_type
+from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I32, I64, Array, DType, element_type
 from ...dialects.core.value import Val
 from .memory import Layout, Lens, Memory, constant, memory_of
 from .operands import GIVE_ARRAYS, GIVE_C_ORDER, KEEP_ARRAYS, KEEP_C_ORDER, leaves, mapped, position_of_out, written_by
@@ -428,7 +428,7 @@ class Tracer:
     def __float__(self) -> float:
         self._refuse("be used as a Python number", "use NumPy's functions, and store it only in pb.asarray(array)")
 
-    def __array__(self, *_: Any, **__: Any) -> NoReturn:
+    def __array__(self, *_: Any, **__: Any) -> Array:
         self._refuse("become a plain array", "use pb.asarray on it, or on the plain array that it indexes")
 
     def __hash__(self) -> int:
