@@ -18,6 +18,8 @@ from ...dialects.core.types import BOOL
 from ..tracing import outside, rows
 from ..tracing.arrays import held
 from ..tracing.outside.values import MISSING, lookup, own_attribute
+from ..tracing.sharing import is_same
+from ..tracing.text import Placeholder, refuse_use
 from ..tracing.trace import current
 from ..tracing.tracer import Tracer, dtype_of, is_traced, is_weak
 from .branches import and_, not_, truth
@@ -43,6 +45,8 @@ def _send(x: Any, name: str, *others: Any) -> Any:
 
 
 def attribute(owner: Any, name: str) -> Any:
+    if name == "__class__" and isinstance(owner, Tracer):
+        return owner.python_class
     found = lookup(type(owner), name)
     if type(found) is property and is_users(found.fget) and member(owner, "__getattr__") is None:
         return callee(member(owner, name).fget)(owner)
@@ -106,6 +110,8 @@ def _is_in(item: Any, container: Any) -> bool | Tracer:
         return truth(_send(container, "__contains__", item))
     if isinstance(container, Tracer | np.ndarray):
         return truth(np.any(held(container) == held(item)))
+    if isinstance(item, Placeholder):
+        refuse_use()
     if not hasattr(container, "__contains__"):
         container = consumed(container)
     if not (is_traced(item) and isinstance(container, tuple | list | set | frozenset)):
@@ -115,7 +121,7 @@ def _is_in(item: Any, container: Any) -> bool | Tracer:
 
 def _is(a: Any, b: Any) -> bool | Tracer:
     """Python has only one True and one False, so for them identity is equality."""
-    return a == b if all(is_weak(x) and dtype_of(x) == BOOL for x in (a, b)) else held(a) is held(b)
+    return a == b if all(is_weak(x) and dtype_of(x) == BOOL for x in (a, b)) else is_same(a, b)
 
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {

@@ -12,10 +12,10 @@ from xdsl.ir import Attribute
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType, describe
 from ...dialects.core.value import Val
-from ..tracing.arrays import held
-from ..tracing.forms import Form, Mismatch
+from ..tracing.forms import Form, Leaf, Mismatch
 from ..tracing.memory import Memory, Unknown
-from ..tracing.trace import current, here
+from ..tracing.sharing import Sharing, settle
+from ..tracing.trace import Scope, current, here
 from ..tracing.tracer import Tracer
 from .effects import context
 from .places import UNBOUND, Cell, Contents, Place, Unsure, Variables
@@ -91,27 +91,26 @@ class State:
 
     slots: dict[Key, Slot | Unknown] = field(default_factory=dict)
     ways: frozenset[Way] = frozenset()
-    overlaps: set[tuple[Path, Path | Memory]] = field(default_factory=set)
-    """Which arrays among the slots may share memory with each other, or with others."""
+    sharing: Sharing = field(default_factory=Sharing)
     assigned: dict[Key, None] = field(default_factory=dict)
     """The places and arrays from outside that the path assigned to."""
-    arrays: dict[Path, Memory] = field(default_factory=dict)
-    """The memory of each array among the slots of one path."""
 
     @staticmethod
-    def now(variables: Variables, exit: Exit, assigned: Iterable[Key] = ()) -> State:
+    def now(variables: Variables, exit: Exit, ending: Scope | None = None) -> State:
         items: dict[Key, object] = {Part.WAY: exit.way}
         for variable in variables.live() if exit.ways != {Way.RETURN} else ():
             items |= _items(variable)
         if Way.RETURN in exit.ways:
             items[Part.RESULT] = exit.result
-        return State(ways=exit.ways).holding(items).including(assigned)
+        return State(ways=exit.ways, sharing=Sharing(ending=ending)).holding(items)
 
     @staticmethod
     def at_end(variables: Variables, exit: Exit) -> State:
         """Of the present stretch."""
         places = (place for place in context().stretch.journal or () if not isinstance(place, Contents))
-        return State.now(variables, exit, [*(current().scope.journal or ()), *places])
+        state = State.now(variables, exit, scope := current().scope).including(places)
+        settle(scope, state.sharing.memories.values())
+        return state.including(scope.journal or ())
 
     def including(self, keys: Iterable[Key]) -> State:
         """With what these hold now, where this state says nothing of them."""
@@ -124,22 +123,18 @@ class State:
         return self.holding({part: item for key in unseen for part, item in _items(key).items()}, missing)
 
     def holding(self, items: Mapping[Any, object], assigned: Iterable[Key] = ()) -> State:
-        slots = {key: item if isinstance(item, Unknown) else Slot.of(item) for key, item in items.items()}
-        state = State(self.slots | slots, self.ways, set(self.overlaps), self.assigned | dict.fromkeys(assigned))
-        state.arrays = self.arrays | {
-            (key, i): item.memory.root
-            for key, slot in State(dict(slots))._known()
-            for i, leaf in enumerate(slot.form.leaves)
-            if isinstance(item := held(leaf.item), Tracer) and leaf.kind and item.is_array
+        slots: dict[Key, Slot | Unknown] = {
+            key: x if isinstance(x, Unknown) else Slot.of(x) for key, x in items.items()
         }
-        state._find_overlaps(state.arrays)
-        return state
+        sharing = self.sharing.including({path: leaf.item for path, leaf in State(slots)._leaves() if leaf.kind})
+        return State(self.slots | slots, self.ways, sharing, self.assigned | dict.fromkeys(assigned))
 
-    def _find_overlaps(self, arrays: dict[Path, Memory]) -> None:
-        for path, memory in arrays.items():
-            near = memory.overlapping()
-            self.overlaps.update((path, other) for other in near)
-            self.overlaps.update((path, other) for other, its in arrays.items() if its in near and other != path)
+    def _leaves(self) -> Iterator[tuple[Path, Leaf]]:
+        return (((key, i), leaf) for key, slot in self._known() for i, leaf in enumerate(slot.form.leaves))
+
+    @property
+    def _varying(self) -> set[Path]:
+        return {path for path, leaf in self._leaves() if leaf.varies}
 
     def _known(self) -> Iterator[tuple[Key, Slot]]:
         return ((key, slot) for key, slot in self.slots.items() if isinstance(slot, Slot))
@@ -148,13 +143,13 @@ class State:
         """The state that holds both, which must include the same keys: this very one, if it already does."""
         keys = self.slots | other.slots
         slots = {key: _merge(key, self.slots.get(key), other.slots.get(key), what, combine) for key in keys}
-        overlaps = self.overlaps | {pair for pair in other.overlaps if _matters(pair, self.overlaps)}
-        is_same = slots == self.slots and other.ways <= self.ways and overlaps == self.overlaps
-        return self if is_same else State(slots, self.ways | other.ways, overlaps, self.assigned | other.assigned)
+        sharing = self.sharing.merge(other.sharing)
+        is_same = slots == self.slots and other.ways <= self.ways and sharing is self.sharing
+        return self if is_same else State(slots, self.ways | other.ways, sharing, self.assigned | other.assigned)
 
     @property
     def types(self) -> list[Attribute]:
-        return [type for _, slot in self._known() for type in slot.form.types]
+        return [type for _, slot in self._known() for type in slot.form.types] + self.sharing.types(self._varying)
 
     def values(self, source: State) -> list[Val]:
         """What varies, taken from a state that this one holds."""
@@ -164,7 +159,7 @@ class State:
                 values += slot.form.placeholders()
             elif slot.varies:
                 values += slot.form.values(found.like(slot).form)
-        return values
+        return values + self.sharing.values(self._varying, source.sharing)
 
     @property
     def outgrows_python(self) -> bool:
@@ -173,11 +168,8 @@ class State:
     @property
     def has_lost_track(self) -> bool:
         """Whether merging has lost a value, or whether two arrays are one."""
-        varying = {key for key, slot in self._known() if slot.varies}
-        shared = (path for path, other in self.overlaps if not isinstance(other, Memory) and other[0] in varying)
-        return any(isinstance(slot, Unknown) for slot in self.slots.values()) or any(
-            key in varying for key, _ in shared
-        )
+        has_lost_a_value = any(isinstance(slot, Unknown) for slot in self.slots.values())
+        return has_lost_a_value or self.sharing.carries_two_names(self._varying)
 
     def install(self, values: Sequence[Val], variables: Variables, last: State | None = None) -> Exit:
         """Makes this the present state, with these for what varies. What the `last` path has set is surely set."""
@@ -189,10 +181,6 @@ class State:
             items[key] = slot.filled(tracers)
             places = (i for i, leaf in enumerate(slot.form.leaves) if leaf.varies)
             made.update({(key, i): tracer.memory for i, tracer in zip(places, tracers)})
-        for path, other in self.overlaps:
-            twin = other if isinstance(other, Memory) else made.get(other)
-            if path in made and twin and twin.home.open:
-                made[path].may_overlap({twin})
         if last is not None:
             items |= {key: True for key, slot in last._known() if isinstance(key, IsSet) and slot.item is True}
         own = variables.live()
@@ -204,6 +192,7 @@ class State:
                 (cell.write if cell in own else cell.store)(_variable(cell, items.get(cell), item))
             elif isinstance(key, Place) and not isinstance(key, Cell):
                 key.store(item)
+        self.sharing.install(made, given)
         return Exit.among(self.ways, items[Part.WAY], items.get(Part.RESULT))
 
 
@@ -215,15 +204,6 @@ def _variable(cell: Cell, value: object, is_set: bool | Tracer) -> object:
 
 def _same_shape(value: Val, memory: Memory) -> Val:
     return tsr.with_shape(value, memory.content.shape) if isinstance(memory.content, Val) else value
-
-
-def _matters(pair: tuple[Path, Path | Memory], known: set[tuple[Path, Path | Memory]]) -> bool:
-    """An array that is gone does not, and of those that cannot be written, one is enough."""
-    path, other = pair
-    if not isinstance(other, Memory):
-        return True
-    is_covered = other.readonly and any(p == path and isinstance(m, Memory) and m.readonly for p, m in known)
-    return other.home.open and not is_covered
 
 
 def _merge(key: Key, a: Slot | Unknown | None, b: Slot | Unknown | None, what: str, combine: Combine) -> Slot | Unknown:

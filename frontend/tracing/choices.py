@@ -1,4 +1,7 @@
-"""Second thoughts: a trace that fails after rolling a loop by choice is made again with that loop unrolled."""
+"""Second thoughts: a trace that fails after rolling a loop by choice is made again with that loop unrolled.
+
+One that fails for not knowing whether two arrays are one is made again with the arrays numbered.
+"""
 
 from __future__ import annotations
 
@@ -14,10 +17,17 @@ class Choices:
     """The loops that must not be rolled, and the failures that came of it."""
     doubts: dict[Hashable, int] = field(default_factory=dict)
     """The rolled loops that a failure may come of, and how many operations each would be unrolled to."""
+    numbers_arrays: bool = False
+    """Whether control flow carries, with each array, a number that says which array it is."""
+    has_met_twins: bool = False
+    """Whether it has mattered that two arrays may be one."""
 
     def reconsider(self, failure: Exception) -> bool:
         """Tells whether another trace may fare better."""
         doubts, self.doubts = self.doubts, {}
+        if self.has_met_twins and not self.numbers_arrays:
+            self.numbers_arrays = True
+            return True
         if doubts:
             self.unrolled[min(doubts, key=doubts.__getitem__)] = f"with it rolled, {failure}"
         return bool(doubts)

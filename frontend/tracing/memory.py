@@ -73,7 +73,7 @@ class Lens:
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
+class OneOf:
     """Of a variable that control flow has carried, and that may be another whole array.
 
     Assignments go to the variable alone, which keeps them cheap. The other array looks there when it is read.
@@ -98,15 +98,15 @@ class Memory:
         "_home",
         "array",
         "assignments",
-        "choice",
-        "choosers",
         "is_outside",
         "layout",
         "lens",
+        "one_of",
         "origin",
         "readonly",
         "state",
         "twins",
+        "variables",
     )
 
     def __init__(self, state: State, home: Scope, readonly: str = "", array: Array | np.generic | None = None) -> None:
@@ -114,8 +114,8 @@ class Memory:
         self.array = array
         """The plain array or scalar that it began as."""
         self.assignments = 0
-        self.choice: Choice | None = None
-        self.choosers: tuple[Memory, ...] = ()
+        self.one_of: OneOf | None = None
+        self.variables: tuple[Memory, ...] = ()
         """The variables that have this array among their candidates."""
         self.is_outside = False
         """Whether it is a plain array that outlives the call."""
@@ -144,7 +144,7 @@ class Memory:
         family = {self.root, *self.root.candidates()}
         pending: list[Memory] = [self.root]
         while pending:
-            pending += (fresh := set(pending.pop().live_choosers()) - family)
+            pending += (fresh := set(pending.pop().live_variables()) - family)
             family |= fresh
         return family | {twin for twin in self.root.twins if twin.home.open}
 
@@ -154,43 +154,43 @@ class Memory:
 
     # Variables that may be this array
 
-    def choose(self, choice: Choice) -> None:
-        self.choice = choice
-        for candidate in choice.among:
-            candidate.choosers = (*candidate.live_choosers(), self)
+    def may_be(self, one_of: OneOf) -> None:
+        self.one_of = one_of
+        for candidate in one_of.among:
+            candidate.variables = (*candidate.live_variables(), self)
 
-    def live_choosers(self) -> list[Memory]:
-        return [chooser for chooser in self.choosers if chooser.home.open]
+    def live_variables(self) -> list[Memory]:
+        return [variable for variable in self.variables if variable.home.open]
 
     def candidates(self) -> set[Memory]:
         """All the arrays that this variable may be."""
         found, pending = set[Memory](), list[Memory]([self])
         while pending:
-            if choice := pending.pop().choice:
-                pending += choice.among.keys() - found
-                found.update(choice.among)
+            if one_of := pending.pop().one_of:
+                pending += one_of.among.keys() - found
+                found.update(one_of.among)
         return found
 
     @property
     def is_ahead(self) -> bool:
         """Whether this variable may hold newer contents than its candidates."""
-        if self.choice is None:
+        if self.one_of is None:
             return False
-        is_changed = self.state is not self.choice.initial and (self.assignments or isinstance(self.state, Val))
-        return self.choice.was_ahead or bool(is_changed) or self.is_behind
+        is_changed = self.state is not self.one_of.initial and (self.assignments or isinstance(self.state, Val))
+        return self.one_of.was_ahead or bool(is_changed) or self.is_behind
 
     @property
     def is_behind(self) -> bool:
-        return bool(self.choosers) and any(chooser.is_ahead for chooser in self.live_choosers())
+        return bool(self.variables) and any(variable.is_ahead for variable in self.live_variables())
 
     def _latest(self, own: Val, found: dict[Memory, Val]) -> Val:
         """One that is stale and was never assigned into still tells what it began with, unless another knows better."""
-        for chooser in sorted(self.live_choosers(), key=lambda chooser: isinstance(chooser.state, Val)):
-            if (choice := chooser.choice) and chooser.is_ahead:
-                if chooser not in found:
-                    is_unassigned = isinstance(chooser.state, Unknown) and not chooser.assignments
-                    found[chooser] = chooser._latest(choice.initial if is_unassigned else chooser._own(), found)
-                own = _if_equal(choice.which, choice.among[self], found[chooser], own)
+        for variable in sorted(self.live_variables(), key=lambda variable: isinstance(variable.state, Val)):
+            if (one_of := variable.one_of) and variable.is_ahead:
+                if variable not in found:
+                    is_unassigned = isinstance(variable.state, Unknown) and not variable.assignments
+                    found[variable] = variable._latest(one_of.initial if is_unassigned else variable._own(), found)
+                own = _if_equal(one_of.which, one_of.among[self], found[variable], own)
         return own
 
     # Known contents
@@ -213,7 +213,7 @@ class Memory:
     def may_change_now(self) -> bool:
         """Whether NumPy itself may assign into the plain array, since that happens exactly once in each call."""
         root = self.root
-        return self.is_known and not root.is_outside and root.home is current().scope and not root.live_choosers()
+        return self.is_known and not root.is_outside and root.home is current().scope and not root.live_variables()
 
     def consume(self) -> Array | np.generic:
         """The plain array, for a use that the compiled code will not follow."""
@@ -260,7 +260,7 @@ class Memory:
         return current().builder.wrap(value.ssa)
 
     def read(self) -> Val:
-        if type(self.state) is Val and self._home.open and not (self.lens or self.choosers):
+        if type(self.state) is Val and self._home.open and not (self.lens or self.variables):
             return self.state
         root = self.root
         if not self.home.open:
@@ -271,7 +271,7 @@ class Memory:
         if self.lens and (root.state is not self.lens.seen or root.is_behind):
             plain_arrays().assumed_dense |= self.lens.assumed
             return self.lens.read(self.lens.base.read())
-        return self._latest(self._own(), {}) if self.choosers else self._own()
+        return self._latest(self._own(), {}) if self.variables else self._own()
 
     def _own(self) -> Val:
         if isinstance(self.state, Unknown):
@@ -290,14 +290,14 @@ class Memory:
         for twin in self.twins:
             if twin.home.open:
                 twin.replace(STALE)
-                current().has_doubted = True
+                current().choices.has_met_twins = True
         self._assign(value)
 
     def _assign(self, value: Val | Known) -> None:
-        for chooser in self.live_choosers():
-            if (choice := chooser.choice) and (chooser.is_ahead or isinstance(chooser.state, Val)):
+        for variable in self.live_variables():
+            if (one_of := variable.one_of) and (variable.is_ahead or isinstance(variable.state, Val)):
                 assert isinstance(value, Val)
-                chooser._assign(_if_equal(choice.which, choice.among[self], value, chooser.read()))
+                variable._assign(_if_equal(one_of.which, one_of.among[self], value, variable.read()))
         self.replace(value)
         self.assignments += 1
 

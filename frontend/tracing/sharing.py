@@ -8,7 +8,7 @@ uncertain, the function is traced again, and then a number goes with the variabl
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from xdsl.ir import Attribute
@@ -18,7 +18,7 @@ from ...dialects.core.errors import BadValue
 from ...dialects.core.types import I64, tensor_type
 from ...dialects.core.value import Val
 from .arrays import held
-from .memory import STALE, Choice, Memory
+from .memory import STALE, Memory, OneOf
 from .trace import Scope, builder, current, here
 from .tracer import Tracer
 
@@ -27,7 +27,7 @@ Path = Hashable
 
 
 @dataclass
-class _Choices:
+class _Numbering:
     numbers: dict[Memory, int] = field(default_factory=dict)
     made: dict[Scope, list[Memory]] = field(default_factory=dict)
 
@@ -45,32 +45,35 @@ class Sharing:
     """The names of each array that may have been assigned into, so that it holds newer contents than its candidates."""
     made_inside: set[tuple[Path, Memory]] = field(default_factory=set, compare=False)
     """Twins too. Known ones outlast the scope, but each trip makes new ones, which must not count as news."""
+    ending: Scope | None = field(default=None, compare=False)
+    """The scope at whose end one path found this. The two that follow are that path's too."""
+    memories: Mapping[Path, Memory] = field(default_factory=dict, compare=False)
     which: Mapping[Path, Val] = field(default_factory=dict, compare=False)
 
-    @staticmethod
-    def of(items: Mapping[Path, Any], ending: Scope | None) -> Sharing:
-        """At the end of a scope, or before one. Call it before reading the scope's journal, which it may add to."""
-        tracers = {path: x for path, item in items.items() if isinstance(x := held(item), Tracer) and x.is_array}
-        memories = {path: x.memory for path, x in tracers.items()}
-        whole = {path: m for path, m in memories.items() if current().follows_choices and not m.lens}
-        twins, inside = set[tuple[Path, Path | Memory]](), set[tuple[Path, Memory]]()
-        for path, memory in memories.items():
-            near = memory.overlapping()
-            followed = {memory, *memory.candidates()} if path in whole else set()
-            rivals = (other for m in _outer(memory, ending) for other in m.overlapping() if path in whole)
-            for other in {*near, *rivals}:
+    def including(self, items: Mapping[Path, Any]) -> Sharing:
+        new = {path: x.memory for path, item in items.items() if isinstance(x := held(item), Tracer) and x.is_array}
+        if not new:
+            return self
+        ending, memories = self.ending, {**self.memories, **new}
+        whole = {path: memory for path, memory in new.items() if current().choices.numbers_arrays and not memory.lens}
+        candidates = {path: outer for path, memory in whole.items() if (outer := _outer(memory, ending))}
+        twins, inside = set(self.twins), set(self.made_inside)
+        for path, memory in new.items():
+            near, followed = memory.overlapping(), {memory, *memory.candidates()} if path in whole else set()
+            twins.update((path, other) for other, its in memories.items() if its.root in near and other != path)
+            for other in near.union(*(candidate.overlapping() for candidate in candidates.get(path, ()))):
                 if other.home is ending:
                     inside.add((path, other))
-                elif other not in followed:
+                elif other not in followed and other.home.open:
                     twins.add((path, other))
-            twins.update((path, other) for other, its in memories.items() if its.root in near and other != path)
-        if ending:
-            settle(ending, whole.values())
-        candidates = {path: outer for path, memory in whole.items() if (outer := _outer(memory, ending))}
         newer = {whole[path] for path in candidates if whole[path].home is ending and whole[path].is_ahead}
-        ahead = (frozenset(path for path in candidates if whole[path] is memory) for memory in newer)
-        which = {path: _number(whole[path], ending) for path in candidates}
-        return Sharing(frozenset(twins), candidates, frozenset(ahead), inside, which)
+        ahead = self.ahead.union(frozenset(path for path in candidates if whole[path] is memory) for memory in newer)
+        which = {**self.which, **{path: _number(whole[path], ending) for path in candidates}}
+        return Sharing(frozenset(twins), {**self.candidates, **candidates}, ahead, inside, ending, memories, which)
+
+    def carries_two_names(self, varying: Collection[Path]) -> bool:
+        """Whether two of these may be one array."""
+        return any(path in varying and other in varying for path, other in self.twins)
 
     def merge(self, other: Sharing) -> Sharing:
         """This very one, if it already holds both."""
@@ -78,7 +81,7 @@ class Sharing:
         none = frozenset[Memory]()
         paths = {**self.candidates, **other.candidates}
         candidates = {path: self.candidates.get(path, none) | other.candidates.get(path, none) for path in paths}
-        merged = Sharing(self.twins | other.twins, candidates, self.ahead | other.ahead, self.made_inside, self.which)
+        merged = replace(self, twins=self.twins | other.twins, candidates=candidates, ahead=self.ahead | other.ahead)
         return self if merged == self else merged
 
     def types(self, varying: Collection[Path]) -> list[Attribute]:
@@ -91,7 +94,7 @@ class Sharing:
 
     def install(self, made: Mapping[Path, Memory], values: Iterator[Val]) -> None:
         """Links the new memories of the arrays that vary."""
-        choices = current().part(_Choices)
+        numbering = current().part(_Numbering)
         survivors = {(path, memory) for path, memory in self.made_inside if memory.home is current().scope}
         for path, other in self.twins | survivors:
             twin = other if isinstance(other, Memory) else made.get(other)
@@ -99,11 +102,11 @@ class Sharing:
                 made[path].may_overlap({twin})
         for path, candidates in self.candidates.items():
             if path in made:
-                among = {memory: choices.number(memory) for memory in sorted(candidates, key=choices.number)}
-                made[path].choose(
-                    Choice(next(values), among, made[path].read(), any(path in names for names in self.ahead))
+                among = {memory: numbering.number(memory) for memory in sorted(candidates, key=numbering.number)}
+                made[path].may_be(
+                    OneOf(next(values), among, made[path].read(), any(path in names for names in self.ahead))
                 )
-                choices.made.setdefault(current().scope, []).append(made[path])
+                numbering.made.setdefault(current().scope, []).append(made[path])
         for names in self.ahead:
             if names.isdisjoint(made):  # it has no single type, and what was assigned into it is lost
                 for memory in self.candidates[next(iter(names))]:
@@ -115,18 +118,18 @@ def _outer(memory: Memory, ending: Scope | None) -> frozenset[Memory]:
     if memory.home is not ending:
         return frozenset([memory])
     return frozenset[Memory]().union(
-        *(_outer(other, ending) for other in (memory.choice.among if memory.choice else ()))
+        *(_outer(other, ending) for other in (memory.one_of.among if memory.one_of else ()))
     )
 
 
 def _number(memory: Memory, ending: Scope | None) -> Val:
     """That of the array from outside the scope that this one is, or 0."""
     if memory.home is not ending:
-        return builder().constant(current().part(_Choices).number(memory), I64)
-    if memory.choice is None:
+        return builder().constant(current().part(_Numbering).number(memory), I64)
+    if memory.one_of is None:
         return builder().constant(0, I64)
-    found = which = memory.choice.which
-    for other, number in memory.choice.among.items():
+    found = which = memory.one_of.which
+    for other, number in memory.one_of.among.items():
         if other.home is ending:
             found = tsr.select(tsr.eq(which, number), _number(other, ending), found)
     return found
@@ -134,8 +137,8 @@ def _number(memory: Memory, ending: Scope | None) -> Val:
 
 def settle(scope: Scope, passed_on: Collection[Memory] = ()) -> None:
     """At the end of a scope, gives what was assigned into its variables to the arrays that they may be."""
-    ahead = [m for m in current().part(_Choices).made.get(scope, ()) if m not in passed_on and m.is_ahead]
-    for memory in dict.fromkeys(other for m in ahead if m.choice for other in m.choice.among):
+    ahead = [m for m in current().part(_Numbering).made.get(scope, ()) if m not in passed_on and m.is_ahead]
+    for memory in dict.fromkeys(other for m in ahead if m.one_of for other in m.one_of.among):
         try:
             memory.replace(memory.read())
         except BadValue:  # it is uncertain
@@ -149,7 +152,7 @@ def is_same(a: Any, b: Any) -> bool | Tracer:
     if a is b or not all(isinstance(x, Tracer) and not x.memory.lens and not x.memory.origin for x in (a, b)):
         return a is b
     if a.memory in b.memory.twins:
-        current().has_doubted = True
+        current().choices.has_met_twins = True
         raise BadValue("cannot tell whether these two arrays are the same one; keep a flag that says so").at(here())
     if {a.memory, *a.memory.candidates()}.isdisjoint({b.memory, *b.memory.candidates()}):
         return False
@@ -157,8 +160,8 @@ def is_same(a: Any, b: Any) -> bool | Tracer:
 
 
 def _identity(memory: Memory) -> Val:
-    found = builder().constant(current().part(_Choices).number(memory), I64)
-    if choice := memory.choice:
-        for other, number in choice.among.items():
-            found = tsr.select(tsr.eq(choice.which, number), _identity(other), found)
+    found = builder().constant(current().part(_Numbering).number(memory), I64)
+    if one_of := memory.one_of:
+        for other, number in one_of.among.items():
+            found = tsr.select(tsr.eq(one_of.which, number), _identity(other), found)
     return found

@@ -28,6 +28,7 @@ from .outside.changes import Arguments, Repeater, undoing
 from .outside.inspection import note_draws, rewind
 from .outside.libraries import inspect_the_unconverted
 from .outside.record import Numbers, Record
+from .text import Placeholder, refuse_use
 from .trace import Trace, builder, current, here, is_tracing, located
 from .tracer import Tracer, as_tracer
 from .writes import Entry, Lent, Writes
@@ -166,6 +167,8 @@ def _final_form(result: Any) -> Form:
 def result_form(result: Any) -> Form:
     form = Form.numeric(result)
     for leaf in form.leaves:
+        if isinstance(leaf.item, Placeholder):
+            refuse_use()
         if not leaf.varies and not isinstance(leaf.item, str | bytes | np.dtype):
             kinds = "arrays, numbers and strings, in tuples, lists, dicts or dataclasses"
             raise BadType(f"a traced function returns {kinds}, not a {type(leaf.item).__name__}")

@@ -69,6 +69,12 @@ def selection(base: Array, view: Array) -> Selection:
     return Selection((base.size,), "?", tuple(range(view.ndim)), view.shape, view.shape, np.asarray(indices))
 
 
+def same_view(base: Array, view: Array) -> Callable[[Array], Array]:
+    """Takes this view of any array that is laid out as the base is, which owns its memory."""
+    shape, dtype, offset, strides = view.shape, view.dtype, address(view) - address(base), view.strides
+    return lambda other: np.ndarray(shape, dtype, other.ravel("K"), offset, strides)
+
+
 def _offsets(array: Array) -> Array:
     """How many bytes each element lies past the first."""
     steps = (i * stride for i, stride in zip(np.indices(array.shape, sparse=True), array.strides))

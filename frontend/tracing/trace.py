@@ -49,7 +49,7 @@ class Capture:
 class Trace:
     """Builds one entry function."""
 
-    def __init__(self, what: str, follows_choices: bool = False) -> None:
+    def __init__(self, what: str) -> None:
         self.builder = Builder(expand=Expand.NONE)
         self.entry = self.builder.block
         self.outermost = Scope(what, None)
@@ -60,10 +60,6 @@ class Trace:
         """Told of each array from outside on whose present contents the trace relies."""
         self.declarations: list[Operation] = []
         """The rest of the module. Functions here may use outer values, which become arguments in the end."""
-        self.follows_choices = follows_choices
-        """Whether control flow carries, with each array, a number that says which array it is."""
-        self.has_doubted = False
-        """Whether it has had to treat two arrays as possibly the same."""
         self.order = 0
         """How many derivatives will be taken of what is being traced."""
         self.tentative = False

@@ -21,6 +21,8 @@ from ....dialects.core.types import Array
 from .. import rows
 from ..arrays import held
 from ..generated import Generated
+from ..strides import same_view
+from ..text import Placeholder, refuse_use
 from ..tracer import Tracer
 from .inspection import enumerate_contents
 from .record import Outer, Record, Step
@@ -212,6 +214,8 @@ class Repeater:
         return "*" + self._code.call(rows.computed, self._code.constant(x.layout), *parts)
 
     def _name(self, x: Any) -> str:
+        if isinstance(x, Placeholder):
+            refuse_use()
         if is_constant(x):
             return self._code.constant(x)
         if id(x) not in self._names:
@@ -268,7 +272,10 @@ class Repeater:
         if memory.is_outside:
             return self._name((self._record.find(memory.array) or self._record.pin(memory.array)).value)
         if x.is_known and not (memory.root.is_outside or memory.sources):
-            return code.let(f"{code.constant(x.concrete().copy())}.copy()")
+            if memory.lens is None:
+                return code.let(f"{code.constant(x.concrete().copy('K'))}.copy('K')")
+            whole = held(memory.root.array)
+            return code.let(code.call(same_view(whole.concrete(), x.concrete()), self._name(whole)))
         if not (x.is_known or memory.home.open):
             place = f"a {type(self._target).__name__} that outlives the call"
             raise BadValue(f"cannot keep a value from {memory.home.what} in {place}; return it instead")

@@ -64,9 +64,9 @@ def advancing_an_iterator(x, n):
 
 
 @refused("may share memory")
-def assigning_into_either(x, n):
+def assigning_into_either_view(x, n):
     a, b = x + 1, x + 2
-    chosen = a if n > 0 else b
+    chosen = a[1:] if n > 0 else b[1:]
     chosen[0] = 0
     return a.sum()  # here
 

@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+import scipy.optimize
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pullback as pb
@@ -156,6 +157,55 @@ def into_an_argument_on_some_paths(x, k):
                 x[i], x[i + 1] = x[i + 1], x[i] + 1
 
 
+# Variables that may be one array or another
+
+
+@case
+def swapped_buffers(x, k):
+    other = x.copy()
+    for _ in range(k + 2):
+        other[1:] = np.sin(x[:-1] + x[1:])
+        x, other = other, x
+    return x * 1
+
+
+@case
+def three_buffers_in_turn(x, k):
+    old, now, new = first = [np.zeros(4), x, np.ones(4)]
+    for _ in range(k + 3):
+        for i in range(k):
+            new[i] = 2 * now[i] - old[i + 1]
+        spare = old
+        old, now, new = now, new, spare
+    return first[0], first[2], new is x
+
+
+@case
+def the_argument_only_in_the_first_trip(x, k):
+    for _ in range(k - 1):
+        x[0] = 0
+        x = x + np.roll(x, 1)
+    x /= x.sum()
+    return x * 1
+
+
+@case
+def either_array(x, k):
+    a, b = x + 1, np.ones(4)
+    chosen = a if k > 1 else b
+    chosen[0] = 0
+    b[1] = 5
+    return a, b, chosen * 1
+
+
+@case
+def a_new_known_array_in_each_trip(x, k):
+    for _ in range(k):
+        x[0] += 1
+        x = np.ones(4)
+    return x * 1
+
+
 @pytest.mark.parametrize("f", CASES)
 def test_as_python(f):
     compiled = pb.jit(f)
@@ -297,6 +347,10 @@ def test_gradient_through_assignments_into_arguments():
     assert_array_equal(u, X)
 
 
+def test_gradient_through_swapped_buffers():
+    pb.check_grad(lambda x, k: swapped_buffers(x, k) * x, (X, 1), argnums=0)
+
+
 def test_an_argument_of_grad_that_is_also_captured_is_refused():
     def f(x):
         return pb.grad(lambda y: relax(y, np.zeros(4), 1.0) * x[1])(x)
@@ -308,17 +362,70 @@ def test_an_argument_of_grad_that_is_also_captured_is_refused():
 # What NumPy computes from captured arrays
 
 
+def unpacked(x, w):
+    a, b, _, _ = w
+    return x * a + max(*w) + b
+
+
+def updated_copies(x, w):
+    u, t = w.copy(), np.zeros(4)
+    u[0] = 0
+    t[1:] += w[:3]
+    return x * u + t
+
+
+def through_a_library(x, w):
+    return x * scipy.optimize.fsolve(lambda v: v - w, np.ones(4)) + np.unique(w)[0]
+
+
 @pytest.mark.parametrize(
-    "use",
+    ("use", "traces"),
     [
-        lambda x, w: x * (w**2).sum() + w.T[0] * w[1],
-        lambda x, w: x * sum([w, w]) + functools.reduce(np.add, [w, w]),
-        lambda x, w: x * np.array([w[0], w[1], 1, w.max()]),
+        (lambda x, w: x * (w**2).sum() + w.T[0] * w[1], 1),
+        (lambda x, w: x * sum([w, w]) + functools.reduce(np.add, [w, w]), 1),
+        (lambda x, w: x * np.array([w[0], w[1], 1, w.max()]), 1),
+        (updated_copies, 1),
+        (lambda x, w: x[w > 4].sum() + (x if w[0] > 1 else -x), 2),
+        (unpacked, 2),
+        (through_a_library, 2),
     ],
 )
-def test_numpy_on_a_captured_array_follows_it(use):
+def test_numpy_on_a_captured_array_follows_it(use, traces, capsys):
     w = X.copy()
-    compiled = pb.jit(lambda x: use(x, w))
+    compiled = pb.jit(lambda x: print("tracing") or use(x, w))
     for _ in range(2):
         assert_allclose(compiled(X), use(X, w))
         w *= 10
+    assert capsys.readouterr().out.count("tracing") == traces
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.int32, complex, ">f8"])
+def test_captured_arrays_of_any_element_type(dtype):
+    w = np.arange(4).astype(dtype)
+    compiled = pb.jit(lambda x: x * w.real + abs(w).sum())
+    for _ in range(2):
+        assert_allclose(compiled(X), X * w.real + abs(w).sum())
+        w *= 10
+
+
+def test_what_a_library_assigns_into_a_captured_array_happens_at_each_call():
+    ours, plain = np.arange(4.0), np.arange(4.0)
+    compiled = pb.jit(lambda: np.random.default_rng(1).shuffle(ours))
+    for _ in range(3):
+        compiled()
+        np.random.default_rng(1).shuffle(plain)
+        assert_array_equal(ours, plain)
+
+
+def test_arrays_that_escape_are_plain_and_keep_their_views():
+    kept = {}
+
+    def f(x):
+        kept["grid"] = np.zeros((2, 2))
+        kept["row"] = kept["grid"][1]
+        return x
+
+    pb.jit(f)(1.0)
+    kept["row"][0] = 3
+    assert type(kept["grid"]) is np.ndarray
+    assert kept["grid"].tolist() == [[0, 0], [3, 0]]

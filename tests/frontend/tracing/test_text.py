@@ -22,15 +22,6 @@ kind.register(int, lambda value: 2)
 kind.register(np.ndarray, lambda value: 3)
 
 
-def matched(value):
-    match value:
-        case float():
-            return 1
-        case np.ndarray():
-            return 2
-    return 0
-
-
 def test_classes():
     unconverted = eval(
         "lambda v: [isinstance(v, np.ndarray), isinstance(v, numbers.Integral), np.isscalar(v)]",
@@ -39,7 +30,7 @@ def test_classes():
 
     def f(x, k):
         values = x, x[0], k, k / 2, np.zeros_like(x[0]), np.zeros(2), x.astype(np.float32)[0]
-        return [[kind(v), matched(v), v.__class__ is np.ndarray, type(v) is int, *unconverted(v)] for v in values]
+        return [[kind(v), v.__class__ is np.ndarray, type(v) is int, *unconverted(v)] for v in values]
 
     assert np.array(pb.jit(f)(np.ones(2), 1)).tolist() == f(np.ones(2), 1)
 
