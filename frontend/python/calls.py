@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
+import math
 import weakref
 from abc import ABCMeta
 from collections.abc import Callable
 from contextlib import nullcontext
-from types import CellType, CodeType, FunctionType, MethodType
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType
 from typing import Any, TypeGuard
 
 from ..tracing import outside, rows
 from ..tracing.arrays import any_traced, held
 from ..tracing.origins import WRITTEN_IN_PYTHON, Origin, origin_of
 from ..tracing.trace import is_tracing
-from ..tracing.tracer import FUNCTIONS, NeedsValue
+from ..tracing.tracer import FUNCTIONS, NUMBERS, NeedsValue
 from .effects import context, new, refuse
 from .idioms import ALWAYS, IDIOMS
 from .installed import blaming, is_foreign, needs_conversion
 from .libraries import call_library
+from .methods import is_written_out
 from .reads import mark
 from .recursion import enter
 from .rewrite import rewrite
@@ -27,6 +30,9 @@ from .syntax import SUPPORT, Unconvertible
 
 _TREE = f"{__name__.rsplit('.', 2)[0]}.tracing.tree"
 _TAKE_FUNCTIONS = {map, filter, functools.reduce}
+_DISPATCHING = functools.singledispatch(abs).__code__  # pyright: ignore[reportAttributeAccessIssue]
+_ON_NUMBERS = {abs, bool, divmod, float, int, range, round, str, *filter(callable, vars(math).values())}
+"""These are simply called, if their arguments are Python's numbers."""
 _CONVERTED: weakref.WeakKeyDictionary[CodeType, dict[str, CodeType | str]] = weakref.WeakKeyDictionary()
 
 
@@ -72,6 +78,8 @@ def callee(f: Any) -> Callable[..., Any]:
     if isinstance(f, MethodType) and (is_users(f.__func__) or isinstance(f.__func__, Wrapper)):
         return functools.partial(callee(f.__func__), f.__self__)
     if isinstance(f, FunctionType):
+        if f.__code__ is _DISPATCHING:
+            return functools.partial(_dispatch, f)
         function = f
     elif not isinstance(f, type):
         method = outside.member(type(f), "__call__")
@@ -91,9 +99,10 @@ def converted(f: Any) -> Callable[..., Any]:
 
 def _converted(f: FunctionType | type) -> Callable[..., Any]:
     if isinstance(f, type):
-        return functools.partial(_call_library if isinstance(_conversion(f.__init__), str) else _construct, f)
+        is_converted = not isinstance(_conversion(f.__init__), str) or _ends_in_converted_code(f)
+        return functools.partial(_construct if is_converted else _call_library, f)
     if SUPPORT in f.__code__.co_freevars:
-        outside.entered(f) if outside.is_older(f) else None
+        outside.entered(f)
         return functools.partial(enter, f, f)
     if isinstance(code := _conversion(f), str):
         return functools.partial(_call_unconverted, f, code)
@@ -110,8 +119,27 @@ def _call_installed(f: FunctionType | type, function: FunctionType, /, *args: An
 
 def _construct(cls: type, /, *args: Any, **kwargs: Any) -> Any:
     instance = new(object.__new__(cls))
-    callee(cls.__init__)(instance, *args, **kwargs)
+    if not _ends_in_converted_code(cls):
+        callee(cls.__init__)(instance, *args, **kwargs)
+        return instance
+    vars(instance)["__post_init__"] = functools.partial(callee(outside.member(cls, "__post_init__")), instance)
+    cls.__init__(instance, *args, **kwargs)
+    del vars(instance)["__post_init__"]
     return instance
+
+
+def _ends_in_converted_code(cls: type) -> bool:
+    """Whether it is a dataclass whose constructor only stores its arguments, and then calls `__post_init__`."""
+    is_generated = dataclasses.is_dataclass(cls) and cls.__init__.__code__.co_filename == "<string>"
+    if not (is_generated and cls.__dictoffset__ and is_users(outside.member(cls, "__post_init__"))):
+        return False
+    factories = (field.default_factory for field in dataclasses.fields(cls))  # pyright: ignore[reportArgumentType]
+    return not is_written_out(cls.__setattr__) and all(f in (dataclasses.MISSING, list, dict, set) for f in factories)
+
+
+def _dispatch(f: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Calls a `functools.singledispatch` function."""
+    return callee(f.dispatch(IDIOMS[type](held(args[0]))))(*args, **kwargs) if args else f(**kwargs)
 
 
 def is_users(f: Any) -> TypeGuard[FunctionType]:
@@ -136,6 +164,13 @@ def _call_unconverted(f: FunctionType, reason: str, /, *args: Any, **kwargs: Any
 
 
 def _call_library(f: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if (
+        type(f) in (BuiltinFunctionType, type)
+        and f in _ON_NUMBERS
+        and not kwargs
+        and NUMBERS.keys() >= {*map(type, args)}
+    ):
+        return f(*args)
     from .intercepts import intercept  # which runs loops, whose bodies call this
 
     return intercept(_call_as_it_is, f, *args, **kwargs)

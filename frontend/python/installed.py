@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from ...dialects.core.errors import BadType, Error, Unsupported, named
+from ...dialects.core.errors import BadType, BadValue, Error, Unsupported, named
 from ..tracing.arrays import held
+from ..tracing.location import public_name
 from ..tracing.origins import Origin, origin_of
 from ..tracing.outside.values import are_constants, attributes, container_type, own_attribute, parts_of
 from ..tracing.trace import here
@@ -59,10 +60,12 @@ def blaming(f: Any) -> Iterator[None]:
     except (NeedsValue, Unsupported) as error:
         error.message = f"{error.message.partition('; ')[0]}; {_advice(f)}"
         raise
-    except (TypeError, ValueError, AttributeError) as error:
-        if isinstance(error, Error) or not ("Tracer" in str(error) or isinstance(error.__cause__, NeedsValue)):
+    except (TypeError, ValueError, AttributeError, SystemError) as error:
+        is_deliberate = isinstance(error, Error) or "_raised_at" in vars(error) or context().handlers
+        if is_deliberate and (isinstance(error, Error) or "Tracer" not in str(error)):
             raise
-        raise BadType(f"it cannot take a traced value ({error}); {_advice(f)}").at(named(here(), _name(f))) from error
+        kind = BadValue if isinstance(error, ValueError) else BadType
+        raise kind(f"on traced values, it fails ({error}); {_advice(f)}").at(named(here(), _name(f))) from error
 
 
 def is_foreign(f: Any) -> bool:
@@ -73,7 +76,7 @@ def is_foreign(f: Any) -> bool:
 
 def _name(f: Any) -> str:
     name = getattr(f, "__qualname__", None) or getattr(f, "__name__", type(f).__name__)
-    return ".".join(filter(None, [getattr(f, "__module__", None), name]))
+    return public_name(getattr(f, "__module__", None), name)
 
 
 def _advice(f: Any) -> str:

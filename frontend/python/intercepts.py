@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..tracing import rows, tree
+from ..tracing.outside.values import is_instance_of_users
 from ..tracing.trace import current
 from ..tracing.tracer import FUNCTIONS, Tracer, as_tracer, dispatch
 from . import assignment
@@ -74,6 +75,8 @@ def _own_version(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Calla
     if not args or owner is not None:
         return None
     first = args[0]
+    if (f is getattr or f is hasattr) and is_instance_of_users(first):
+        return functools.partial(_optional_attribute, f, *args)
     if (
         is_among(f, _ASK_THE_OBJECT)
         and (len(args) == 1 or f is not next)
@@ -85,6 +88,14 @@ def _own_version(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Calla
     if rows.has_rows(first) and is_among(f, _ON_ROWS):
         return functools.partial(_ON_ROWS[f], first, *args[1:], **kwargs)
     return None
+
+
+def _optional_attribute(f: Any, owner: object, name: str, default: object = False) -> object:
+    try:
+        found = attribute(owner, name)
+    except AttributeError:
+        return default
+    return found if f is getattr else True
 
 
 def _is_for_a_loop(f: Any, items: Any) -> bool:

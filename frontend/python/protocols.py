@@ -9,15 +9,16 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Callable
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from ...dialects.core.errors import Error
 from ...dialects.core.types import BOOL
 from ..tracing import outside, rows
 from ..tracing.arrays import held
-from ..tracing.outside.values import MISSING, lookup, own_attribute
+from ..tracing.outside.values import MISSING, is_instance_of_users, lookup, own_attribute
 from ..tracing.sharing import is_same
 from ..tracing.text import Placeholder, refuse_use
 from ..tracing.trace import current
@@ -50,14 +51,18 @@ def attribute(owner: Any, name: str) -> Any:
     found = lookup(type(owner), name)
     if type(found) is property and is_users(found.fget) and member(owner, "__getattr__") is None:
         return callee(member(owner, name).fget)(owner)
-    if context().what and not isinstance(owner, Tracer | ModuleType) and (compute := _computation(owner, name, found)):
+    is_users_own = type(owner) is super or is_instance_of_users(owner)
+    may_compute = not isinstance(owner, Tracer | ModuleType) and (is_users_own or context().what)
+    if may_compute and (compute := _computation(owner, name, found)):
         return compute()
     return held(outside.attribute(held(owner), name))
 
 
 def _computation(owner: Any, name: str, found: Any) -> Callable[[], Any] | None:
-    """The user's code that an attribute runs. Traced control flow must see its effects."""
-    if special(owner, "__getattribute__"):
+    """The user's code that an attribute runs, converted, so that its reads and its effects are seen."""
+    if isinstance(type(owner).__getattribute__, FunctionType):
+        if not context().what:
+            return None
         refuse(f"look into a {type(owner).__name__}, which has a __getattribute__,", "read its attributes beforehand")
     if isinstance(owner, super):
         bases = (instance := owner.__self__).__class__.__mro__  # pyright: ignore[reportAttributeAccessIssue]
@@ -65,15 +70,26 @@ def _computation(owner: Any, name: str, found: Any) -> Callable[[], Any] | None:
         found, owner = next((names[name] for names in inherited if name in names), None), instance
     is_own = own_attribute(owner, name) is not MISSING
     if isinstance(found, property) and is_written_out(found.fget):
-        return functools.partial(callee(found.fget), owner)
+        member(owner, name)
+        return functools.partial(_property, found.fget, owner, name)
     if (getter := special(found, "__get__")) and (hasattr(found, "__set__") or not is_own):
+        member(owner, name)
         return functools.partial(getter, owner, type(owner))
     if isinstance(found, functools.cached_property) and not is_own and current().tentative:
         changed(owner)
     if found is MISSING and not is_own and (fallback := special(owner, "__getattr__")):
-        outside.used(getattr(owner, "__dict__", None))
+        outside.lacks(owner, name)
         return functools.partial(fallback, name)
     return None
+
+
+def _property(getter: Callable[[Any], Any], owner: Any, name: str) -> Any:
+    try:
+        return callee(getter)(owner)
+    except AttributeError as error:
+        if isinstance(error, Error) or not (fallback := special(owner, "__getattr__")):
+            raise
+        return fallback(name)
 
 
 def subscript(container: Any, index: Any) -> Any:

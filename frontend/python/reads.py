@@ -7,8 +7,11 @@ Every other use may depend on all that it holds.
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable
+from typing import Any
 
-from .syntax import Definition, at, bound_names, call, load, own_nodes, thunk
+from ..tracing import outside
+from .syntax import Definition, at, bound_names, call, own_nodes, thunk
 
 _IS_OUTER, _USE = "is_outer", "use"
 """The marks that `mark` leaves on nodes for `watched`."""
@@ -16,48 +19,41 @@ _IS_OUTER, _USE = "is_outer", "use"
 
 def mark(definition: Definition, owner: str) -> None:
     """Marks a definition's reads. It mangles private attributes as Python does in the class `owner`."""
-    _mark_function(definition, set())
+    _mark_function(definition)
     for node in ast.walk(definition) if owner.strip("_") else ():
         if isinstance(node, ast.Attribute) and node.attr.startswith("__") and not node.attr.endswith("__"):
             node.attr = f"_{owner.lstrip('_')}{node.attr}"
 
 
-def watched(original: ast.AST, rewritten: ast.expr) -> ast.expr:
-    """The rewritten form of an expression, with the calls that its marks ask for."""
+def before_class(mention: Callable[[], object]) -> dict[str, object]:
+    """Stands among the keywords of a class, and adds none."""
+    outside.inspected(mention)
+    return {}
+
+
+def watched(original: ast.AST, rewritten: Any) -> Any:
+    """The rewritten form of a node, with the calls that its marks ask for."""
+    if isinstance(rewritten, ast.ClassDef):
+        return _watched_class(rewritten)
     if isinstance(original, ast.Name) and getattr(original, _IS_OUTER, False):
         rewritten = call("variable", thunk(ast.Name(original.id, ast.Load())))
     return call(use, rewritten) if (use := getattr(original, _USE, "")) else rewritten
 
 
-def _mark_function(function: Definition, enclosing: set[str]) -> None:
+def _mark_function(function: Definition) -> None:
     body = function.body if isinstance(function, ast.FunctionDef) else [function.body]
     parameters = {node.arg for node in ast.iter_child_nodes(function.args) if isinstance(node, ast.arg)}
-    declared = {name for node in own_nodes(body) if isinstance(node, ast.Global) for name in node.names}
-    shared = {name for node in own_nodes(body) if isinstance(node, ast.Nonlocal) for name in node.names}
-    own = (enclosing | ((bound_names(body) | parameters) - shared)) - declared
-    if declared or shared:
-        _Updates(declared | shared).generic_visit(function)
-    for node in function.body if isinstance(function, ast.FunctionDef) else body:
+    declarations = (node for node in own_nodes(body) if isinstance(node, ast.Global | ast.Nonlocal))
+    own = (bound_names(body) | parameters).difference(*(declaration.names for declaration in declarations))
+    for node in body:
         _mark(node, function, own)
-
-
-class _Updates(ast.NodeTransformer):
-    """Puts `x = x` before each `x += y` of an outer variable, which has no node for the read."""
-
-    def __init__(self, outer: set[str]) -> None:
-        self._outer = outer
-
-    def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt | list[ast.stmt]:
-        if not (isinstance(node.target, ast.Name) and node.target.id in self._outer):
-            return node
-        return [at(ast.Assign([ast.Name(node.target.id, ast.Store())], load(node.target.id)), node), node]
 
 
 def _mark(node: ast.AST, parent: ast.AST, own: set[str]) -> None:
     if isinstance(node, ast.FunctionDef | ast.Lambda):
-        for outer in filter(None, (*node.args.defaults, *node.args.kw_defaults, *getattr(node, "decorator_list", ()))):
+        for outer in _head(node):
             _mark(outer, node, own)
-        return _mark_function(node, own)
+        return _mark_function(node)
     if isinstance(node, ast.Tuple) and _use(node, parent) == "inspected":
         setattr(node, _USE, "inspected")
     if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Load):
@@ -66,6 +62,23 @@ def _mark(node: ast.AST, parent: ast.AST, own: set[str]) -> None:
     own = own.union(*(bound_names([loop.target]) for loop in getattr(node, "generators", ())))
     for child in ast.iter_child_nodes(node):
         _mark(child, node, own)
+
+
+def _head(function: Definition) -> list[ast.expr]:
+    """What is computed where the function is defined."""
+    arguments = function.args
+    return list(filter(None, (*arguments.defaults, *arguments.kw_defaults, *getattr(function, "decorator_list", ()))))
+
+
+def _watched_class(node: ast.ClassDef) -> ast.ClassDef:
+    """A class's body runs as it is, so all that it mentions is inspected. Its methods are converted when called."""
+    parts = list(own_nodes([*node.bases, *node.keywords, *node.decorator_list, *node.body]))
+    heads = (outer for part in parts if isinstance(part, ast.FunctionDef | ast.Lambda) for outer in _head(part))
+    everything = (*parts, *own_nodes(heads))
+    loads = (x for x in everything if isinstance(x, ast.Name | ast.Attribute) and isinstance(x.ctx, ast.Load))
+    mention = thunk(ast.Tuple(list(loads), ast.Load()))
+    node.keywords.append(at(ast.keyword(None, call("before_class", mention)), node))
+    return node
 
 
 def _use(node: ast.expr, parent: ast.AST) -> str:
@@ -81,6 +94,10 @@ def _use(node: ast.expr, parent: ast.AST) -> str:
             return ""
         case ast.Compare(ops=[ast.Is() | ast.IsNot()]):
             return "compared"
+        case ast.If(test=test) | ast.IfExp(test=test) | ast.While(test=test) | ast.UnaryOp(ast.Not(), test) if (
+            node is test
+        ):
+            return "tested"
         case ast.Assign(targets=[_]) | ast.For() | ast.Starred() | ast.keyword() | ast.comprehension():
             return "unpacked"
         case ast.FormattedValue() | ast.Match() | ast.BinOp(ast.Constant(str()), ast.Mod()):

@@ -73,6 +73,8 @@ class _Statements(Expressions):
             inner = node
         inner.args.defaults = [self.visit(default) for default in inner.args.defaults]
         inner.args.kw_defaults = [default and self.visit(default) for default in inner.args.kw_defaults]
+        if isinstance(inner, ast.FunctionDef):
+            inner.decorator_list = [self.visit(decorator) for decorator in inner.decorator_list]
         return inner
 
     def function_body(self, node: ast.FunctionDef) -> list[ast.stmt]:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType
 
+from ..tracing.outside.inspection import CONVERTED_NAME
 from .syntax import SUPPORT, Definition, Unconvertible
 
 _FUTURE = __future__.annotations.compiler_flag
@@ -99,10 +100,10 @@ def code_of(node: Definition, owner: str, original: CodeType) -> CodeType:
     module = ast.parse("\n".join([*lines, " " * (1 + bool(owner)) + "pass"]))
     holder = next(n for n in ast.walk(module) if isinstance(getattr(n, "body", [None])[-1], ast.Pass))
     if isinstance(node, ast.FunctionDef):
-        node.name, node.decorator_list, node.returns = "_pb_function", [], None  # its name stays what it was outside
+        node.name, node.decorator_list, node.returns = CONVERTED_NAME, [], None  # its name stays what it was outside
     node.args.defaults, node.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
     holder.body = [node if isinstance(node, ast.FunctionDef) else ast.copy_location(ast.Expr(node), node)]  # pyright: ignore[reportAttributeAccessIssue]
     with warnings.catch_warnings(action="ignore"):
         compiled = compile(module, original.co_filename, "exec", original.co_flags & _FUTURE, dont_inherit=True)
-    code = next(code for code in _nested(compiled) if code.co_name in ("_pb_function", "<lambda>"))
+    code = next(code for code in _nested(compiled) if code.co_name in (CONVERTED_NAME, "<lambda>"))
     return code.replace(co_name=original.co_name, co_qualname=original.co_qualname)

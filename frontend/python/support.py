@@ -3,7 +3,7 @@
 # ruff: noqa: F401
 import numpy as np
 
-from ..tracing.outside import compared, inspected, unpacked, used, variable
+from ..tracing.outside import compared, inspected, tested, unpacked, used, variable
 from ..tracing.text import formatted
 from .assignment import AttributeOf, ItemOf, augment, in_place, operate
 from .branches import BREAK, CONTINUE, and_, branch, choose, not_, or_, result, returns, then, truth
@@ -15,6 +15,7 @@ from .iteration import consumed, destructured, matched, shown
 from .loops import after_loop, for_, while_
 from .places import Variables, assigns_global, assigns_nonlocal, defined, shares
 from .protocols import attribute, chain, compare, subscript, unary
+from .reads import before_class
 from .sequences import iterating
 
 index = np.s_

@@ -22,8 +22,13 @@ def here() -> LocationAttr:
     line = position(frame.f_code.co_filename, frame.f_lineno)
     if innermost is None or outermost is None or frame is innermost:
         return line
-    function = f"{outermost.f_globals.get('__name__')}.{outermost.f_code.co_qualname}"
+    function = public_name(outermost.f_globals.get("__name__"), outermost.f_code.co_qualname)
     return named(line, f"{function} (at {innermost.f_code.co_filename}:{innermost.f_lineno})")
+
+
+def public_name(module: str | None, name: str) -> str:
+    """As its users know a library's function, without the private modules that it is defined in."""
+    return ".".join([*(part for part in (module or "").split(".") if part and not part.startswith("_")), name])
 
 
 def file_and_line(location: LocationAttr) -> tuple[str, int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import keyword
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import CellType, FunctionType
 from typing import Any
 
@@ -12,9 +12,10 @@ import numpy as np
 
 from ....dialects.core.types import Array
 from ..generated import Generated
+from ..origins import WRITTEN_IN_PYTHON, origin_of
 from .inspection import fingerprint, has_one_guard, is_immutable
 from .record import Outer, Read, Record, Step
-from .values import MISSING, attributes, container_type, is_constant, lookup, same, same_items
+from .values import MISSING, attributes, container_type, is_constant, same, same_items
 
 Guard = Callable[[Any, Sequence[Any]], tuple[list[Array], list[Any]] | str]
 """Takes the function and the leaves of its arguments. Gives the captured arrays as they are now and the objects that
@@ -47,6 +48,7 @@ class _Writer:
     def __init__(self, record: Record) -> None:
         self.code, self._record = Generated("f", "leaves"), record
         self._names: dict[Outer | Read, str] = {}
+        self._members: dict[type, Mapping[str, Any]] = {}
 
     def name(self, outer: Outer) -> str:
         return self.code.constant(outer.value) if outer.is_pinned else self._names[outer]
@@ -70,18 +72,33 @@ class _Writer:
                 return code.constant(MISSING)
             case Step.ATTRIBUTE:
                 return f"getattr({owner}, {key!r}, {code.constant(MISSING)})"
-            case Step.MEMBER if isinstance(read.value, FunctionType | property):
-                return f"{owner}.{key}"
             case Step.MEMBER:
-                return code.call(lookup, owner, repr(key))
+                return self._member(read.owner.value, key)
+            case Step.OWN if type(read.owner.value).__dictoffset__:
+                return f"{owner}.__dict__.get({key!r}, {code.constant(MISSING)})"
+            case Step.OWN:
+                return code.constant(MISSING)
             case Step.CONTAINS:
                 return f"({code.constant(key)} in {owner})"
+            case Step.TRUTH:
+                return f"bool({owner})"
             case Step.LENGTH:
                 return f"len({owner})"
         cls, base = type(read.owner.value), container_type(read.owner.value)
         if issubclass(base, dict) and (cls is not dict or read.value is MISSING):
             return code.call(dict.get, owner, code.constant(key), code.constant(MISSING))
         return f"{owner}[{code.constant(key)}]" if cls is base else code.call(base.__getitem__, owner, repr(key))
+
+    def _member(self, cls: type, name: str) -> str:
+        """`lookup`, with its search written out."""
+        expression = self.code.constant(MISSING)
+        for base in reversed(cls.__mro__):
+            members = self.code.constant(self._members.setdefault(base, vars(base)))
+            if name in vars(base):
+                expression = f"{members}[{name!r}]"
+            elif origin_of(base) in WRITTEN_IN_PYTHON:
+                expression = f"({members}[{name!r}] if {name!r} in {members} else {expression})"
+        return expression
 
     def check_place(self, read: Read) -> None:
         code, value = self.code, read.value

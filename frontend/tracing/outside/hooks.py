@@ -20,8 +20,17 @@ from ..location import file_and_line
 from ..origins import WRITTEN_IN_PYTHON, Origin, origin_of
 from ..trace import ACTIVE, current, here
 from ..tracer import Tracer
-from .inspection import Inspection, ProtocolInspection, asked_by_python, enumerate_contents, open_instance, open_scope
-from .record import Outer, Record, Step
+from .inspection import (
+    CONVERTED_NAME,
+    LONGEST_ENUMERATED,
+    Inspection,
+    ProtocolInspection,
+    asked_by_python,
+    enumerate_contents,
+    open_instance,
+    open_scope,
+)
+from .record import Outer, Record, Step, is_number
 from .values import (
     BOUND_METHODS,
     MISSING,
@@ -65,8 +74,10 @@ def is_older(x: object) -> bool:
 
 
 def entered(f: FunctionType) -> None:
-    """Before a call of the converted form of a function that the trace has not made."""
+    """Before a call of the converted form of a function."""
     if (record := _record()) and id(f) not in record.entered:
+        if CONVERTED_NAME in f.__code__.co_qualname and not record.find(f):  # converted code has made it just now
+            return
         record.entered.add(id(f))
         open_scope(record, record.find(f) or record.pin(f))
 
@@ -120,6 +131,13 @@ def attribute(owner: Any, name: str) -> Any:
     return getattr(owner, name) if value is MISSING else value
 
 
+def lacks(owner: object, name: str) -> None:
+    """Before `__getattr__` is asked for an attribute that neither the object nor its class has."""
+    member(type(owner), name)
+    if (record := _record()) and (outer := record.find(owner)) and (Step.ATTRIBUTE, name) not in outer.stores:
+        record.see(outer, Step.OWN, name, MISSING)
+
+
 def _is_bound(value: Any, owner: object) -> bool:
     return isinstance(value, BOUND_METHODS) and value.__self__ is owner
 
@@ -160,12 +178,21 @@ def item(container: Any, key: Any) -> Any:
         elif value is MISSING and hasattr(type(container), "__missing__"):
             inspected(container)
         return container[key] if value is MISSING else value
-    if isinstance(key, slice) or outer.appended_from is not None:
-        return used(container)[key]
+    if outer.appended_from is not None:
+        if not isinstance(key, int) or not outer.appended_from - len(container) <= key < outer.appended_from:
+            return used(container)[key]
+        return container[key] if key < 0 else record.read(outer, Step.ITEM, key, container[key])
+    if isinstance(key, slice):
+        positions = range(length(container))[key]
+        if outer.stores or len(positions) > LONGEST_ENUMERATED:
+            return used(container)[key]
+        for index in positions:
+            record.see(outer, Step.ITEM, index, container[index])
+        return container[key]
     index = operator.index(key)
-    if not 0 <= index < len(container):
-        index += length(container) * (index < 0)
-    return record.read(outer, Step.ITEM, index, container[index]) if 0 <= index < len(container) else container[key]
+    if outer.stores or not -len(container) <= index < len(container):
+        index += length(container) * (-len(container) <= index < 0)
+    return record.read(outer, Step.ITEM, index, container[index])
 
 
 def _key(record: Record, key: Any) -> Any:
@@ -188,9 +215,22 @@ def contains(container: Any, key: Any) -> bool:
 def length(x: Any) -> int:
     """`len(x)`."""
     record = _record()
-    if record and (outer := record.find(x)) and type(x) is container_type(x) and not outer.is_changed:
-        return record.see(outer, Step.LENGTH, None, len(x))
-    return len(x if type(x) is container_type(x) and not (record and record.find(x)) else used(x))
+    outer, is_plain = record and record.find(x), type(x) is container_type(x)
+    if record and outer and is_plain and not (outer.is_overwritten or (outer.stores and type(x) is not list)):
+        record.see(outer, Step.LENGTH, None, len(x) if outer.appended_from is None else outer.appended_from)
+        return len(x)
+    return len(x if is_plain and not outer else used(x))
+
+
+def tested(x: T) -> T:
+    """Something of which only the truth matters."""
+    if type(x) not in _PLAIN_CONTAINERS or (record := _record()) is None:
+        return used(x)
+    if outer := record.find(x):
+        if outer.is_changed:
+            return used(x)
+        record.see(outer, Step.TRUTH, None, bool(x))
+    return x
 
 
 # Reading everything
@@ -315,7 +355,10 @@ def _store(record: Record, outer: Outer, step: Step, key: Any, old: Any) -> None
     if outer.is_overwritten or (step, key) in outer.stores:
         return
     # Traced control flow may leave the old value in place, and so reads it.
-    kept = used(record.read(outer, step, key, old)) if current().scope.journal is not None else old
+    if current().scope.journal is not None:
+        kept = used(record.read(outer, step, key, old))
+    else:  # a variable is told of before the value for it is computed, perhaps from the old one
+        kept = record.stand_in(record.place(outer, step, key, old)) if is_number(old) else old
     outer.stores[step, key] = old
     if kept is not old:
         (put_item if step is Step.ITEM else put_attribute)(outer.value, key, kept)

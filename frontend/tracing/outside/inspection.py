@@ -42,6 +42,8 @@ from .values import (
 
 SUPPORT = "_pb_"
 """The name under which converted code sees the module `support`."""
+CONVERTED_NAME = "_pb_function"
+"""Under which a converted function is compiled, and so part of the qualified names of the functions in it."""
 LONGEST_ENUMERATED = 32
 """A longer container of constants has one guard for all of them."""
 MOST_INSTALLED_FUNCTIONS = 200

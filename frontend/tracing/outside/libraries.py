@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from ....dialects.core.errors import Unsupported
-from ..arrays import concrete
+from ..arrays import any_traced, concrete
 from ..origins import Origin, is_pure, origin_of
 from ..trace import ACTIVE, current, here
 from ..tracer import Tracer, holds_tracer
@@ -83,7 +83,7 @@ def before_call(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[
         args, kwargs = _unpacked(args, kwargs)
     else:
         _call_unknown(record, f, owner, args, kwargs)
-        if hasattr(type(f), "cache_info"):
+        if hasattr(type(f), "cache_info") and record.find(f) and not any_traced(args, kwargs):
             return functools.partial(_remembered, f), args, kwargs
     return f, args, kwargs
 
@@ -155,7 +155,6 @@ def _call_unknown(record: Record, f: Any, owner: Any, args: tuple[Any, ...], kwa
 def _remembered(f: Function, /, *args: Any, **kwargs: Any) -> Any:
     """A cache keeps its results, which so are from outside even if they are made now. It must keep no tracer."""
     trace, (args, kwargs) = current(), concrete((args, kwargs))
-    hash((args, *kwargs.values()))  # which refuses what is traced
     token = ACTIVE.set(None)
     try:
         with trace.births.at(None):  # pyright: ignore[reportArgumentType]

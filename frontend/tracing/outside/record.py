@@ -32,9 +32,12 @@ class Step(Enum):
     ATTRIBUTE = auto()
     MEMBER = auto()
     """Of a class, as it lies there."""
+    OWN = auto()
+    """Of an instance, as it lies there."""
     ITEM = auto()
     CONTAINS = auto()
     LENGTH = auto()
+    TRUTH = auto()
 
 
 @dataclass(eq=False)
@@ -138,7 +141,7 @@ def is_number(x: object) -> bool:
 
 
 def _label(owner: Outer | None, step: Step, key: Any) -> str:
-    if owner is None or key in ("cell_contents", "__func__") or step in (Step.LENGTH, Step.CONTAINS):
+    if owner is None or key in ("cell_contents", "__func__") or step in (Step.LENGTH, Step.TRUTH, Step.CONTAINS):
         return owner.label if owner else ""
     if key == "__self__":
         return "self"
@@ -204,7 +207,7 @@ class Record:
         """The place of `value`, which is looked at only if the place is new."""
         if owner and (known := owner.reads.get((step, key))):
             return known
-        read = Read(owner, step, key, value, (*(owner.path if owner else ()), key), _label(owner, step, key))
+        read = Read(owner, step, key, value, (*(owner.path if owner else ()), step, key), _label(owner, step, key))
         self.reads.append(read)
         if owner:
             owner.reads[step, key] = read
@@ -227,20 +230,21 @@ class Record:
         if (step, key) in owner.stores:  # which is told beforehand, and so may still be to come
             return self.see(owner, step, key, value) if value is owner.stores[step, key] else value
         read = self.place(owner, step, key, value)
-        if read.stand_in is None and self.may_stand_in(read):
-            read.stand_in = self._stand_in(read)
-        if read.stand_in is not None and same(read.value, value):
-            return read.stand_in
+        if same(read.value, value) and (stand_in := self.stand_in(read)) is not read.value:
+            return stand_in
         read.is_seen = True
         return value
 
-    def may_stand_in(self, read: Read) -> bool:
-        return self.numbers is not None and is_number(read.value) and self.numbers.varies(read)
+    def stand_in(self, read: Read) -> Any:
+        """The argument for a number that keeps changing, and otherwise the value itself."""
+        if read.stand_in is None and self.numbers and is_number(read.value) and self.numbers.varies(read):
+            self.numbers.stood_in.add(read.path)
+            read.stand_in = self._argument_for(read)
+        return read.value if read.stand_in is None else read.stand_in
 
-    def _stand_in(self, read: Read) -> Tracer:
+    def _argument_for(self, read: Read) -> Tracer:
         trace, box = current(), np.array(read.value)
         self.boxes[id(box)] = box, read
-        self.numbers.stood_in.add(read.path)  # pyright: ignore[reportOptionalMemberAccess]
         scope, trace.scope = trace.scope, trace.outermost  # it outlives the branch that reads it first
         try:
             return Tracer(trace.builder.wrap(trace.capture(box).argument), weak=not isinstance(read.value, np.generic))

@@ -26,6 +26,8 @@ class State:
         self.log, self.table, self.seen = [], {"a": 1.0, "b": 2.0}, set()
         self.recent, self.groups = collections.deque(maxlen=2), collections.defaultdict(list)
 
+    doubled = property(None, lambda self, x: setattr(self, "total", self.total + 2 * x))
+
     @contextlib.contextmanager
     def counted(self):
         yield
@@ -83,6 +85,24 @@ def a_new_object(s, x):
     s.inner.w, s.inner.layer = s.w + x, Layer(s.w * x)
 
 
+@change(2)
+def in_long_loops_and_branches(s, x):
+    for i in range(40):
+        s.w = s.w * 0.9 + x
+        s.log.append(s.w[0] * i)
+        if x > 2:
+            s.total += x
+
+
+@change(2)
+def by_a_property_and_a_cache_of_its_own(s, x):
+    @functools.cache
+    def power(n):
+        return x if n == 1 else power(n - 1) * x
+
+    s.doubled = power(3)
+
+
 @change(8)
 def by_a_context_manager(s, x):
     with s.counted():
@@ -132,8 +152,9 @@ def test_an_optimiser_whose_state_is_captured(monkeypatch):
     assert len(traces) <= 3
 
 
-def test_globals_and_closures():
+def test_globals_and_closures(monkeypatch):
     global CALLS
+    traces = count_traces(monkeypatch)
     total = CALLS = 0
 
     @pb.jit
@@ -146,6 +167,7 @@ def test_globals_and_closures():
     for _ in range(12):
         f(2.0)
     assert_alike((CALLS, total), (12, 24.0))
+    assert len(traces) <= 3
 
 
 def test_containers_among_the_arguments():

@@ -154,7 +154,7 @@ def length_order_and_membership():
 @world
 def single_items():
     rows, options = [[1.0], [2.0]], {}
-    yield lambda x: x * rows[-1][0] + options.get("bias", 0.0) + len(rows)
+    yield lambda x: x * rows[-1][0] + options.get("bias", 0.0) + rows[1:][0][0] + (2 if options else 1)
     yield
     for change in (lambda: rows.append([7.0]), lambda: rows[2].insert(0, 9.0), lambda: options.update(bias=1.0)):
         change()
@@ -239,6 +239,39 @@ def generators_and_special_methods():
     yield
     settings.k = 2.0
     yield
+
+
+@world
+def definitions_inside_the_function():
+    k, settings = 1.0, Box(a=1.0, b=1.0, c=1.0)
+
+    def f(x):
+        @dataclasses.dataclass
+        class Local:
+            w: float
+            gain = k * settings.a
+
+            def __post_init__(self):
+                self.v = self.w * settings.b if self.w > 0 else self.w
+
+        return Local(x).v * Local.gain + (lambda c=settings.c: c)()
+
+    yield f
+    yield
+    k = 2.0
+    yield
+    for name in "abc":
+        setattr(settings, name, 3.0)
+        yield
+
+
+@world
+def dispatch_on_a_type():
+    k, scaled = 1.0, functools.singledispatch(lambda x: 0)
+    scaled.register(float, lambda x: x * k if x > 0 else x)
+    yield lambda x: scaled(x)
+    for k in (1.0, 2.0):  # noqa: B007
+        yield
 
 
 @world
@@ -357,6 +390,18 @@ def test_new_arrays_and_floats_need_no_new_trace(monkeypatch):
         model.log.append(step)
         assert_allclose(f(1.0), [1, 1])
     assert len(traces) == 2
+
+
+def test_the_rest_of_a_list_does_not_matter(monkeypatch):
+    traces, history = count_traces(monkeypatch), [np.ones(1)]
+
+    @pb.jit
+    def f(x):
+        history.append(history[-1] * x if history else x)
+        return history[-1] + history[0]
+
+    assert_allclose([f(2.0) for _ in range(4)], [[3], [5], [9], [17]])
+    assert len(traces) == 1
 
 
 def test_instances_that_are_alike_share_a_trace(monkeypatch):
