@@ -393,7 +393,7 @@ def test_new_arrays_and_floats_need_no_new_trace(monkeypatch):
 
 
 def test_the_rest_of_a_list_does_not_matter(monkeypatch):
-    traces, history = count_traces(monkeypatch), [np.ones(1)]
+    traces, history = count_traces(monkeypatch), [np.ones(1), np.ones(1)]
 
     @pb.jit
     def f(x):
