@@ -8,7 +8,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from xdsl import ir
@@ -20,6 +20,7 @@ from ...dialects.core.errors import BadType, TooDeep, Unsupported
 from ..tracing import rows, tree
 from ..tracing.arrays import held
 from ..tracing.forms import Form, Mismatch
+from ..tracing.threaded import Threaded
 from ..tracing.trace import builder, current, here
 from ..tracing.tracer import Tracer, is_traced
 from .branches import Pending
@@ -41,13 +42,21 @@ class _Definition:
     is_called: bool = False
     may_return_an_argument: bool = False
     body: ir.Region | None = None
+    arrays: Threaded = field(default_factory=Threaded)
+
+    @property
+    def type(self) -> FunctionType:
+        gives = self.gives.types if self.gives else []
+        return FunctionType.from_lists([*self.takes.types, *self.arrays.takes], [*gives, *self.arrays.gives])
 
     def call(self, arguments: Form) -> Any:
         self.is_called = True
+        self.arrays.note(self.takes, arguments)
         if self.gives is None:
             raise Pending(self)
-        type = FunctionType.from_lists(self.takes.types, self.gives.types)
-        result = self.gives.build(graph.call(builder(), self.name, type, self.takes.values(arguments)))
+        values = graph.call(builder(), self.name, self.type, [*self.takes.values(arguments), *self.arrays.operands()])
+        self.arrays.store(self.takes, arguments, values[len(self.gives.types) :])
+        result = self.gives.build(values)
         given = [x.memory.overlapping() for x in _arrays([leaf.item for leaf in arguments.leaves])]
         for array in _arrays(tree.leaves(result)) if self.may_return_an_argument else ():
             array.memory.may_overlap(set().union(*given))
@@ -98,7 +107,7 @@ def enter(f: Callable[..., Any], converted: Callable[..., Any], /, *args: Any, *
             except Mismatch:
                 continue
             is_defined = definition and takes is definition.takes
-            return (definition if definition and is_defined else _define(f, converted, takes)).call(given)
+            return (definition if definition and is_defined else _define(f, converted, takes, given)).call(given)
     site = Site.at(f.__code__)
     stack[0].calls += 1
     if _is_due(stack, (args, kwargs)) and (rolled := site.try_to_roll(lambda: [_roll(f, converted, (args, kwargs))])):
@@ -125,7 +134,7 @@ def _is_due(stack: list[_Activation], arguments: Arguments) -> bool:
 def _roll(f: Callable[..., Any], converted: Callable[..., Any], arguments: Arguments) -> Any:
     given = Form.of(arguments)
     takes = Form.of(current().part(_Stacks)[f][-1].arguments).merge(given)
-    definition = _define(f, converted, takes, given)
+    definition = _define(f, converted, takes, given, is_by_choice=True)
     assert definition.gives and definition.body
     used = (x for op in definition.body.walk() for x in op.operands if not definition.body.is_ancestor(x.owner))
     if not any(is_traced(held(leaf.item)) for leaf in given.leaves) and all(map(depends_on_no_argument, used)):
@@ -136,17 +145,21 @@ def _roll(f: Callable[..., Any], converted: Callable[..., Any], arguments: Argum
 
 
 def _define(
-    f: Callable[..., Any], converted: Callable[..., Any], takes: Form, first: Form | None = None
+    f: Callable[..., Any], converted: Callable[..., Any], takes: Form, first: Form, is_by_choice: bool = False
 ) -> _Definition:
-    """The `first` arguments are given for a recursion that Python could have run."""
+    """`first` has the arguments of the first call. It `is_by_choice` if Python could have run the recursion."""
     trace = current()
     definition = _Definition(trace.symbol(f.__name__), takes)
+    definition.arrays.note(takes, first)
     while True:
-        block, definition.is_called, assumed = ir.Block(arg_types=takes.types), False, definition.gives
+        block, definition.is_called = ir.Block(arg_types=definition.type.inputs.data), False
+        assumed, threaded = definition.gives, definition.arrays.size
         with trace.builder.inside(block) as values, traced(f"the recursive function {f.__name__}", may_assign=False):
-            if first:
+            if is_by_choice:
                 note_pythons(x for x, given in zip(values, takes.values(first)) if depends_on_no_argument(given.ssa))
-            args, kwargs = takes.build(values, "an argument of a recursive function")
+            tracers = takes.tracers(values)
+            definition.arrays.enter(tracers, values[len(takes.types) :])
+            args, kwargs = takes.fill(tracers)
             try:
                 with trace.part(_Stacks).holding(f, (args, kwargs), definition):
                     returned = rows.plain(converted(*args, **kwargs))
@@ -161,11 +174,12 @@ def _define(
             parameters = {x.memory.root for x in _arrays(tree.leaves((args, kwargs)))}
             if any(x.memory.overlapping() & parameters for x in _arrays(tree.leaves(returned))):
                 definition.may_return_an_argument = True
-            if gives is assumed or not definition.is_called:
-                builder().insert(func.ReturnOp(*(value.ssa for value in gives.values(result))))
+            assigned = definition.arrays.leave()
+            if (gives is assumed or not definition.is_called) and definition.arrays.size == threaded:
+                builder().insert(func.ReturnOp(*(value.ssa for value in (*gives.values(result), *assigned))))
                 break
     definition.body = ir.Region(block)
-    function = func.FuncOp(definition.name, (takes.types, gives.types), definition.body, "private")
+    function = func.FuncOp(definition.name, definition.type, definition.body, "private")
     function.location = here()
     trace.declarations.append(function)
     return definition

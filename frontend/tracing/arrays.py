@@ -190,7 +190,7 @@ _ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rsh
 _OTHERS = "divmod rdivmod lt le gt ge eq ne neg pos abs invert"
 for _name in [*(side + name for name in _ARITHMETIC.split() for side in ("", "r", "i")), *_OTHERS.split()]:
     _while_known(f"__{_name}__", functools.partial(_by_numpy, f"__{_name}__"))
-for _name in ("reshape", "transpose", "flatten", "item"):
+for _name in ("reshape", "transpose", "flatten", "item", "tolist"):
     _while_known(_name, functools.partial(_by_numpy, _name))
 for _function in (bool, int, float, complex, operator.index, hash, round, format, str, repr, operator.contains):
     _while_known(f"__{_function.__name__}__", functools.partial(_on_contents, _function))

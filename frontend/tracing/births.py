@@ -11,6 +11,7 @@ import contextlib
 import ctypes
 from collections.abc import Iterator
 from ctypes import PYFUNCTYPE, c_char_p, c_int, c_void_p, py_object
+from types import NoneType
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -54,6 +55,11 @@ def owner(array: Array) -> Array:
     while (link := link.obj if isinstance(link, memoryview) else getattr(link, "base", None)) is not None:
         array = link if isinstance(link, np.ndarray) else array
     return array
+
+
+def is_over_a_pointer(array: Array) -> bool:
+    """Whether compiled code has wrapped memory of its own in it."""
+    return not array.flags.owndata and isinstance(array.base, NoneType | type(_multiarray_umath._ARRAY_API))
 
 
 class Births(Generic[Place]):

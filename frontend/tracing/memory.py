@@ -20,7 +20,7 @@ from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadValue, Unsupported
 from ...dialects.core.types import Array, element_type
 from ...dialects.core.value import Val
-from .births import address, owner
+from .births import address, is_over_a_pointer, owner
 from .strides import selection
 from .trace import Capture, Scope, builder, current, here
 
@@ -393,7 +393,7 @@ def memory_of(array: Array, near: Iterable[Memory] = ()) -> Memory:
     if not whole.flags.owndata:
         whole = _lender(whole)
     birthplace = trace.births.place_of(whole)
-    if not whole.flags.owndata and whole.base is None and arrays.calls_in_progress:
+    if arrays.calls_in_progress and is_over_a_pointer(whole):
         birthplace = trace.scope  # a library's own work space, which it lends to a function that it calls back
     if birthplace is None:
         shared = (m for m in near if m.root.is_outside and np.shares_memory(m.root.array, array))

@@ -345,8 +345,13 @@ class Tracer:
     def flat(self) -> Flat:
         return Flat(self)
 
-    def item(self) -> Tracer:
-        return Tracer(self.reshape(()).value.astype({"i": I64, "f": F64}.get(self.dtype.kind, BOOL)), weak=True)
+    def tolist(self) -> Any:
+        return [row.tolist() for row in self] if self.ndim else self.item()
+
+    def item(self, *index: Any) -> Tracer:
+        index = index[0] if len(index) == 1 and isinstance(index[0], tuple) else index
+        element = self.flat[index[0]] if len(index) == 1 else self[index] if index else self.reshape(())
+        return Tracer(as_tracer(element).value.astype({"i": I64, "f": F64}.get(self.dtype.kind, BOOL)), weak=True)
 
     def __getattr__(self, name: str) -> Any:
         method = None if name.startswith("_") else getattr(np.ndarray, name, None)

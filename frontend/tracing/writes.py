@@ -31,7 +31,7 @@ FEW_ARRAYS = 8
 _ARRAY = frozenset([np.ndarray])
 
 
-def _refuse_uncertain() -> NoReturn:
+def refuse_uncertain() -> NoReturn:
     message = "an assignment may or may not reach an array of the caller's, since another may share its memory"
     raise BadValue(f"{message}; assign into a .copy(), or into the array itself").at(here())
 
@@ -139,7 +139,7 @@ class Entry:
         changed = [memory for memory, before in self._before.items() if memory.state is not before]
         for memory in changed + [memory for memory in arrays.outside if not memory.is_known]:
             if isinstance(memory.state, Unknown):
-                _refuse_uncertain()
+                refuse_uncertain()
             self._targets[memory] = (
                 own[memory]
                 if memory in own
@@ -244,10 +244,10 @@ class Lent:
             memory, root = parameter.memory, held(self.sources[i]).memory.root
             is_captured_too = root.assignments != assignments
             if isinstance(memory.state, Unknown) and (memory.assignments or not is_captured_too):
-                _refuse_uncertain()
+                refuse_uncertain()
             if isinstance(memory.state, Val) and memory.state is not before:
                 if is_captured_too:
-                    _refuse_uncertain()
+                    refuse_uncertain()
                 overwritten.add(root)
                 self._written.append(i)
                 values.append(memory.state)

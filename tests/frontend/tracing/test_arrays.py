@@ -206,6 +206,63 @@ def a_new_known_array_in_each_trip(x, k):
     return x * 1
 
 
+# Recursion
+
+
+def partitioned(a, low, high):
+    i = low
+    for j in range(low, high):
+        if a[j] < a[high]:
+            a[i], a[j] = a[j], a[i]
+            i += 1
+    a[i], a[high] = a[high], a[i]
+    return i
+
+
+@case
+def quicksort_by_bounds(x, k):
+    def sort(a, low, high):
+        if low < high:
+            calls[0] += 1
+            middle = partitioned(a, low, high)
+            sort(a, low, middle - 1)
+            sort(a, middle + 1, high)
+
+    calls = np.zeros(1)
+    sort(x, 0, len(x) - 1)
+    return calls
+
+
+@case
+def quicksort_by_views(x, k):
+    def sort(a):
+        if len(a) > 1:
+            middle = partitioned(a, 0, len(a) - 1)
+            sort(a[:middle])
+            sort(a[middle + 1 :])
+
+    y = np.concatenate([x, np.sin(x), -x])
+    sort(y[k:])
+    return y, y.item(k), y.reshape(3, 4).item(1, k), y[:2].tolist()
+
+
+def test_gradient_through_a_recursion_that_assigns():
+    pb.check_grad(lambda x: quicksort_by_views(x, 1)[0], (X,))
+
+
+def test_a_recursion_may_not_read_what_its_parameter_is_a_view_of():
+    def f(x, k):
+        def fill(a, n):
+            if n > 0:
+                a[0] = x.sum()
+                fill(a[n % 2 :], n - 1)
+
+        fill(x, k)
+
+    with pytest.raises(pb.Error, match="may share memory"):
+        pb.jit(f)(X.copy(), 3)
+
+
 @pytest.mark.parametrize("f", CASES)
 def test_as_python(f):
     compiled = pb.jit(f)
