@@ -10,7 +10,7 @@ from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
-VERBATIM = re.compile(r"#(?:stablehlo|chlo|mhlo|linalg(?!\.iterator_type))(?:\.\w+)?<(?:->|[^<>]|<[^<>]*>)*+>")
+VERBATIM = re.compile(r"#(?:stablehlo|chlo|mhlo|sdy|linalg(?!\.iterator_type))(?:\.\w+)?<(?:->|[^<>]|<[^<>]*>)*+>")
 
 
 @irdl_attr_definition

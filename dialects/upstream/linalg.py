@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import IntegerAttr, TensorType, i64
+from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr, IntegerAttr, TensorType, i64
 from xdsl.ir import Attribute, Block, Region, SSAValue
+from xdsl.ir.affine import AffineMap
 from xdsl.parser import Parser
 
 from ..syntax.operations import parse_operands
@@ -54,6 +55,9 @@ def _named(parser: Parser, name: str) -> Parts:
     inputs, outputs = _ins_and_outs(parser)
     attributes |= {"indexing_maps": parser.parse_attribute()} if accept(parser, "indexing_maps") else {}
     attributes |= parser.parse_optional_attr_dict()
+    if name == "linalg.elementwise":  # its generic form has no default
+        maps = [AffineMapAttr(AffineMap.identity(len(getattr(x.type, "shape", ())))) for x in (*inputs, *outputs)]
+        attributes.setdefault("indexing_maps", ArrayAttr(maps))
     properties = take(attributes, "kind", "indexing_maps", "cast", "strides", "dilations") | segments(inputs, outputs)
     body = body_of(name.removeprefix("linalg."), properties, [x.type for x in (*inputs, *outputs)])
     types = read_result_types(parser) or _tensors(outputs)

@@ -15,6 +15,7 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IndexType, Loca
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation, traits_def
 from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.rewriter import Rewriter
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import VerifyException
 
@@ -84,7 +85,7 @@ class UpstreamOp(Operation):
             Operation.__init__(op, properties=properties, attributes=rest, location=location, **parts)  # pyright: ignore[reportArgumentType]
             return op
 
-        if twin := _xdsl_classes(cls.dialect_name()).get(cls.name):
+        if cls.name in READERS and (twin := _xdsl_classes(cls.dialect_name()).get(cls.name)):
             known, given = twin.get_irdl_definition().properties, {**attributes, **properties}
             if properties.keys() <= known.keys() and not LOST_BY_XDSL & given.keys():
                 own = {name: value for name, value in given.items() if name in known}
@@ -94,6 +95,11 @@ class UpstreamOp(Operation):
                 for region in regions:
                     op.detach_region(region)
                 op.drop_all_references()
+        for index in [op for region in regions for op in region.walk() if op.name == "linalg.index"]:
+            if cls.dialect_name() == "linalg":  # xDSL's class may stand only in a `linalg.generic`
+                own = _class_named(index.name).create(result_types=index.result_types, properties=index.properties)
+                own.location = index.location
+                Rewriter.replace_op(index, own)
         return make(cls, properties, attributes)
 
 
@@ -111,11 +117,15 @@ def _xdsl_classes(dialect: str) -> dict[str, type[IRDLOperation]]:
     return {op.name: op for op in load().operations if issubclass(op, IRDLOperation)} if load else {}
 
 
-@cache
 def operation_named(name: str) -> type[Operation] | None:
     """The class that reads an operation, if one of our readers is needed for it."""
     if name not in READERS and name.partition(".")[0] not in READERS:
         return REPLACEMENTS.get(name)
+    return _class_named(name)
+
+
+@cache
+def _class_named(name: str) -> type[Operation]:
     traits = traits_def(IsTerminator()) if name.endswith((".return", ".yield")) else traits_def()
     return type(name, (UpstreamOp,), {"name": name, "traits": traits})
 

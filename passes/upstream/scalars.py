@@ -30,7 +30,7 @@ def _compact(x: Val) -> Val:
 
 def with_sign_of_zero(extreme: Val, sign: Val, is_maximum: bool) -> Val:
     """To MLIR, -0.0 is less than 0.0. `sign` is the same extreme of the operands' signs."""
-    return extreme + tsr.copysign(0.0, sign) if is_maximum else -(-extreme + tsr.copysign(0.0, -sign))
+    return _add(extreme, tsr.copysign(0.0, sign)) if is_maximum else -_add(-extreme, tsr.copysign(0.0, -sign))
 
 
 def _extremum(function: Callable[[Val, Val], Val], is_maximum: bool) -> Callable[[Val, Val], Val]:

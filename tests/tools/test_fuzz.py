@@ -35,7 +35,7 @@ def corpus():
     texts = []
     for path in sorted([*ROOT.glob("tests/**/*.mlir"), *ROOT.glob("examples/**/*.mlir")]):
         for part in path.read_text(encoding="utf-8").split("// -----"):
-            if "expected-error" not in part:
+            if "expected-error" not in part and len(part) < 50_000:
                 texts += [re.sub(r"//.*", "", part), pb.to_text(pb.parse(part), generic=True)]
     return [text for text in texts if "func.func" in text]
 

@@ -90,6 +90,8 @@ def test_comparisons(relation):
         ("math.round %a : f64", "f64 f64", [0.49999999999999994], 0.0),
         ("math.roundeven %a : f64", "f64 f64", [2.5], 2.0),
         ("math.cbrt %a : f64", "f64 f64", [-27.0], -3.0),
+        ("math.isinf %a : f64", "f64 i1", [-INF], True),
+        ("math.isnormal %a : f32", "f32 i1", [1e-40], False),
         ("math.exp2 %a : f64", "f64 f64", [3.0], 8.0),
         ("math.rsqrt %a : f64", "f64 f64", [4.0], 0.5),
         ("math.atan2 %a, %b : f64", "f64 f64 f64", [1.0, -2.0], math.atan2(1, -2)),
