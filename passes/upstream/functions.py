@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import FunctionType, TensorType
+from xdsl.dialects.builtin import FunctionType, StringAttr, TensorType
 from xdsl.ir import Attribute, Block, Operation
 from xdsl.traits import IsTerminator
 
@@ -31,7 +31,7 @@ class Importer(Rebuilder):
         self._entry: Block | None = None
 
     def function(self, function: func.FuncOp) -> None:
-        old, is_public = function.function_type, str(function.sym_visibility) != '"private"'
+        old, is_public = function.function_type, function.sym_visibility != StringAttr("private")
         try:
             if not function.body.blocks:
                 raise Unsupported(f"@{function.sym_name.data} has no body")

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ....dialects import tensor as tsr
+from ....dialects.autodiff import StopGradientOp
 from ....dialects.core.errors import BadType, Unsupported
 from ....dialects.core.types import BOOL, I32
 from ....dialects.core.value import Val
@@ -48,6 +49,16 @@ BY_TYPE = {  # for floats, signed integers, unsigned integers and booleans; the 
 _SAME_NAME = "acos acosh asin asinh atan atan2 atanh cbrt ceil cosh erf erfc floor log rsqrt select sinh sqrt tan tanh"
 BY_TYPE |= {name: name for name in _SAME_NAME.split()}
 
+
+def _next_after(x: Val, target: Val) -> Val:
+    """It follows `x`, and so has the slope 1."""
+    away = tsr.select(tsr.eq(x < target, x > 0), x.builder.scalar(1), -1)
+    least = tsr.copysign(float(np.finfo(x.dtype).smallest_subnormal), target)
+    moved = tsr.select(tsr.eq(x, 0), least, bits.as_float(bits.of_float(x) + away, x.dtype))
+    moved = StopGradientOp.of()(tsr.select((x < target) | (target < x), moved, tsr.maximum(x, target)))
+    return tsr.select(tsr.abs_(x) < math.inf, moved - (StopGradientOp.of()(x) - x), moved)
+
+
 FORMULAS: dict[str, Callable[..., Val]] = {
     "negate": tsr.neg,
     "not": lambda x: ~x,
@@ -56,6 +67,7 @@ FORMULAS: dict[str, Callable[..., Val]] = {
     "logistic": lambda x: SigmoidOp.of()(x),
     "is_pos_inf": lambda x: tsr.eq(x, math.inf),
     "is_neg_inf": lambda x: tsr.eq(x, -math.inf),
+    "next_after": _next_after,
     "erf_inv": special.erf_inv,
     "lgamma": special.lgamma,
     "digamma": lambda x: special.polygamma(0, x),

@@ -16,6 +16,22 @@ func.func @matmul(%a: tensor<2x3xf32>, %b: tensor<3x4xf32>, %c: tensor<2x4xf32>)
   func.return %y : tensor<2x4xf32>
 }
 
+// A convolution is known by its maps, whatever its name and layout.
+// CHECK-LABEL: func.func @depthwise
+// CHECK: tsr.conv {{.*}}groups = 3
+func.func @depthwise(%x: tensor<1x5x3xf32>, %w: tensor<2x3xf32>, %y: tensor<1x4x3xf32>) -> tensor<1x4x3xf32> {
+  %z = linalg.depthwise_conv_1d_nwc_wc ins(%x, %w : tensor<1x5x3xf32>, tensor<2x3xf32>) outs(%y : tensor<1x4x3xf32>) -> tensor<1x4x3xf32>
+  func.return %z : tensor<1x4x3xf32>
+}
+
+// -----
+
+func.func @elided() -> tensor<2xf32> {
+  // expected-error @+1 {{the text lacks the resource '__elided__'}}
+  %y = arith.constant dense_resource<__elided__> : tensor<2xf32>
+  func.return %y : tensor<2xf32>
+}
+
 // -----
 
 func.func @half(%x: f32) -> f32 {

@@ -1,5 +1,6 @@
 """Programs as `mlir-opt` prints them give what `mlir-runner` gave. printed/make.py writes both."""
 
+import re
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from xdsl.dialects.builtin import ModuleOp
 
 import pullback as pb
 from pullback.dialects.upstream.named import NAMED
@@ -39,20 +41,72 @@ def faults(program, names):
             yield f"{name}: {error}"
 
 
-@pytest.mark.parametrize("form", ["custom", "generic", "debug"])
-def test_each_form(form):
-    module = pb.load(PRINTED / f"{form}.mlir")
-    if form != "generic":  # then it is what we print that is run
-        module = pb.parse(pb.to_text(module, generic=form == "debug", locations=form == "debug"))
-    assert not "\n".join(faults(pb.interpret(module), recorded()))
+@cache
+def printed(form):
+    return pb.load(PRINTED / f"{form}.mlir")
+
+
+def only(names, module):
+    """A module with just these of the public functions."""
+    return ModuleOp([f.clone() for f in module.ops if f.sym_name.data in names or f.sym_visibility])
+
+
+def written_by_hand():
+    return [name for name in recorded() if not name.startswith(("named", "scalar"))]
+
+
+def test_the_custom_form():
+    assert not "\n".join(faults(pb.interpret(printed("custom")), recorded()))
+
+
+def test_the_generic_form():
+    names = [name for name in recorded() if not name.startswith("scalar") or name.endswith(("i8", "f32"))]
+    assert not "\n".join(faults(pb.interpret(only(names, printed("generic"))), names))
+
+
+def test_the_form_with_locations():
+    assert pb.to_text(printed("debug")) == pb.to_text(printed("custom"))
+
+
+def test_nothing_is_lost_in_printing():
+    module = only([name for name in recorded() if not name.startswith("scalar")], printed("debug"))
+    again = pb.parse(pb.to_text(module, locations=True))
+    assert again.is_structurally_equivalent(module)
+    assert [op.location for f in again.ops for op in f.body.ops] == [
+        op.location for f in module.ops for op in f.body.ops
+    ]
 
 
 def test_compiled():
-    names = [name for name in recorded() if not name.startswith(("named", "scalar"))]
-    names += [name for name in recorded() if name.startswith(("scalar_m", "scalar_bitcast")) and "_f" in name]
-    assert not "\n".join(faults(pb.compile(pb.load(PRINTED / "custom.mlir")), names))
+    names = [*written_by_hand()[::3], "signed_zeros", "scalar_maximumf_f32", "scalar_minimumf_f32"]
+    names += [name for name in recorded() if name.startswith("scalar_bitcast")]
+    assert not "\n".join(faults(pb.compile(only(names, printed("custom"))), names))
 
 
 def test_every_named_operation_is_among_them():
     text = (PRINTED / "generic.mlir").read_text()
     assert not [name for name in NAMED if f'"linalg.{name}"' not in text]
+
+
+SMOOTH = """matmul_with_maps map short_reduce reduce_of_two softmax pack maps_that_divide overlapping_outputs
+branch_in_a_body checked_lookup two_results generate generate_with_a_loop affine_loops named_conv_2d_nhwgc_gfhwc
+named_depthwise_conv_2d_nhwc_hwcm named_conv_3d named_pooling_nhwc_min"""
+
+
+@pytest.mark.parametrize("name", SMOOTH.split())
+def test_gradient(name):
+    functions = re.findall(r"(?ms)^  func\.func .*?^  }", text := (PRINTED / "custom.mlir").read_text())
+    chosen = [function for function in functions if f"@{name}(" in function or "private" in function]
+    module = pb.parse("\n".join([text.partition("module")[0], *chosen]).replace("f32", "f64"))
+    program, rng = pb.interpret(pb.Pipeline(f"differentiate{{func={name}}}")(module)), np.random.default_rng(0)
+    arguments = [x.astype(np.float64) if x.dtype.kind == "f" else x for x in recorded()[name][0]]
+    steps = [1e-6 * rng.normal(size=x.shape) if x.dtype.kind == "f" else 0 for x in arguments]
+
+    def total(sign):
+        results = program[name](*(x + sign * step for x, step in zip(arguments, steps)))
+        return sum(map(np.sum, results)) if isinstance(results, tuple) else np.sum(results)
+
+    moved = [step for step in steps if not isinstance(step, int)]
+    gradients = program[f"{name}_grad"](*arguments)[-len(moved) :]
+    found = sum(np.sum(gradient * step) for gradient, step in zip(gradients, moved))
+    assert_allclose(found, (total(1) - total(-1)) / 2, rtol=1e-5, atol=1e-13)

@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import pullback as pb
 
 SEEDS = range(20 if os.environ.get("PULLBACK_THOROUGH") == "1" else 3)
+jax.config.update("jax_disable_most_optimizations", True)  # each program runs only a few times
 
 
 @pytest.fixture(autouse=True)
@@ -84,6 +85,7 @@ def test_extreme_values_bit_for_bit(dtype):
         bits = lax.bitcast_convert_type(x, f"int{8 * x.itemsize}")
         pairs = jnp.maximum(x, x[:, None]), jnp.minimum(x, x[:, None]), jnp.maximum(x, 0), jnp.minimum(x, 0)
         ordered = jnp.sort(x), jnp.argsort(x), jnp.argsort(x, descending=True), jnp.argmax(x), jnp.argmin(x[:-1])
+        casts.append(jnp.nextafter(x + (x == 0), 0.7))
         return *casts, bits, lax.bitcast_convert_type(bits, dtype), *pairs, *ordered, jnp.sign(x), lax.div(bits, bits)
 
     x = EXTREMES.astype(dtype)

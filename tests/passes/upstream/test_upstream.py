@@ -196,3 +196,22 @@ def test_compile_takes_upstream_ir_and_leaves_it_alone(module):
 def test_a_bad_index_names_the_upstream_operation(module):
     with pytest.raises(IndexError, match=r"upstream\.mlir:\d+:\d+: tensor\.insert_slice: index 3 is out of bounds"):
         pb.interpret(module)["slices"](normal(3, 4), normal(2), 3)
+
+
+@pytest.mark.parametrize("run", [pb.interpret, pb.compile])
+def test_an_assertion_fires_though_nothing_depends_on_it(run):
+    text = """func.func @f(%x: f64, %fine: i1) -> f64 {
+      cf.assert %fine, "not {} fine"
+      func.return %x : f64
+    }"""
+    f = run(pb.Pipeline("differentiate{func=f}")(pb.parse(text)))["f_grad"]
+    assert f(2.0, True) == (2, 1)
+    with pytest.raises(pb.Error, match=r"2:7: cf\.assert: not { } fine"):
+        f(2.0, False)
+
+
+def test_an_argument_must_fit_a_narrow_integer():
+    f = scalar_function("arith.addi %a, %a : i8", "i8", "i8")
+    assert f(np.int8(100)) == -56
+    with pytest.raises(pb.Error, match="argument 0 does not fit in i8"):
+        f(200)

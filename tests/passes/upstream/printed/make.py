@@ -67,13 +67,13 @@ def integers(element):
 
 def scalar_cases():
     """Each is a name, a line, the operands' types, the results', and the values to combine for each operand."""
-    for name in "erfc cbrt exp2 round roundeven rsqrt trunc absf".split():
+    for name in ["erfc", "cbrt", "exp2", "round", "roundeven", "rsqrt", "trunc", "absf"]:
         yield f"math.{name} %x0 : f32", ["f32"], ["f32"], [FLOATS]
     for name in ("isnan", "isfinite"):
         yield f"math.{name} %x0 : f32", ["f32"], ["i1"], [FLOATS]
-    for name in "remf maximumf minimumf".split():
+    for name in ["remf", "maximumf", "minimumf"]:
         yield f"arith.{name} %x0, %x1 : f32", ["f32"] * 2, ["f32"], [FLOATS] * 2
-    for name in "maxnumf minnumf".split():  # which of two zeros they give is open
+    for name in ["maxnumf", "minnumf"]:  # which of two zeros they give is open
         yield f"arith.{name} %x0, %x1 : f32", ["f32"] * 2, ["f32"], [FLOATS[2:], FLOATS]
     for real, whole in (("f32", "i32"), ("f64", "i64")):
         yield f"arith.bitcast %x0 : {real} to {whole}", [real], [whole], [[*FLOATS, 2 - 2**-23, 1e-310]]
@@ -82,7 +82,7 @@ def scalar_cases():
     for t in ("i1", "i8", "i32", "i64"):
         values = integers(t)
         divisors, counts = [n for n in values if n and n != -1], [0, 1, 5, 7]
-        for name in "addi subi muli maxsi minui".split():
+        for name in ["addi", "subi", "muli", "maxsi", "minui"]:
             yield f"arith.{name} %x0, %x1 : {t}", [t] * 2, [t], [values] * 2
         for predicate in ("slt", "uge"):
             yield f"arith.cmpi {predicate}, %x0, %x1 : {t}", [t] * 2, ["i1"], [values] * 2
@@ -93,13 +93,13 @@ def scalar_cases():
         yield f"arith.index_cast %x0 : index to {t}", ["index"], [t], [[*integers("i64"), 200]]
         if t == "i1":
             continue
-        for name in "divsi remsi floordivsi divui remui ceildivui".split():
+        for name in ["divsi", "remsi", "floordivsi", "divui", "remui", "ceildivui"]:
             yield f"arith.{name} %x0, %x1 : {t}", [t] * 2, [t], [values, divisors]
-        for name in "shli shrsi shrui".split():
+        for name in ["shli", "shrsi", "shrui"]:
             yield f"arith.{name} %x0, %x1 : {t}", [t] * 2, [t], [values, counts]
-        for name in "ctlz cttz ctpop absi".split():
+        for name in ["ctlz", "cttz", "ctpop", "absi"]:
             yield f"math.{name} %x0 : {t}", [t], [t], [values]
-        yield f"math.ipowi %x0, %x1 : {t}", [t] * 2, [t], [divisors + [-1], [-3, -2, *counts]]
+        yield f"math.ipowi %x0, %x1 : {t}", [t] * 2, [t], [[*divisors, -1], [-3, -2, *counts]]
         yield f"arith.addui_extended %x0, %x1 : {t}, i1", [t] * 2, [t, "i1"], [values] * 2
         for name in ("mului_extended", "mulsi_extended"):
             yield f"arith.{name} %x0, %x1 : {t}", [t] * 2, [t, t], [values] * 2
@@ -134,7 +134,9 @@ def layout(type):
 def draw(type, rng):
     shape, element = layout(type)
     normal = rng.normal(size=[*map(int, shape)])
-    values = normal > 0 if element == "i1" else normal if element[0] == "f" else np.where(abs(normal) < 0.1, 1, normal * 40)
+    values = (
+        normal > 0 if element == "i1" else normal if element[0] == "f" else np.where(abs(normal) < 0.1, 1, normal * 40)
+    )
     return np.asarray(values).astype(DTYPES[element])
 
 
@@ -166,7 +168,9 @@ def caller(name, inputs, outputs, arguments):
 def printers():
     yield "func.func private @printI64(i64)\nfunc.func private @printNewline()\n"
     for t in DTYPES:
-        widen = {"f32": "extf", "index": "index_cast", "i1": "extui", "f64": "bitcast", "i64": "bitcast"}.get(t, "extsi")
+        widen = {"f32": "extf", "index": "index_cast", "i1": "extui", "f64": "bitcast", "i64": "bitcast"}.get(
+            t, "extsi"
+        )
         wide = "f64" if t[0] == "f" else "i64"
         yield f"""func.func @show_{t}(%x: {t}) {{
           %y = arith.{widen} %x : {t} to {wide}
