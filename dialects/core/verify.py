@@ -80,7 +80,7 @@ class _Verifier:
             raise error.at(named(op.location, op.name)) from None
 
     def visit(self, op: Operation) -> Iterator[Operation]:
-        if isinstance(op, func.FuncOp):
+        if isinstance(op, func.FuncOp) and isinstance(op.parent_op(), ModuleOp):
             self.enter(op)
         for i, operand in enumerate(op.operands):
             if operand not in self.visible:

@@ -202,7 +202,8 @@ class ExactParser(LocationParser):
             array = np.unpackbits(array, count=count, bitorder="little")
         elif len(data) not in (1, count):
             self.raise_error(f"{len(data)} bytes do not fill {type}", start)
-        return DenseIntOrFPElementsAttr(type, BytesAttr(np.broadcast_to(array != 0, count).tobytes()))
+        signed = -(array != 0).astype(np.int8)  # as xDSL holds them
+        return DenseIntOrFPElementsAttr(type, BytesAttr(np.broadcast_to(signed, count).tobytes()))
 
     def _resource(self) -> DenseIntOrFPElementsAttr:
         """`dense_resource<name> : type` as a plain literal. xDSL would keep the bytes in a table of the process."""

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 
-from xdsl.dialects.builtin import BuiltinAttribute
-from xdsl.ir import Attribute, Data
+from xdsl.ir import Attribute, BuiltinAttribute, Data
 from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer

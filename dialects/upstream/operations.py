@@ -5,10 +5,10 @@ Only the custom form differs from one operation to the next, and a reader turns 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IndexType, LocationAttr, TensorType, i32, i64
@@ -56,51 +56,53 @@ def replaces(cls: ClassT) -> ClassT:
 
 
 class UpstreamOp(Operation):
-    traits = traits_def()
+    """Holds an operation that no class of xDSL's can."""
+
+
+class _Reading(Operation):
+    """Stands for an operation until its parts are known, which decide the class that holds it."""
 
     @classmethod
     def parse(cls, parser: Parser) -> Operation:  # pyright: ignore[reportIncompatibleMethodOverride]
         reader = READERS.get(cls.name) or READERS[cls.dialect_name()]
-        return cls.create(**vars(reader(cast("ExactParser", parser), cls.name)))
+        return _create(cls.name, reader(cast("ExactParser", parser), cls.name))
 
     @classmethod
     def create(  # pyright: ignore[reportIncompatibleMethodOverride]
-        cls,
-        *,
-        operands: Sequence[SSAValue] = (),
-        result_types: Sequence[Attribute] = (),
-        properties: Mapping[str, Attribute] = {},
-        attributes: Mapping[str, Attribute] = {},
-        location: LocationAttr | None = None,
-        successors: Sequence[Block] = (),
-        regions: Sequence[Region] = (),
+        cls, *, location: LocationAttr | None = None, successors: Sequence[Block] = (), **parts: Any
     ) -> Operation:
-        """An instance of xDSL's own class wherever that can hold the operation, so that xDSL's passes know it."""
+        op = _create(cls.name, Parts(**parts))
+        op.location, op.successors = location or op.location, successors
+        return op
 
-        def make(
-            kind: type[Operation], properties: Mapping[str, Attribute], rest: Mapping[str, Attribute]
-        ) -> Operation:
-            op = kind.__new__(kind)
-            parts = {"operands": operands, "result_types": result_types, "successors": successors, "regions": regions}
-            Operation.__init__(op, properties=properties, attributes=rest, location=location, **parts)  # pyright: ignore[reportArgumentType]
-            return op
 
-        if cls.name in READERS and (twin := _xdsl_classes(cls.dialect_name()).get(cls.name)):
-            known, given = twin.get_irdl_definition().properties, {**attributes, **properties}
-            if properties.keys() <= known.keys() and not LOST_BY_XDSL & given.keys():
-                own = {name: value for name, value in given.items() if name in known}
-                op = make(twin, own, {name: value for name, value in given.items() if name not in known})
-                if not any(isinstance(x.type, TensorType) for x in operands) or _verifies(op):
-                    return op
-                for region in regions:
-                    op.detach_region(region)
-                op.drop_all_references()
-        for index in [op for region in regions for op in region.walk() if op.name == "linalg.index"]:
-            if cls.dialect_name() == "linalg":  # xDSL's class may stand only in a `linalg.generic`
-                own = _class_named(index.name).create(result_types=index.result_types, properties=index.properties)
-                own.location = index.location
-                Rewriter.replace_op(index, own)
-        return make(cls, properties, attributes)
+def _create(name: str, parts: Parts) -> Operation:
+    if (op := _in_xdsl_class(name, parts)) is not None:
+        return op
+    inside = [op for region in parts.regions for op in region.walk()] if name.startswith("linalg.") else []
+    for index in (op for op in inside if op.name == "linalg.index"):  # xDSL's may stand only in a `linalg.generic`
+        own = _class_named(index.name, UpstreamOp).create(
+            result_types=index.result_types, properties=index.properties, location=index.location
+        )
+        Rewriter.replace_op(index, own)
+    return _class_named(name, UpstreamOp).create(**vars(parts))
+
+
+def _in_xdsl_class(name: str, parts: Parts) -> Operation | None:
+    """xDSL's own class is taken wherever it can hold the operation, so that xDSL's passes know it."""
+    if (twin := _xdsl_classes(name.partition(".")[0]).get(name)) is None:
+        return None
+    known, given = twin.get_irdl_definition().properties, parts.attributes | parts.properties
+    if parts.properties.keys() - known.keys() or LOST_BY_XDSL & given.keys():
+        return None
+    properties = take(given, *known)
+    op = twin.create(**vars(replace(parts, properties=properties, attributes=given)))
+    if not any(isinstance(x.type, TensorType) for x in parts.operands) or _verifies(op):
+        return op
+    for region in parts.regions:
+        op.detach_region(region)
+    op.drop_all_references()
+    return None
 
 
 def _verifies(op: Operation) -> bool:
@@ -121,19 +123,18 @@ def operation_named(name: str) -> type[Operation] | None:
     """The class that reads an operation, if one of our readers is needed for it."""
     if name not in READERS and name.partition(".")[0] not in READERS:
         return REPLACEMENTS.get(name)
-    return _class_named(name)
+    return _class_named(name, _Reading)
 
 
 @cache
-def _class_named(name: str) -> type[Operation]:
+def _class_named(name: str, base: type[Operation]) -> type[Operation]:
     traits = traits_def(IsTerminator()) if name.endswith((".return", ".yield")) else traits_def()
-    return type(name, (UpstreamOp,), {"name": name, "traits": traits})
+    return type(name, (base,), {"name": name, "traits": traits})
 
 
 def append(block: Block, name: str, parts: Parts) -> Operation:
     """Adds an operation of ours or of xDSL's to a body that the custom form leaves out."""
-    op = (operation_named(name) or _xdsl_classes(name.partition(".")[0])[name]).create(**vars(parts))
-    block.add_op(op)
+    block.add_op(op := _create(name, parts))
     return op
 
 

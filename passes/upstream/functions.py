@@ -12,7 +12,7 @@ from xdsl.traits import IsTerminator
 from ...dialects import tensor as tsr
 from ...dialects.core.builder import Builder, Expand
 from ...dialects.core.errors import BadType, BadValue, Error, Unsupported, named
-from ...dialects.core.operators import Op, several
+from ...dialects.core.operators import Op
 from ...dialects.core.types import BOOL
 from ...dialects.core.value import Val
 from ..rewriting.rebuild import Rebuilder
@@ -81,7 +81,8 @@ class Importer(Rebuilder):
             return operands
         if op.name not in MEANINGS:
             raise Unsupported("this operation cannot be imported")
-        return several(MEANINGS[op.name](Site(op, self), *operands))
+        results = MEANINGS[op.name](Site(op, self), *operands)
+        return [results] if isinstance(results, Val) else results
 
     def is_pointwise(self, block: Block, callers: Sequence[str] = ()) -> bool:
         """Whether a body on scalars can be built once for whole tensors of them."""

@@ -36,7 +36,7 @@ def _maps(site: Site, operands: Sequence[Val]) -> list[AffineMap]:
 
 
 @means("linalg", ["generic", "map", "reduce", "elementwise", *NAMED])
-def _structured(site: Site, *operands: Val) -> list[Val]:
+def _structured(site: Site, *operands: Val) -> Sequence[Val]:
     op, is_named = site.op, site.name == "elementwise" or site.name in NAMED
     # A name decides the body. Some of those that xDSL writes are wrong.
     body = body_of(site.name, op.attributes | op.properties, op.operand_types) if is_named else site.body

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, DenseIntOrFPElementsAttr, IntegerAttr
+from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, DenseIntOrFPElementsAttr, IntegerAttr, IntegerType
 from xdsl.ir import Attribute, Block, Operation
 
 from ...dialects import tensor as tsr
@@ -82,7 +82,7 @@ class Site:
             return list(default)
         if isinstance(found := self.setting(key), DenseIntOrFPElementsAttr):
             return array_of(found).ravel().tolist()
-        return list(map(int, self.setting(key, DenseArrayBase).get_values()))
+        return list(cast("DenseArrayBase[IntegerType]", self.setting(key, DenseArrayBase)).get_values())
 
     def extents(self, key: str, operands: Iterator[Val]) -> list[Extent]:
         """A list of numbers, of which operands give those that are dynamic."""

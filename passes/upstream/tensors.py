@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
-from xdsl.dialects.builtin import ArrayAttr
+from xdsl.dialects.builtin import ArrayAttr, IntegerAttr
 
 from ...dialects import tensor as tsr
 from ...dialects.core.types import layout_of
@@ -101,7 +102,8 @@ def _reshape(site: Site, x: Val, shape: Val) -> Val:
 
 @means("tensor", "collapse_shape")
 def _collapse(site: Site, x: Val) -> Val:
-    groups = [[axis.value.data for axis in group] for group in site.setting("reassociation", ArrayAttr)]
+    listed = cast("ArrayAttr[ArrayAttr[IntegerAttr]]", site.setting("reassociation", ArrayAttr))
+    groups = [[axis.value.data for axis in group] for group in listed]
     tsr.normalize_axes([axis for group in groups for axis in group], x.ndim)
     return tsr.reshape(x, [tsr.product([x.shape[axis] for axis in group]) for group in groups])
 

@@ -61,8 +61,10 @@ def _is_one(value: SSAValue) -> bool:
 
 def _counter(test: Block, body: Block, varying: Collection[int]) -> tuple[int, SSAValue] | None:
     """The position of `i` and the bound, if the loop tests `i < bound`, adds 1 to `i`, and leaves the bound alone."""
-    compare, changing = _made_by(_yielded(test)[0], "compare"), {test.args[i] for i in varying}
-    if compare is None or word(compare.get_attr_or_prop("comparison_direction") or compare.result_types[0]) != "LT":
+    compare = _made_by(_yielded(test)[0], "compare")
+    changing: set[SSAValue] = {test.args[i] for i in varying}
+    direction = compare.get_attr_or_prop("comparison_direction") if compare else None
+    if compare is None or direction is None or word(direction) != "LT":
         return None
     counter, bound = compare.operands
     holder = Holder.of(counter.type)
