@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -102,13 +103,13 @@ def listed(clause: Over) -> list[Any]:
     return items
 
 
-def _sum(items: Any, /, start: Any = 0) -> Any:
+def _fold(operator: str, items: Any, total: Any) -> Any:
     def take(item: Any) -> None:
-        nonlocal start
-        start = operate("add", start, item)
+        nonlocal total
+        total = operate(operator, total, item)
 
-    _run(_clause(items), take, Variables(lambda: start))
-    return defined(start)
+    _run(_clause(items), take, Variables(lambda: total))
+    return defined(total)
 
 
 def _quantifier(is_all: bool) -> Callable[[Any], Any]:
@@ -157,7 +158,8 @@ def _extremum(builtin: Callable[..., Any]) -> Callable[..., Any]:
 
 
 AS_LOOPS: dict[Any, Callable[..., Any]] = {
-    sum: _sum,
+    sum: lambda items, /, start=0: _fold("add", items, start),
+    math.prod: lambda items, /, *, start=1: _fold("mul", items, start),
     min: _extremum(min),
     max: _extremum(max),
     any: _quantifier(is_all=False),

@@ -73,9 +73,9 @@ def fail_later(error: Exception, location: LocationAttr) -> None:
     tsr.check_later(b.constant(False), text.replace("{}", "{ }"), [], kind)
 
 
-def _would_raise_in_python(operands: tuple[object, ...]) -> bool:
-    """Whether these are Python's numbers, and either something waits for the exception or unrolling would raise it."""
-    if not (any(map(is_traced, operands)) and all(map(is_weak, operands))):
+def _must_raise(operands: tuple[object, ...]) -> bool:
+    """Whether something waits for an exception from these numbers, or unrolling would raise it."""
+    if not any(map(is_traced, operands)):
         return False
     state = context()
     return bool(state.handlers or state.managers) or is_pythons(*operands)
@@ -86,14 +86,17 @@ def _unseen() -> str:
 
 
 def require_divisor(dividend: object, divisor: object) -> None:
-    if _would_raise_in_python((dividend, divisor)):
+    if is_weak(dividend) and is_weak(divisor) and _must_raise((dividend, divisor)):
         builder()
         tsr.require(tsr.ne(as_tracer(divisor, F64).value, 0), f"division by zero{_unseen()}", error=ZeroDivision)
 
 
 def within_domain(result: T, *operands: object) -> T:
     """The result of `**` or of a function of `math`, which raise where NumPy gives an infinity or NaN."""
-    if isinstance(result, Tracer) and result.dtype == F64 and _would_raise_in_python(operands):
+    are_numbers = all(
+        isinstance(x, int | float | np.generic) or (isinstance(x, Tracer) and not x.ndim) for x in operands
+    )
+    if isinstance(result, Tracer) and result.weak and result.dtype == F64 and are_numbers and _must_raise(operands):
         given = np.stack([as_tracer(x, F64) for x in operands])
         is_wrong = (np.isnan(result) & ~np.any(np.isnan(given))) | (np.isinf(result) & np.all(np.isfinite(given)))
         tsr.require(as_tracer(~is_wrong).value, f"math domain or range error{_unseen()}")

@@ -47,6 +47,12 @@ ITERATE = {
     *(itertools.chain.from_iterable, functools.reduce),
 }
 """These take the items of their arguments."""
+KEEP_ITEMS = {
+    *_named(builtins, "list tuple dict zip enumerate reversed iter len map filter next vars"),
+    *_named(itertools, "chain product combinations permutations islice pairwise zip_longest"),
+    copy.copy,
+}
+"""These pass on the items of their arguments without a look at them."""
 _COMPUTE = {
     *_named(builtins, "abs bin bool bytes chr complex divmod float format hash hex int len next object oct ord pow"),
     *_named(builtins, "range repr round str hasattr getattr vars globals"),
@@ -65,6 +71,7 @@ _COMPUTING_MODULES = ("math", "cmath", "statistics", "numpy.polynomial", "scipy.
 _WRITE_FILES = _named(np, "save savez savez_compressed savetxt")
 """All else that NumPy dispatches on its arrays only computes, or assigns into them as converted code does."""
 _ARRAY_METHODS = {"flatten", "reshape", "transpose", "fill", "item", "tolist", "tobytes", "view", "conjugate", "ptp"}
+_STORE = {"append", "appendleft", "insert", "get", "setdefault", "pop", "__setitem__", "__init__"}
 _READ_CONTAINER = {"get", "keys", "values", "items", "index", "count", "copy", "union", "intersection", "difference"}
 _READ_CONTAINER |= {"issubset", "issuperset", "isdisjoint", "__getitem__", "__contains__", "__len__", "__iter__"}
 _VALUES = (str, bytes, int, float, complex, range, slice, types.NoneType, types.EllipsisType, enum.Enum, PyTreeSpec)
@@ -97,13 +104,13 @@ def is_ours(f: object) -> bool:
 
 def only_holds(f: object) -> bool:
     """Whether a call keeps its arguments as they are, and does nothing else."""
-    if is_among(f, HOLD_THEIR_ARGUMENTS):
+    if is_among(f, HOLD_THEIR_ARGUMENTS) or isinstance(f, enum.EnumType):
         return True
     if not isinstance(f, type) or type(f).__call__ is not type.__call__:
         return False
     made_by = (getattr(f, name, None) for name in ("__new__", "__init__", "__post_init__", "__setattr__"))
     factories = (x.default_factory for x in dataclasses.fields(f)) if dataclasses.is_dataclass(f) else ()
-    is_simple = dataclasses.is_dataclass(f) or hasattr(f, "_fields") or issubclass(f, BaseException | enum.Enum)
+    is_simple = dataclasses.is_dataclass(f) or hasattr(f, "_fields") or issubclass(f, BaseException)
     is_simple |= f.__init__ is object.__init__ and f.__new__ is object.__new__
     is_written = any(map(is_written_out, made_by))
     return is_simple and not is_written and all(x is dataclasses.MISSING or _computes(x) for x in factories)
@@ -119,7 +126,7 @@ def _computes(f: object) -> bool:
     if isinstance(f, type):
         return issubclass(f, np.generic) or f.__module__.startswith(_COMPUTING_MODULES)
     if isinstance(cls := getattr(f, "__self__", None), type):
-        return cls in (dict, float, int, str) or hasattr(cls, "_fields")
+        return cls in (object, tuple, dict, float, int, str) or hasattr(cls, "_fields")
     return (getattr(f, "__module__", None) or type(f).__module__).startswith(_COMPUTING_MODULES)
 
 
@@ -132,7 +139,7 @@ def require_harmless(f: Callable[..., Any], args: Sequence[Any], kwargs: Mapping
         owner = owner_of(f)
     if f is print and "file" not in kwargs and not current().tentative:
         return  # which shows what tracing sees
-    if is_ours(f) or only_holds(f):
+    if is_ours(f) or only_holds(f) or f is dataclasses.replace:
         return
     if isinstance(owner, np.ndarray | Tracer):
         is_known = name in _ARRAY_METHODS or hasattr(np, name) or name.startswith("__")
@@ -144,15 +151,10 @@ def require_harmless(f: Callable[..., Any], args: Sequence[Any], kwargs: Mapping
         is_known = owner is not None or _computes(f)
     if not is_known:
         refuse(f"call {name}, which may have effects,", "call it beforehand, and index its results")
-    is_deep = not (isinstance(owner, list | dict | collections.deque) or is_among(f, _KEEP_ITEMS))
+    is_deep = not (isinstance(owner, list | dict | collections.deque) or is_among(f, KEEP_ITEMS))
     if not (isinstance(owner, list | dict | collections.deque) and name in _STORE):
         for x in (*args, *kwargs.values()):
             require_inert(x, f"give {name}", None if is_deep else AS_ITERABLE)
-
-
-_STORE = {"append", "appendleft", "insert", "get", "setdefault", "pop", "__setitem__"}
-_KEEP_ITEMS = _named(builtins, "list tuple dict zip enumerate reversed iter len map filter next hasattr getattr vars")
-_KEEP_ITEMS |= {copy.copy, dataclasses.replace, itertools.chain, itertools.product, itertools.islice}
 
 
 def require_inert(x: object, action: str, asked: frozenset[str] | None = None) -> None:

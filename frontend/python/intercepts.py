@@ -15,11 +15,11 @@ from ..tracing import rows, tree
 from ..tracing.outside.values import is_instance_of_users
 from ..tracing.trace import current
 from ..tracing.tracer import FUNCTIONS, Tracer, as_tracer, dispatch
-from . import assignment
+from . import assignment, construction
 from .comprehensions import AS_LOOPS, Generated
 from .effects import changed, context, new
 from .exceptions import within_domain
-from .harmless import ITERATE, is_among, is_ours, only_holds, owner_of, require_harmless
+from .harmless import ITERATE, KEEP_ITEMS, is_among, is_ours, only_holds, owner_of, require_harmless
 from .iteration import consumed
 from .methods import converted, special
 from .protocols import attribute
@@ -72,6 +72,10 @@ def _own_version(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Calla
         return functools.partial(assignment.set_attribute, *args)
     if f is getattr and len(args) == 2:
         return functools.partial(attribute, *args)
+    if construction.runs_users_code(f):
+        return functools.partial(construction.construct, f, *args, **kwargs)
+    if f is dataclasses.replace and args and construction.runs_users_code(type(args[0])):
+        return functools.partial(construction.replace, *args, **kwargs)
     if not args or owner is not None:
         return None
     first = args[0]
@@ -117,7 +121,9 @@ def _without_rows(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tupl
             f = getattr(rows.plain(owner if name in ("index", "count") else changed(owner)), name)
     if isinstance(owner, list | dict) or f is dict or f is dataclasses.replace:  # which only hold what they are given
         return f, args, kwargs
-    if is_among(f, {len, list, tuple, zip, enumerate, reversed, iter}):  # which look at no item
+    if f is map or f is filter:
+        args = (_checked(args[0]), *args[1:])
+    if is_among(f, KEEP_ITEMS):
         return f, tuple(consumed(x) if isinstance(x, list) else x for x in args), kwargs
     if (is_among(f, FUNCTIONS) or isinstance(f, np.ufunc)) and f is not np.block:
         args = tuple(_as_array(x) if f not in _JOINS else x for x in args)
@@ -194,7 +200,7 @@ def _note_what_is_made(f: Any, result: Any, given: object) -> None:
 
 
 _MAKERS = {sorted, copy.copy, copy.deepcopy, dataclasses.replace, dataclasses.asdict}
-_MAKING_METHODS = {"copy", "tolist", "split", "fromkeys"}
+_MAKING_METHODS = {"copy", "tolist", "split", "fromkeys", "__new__"}
 
 
 def _objects_in(x: object) -> Iterator[object]:

@@ -22,7 +22,7 @@ from .growth import GrowingLists, Replan
 from .iteration import consumed
 from .places import Variables, restore
 from .rolling import BUDGET, MANY_TRIPS, Site, depends_on_no_argument, note_pythons
-from .sequences import Count, Indexed
+from .sequences import ENDLESS, Count, Indexed
 from .state import NEXT, Block, Exit, State, Way
 
 LOOP = "a traced loop"
@@ -55,7 +55,7 @@ class _Loop:
         self.head, self.body, self.variables, self.site = head, body, variables, site
         self.counting = head if isinstance(head, _Counting) else None
         self.lists = GrowingLists(trip_count(*self.counting.bounds) if self.counting else None)
-        self.may_finish = True
+        self.may_finish = not (self.counting and self.counting.stop is ENDLESS)
         """Whether anything but a jump can end it."""
 
     def trace(self, exit: Exit) -> Exit:

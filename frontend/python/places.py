@@ -91,7 +91,10 @@ class Attribute(Place[object]):
         return vars(self.owner).get(name, UNBOUND)
 
     def seen(self) -> object:
-        return getattr(self.owner, str(self.key), UNBOUND)
+        if (own := self.read()) is not UNBOUND:
+            return own
+        default = outside.member(self.owner if isinstance(self.owner, type) else type(self.owner), str(self.key))
+        return UNBOUND if default is None or hasattr(default, "__get__") else default
 
     def write(self, value: object) -> None:
         base = type if isinstance(self.owner, type) else object

@@ -14,14 +14,14 @@ from typing import Any
 
 import numpy as np
 
-from ...dialects.core.errors import Error
+from ...dialects.core.errors import Error, Unsupported
 from ...dialects.core.types import BOOL
 from ..tracing import outside, rows
 from ..tracing.arrays import held
 from ..tracing.outside.values import MISSING, is_instance_of_users, lookup, own_attribute
 from ..tracing.sharing import is_same
 from ..tracing.text import Placeholder, refuse_use
-from ..tracing.trace import current
+from ..tracing.trace import ACTIVE, current, here
 from ..tracing.tracer import Tracer, dtype_of, is_traced, is_weak
 from .branches import and_, not_, truth
 from .calls import callee, is_users
@@ -137,6 +137,10 @@ def _is_in(item: Any, container: Any) -> bool | Tracer:
 
 def _is(a: Any, b: Any) -> bool | Tracer:
     """Python has only one True and one False, so for them identity is equality."""
+    copied = trace.copied if (trace := ACTIVE.get()) else {}
+    if a is not b and type(a) is type(b) and id(a) in copied and id(b) in copied:
+        message = f"traced control flow chose between this {type(a).__name__} and another; compare what they hold"
+        raise Unsupported(message).at(here())
     return a == b if all(is_weak(x) and dtype_of(x) == BOOL for x in (a, b)) else is_same(a, b)
 
 

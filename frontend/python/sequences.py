@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import itertools
+import math
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -20,6 +22,7 @@ from .effects import new
 from .items import get_item
 
 Count = int | Tracer
+ENDLESS = 2**62
 
 
 @dataclass(frozen=True)
@@ -94,12 +97,35 @@ def _reversed(sequence: Indexed) -> Indexed:
     return _fixed(length, lambda i: sequence.item(length - 1 - i))
 
 
+def _product(*ranges: range) -> Indexed:
+    def item(i: Any) -> tuple[Any, ...]:
+        strides = (math.prod(map(len, ranges[axis + 1 :])) for axis in range(len(ranges)))
+        return tuple(_range(r.start, r.stop, r.step).item(i // stride % len(r)) for r, stride in zip(ranges, strides))
+
+    return _fixed(math.prod(map(len, ranges)), item)
+
+
+def _grid(f: Any, args: tuple[Any, ...]) -> Indexed | None:
+    """The iterators that stand for a nest of ranges, or for one without end."""
+    if f is itertools.product and all(isinstance(x, range) for x in args):
+        return _product(*args)
+    args = args[0] if f is np.ndindex and len(args) == 1 and isinstance(args[0], tuple) else args
+    if not all(type(x) is int for x in args):
+        return None
+    if f is np.ndindex and min(args, default=0) >= 0:
+        return _product(*map(range, args))
+    start, step = (*args, *(0, 1)[len(args) :])[:2]
+    return _fixed(ENDLESS, lambda i: start + i * step) if f is itertools.count else None
+
+
 def iterating(f: Any) -> Callable[..., Any]:
     """A function that the head of a `for` calls."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
         if f is range and 1 <= len(args) <= 3 and not kwargs and any(map(is_traced, args)):
             return _range(*args)
+        if not kwargs and (grid := _grid(f, args)):
+            return grid
         counted = _zip if f is zip else _enumerate if f is enumerate else _reversed if f is reversed else None
         count = len(args) if f is zip else 1
         sequences: list[Any] = list(map(Indexed.of, args[:count])) if counted else []

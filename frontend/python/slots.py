@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from types import FunctionType, SimpleNamespace
 
-from ..tracing import tree
+from ..tracing import rows, tree
 from ..tracing.forms import Form
 from ..tracing.trace import current
 from ..tracing.tracer import Tracer
@@ -32,7 +32,7 @@ class Slot:
     def of(item: object, sorts: frozenset[Hashable] = frozenset()) -> Slot:
         """An object that the path made is another at each trip, so it goes by what it holds. So do these `sorts`."""
         found: set[Hashable] = set()
-        form = Form.of(_opened(item, lambda x: is_new(x) or _sort(x) in sorts, found, ()))
+        form = Form.of(rows.canonical(_opened(item, lambda x: is_new(x) or _sort(x) in sorts, found, ())))
         places = () if form.structure.is_leaf() else context().stretch.journal or ()
         return Slot(item, form, frozenset(found), any(place.owner is item for place in places))
 

@@ -24,9 +24,10 @@ from .trace import ACTIVE, builder, current, here
 from .tracer import NUMBERS, Tracer, as_tracer, dispatch
 
 T = TypeVar("T")
+MOST_SEPARATE_ITEMS = 64
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Layout:
     """What the items of a list have in common: their structure, and for each leaf its type, or the string it is."""
 
@@ -49,7 +50,10 @@ class Layout:
 
     @staticmethod
     def is_uniform(pieces: Iterable[object]) -> bool:
-        return len(set(map(Layout.of, _examples(pieces)))) <= 1
+        try:
+            return len(set(map(Layout.of, _examples(pieces)))) <= 1
+        except Unsupported:
+            return False
 
     def join(self, other: Layout) -> Layout:
         if self == other:
@@ -60,6 +64,9 @@ class Layout:
             return Layout(self.structure, tuple(map(_joined, self.leaves, other.leaves)))
         except Mismatch as mismatch:
             _refuse(mismatch.message)
+
+    def __repr__(self) -> str:
+        return ", ".join(map(str, self.leaves))
 
     @property
     def kinds(self) -> list[Kind]:
@@ -356,6 +363,21 @@ def plain(x: T) -> T:
     for pieces in lists:
         pieces[:] = items(pieces)
     return plain(x)
+
+
+def canonical(x: T) -> T:
+    """A nested value in which lists of one length have one structure, however they were filled."""
+
+    def normal(pieces: list[object]) -> list[object]:
+        if isinstance(pieces[0], Past) or not isinstance(count := length(pieces), int):
+            return pieces
+        if count <= MOST_SEPARATE_ITEMS:
+            return items(pieces)
+        return [packed(pieces, is_kept=False)] if Layout.is_uniform(pieces) else pieces
+
+    if not current().has_rows or not any(map(has_rows, tree.leaves(x, has_rows))):
+        return x
+    return tree.map(lambda leaf: normal(leaf) if has_rows(leaf) else leaf, x, is_leaf=has_rows)
 
 
 def stacked(pieces: list[object]) -> Tracer:

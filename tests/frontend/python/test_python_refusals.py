@@ -81,7 +81,7 @@ def appending_to_either(x, n):
 
 @refused("iterator cannot end on a traced condition")
 def endless_iterator(x, n):
-    for i in itertools.count():  # here
+    for i in itertools.cycle([1, 2]):  # here
         if i > n:
             break
     return x

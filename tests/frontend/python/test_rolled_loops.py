@@ -1,6 +1,7 @@
 """Loops that keep their state anywhere give what Python gives, in a program that does not grow with the trips."""
 
 import dataclasses
+import itertools
 import math
 import types
 
@@ -94,6 +95,23 @@ def a_new_object_at_each_trip(k, n):
     return state.q * state.p
 
 
+@dataclasses.dataclass(frozen=True)
+class Checked:
+    y: float
+    notes: list = dataclasses.field(default_factory=lambda: [0.5])
+
+    def __post_init__(self):
+        assert self.y < 100
+
+
+@for_any_bound
+def a_dataclass_with_code_of_its_own(k, n):
+    state = Checked(k)
+    for _ in range(n):
+        state = dataclasses.replace(Checked(state.y), y=np.sin(state.y) + k * state.notes[0])
+    return state.y
+
+
 @for_any_bound
 def appending_after_the_last(k, n):
     xs = [np.ones(3), np.full(3, 0.9)]
@@ -183,6 +201,27 @@ def comprehensions(k, n):
     steps = [b - a for a, b in zip(xs[:-1], xs[1:])]  # noqa: RUF007
     table = np.array([[a * j for j in range(3)] for a in steps])
     return np.sum(table**2) + sum([x for x in xs if x > 0])
+
+
+@program
+def a_list_that_each_trip_makes_anew(k, n):
+    u = [math.sin(i) for i in range(70)]
+    for _ in range(n):
+        u = [u[i] + k * (u[i - 1] - 2 * u[i] + u[(i + 1) % 70]) for i in range(70)]
+    return math.prod(1 + v * v for v in u)
+
+
+@program
+def grids_and_counters(k, n):
+    total = 1.0
+    for i, j in itertools.product(range(n), range(1, 6, 2)):
+        total += np.sin(k * i + j) ** 2
+    for i, j in np.ndindex(2, n):
+        total += np.cos(k * i + j) ** 2
+    for i in itertools.count(1):
+        total /= 2
+        if total < 0.01:
+            return total * i
 
 
 @program

@@ -271,7 +271,9 @@ def test_what_python_raises_is_raised(term, error, n):
         pb.grad(f)(1.0)
 
 
-@pytest.mark.parametrize(("risky", "bad"), [(math.sqrt, -1.0), (lambda x: 1 / x, 0.0), (lambda x: x**400.0, 1e9)])
+@pytest.mark.parametrize(
+    ("risky", "bad"), [(math.sqrt, -1.0), (math.log, np.float64(0)), (lambda x: 1 / x, 0.0), (lambda x: x**400.0, 1e9)]
+)
 def test_a_handler_that_cannot_be_reached_is_not_passed_by(risky, bad):
     def f(x):
         try:
