@@ -91,10 +91,16 @@ def callee(f: Any) -> Callable[..., Any]:
     return _converted(f) if origin_of(function) is Origin.USER else functools.partial(_call_installed, f, function)
 
 
-def converted(f: Any) -> Callable[..., Any]:
-    """As `callee`, for a transformation: the lists in the result hold their items one by one."""
+def converted(f: Any, has_aux: bool = False) -> Callable[..., Any]:
+    """As `callee`, for a transformation: the lists in the result that it transforms hold their items one by one."""
     call = callee(f)
-    return lambda *args, **kwargs: rows.plain(call(*args, **kwargs))
+
+    def with_plain_lists(*args: Any, **kwargs: Any) -> Any:
+        result = call(*args, **kwargs)
+        is_pair = has_aux and isinstance(result, tuple) and len(result) == 2
+        return (rows.plain(result[0]), result[1]) if is_pair else rows.plain(result)
+
+    return with_plain_lists
 
 
 def _converted(f: FunctionType | type) -> Callable[..., Any]:

@@ -49,7 +49,9 @@ def _floats(primals: Sequence[Any]) -> Form:
     return form
 
 
-def of_chosen(f: Function, argnums: Argnums, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Function, list[Any]]:
+def of_chosen(
+    f: Function, argnums: Argnums, args: Sequence[Any], kwargs: dict[str, Any], has_aux: bool = False
+) -> tuple[Function, list[Any]]:
     """`f` as a function of the chosen arguments alone, and those arguments."""
     listed = [argnums] if isinstance(argnums, int) else list(argnums)
     if not all(-len(args) <= i < len(args) for i in listed) or len({i % len(args) for i in listed}) != len(listed):
@@ -57,7 +59,7 @@ def of_chosen(f: Function, argnums: Argnums, args: Sequence[Any], kwargs: dict[s
 
     def partial(*chosen: Any) -> Any:
         given = {i % len(args): x for i, x in zip(listed, chosen)}
-        return converted(f)(*(given.get(i, x) for i, x in enumerate(args)), **kwargs)
+        return converted(f, has_aux)(*(given.get(i, x) for i, x in enumerate(args)), **kwargs)
 
     return partial, [args[i] for i in listed]
 
@@ -185,7 +187,7 @@ def value_and_grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> 
 
     @transformed(value_and_grad, f, argnums, has_aux)
     def call(*args: Any, **kwargs: Any) -> Any:
-        traced = Differentiated(*of_chosen(f, argnums, args, kwargs), has_aux)
+        traced = Differentiated(*of_chosen(f, argnums, args, kwargs, has_aux), has_aux)
         output = traced.outputs
         if not (output.structure.is_leaf() and output.kinds and is_float(output.kinds[0])) or output.kinds[0].shape:
             raise BadType(f"a gradient needs a function that gives one float scalar, but {name_of(f)} gives {output}")

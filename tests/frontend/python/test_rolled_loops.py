@@ -380,3 +380,14 @@ def test_lists_go_through_the_transformations():
     assert_allclose(pb.jacobian(powers)(0.9), [i * 0.9 ** (i - 1) for i in range(1, 30)])
     assert_allclose(pb.vmap(lambda k: appending_after_any(k, 30))(ks), [appending_after_any(k, 30) for k in ks])
     pb.check_grad(lambda k: appending_after_the_last(k, 20), (0.3,), order=2)
+
+
+def test_a_list_of_a_traced_length_can_be_auxiliary():
+    def halve(y):
+        seen = []
+        while y > 1:
+            y = y / 2
+            seen.append(y)
+        return y, seen
+
+    assert pb.grad(halve, has_aux=True)(12.0) == (1 / 16, [6, 3, 1.5, 0.75])
