@@ -17,11 +17,12 @@ from .protocols import attribute
 
 
 def runs_users_code(cls: object) -> bool:
-    is_ordinary = isinstance(cls, type) and type(cls).__call__ is type.__call__
-    return is_ordinary and origin_of(cls) is Origin.USER and not only_holds(cls)
+    if not isinstance(cls, type) or type(cls).__call__ is not type.__call__:
+        return False
+    return origin_of(cls) is Origin.USER and not only_holds(cls)
 
 
-def construct(cls: type, /, *args: Any, **kwargs: Any) -> object:
+def construct(cls: type[Any], /, *args: Any, **kwargs: Any) -> object:
     make, initialize = cls.__new__, outside.member(cls, "__init__")
     if is_written_out(make):
         instance = converted(make)(cls, *args, **kwargs)

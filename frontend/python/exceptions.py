@@ -144,7 +144,7 @@ class Managed:
                 refuse(f"enter a {type(manager).__name__}, which may have effects,", "enter it outside")
             self._scope.callback(lambda managers=state.managers: setattr(state, "managers", managers))
             state.managers += 1
-        return enter() if enter else type(manager).__enter__(manager)
+        return enter() if enter else self._manager.__enter__()
 
     def __exit__(self, kind: type | None, error: BaseException | None, frames: TracebackType | None) -> bool:
         leave = special(self._manager, "__exit__") or self._manager.__exit__

@@ -176,7 +176,7 @@ class _Growth:
         length, *last = self.recent or [None]
         past = Past(self._reveal, None if length is None else length.value - len(last))
         self._shown = [self.buffer] if self.plan.is_read else [past, *last]
-        context().stretch.journal.setdefault(Contents(self.items), self.items.copy())  # pyright: ignore
+        Contents(self.items).prepare()
         self.items[:] = self._shown
 
     def _reveal(self, count: int | None) -> NoReturn:
@@ -304,7 +304,8 @@ class GrowingLists:
             self._trips, news = None, [*news, bool(self)]
         if any(news):
             raise Replan(self)
-        if any(isinstance(x, Item) and Contents(x.owner) in self._plans for x in context().stretch.journal or ()):
+        assigned = {id(place.owner) for place in context().stretch.journal or () if isinstance(place, Item)}
+        if any(id(place.owner) in assigned for place in self._plans):
             _refuse_mixing()
         for growth in self._growths:
             growth.collect()

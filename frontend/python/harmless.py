@@ -197,6 +197,6 @@ def _hidden_method(x: object, asked: frozenset[str] | None) -> str | None:
 def _parts(x: object) -> Iterable[object]:
     if isinstance(x, Mapping):
         return (*x.keys(), *x.values())
-    if isinstance(x, _CONTAINERS):
+    if isinstance(x, _CONTAINERS) and isinstance(x, Iterable):
         return (part for part in x if type(part) not in (float, int, rows.Rows, rows.Past))
     return getattr(x, "__dict__", {}).values() if dataclasses.is_dataclass(x) else ()

@@ -114,7 +114,7 @@ def _is_for_a_loop(f: Any, items: Any) -> bool:
 
 def _without_rows(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, tuple[Any, ...], dict[str, Any]]:
     owner, name = owner_of(f), getattr(f, "__name__", "")
-    if rows.has_rows(owner):
+    if isinstance(owner, list) and rows.has_rows(owner):
         if name == "copy":
             rows.revealed(owner)
         else:
@@ -153,12 +153,12 @@ def _joined(piece: rows.Rows, axis_of: Callable[[int], int], least: int) -> Trac
     if len(shape) < least:
         shape = [*shape, 1, 1][:least] if axis else [1, 1, *shape][-least:]
     axis %= len(shape)
-    moved = np.moveaxis(stack.reshape(count, *shape), 0, axis)
+    moved = dispatch(np.moveaxis, stack.reshape(count, *shape), 0, axis)
     return moved.reshape(*shape[:axis], count * shape[axis], *shape[axis + 1 :])
 
 
 def _stack(pieces: list[object], axis: int = 0, *, dtype: Any = None) -> Any:
-    return np.moveaxis(as_tracer(rows.stacked(pieces), dtype), 0, axis)
+    return dispatch(np.moveaxis, as_tracer(rows.stacked(pieces), dtype), 0, axis)
 
 
 def _concatenate(pieces: list[object], axis: int | None = 0, **options: Any) -> Any:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import CellType
-from typing import Generic, NoReturn, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType
@@ -26,14 +26,15 @@ class Place(Generic[Owner]):
     """A part of an object."""
 
     owner: Owner
-    key: Hashable = None
+    key: Any = None
 
     def __hash__(self) -> int:
         return hash((id(self.owner), self.key))
 
     def __eq__(self, other: object) -> bool:
-        is_alike = isinstance(other, Place) and type(other) is type(self)
-        return is_alike and other.owner is self.owner and other.key == self.key
+        if not isinstance(other, Place) or type(other) is not type(self):
+            return False
+        return other.owner is self.owner and other.key == self.key
 
     def read(self) -> object:
         """What `write` needs to restore it."""
@@ -82,46 +83,40 @@ class Attribute(Place[object]):
     """An attribute that the object simply holds."""
 
     def read(self) -> object:
-        name = str(self.key)
-        if hasattr(slot := member(self.owner, name), "__set__"):
+        if hasattr(slot := member(self.owner, self.key), "__set__"):
             try:
                 return slot.__get__(self.owner)
             except AttributeError:
                 return UNBOUND
-        return vars(self.owner).get(name, UNBOUND)
+        return vars(self.owner).get(self.key, UNBOUND)
 
     def seen(self) -> object:
         if (own := self.read()) is not UNBOUND:
             return own
-        default = outside.member(self.owner if isinstance(self.owner, type) else type(self.owner), str(self.key))
+        default = outside.member(self.owner if isinstance(self.owner, type) else type(self.owner), self.key)
         return UNBOUND if default is None or hasattr(default, "__get__") else default
 
     def write(self, value: object) -> None:
-        base = type if isinstance(self.owner, type) else object
-        base.__setattr__(self.owner, str(self.key), value)
+        base: Any = type if isinstance(self.owner, type) else object
+        base.__setattr__(self.owner, self.key, value)
         if value is UNBOUND:
-            base.__delattr__(self.owner, str(self.key))
+            base.__delattr__(self.owner, self.key)
 
     def __str__(self) -> str:
         return f"the attribute {self.key!r}"
 
 
-class Item(Place[dict[Hashable, object] | list[object]]):
+class Item(Place[dict[Any, Any] | list[object]]):
     def read(self) -> object:
-        return self.owner.get(self.key, UNBOUND) if isinstance(self.owner, dict) else self.owner[self._position]
+        return self.owner.get(self.key, UNBOUND) if isinstance(self.owner, dict) else self.owner[self.key]
 
     def write(self, value: object) -> None:
         if isinstance(self.owner, list):
-            self.owner[self._position] = value
+            self.owner[self.key] = value
         elif value is UNBOUND:
             self.owner.pop(self.key, None)
         else:
             self.owner[self.key] = value
-
-    @property
-    def _position(self) -> int:
-        assert isinstance(self.key, int)
-        return self.key
 
     def __str__(self) -> str:
         return f"the item {self.key!r}"
@@ -175,7 +170,7 @@ class Unsure:
         raise BadType(f"{self.name} has a value on only some paths; give it one before").at(here())
 
 
-def defined(x: object) -> object:
+def defined(x: Any) -> Any:
     """The value of a variable that is read."""
     if type(x) is Unknown:
         raise BadType(x.reason).at(here())

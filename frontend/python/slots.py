@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from types import FunctionType, SimpleNamespace
+from typing import cast
 
 from ..tracing import rows, tree
 from ..tracing.forms import Form
@@ -105,12 +107,13 @@ class _Closure:
     """Functions with one text and the same variables around it differ only in their defaults and attributes."""
 
     identity: Hashable
-    example: FunctionType = field(compare=False)
+    blank: Callable[[], FunctionType] = field(compare=False)
 
 
 def _sort(x: object) -> Hashable:
     if isinstance(x, FunctionType):
-        return _Closure((x.__code__, id(x.__globals__), *map(id, x.__closure__ or ())), x)
+        blank = functools.partial(FunctionType, x.__code__, x.__globals__, x.__name__, None, x.__closure__)
+        return _Closure((x.__code__, id(x.__globals__), *map(id, x.__closure__ or ())), blank)
     return type(x) if type(x) is SimpleNamespace or is_plain_object(x) else None
 
 
@@ -137,11 +140,9 @@ def _closed(item: object) -> object:
         if not isinstance(x, _Opened):
             return x
         if isinstance(x.sort, _Closure):
-            f = x.sort.example
-            made = FunctionType(f.__code__, f.__globals__, f.__name__, None, f.__closure__)
+            made = x.sort.blank()
         else:
-            assert isinstance(x.sort, type)
-            made = x.sort.__new__(x.sort)
+            made = SimpleNamespace() if x.sort is SimpleNamespace else object.__new__(cast(type, x.sort))
         for name, value in x.parts.items():
             object.__setattr__(made, name, _closed(value))
         return made

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 from typing import Any, NamedTuple
@@ -174,7 +174,7 @@ class State:
     def install(self, values: Sequence[Val], variables: Variables, last: State | None = None) -> Exit:
         """Makes this the present state, with these for what varies. What the `last` path has set is surely set."""
         items: dict[Key, Any] = dict(self.slots)
-        made: dict[Path, Memory] = {}
+        made: dict[Hashable, Memory] = {}
         given = iter(values)
         for key, slot in self._known():
             tracers = slot.form.tracers(given)

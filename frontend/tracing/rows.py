@@ -9,7 +9,7 @@ import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
 from optree import PyTreeSpec
@@ -213,7 +213,7 @@ def _runs(pieces: Iterable[object], layout: Layout) -> Iterator[Rows]:
         if is_packed:
             yield from cast(Iterator[Rows], group)
         else:
-            flatten = layout.structure.flatten_up_to
+            flatten: Callable[[Any], list[Any]] = layout.structure.flatten_up_to
             leaves = [[x for x in flatten(item) if not isinstance(x, str)] for item in group]
             yield Rows(tuple(map(_column, zip(*leaves), layout.kinds)), len(leaves), layout)
 
