@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 
-class Generated:
+class FlatFunction:
     def __init__(self, *parameters: str) -> None:
         self.lines: list[str] = []
         self._parameters, self._counter = parameters, itertools.count()

@@ -14,7 +14,7 @@ from ...dialects.core.value import Val
 from . import outside, tree
 from .arrays import held
 from .integers import TracedInteger
-from .outside.changes import Arguments, stored_outside
+from .outside.changes import Copies, stored_outside
 from .outside.record import Record
 from .outside.values import are_constants, container_type, is_instance_of_users, parts_of
 from .rows import Rows
@@ -27,12 +27,12 @@ class Kept:
     def __init__(self, given: Any) -> None:
         """The function gets copies of the containers that it is `given`."""
         self._given = given
-        self._copies: Arguments | None = None
+        self._copies: Copies | None = None
         self._originals: dict[int, Any] = {}
         self.tracers: list[Tracer] = []
 
     def enter(self, structure: PyTreeSpec, copy: Any) -> None:
-        self._copies = Arguments(*zip(*tree.parts(structure, copy)))
+        self._copies = Copies(*zip(*tree.parts(structure, copy)))
         self._originals = {id(x): own for x, (own, _) in zip(self._copies.parts, tree.parts(structure, self._given))}
 
     def leave(self, scope: Scope) -> list[Val]:

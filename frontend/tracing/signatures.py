@@ -13,7 +13,7 @@ from optree import PyTreeSpec
 
 from ...dialects.core.types import Array
 from .forms import Form, Kind, Leaf, is_numeric
-from .generated import Generated
+from .generated import FlatFunction
 from .outside.values import container_type, is_constant, is_replaceable, same
 from .spans import ANY_I64
 from .tracer import require_plain_class
@@ -40,7 +40,7 @@ class Signature:
 
     def unpacker(self, items: Sequence[Any]) -> Unpack:
         """For calls like the one with these leaves."""
-        code = Generated("args", "kwargs")
+        code = FlatFunction("args", "kwargs")
         names, remaining = zip(self.structure.children(), ("args", "kwargs")), iter(self.key_orders)
         leaves = [leaf for spec, name in names for leaf in _unpack(code, spec, name, lambda: next(remaining))]
         arrays = []
@@ -57,7 +57,7 @@ class Signature:
         return code.function(on_error="return")
 
 
-def _unpack(code: Generated, spec: PyTreeSpec, name: str, next_order: Callable[[], tuple[Any, ...]]) -> list[str]:
+def _unpack(code: FlatFunction, spec: PyTreeSpec, name: str, next_order: Callable[[], tuple[Any, ...]]) -> list[str]:
     if spec.is_leaf():
         return [name]
     cls: Any = spec.type

@@ -24,7 +24,7 @@ from ...runtime.process import recursion_limit
 from . import outside, rows, tree
 from .choices import Choices
 from .forms import Form, Leaf
-from .outside.changes import Arguments, Repeater, undoing
+from .outside.changes import Copies, Repeater, undoing
 from .outside.inspection import note_draws, rewind
 from .outside.libraries import inspect_the_unconverted
 from .outside.record import Numbers, Record
@@ -125,7 +125,7 @@ def _stage(
         parameters = arguments.tracers([trace.builder.argument(type) for type in arguments.types])
         given = Entry(parameters, [i for i, named in enumerate(attributes) if DONATED in named])
         args, kwargs = arguments.fill(parameters)
-        copies = Arguments(*zip(*tree.parts(arguments.structure, (args, kwargs))))
+        copies = Copies(*zip(*tree.parts(arguments.structure, (args, kwargs))))
         record.start(root, {i: leaf.item for i, leaf in enumerate(arguments.leaves) if not leaf.varies}, numbers)
         copies.belong_to(record)
         with undoing(record) as changes:

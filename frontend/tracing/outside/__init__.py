@@ -1,13 +1,12 @@
 """What a trace reads and changes outside itself: globals, closures, and the objects that they and arguments lead to.
 
-`hooks` is told by converted code, and `inspection` finds out for code that is not. Both fill the `record`, from which
-`guards` writes the check that lets a later call use the trace, and `changes` the stores that such a call repeats.
+Converted code tells `hooks` and `stores`, and `inspection` finds out for code that is not converted. They fill the
+`record`. From it, `guards` writes the check that lets a later call use the trace, and `changes` the stores that such a
+call repeats.
 """
 
 from .hooks import (
-    appending,
     attribute,
-    changing,
     compared,
     contains,
     entered,
@@ -22,6 +21,7 @@ from .hooks import (
     variable,
 )
 from .libraries import before_call, before_unconverted
+from .stores import appending, changing
 from .values import WHOLE
 
 __all__ = [

@@ -20,7 +20,7 @@ from ....dialects.core.errors import BadValue, Unsupported
 from ....dialects.core.types import Array
 from .. import rows
 from ..arrays import held
-from ..generated import Generated
+from ..generated import FlatFunction
 from ..strides import same_view
 from ..text import Placeholder, refuse_use
 from ..tracer import Tracer
@@ -47,7 +47,7 @@ Replay = Callable[[Sequence[Any], Sequence[Any], Sequence[Array]], None]
 
 
 @dataclass(frozen=True)
-class Change:
+class Mutation:
     """`store(target, *key, new)` makes it."""
 
     store: Callable[..., None]
@@ -65,19 +65,19 @@ def _is_same_content(a: Any, b: Any) -> bool:
     return same_items(a, b) and (not isinstance(a, dict) or same_items(a.values(), b.values()))
 
 
-def _changed_attributes(x: Any, before: dict[str, Any], names: Sequence[str] = ()) -> Iterator[Change]:
+def _changed_attributes(x: Any, before: dict[str, Any], names: Sequence[str] = ()) -> Iterator[Mutation]:
     now = attributes(x)
     for name in before | now:
         if name not in names and not same(old := before.get(name, MISSING), new := now.get(name, MISSING)):
-            yield Change(put_attribute, x, (name,), old, new)
+            yield Mutation(put_attribute, x, (name,), old, new)
 
 
 @contextmanager
-def undoing(record: Record) -> Iterator[Callable[[], list[Change]]]:
+def undoing(record: Record) -> Iterator[Callable[[], list[Mutation]]]:
     """Around a trace, however it ends. Gives the function that lists its changes, to be called once they are made."""
 
     @functools.cache
-    def changes() -> list[Change]:
+    def changes() -> list[Mutation]:
         return [change for outer in list(record.outers.values()) for change in _changes_of(record, outer)]
 
     try:
@@ -106,15 +106,15 @@ def _now(x: Any, step: Step, key: Any) -> Any:
     return x[key] if type(x) is list else dict.get(x, key, MISSING)
 
 
-def _changes_of(record: Record, outer: Outer) -> Iterator[Change]:
+def _changes_of(record: Record, outer: Outer) -> Iterator[Mutation]:
     x = outer.value
     if is_rewritten := _is_rewritten(outer):
         enumerate_contents(record, outer, seen=True)
         if outer.stores or not _is_same_content(outer.contents, contents(x)):
-            yield Change(put_contents, x, (), outer.contents, contents(x))
+            yield Mutation(put_contents, x, (), outer.contents, contents(x))
     elif outer.appended_from is not None and (added := x[outer.appended_from :]):
         if outer.is_used or any(item is not None for item in added):
-            yield Change(list.extend, x, (), outer.contents, added)
+            yield Mutation(list.extend, x, (), outer.contents, added)
         else:  # the customary way to count traces
             record.meets_the_world = True
     for (step, key), old in (outer.watched | outer.stores).items():
@@ -122,7 +122,7 @@ def _changes_of(record: Record, outer: Outer) -> Iterator[Change]:
             continue
         new = _now(x, step, key)
         if (step, key) in outer.stores or not same(old, new):
-            yield Change(put_attribute if step is Step.ATTRIBUTE else put_item, x, (key,), old, new)
+            yield Mutation(put_attribute if step is Step.ATTRIBUTE else put_item, x, (key,), old, new)
     if outer.attributes is not None:
         yield from _changed_attributes(x, outer.attributes, [key for _, key in outer.stores])
 
@@ -136,7 +136,7 @@ def _is_rewritten(outer: Outer) -> bool:
     return list(outer.contents | {key: None for _, key in outer.stores}) != list(outer.value)
 
 
-class Arguments:
+class Copies:
     """The containers that a traced function is given, which are copies of its caller's."""
 
     def __init__(self, parts: Sequence[Any], are_leaves: Sequence[bool]) -> None:
@@ -155,10 +155,10 @@ class Arguments:
                 if not (is_constant(value) or id(value) in copied):
                     record.pin(value)
 
-    def changes(self) -> Iterator[Change]:
+    def changes(self) -> Iterator[Mutation]:
         for x, before in self._containers:
             if not _is_same_content(before, contents(x)):
-                yield Change(put_contents, x, (), before, contents(x))
+                yield Mutation(put_contents, x, (), before, contents(x))
         for x, before in self._instances:
             yield from _changed_attributes(x, before)
 
@@ -166,14 +166,14 @@ class Arguments:
 class Repeater:
     """Writes the function that repeats changes. What the trace has made and stored, it makes anew."""
 
-    def __init__(self, record: Record, arguments: Arguments, changes: Sequence[Change], first_result: int) -> None:
+    def __init__(self, record: Record, arguments: Copies, changes: Sequence[Mutation], first_result: int) -> None:
         self.values: list[Tracer] = []
         """The further results that it needs."""
         self.wanted: list[Outer] = []
         self.written = [outer for change in changes if (outer := record.find(change.target))]
         self._record, self._first_result = record, first_result
         self._named: list[object] = []  # so that no id is used again
-        self._code = Generated("objects", "arguments", "results")
+        self._code = FlatFunction("objects", "arguments", "results")
         self._names = {id(x): f"arguments[{i}]" for i, x in enumerate(arguments.parts) if not is_constant(x)}
         for change in changes:
             self._target = change.target
@@ -186,7 +186,7 @@ class Repeater:
                 raise Unsupported("a container is changed while its numbers are arguments")  # so they cease to be
         self.needs_arguments = any("arguments[" in line for line in self._code.lines)
 
-    def _require_one_way(self, arguments: Arguments, changes: Sequence[Change]) -> None:
+    def _require_one_way(self, arguments: Copies, changes: Sequence[Mutation]) -> None:
         """The trace had copies of the arguments' containers, and so a change to one never showed in another."""
         for cls in {type(change.target) for change in changes} & {type(arguments.parts[i]) for i in arguments.mutable}:
             given = [arguments.parts[i] for i in arguments.mutable]

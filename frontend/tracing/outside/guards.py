@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ....dialects.core.types import Array
-from ..generated import Generated
+from ..generated import FlatFunction
 from ..origins import WRITTEN_IN_PYTHON, origin_of
 from .inspection import fingerprint, has_one_guard, is_immutable
 from .record import Outer, Read, Record, Step
@@ -46,7 +46,7 @@ def has_elements(array: Array, snapshot: Array) -> bool:
 
 class _Writer:
     def __init__(self, record: Record) -> None:
-        self.code, self._record = Generated("f", "leaves"), record
+        self.code, self._record = FlatFunction("f", "leaves"), record
         self._names: dict[Outer | Read, str] = {}
         self._members: dict[type, Mapping[str, Any]] = {}
 

@@ -1,24 +1,21 @@
-"""What converted code calls as it reads or changes an object. They note it if the object is from outside."""
+"""What converted code calls as it reads an object. They note it if the object is from outside."""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
 import operator
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from types import CellType, FunctionType, MethodType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ....dialects.core.errors import Unsupported
 from ..arrays import PlainTracer, concrete
 from ..integers import TracedInteger
-from ..location import file_and_line
 from ..origins import WRITTEN_IN_PYTHON, Origin, origin_of
-from ..trace import ACTIVE, current, here
+from ..trace import ACTIVE, current
 from ..tracer import Tracer
 from .inspection import (
     CONVERTED_NAME,
@@ -30,11 +27,10 @@ from .inspection import (
     open_instance,
     open_scope,
 )
-from .record import Outer, Record, Step, is_number
+from .record import Outer, Record, Step
 from .values import (
     BOUND_METHODS,
     MISSING,
-    WHOLE,
     container_type,
     contents,
     is_constant,
@@ -42,25 +38,23 @@ from .values import (
     lookup,
     own_attribute,
     parts_of,
-    put_attribute,
-    put_item,
 )
 
 T = TypeVar("T")
-_OPAQUE = {Tracer, PlainTracer, TracedInteger, np.ndarray, float, int, bool, str, type(None)}
+OPAQUE = {Tracer, PlainTracer, TracedInteger, np.ndarray, float, int, bool, str, type(None)}
 """The commonest of the types whose attributes and items need no guard."""
 _PLAIN_CONTAINERS = {list, tuple, dict, set}
 
 
 def are_opaque(items: Iterable[Any]) -> bool:
-    return _OPAQUE.issuperset(map(type, items))
+    return OPAQUE.issuperset(map(type, items))
 
 
-def _record() -> Record | None:
+def active_record() -> Record | None:
     return trace.part(Record) if (trace := ACTIVE.get()) else None
 
 
-def _outer(record: Record, x: object) -> Outer | None:
+def outer_of(record: Record, x: object) -> Outer | None:
     """Modules and classes count as from outside, however the trace has come by them."""
     return record.pin(x) if isinstance(x, ModuleType | type) else record.find(x)
 
@@ -70,12 +64,12 @@ def _outer(record: Record, x: object) -> Outer | None:
 
 def is_older(x: object) -> bool:
     """Whether it is known to be older than the trace."""
-    return (record := _record()) is not None and record.find(x) is not None
+    return (record := active_record()) is not None and record.find(x) is not None
 
 
 def entered(f: FunctionType) -> None:
     """Before a call of the converted form of a function."""
-    if (record := _record()) and id(f) not in record.entered:
+    if (record := active_record()) and id(f) not in record.entered:
         if CONVERTED_NAME in f.__code__.co_qualname and not record.find(f):  # converted code has made it just now
             return
         record.entered.add(id(f))
@@ -84,7 +78,7 @@ def entered(f: FunctionType) -> None:
 
 def variable(mention: Callable[[], T]) -> T:
     """The value of the global or free variable `x`, given `lambda: x`."""
-    if (record := _record()) is None:
+    if (record := active_record()) is None:
         return mention()
     if mention.__closure__:
         outer, value = record.find(mention.__closure__[0]), mention()
@@ -99,20 +93,20 @@ def variable(mention: Callable[[], T]) -> T:
 def member(cls: type, name: str) -> Any:
     """What the class or the first of its bases holds under this name, or None."""
     found = lookup(cls, name)
-    if cls not in _OPAQUE and origin_of(cls) in WRITTEN_IN_PYTHON and (record := _record()):
+    if cls not in OPAQUE and origin_of(cls) in WRITTEN_IN_PYTHON and (record := active_record()):
         record.see(record.pin(cls), Step.MEMBER, name, found)
     return None if found is MISSING else found
 
 
 def attribute(owner: Any, name: str) -> Any:
     """`getattr(owner, name)`."""
-    if type(owner) in _OPAQUE or type(owner) in _PLAIN_CONTAINERS or (record := _record()) is None:
+    if type(owner) in OPAQUE or type(owner) in _PLAIN_CONTAINERS or (record := active_record()) is None:
         return getattr(owner, name)
     if isinstance(owner, super):
         return _inherited(record, owner, name)
     if isinstance(owner, ModuleType) and name in vars(owner):
         return record.read(record.pin(vars(owner)), Step.ITEM, name, vars(owner)[name])
-    outer, found = _outer(record, owner), lookup(type(owner), name)
+    outer, found = outer_of(record, owner), lookup(type(owner), name)
     if _runs_code(owner, name, found):
         member(type(owner), name)
         return getattr(inspected(owner), name)
@@ -134,7 +128,7 @@ def attribute(owner: Any, name: str) -> Any:
 def lacks(owner: object, name: str) -> None:
     """Before `__getattr__` is asked for an attribute that neither the object nor its class has."""
     member(type(owner), name)
-    if (record := _record()) and (outer := record.find(owner)) and (Step.ATTRIBUTE, name) not in outer.stores:
+    if (record := active_record()) and (outer := record.find(owner)) and (Step.ATTRIBUTE, name) not in outer.stores:
         record.see(outer, Step.OWN, name, MISSING)
 
 
@@ -163,7 +157,7 @@ def _inherited(record: Record, proxy: Any, name: str) -> Any:
 
 def item(container: Any, key: Any) -> Any:
     """`container[key]`, of a built-in container."""
-    if type(container) in _OPAQUE or (record := _record()) is None:
+    if type(container) in OPAQUE or (record := active_record()) is None:
         return container[key]
     outer, base = record.find(container), container_type(container)
     if isinstance(type(container).__getitem__, FunctionType):
@@ -171,10 +165,11 @@ def item(container: Any, key: Any) -> Any:
     if outer is None or outer.is_overwritten:
         return container[key]
     if issubclass(base, dict):
-        value = record.read(outer, Step.ITEM, _key(record, key), dict.get(container, key, MISSING))
+        value = record.read(outer, Step.ITEM, exact_key(record, key), dict.get(container, key, MISSING))
         if value is MISSING and isinstance(container, defaultdict):
             inspected(attribute(container, "default_factory"))
-            changing(container, key)
+            outer.stores.setdefault((Step.ITEM, exact_key(record, key)), MISSING)
+            outer.contents = contents(container) if outer.contents is None else outer.contents
         elif value is MISSING and hasattr(type(container), "__missing__"):
             inspected(container)
         return container[key] if value is MISSING else value
@@ -195,26 +190,26 @@ def item(container: Any, key: Any) -> Any:
     return record.read(outer, Step.ITEM, index, container[index])
 
 
-def _key(record: Record, key: Any) -> Any:
+def exact_key(record: Record, key: Any) -> Any:
     """A guard looks up this very key, so no other will do for an object in it."""
     if type(key) is tuple:
-        return tuple(_key(record, part) for part in key)
+        return tuple(exact_key(record, part) for part in key)
     return record.pin(key).value if record.find(key) else concrete(key) if isinstance(key, Tracer) else key
 
 
 def contains(container: Any, key: Any) -> bool:
     """`key in container`."""
-    record = _record()
+    record = active_record()
     if not (record and (outer := record.find(container)) and type(container) in (dict, defaultdict, set)):
         return key in used(container)
     if outer.is_overwritten or (Step.ITEM, key) in outer.stores:
         return key in container
-    return record.see(outer, Step.CONTAINS, _key(record, key), key in container)
+    return record.see(outer, Step.CONTAINS, exact_key(record, key), key in container)
 
 
 def length(x: Any) -> int:
     """`len(x)`."""
-    record = _record()
+    record = active_record()
     outer, is_plain = record and record.find(x), type(x) is container_type(x)
     if record and outer and is_plain and not (outer.is_overwritten or (outer.stores and type(x) is not list)):
         record.see(outer, Step.LENGTH, None, len(x) if outer.appended_from is None else outer.appended_from)
@@ -224,7 +219,7 @@ def length(x: Any) -> int:
 
 def tested(x: T) -> T:
     """Something of which only the truth matters."""
-    if type(x) not in _PLAIN_CONTAINERS or (record := _record()) is None:
+    if type(x) not in _PLAIN_CONTAINERS or (record := active_record()) is None:
         return used(x)
     if outer := record.find(x):
         if outer.is_changed:
@@ -238,27 +233,27 @@ def tested(x: T) -> T:
 
 def compared(x: T) -> T:
     """An operand of `is`."""
-    if (record := _record()) and (outer := record.find(x)):
+    if (record := active_record()) and (outer := record.find(x)):
         outer.is_compared = True
     return x
 
 
 def used(x: T) -> T:
     """Something that Python itself will look into. Of an array in it, that needs only the type."""
-    if type(x) not in _OPAQUE and (record := _record()):
+    if type(x) not in OPAQUE and (record := active_record()):
         _use(record, x, set(), False)
     return x
 
 
 def unpacked(x: Any) -> Any:
     """Like `used`, where only the items are wanted, so that a copy with stand-ins for changing numbers will do."""
-    if type(x) in _OPAQUE or (record := _record()) is None:
+    if type(x) in OPAQUE or (record := active_record()) is None:
         return x
     return _use(record, x, set(), True)
 
 
 def _use(record: Record, x: Any, visited: set[int], may_copy: bool) -> Any:
-    if type(x) in _OPAQUE or is_constant(x) or id(x) in visited:
+    if type(x) in OPAQUE or is_constant(x) or id(x) in visited:
         return x
     visited.add(id(x))
     outer, base = record.find(x), container_type(x)
@@ -304,85 +299,3 @@ def inspected(x: T) -> T:
     if trace := ACTIVE.get():
         trace.part(Inspection).start(x)
     return x
-
-
-# Changing
-
-
-def changing(owner: Any, key: Any = WHOLE) -> None:
-    """Before a store into the attribute, item or cell `key`, or its deletion, or before any change at all."""
-    if type(owner) in _OPAQUE or (record := _record()) is None:
-        return
-    owner = vars(owner) if isinstance(owner, ModuleType) else owner
-    is_namespace = type(owner) is dict and "__builtins__" in owner
-    if (outer := record.pin(owner) if is_namespace else _outer(record, owner)) is None:
-        return
-    base = container_type(owner)
-    if base and outer.contents is None:
-        outer.contents = contents(owner)
-    if isinstance(owner, CellType):
-        _store(record, outer, Step.ATTRIBUTE, "cell_contents", own_attribute(owner, "cell_contents"))
-    elif base and issubclass(base, dict) and key is not WHOLE and (type(owner) is base or not _has_attributes(owner)):
-        _store(record, outer, Step.ITEM, _key(record, key), dict.get(owner, key, MISSING))
-    elif type(owner) is list and type(key) is int and outer.appended_from is None and not outer.is_overwritten:
-        if -length(owner) <= key < len(owner):
-            _store(record, outer, Step.ITEM, key % len(owner), owner[key])
-    elif base:
-        _require_one_run(record, outer)
-        enumerate_contents(record, outer, seen=True)
-        outer.is_overwritten = True
-        if _has_attributes(owner):
-            open_instance(record, outer)
-    elif isinstance(key, str) and _stores_plainly(owner, key):
-        _store(record, outer, Step.ATTRIBUTE, key, own_attribute(owner, key))
-    else:
-        inspected(owner)
-
-
-def _has_attributes(container: object) -> bool:
-    return is_instance_of_users(container)
-
-
-def _stores_plainly(owner: object, name: str) -> bool:
-    setters = type(owner).__setattr__, lookup(type(found := lookup(type(owner), name)), "__set__")
-    return not (isinstance(found, property) or any(isinstance(setter, FunctionType) for setter in setters))
-
-
-def _store(record: Record, outer: Outer, step: Step, key: Any, old: Any) -> None:
-    if old is not MISSING and old is not None:  # unlike the filling of a cache
-        is_update = (step, key) in outer.reads and not isinstance(old, int | TracedInteger)
-        _require_one_run(record, outer, is_update)
-    if outer.is_overwritten or (step, key) in outer.stores:
-        return
-    # Traced control flow may leave the old value in place, and so reads it.
-    if current().scope.journal is not None:
-        kept = used(record.read(outer, step, key, old))
-    else:  # a variable is told of before the value for it is computed, perhaps from the old one
-        kept = record.stand_in(record.place(outer, step, key, old)) if is_number(old) else old
-    outer.stores[step, key] = old
-    if kept is not old:
-        (put_item if step is Step.ITEM else put_attribute)(outer.value, key, kept)
-
-
-def _require_one_run(record: Record, outer: Outer, is_update: bool = False) -> None:
-    """The Python in the body of `pb.scan` and its like runs once, whatever the compiled code does."""
-    scope = current().scope
-    while scope.parent and scope.journal is not None and scope not in record.repeated:
-        scope = scope.parent
-    if scope.parent is None:
-        return
-    change = f"{outer.label or 'a variable'} in {scope.what}"
-    if is_update:
-        raise Unsupported(f"cannot update {change}; pass the value in and return it").at(here())
-    message = f"the change to {change} is made once, however often that runs; pass the value in and return it"
-    warnings.warn_explicit(message, UserWarning, *file_and_line(here()))
-
-
-def appending(items: Any) -> None:
-    """Before `append` or `extend`, which do not depend on what the list holds."""
-    if (record := _record()) and (outer := record.find(items)):
-        _require_one_run(record, outer)
-        if outer.stores or type(items) is not list:
-            changing(items)
-        elif outer.appended_from is None and not outer.is_overwritten:
-            outer.contents, outer.appended_from = list(items), len(items)

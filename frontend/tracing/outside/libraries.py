@@ -23,7 +23,7 @@ from ..arrays import any_traced, concrete
 from ..origins import Origin, is_pure, origin_of
 from ..trace import ACTIVE, current, here
 from ..tracer import Tracer, holds_tracer
-from . import hooks
+from . import hooks, stores
 from .inspection import SUPPORT, CopyInspection, Inspection, NamedArrays, is_generator, open_scope
 from .record import Record, Step
 from .values import (
@@ -73,13 +73,12 @@ def before_call(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[
     elif _is_ours(f):
         args, kwargs = _unpacked(args, kwargs)
         entrusted((f, args, kwargs))
-    elif container_type(owner) and not isinstance(f, MethodType):
+    elif container_type(owner) and (not isinstance(f, MethodType) or f.__name__ in _READ_CONTAINER):
         return _container_method(f, owner, args, kwargs), args, kwargs
     elif key in (copy.copy, copy.deepcopy, dataclasses.replace):
         current().part(CopyInspection).start((args, kwargs))
     elif key in _TAKE_ITEMS or _is_numerical(f, owner):
-        for x in (*args, *kwargs.values()):
-            hooks.inspected(x) if callable(x) else None
+        hooks.inspected([x for x in (*args, *kwargs.values()) if callable(x)] or None)
         args, kwargs = _unpacked(args, kwargs)
     else:
         _call_unknown(record, f, owner, args, kwargs)
@@ -172,23 +171,23 @@ def _container_method(f: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[st
         return functools.partial(_get, owner, name == "setdefault")
     if name not in ("append", "insert", "appendleft"):
         for x in (*args, *kwargs.values()):
-            hooks.inspected(x) if callable(x) else hooks.used(x)
+            (hooks.inspected if callable(x) else hooks.used)(x)
     if name in ("items", "values"):
         return getattr(items, name) if (items := hooks.unpacked(owner)) is not owner else f
     if name in _READ_CONTAINER:
         hooks.used(owner)
     elif name in ("append", "extend"):
-        hooks.appending(owner)
+        stores.appending(owner)
     else:
-        hooks.changing(hooks.used(owner))
+        stores.changing(hooks.used(owner))
     return f
 
 
-def _get(mapping: dict[Any, Any], stores: bool, key: Any, default: Any = None) -> Any:
+def _get(mapping: dict[Any, Any], sets_default: bool, key: Any, default: Any = None) -> Any:
     if hooks.contains(mapping, hooks.used(key)):
         return hooks.item(mapping, key)
-    if stores:
-        hooks.changing(mapping, key)
+    if sets_default:
+        stores.changing(mapping, key)
         mapping[key] = default
     return default
 
@@ -204,7 +203,7 @@ def _getattr(owner: Any, name: str, *default: Any) -> Any:
 
 def _storing(store: Function) -> Function:
     def call(owner: Any, name: str, *value: Any) -> None:
-        hooks.changing(owner, name)
+        stores.changing(owner, name)
         store(owner, name, *value)
 
     return call
@@ -217,7 +216,7 @@ _PRECISE: dict[Any, Function] = {
     setattr: _storing(setattr),
     delattr: _storing(delattr),
     vars: lambda owner: hooks.attribute(owner, "__dict__"),
-    id: lambda x: id(current().part(Record).pin(x).value if current().part(Record).find(x) else x),
+    id: lambda x: id(current().part(Record).pin(x).value if hooks.is_older(x) else x),
 }
 
 
@@ -231,7 +230,8 @@ def entrusted(x: Any, visited: set[int] | None = None) -> None:
     if isinstance(x, functools.partial):
         inside = x.func, x.args, x.keywords
     elif isinstance(x, FunctionType | MethodType) and not _is_ours(x):
-        record.passed_on += [x] * (SUPPORT not in getattr(x, "__code__", entrusted.__code__).co_freevars)
+        if isinstance(x, MethodType) or SUPPORT not in x.__code__.co_freevars:
+            record.passed_on.append(x)
     elif isinstance(x, FunctionType) and (outer := record.find(x)) and not outer.is_pinned:
         open_scope(record, outer)
         cells = ((record.outers[id(cell)], own_attribute(cell, "cell_contents")) for cell in x.__closure__ or ())

@@ -39,7 +39,7 @@ _SCALARS |= set(np.sctypeDict.values()) - {np.void, np.object_}
 
 def is_constant(x: object) -> bool:
     """Whether it never changes, and an equal one will do in its place."""
-    return type(x) in _SCALARS or isinstance(x, np.dtype)
+    return type(x) in _SCALARS or isinstance(x, np.dtype) or (type(x) is tuple and not x)  # there is only one ()
 
 
 def are_constants(items: Collection[Any]) -> bool:

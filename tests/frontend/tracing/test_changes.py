@@ -23,6 +23,7 @@ Pair = collections.namedtuple("Pair", "first second")
 class State:
     def __init__(self):
         self.w, self.steps, self.total, self.flag = np.ones(2), 0, 0.0, True
+        self.pending = ()
         self.log, self.table, self.seen = [], {"a": 1.0, "b": 2.0}, set()
         self.recent, self.groups = collections.deque(maxlen=2), collections.defaultdict(list)
 
@@ -57,6 +58,11 @@ def counters(s, x):
 @change(1)
 def a_value_that_is_there_already(s, x):
     s.flag = True
+
+
+@change(3)
+def an_empty_tuple(s, x):
+    s.before, s.pending = s.pending, ()
 
 
 @change(1)
@@ -117,6 +123,7 @@ def test_a_change_happens_at_each_call(f, most_traces, monkeypatch):
         g(ours, step + 0.5), f(plain, step + 0.5)
         assert_alike(ours, plain)
         ours.flag = plain.flag = False
+        ours.pending = plain.pending = (1,)
     assert len(traces) <= most_traces
 
 
