@@ -50,14 +50,31 @@ def ones_like(a: Any, dtype: Any = None, *, shape: Any = None) -> Tracer:
 
 
 @implements(np.array)
-def array(object: Any, dtype: Any = None) -> Tracer:
-    return fresh(as_tracer(object, dtype))
+def array(
+    object: Any, dtype: Any = None, *, copy: bool | None = True, order: str = "K", subok: bool = False, ndmin: int = 0
+) -> Tracer:
+    x = fresh(as_tracer(object, dtype)) if copy else asarray(object, dtype, order)
+    return x[(None,) * (ndmin - x.ndim)] if x.ndim < ndmin else x
 
 
 @implements(np.asarray, np.asanyarray)
-def asarray(a: Any, dtype: Any = None) -> Tracer:
+def asarray(a: Any, dtype: Any = None, order: str | None = None, *, device: Any = None, copy: Any = None) -> Tracer:
     x = as_tracer(a, dtype)
-    return x if x.is_array else fresh(x)
+    if copy or not x.is_array:
+        return fresh(x)
+    return x if order in (None, "K", "A") else x.maybe_view(x)
+
+
+@implements(np.ascontiguousarray)
+def ascontiguousarray(a: Any, dtype: Any = None) -> Tracer:
+    return array(a, dtype, copy=None, order="C", ndmin=1)
+
+
+@implements(np.asarray_chkfinite)
+def asarray_chkfinite(a: Any, dtype: Any = None, order: str | None = None) -> Tracer:
+    x = asarray(a, dtype, order)
+    tsr.require(as_tracer(np.all(np.isfinite(x))).value, "the array must not contain infinities or NaNs")
+    return x
 
 
 @implements(np.arange)

@@ -21,10 +21,16 @@ class Choices:
     """Whether control flow carries, with each array, a number that says which array it is."""
     has_met_twins: bool = False
     """Whether it has mattered that two arrays may be one."""
+    shared: dict[int, object] = field(default_factory=dict)
+    """By id, the arrays from outside whose views are captured as parts of them, since assignments show in several."""
+    has_new_shared: bool = False
 
     def reconsider(self, failure: Exception) -> bool:
         """Tells whether another trace may fare better."""
         doubts, self.doubts = self.doubts, {}
+        if self.has_new_shared:
+            self.has_new_shared = False
+            return True
         if self.has_met_twins and not self.numbers_arrays:
             self.numbers_arrays = True
             return True

@@ -395,7 +395,12 @@ def memory_of(array: Array, near: Iterable[Memory] = ()) -> Memory:
     birthplace = trace.births.place_of(whole)
     if arrays.calls_in_progress and is_over_a_pointer(whole):
         birthplace = trace.scope  # a library's own work space, which it lends to a function that it calls back
-    if birthplace is None:
+    is_shared = birthplace is None and whole is not array and id(whole) in trace.choices.shared and array.size
+    if is_shared:
+        base = memory_of(whole)
+        trace.on_pin(whole)
+        trace.on_pin(array)
+    elif birthplace is None:
         shared = (m for m in near if m.root.is_outside and np.shares_memory(m.root.array, array))
         base = next((m.root for m in shared), None)
     else:
@@ -403,6 +408,7 @@ def memory_of(array: Array, near: Iterable[Memory] = ()) -> Memory:
     memory = arrays.memories[id(array)] = Memory(Known(), birthplace or trace.outermost, array=array)
     if base is not None:
         memory.lens = _lens(base, array)
+        memory.origin = (lambda _: array, base, (), {}) if is_shared else None
     elif birthplace is None:
         memory.is_outside = True
         arrays.outside.append(memory)

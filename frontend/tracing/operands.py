@@ -18,7 +18,16 @@ _FUNCTIONS_WRITE_FIRST |= {np.fill_diagonal}
 _NESTS = {tuple, list, dict}
 _NUMBERS = {bool, int, float}
 
-GIVE_ARRAYS = {np.array, np.asarray, np.asanyarray, np.copy, np.where, np.broadcast_to, np.tensordot}
+GIVE_ARRAYS = {
+    np.array,
+    np.asarray,
+    np.asanyarray,
+    np.asarray_chkfinite,
+    np.copy,
+    np.where,
+    np.broadcast_to,
+    np.tensordot,
+}
 GIVE_ARRAYS |= {np.zeros, np.ones, np.empty, np.full, np.zeros_like, np.ones_like, np.empty_like, np.full_like}
 """Their result is an array even if its rank is 0. That of most functions is a scalar then, which nothing can change."""
 KEEP_ARRAYS = {np.reshape, np.squeeze, np.transpose, np.astype, np.ndarray.astype, np.ndarray.copy}

@@ -58,6 +58,8 @@ class Trace:
         self.captures: list[Capture] = []
         self.on_consume: Callable[[Array], object] = lambda _: None
         """Told of each array from outside on whose present contents the trace relies."""
+        self.on_pin: Callable[[Array], object] = lambda _: None
+        """Told of each for which no other array like it will do."""
         self.declarations: list[Operation] = []
         """The rest of the module. Functions here may use outer values, which become arguments in the end."""
         self.order = 0

@@ -114,12 +114,13 @@ def _describe_memory(result: Tracer, function: Any, args: Sequence[Any], kwargs:
     if not result.ndim and function is not operator.getitem:
         keeps = function in KEEP_ARRAYS and (first.is_array if isinstance(first, Tracer) else type(first) is np.ndarray)
         result.is_boxed = keeps or function in GIVE_ARRAYS
+    has_order = any(isinstance(x, str) and x.upper() in ("F", "A", "K") for x in (*args, *kwargs.values()))
     if memory.lens or memory.twins:
         if isinstance(first, Tracer) and first.memory.root in memory.overlapping():
             memory.origin = function, first.memory, args[1:], kwargs
-    elif result.ndim < 2 or (function in GIVE_C_ORDER and "order" not in kwargs):
+    elif result.ndim < 2 or (function in GIVE_C_ORDER and not has_order):
         memory.layout = Layout(True)
-    elif (isinstance(function, np.ufunc) or function in KEEP_C_ORDER) and "order" not in kwargs:
+    elif (isinstance(function, np.ufunc) or function in KEEP_C_ORDER) and not has_order:
         arrays = [x for x in args if isinstance(x, Tracer | np.ndarray) and x.ndim > 1]
         layouts = [(x.memory if isinstance(x, Tracer) else memory_of(x)).layout for x in arrays]
         if all(layouts):

@@ -16,6 +16,7 @@ from ...dialects.core.errors import BadValue
 from ...dialects.core.types import ELEMENT_TYPES, Array
 from ...dialects.core.value import Val
 from .arrays import held
+from .births import owner
 from .forms import Form
 from .kept import Kept
 from .memory import STALE, Layout, Memory, Unknown, plain_arrays
@@ -110,6 +111,20 @@ def _overlaps(inputs: Sequence[Any], written: Iterable[int]) -> bool:
     return False
 
 
+def _require_apart(written: Sequence[Memory], captured: Sequence[Memory]) -> None:
+    """Captured arrays that overlap were traced as separate ones. Another trace can take them for views of one."""
+    choices, by_owner = current().choices, dict[int, list[Array]]()
+    for array in (memory.array for memory in captured if written and isinstance(memory.array, np.ndarray)):
+        by_owner.setdefault(id(owner(array)), []).append(array)
+    for array in (memory.array for memory in written if isinstance(memory.array, np.ndarray)):
+        whole = owner(array)
+        others = (other for other in by_owner[id(whole)] if other is not array)
+        if id(whole) not in choices.shared and any(np.shares_memory(array, other) for other in others):
+            choices.shared[id(whole)], choices.has_new_shared = whole, True
+    if choices.has_new_shared:
+        raise BadValue("the function assigns into a captured array that shares memory with another").at(here())
+
+
 class Entry:
     """The arguments of the function being traced. It finds what became of them and of the arrays from outside."""
 
@@ -145,6 +160,7 @@ class Entry:
                 if memory in own
                 else self._further(memory.state if isinstance(memory.state, Val) else memory.read())
             )
+        _require_apart([memory for memory in self._targets if memory.is_outside], arrays.outside)
         self._dense = arrays.assumed_dense
         for memory in arrays.outside if self._targets or self._dense else ():  # which may overlap those
             self._keep(memory)

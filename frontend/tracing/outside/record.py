@@ -175,7 +175,7 @@ class Record:
         """Where it has drawn random numbers that Python would draw anew at each call."""
 
     def start(self, root: object, static_leaves: dict[int, Any], numbers: Numbers | None) -> None:
-        self.numbers, current().on_consume = numbers, self.consume
+        self.numbers, current().on_consume, current().on_pin = numbers, self.consume, self.pin
         for source, x in {"f": root, **{f"leaves[{i}]": x for i, x in static_leaves.items()}}.items():
             if not is_constant(x):
                 self.see(None, Step.ARGUMENT, source, x)

@@ -74,6 +74,8 @@ EXPRESSIONS = """
     sliding_window_view(m, (2, 3)), sliding_window_view(t, 2, axis=-2), np.triu(m, 1), np.tril(u)
     np.zeros_like(m), np.ones_like(i, float), np.full_like(u, s), np.full_like(i, 2.5), np.empty_like(m, shape=(0, 2))
     np.zeros((1, 2), like=m), np.ones(m.shape, int, like=m), np.full((2, 3), u, like=m), np.empty(0, like=m)
+    np.array(v, ndmin=2, copy=None, like=m), np.ascontiguousarray(m.T, like=m), np.asanyarray(m, order="C", like=m)
+    m.conj(), m.conjugate()
     np.array([s, 1], like=m), np.asarray([u, u], float, like=m), np.arange(k, like=m), np.arange(s, 4, 0.5, like=m)
     np.eye(k, 3, 1, like=m), np.linspace(s, 2, 7), np.linspace(u, 2, 4, False), np.linspace(0, s, 1)
     np.concatenate([m, m[:1]]), np.concatenate((u, i, [1.0]), axis=None), np.append(u, 1.0), np.stack([v, i], -1)
@@ -175,7 +177,7 @@ def test_every_function_is_tried(request):
         for key, meaning in FUNCTIONS.items()
         if ".frontend.numpy." in inspect.getmodule(getattr(meaning, "func", meaning)).__name__
     ]
-    assert {f.__name__ for f in ours if f.__name__ not in text} == {"getitem", "setitem"}
+    assert {f.__name__ for f in ours if f.__name__ not in text} == {"getitem", "setitem", "asarray_chkfinite"}
 
 
 RENAMED = {"a_min": "min", "a_max": "max", "other": "b"}

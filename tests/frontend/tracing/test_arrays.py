@@ -339,6 +339,26 @@ def test_captured_arrays_are_assigned_into_at_each_call():
     assert (count, log.tolist()) == (2, [4, 5, 0])
 
 
+def test_captured_views_of_one_array():
+    def f(x):
+        nonlocal inner
+        inner += x
+        return head.sum()
+
+    grid = np.zeros(4)
+    inner, head, compiled = grid[1:-1], grid[:2], pb.jit(f)
+    assert [compiled(1.0), compiled(2.0)] == [1, 3]
+    head = grid[1:3]
+    assert (compiled(1.0), grid.tolist()) == (8, [0, 4, 4, 0])
+
+
+def test_asarray_chkfinite():
+    compiled = pb.jit(lambda x: np.asarray_chkfinite(x) * 2)
+    assert_array_equal(compiled(X), X * 2)
+    with pytest.raises(ValueError, match="infinities"):
+        compiled(X * np.inf)
+
+
 def test_results_share_memory_as_in_python():
     table, a = np.arange(4.0), np.ones((3, 2))
 
