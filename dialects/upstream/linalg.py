@@ -54,6 +54,7 @@ def _named(parser: Parser, name: str) -> Parts:
     attributes |= parser.parse_optional_properties_dict() | parser.parse_optional_attr_dict()
     inputs, outputs = _ins_and_outs(parser)
     attributes |= {"indexing_maps": parser.parse_attribute()} if accept(parser, "indexing_maps") else {}
+    accept(parser, "attrs")  # as xDSL prints them
     attributes |= parser.parse_optional_attr_dict()
     if name == "linalg.elementwise":  # its generic form has no default
         maps = [AffineMapAttr(AffineMap.identity(len(getattr(x.type, "shape", ())))) for x in (*inputs, *outputs)]

@@ -96,6 +96,8 @@ def _in_xdsl_class(name: str, parts: Parts) -> Operation | None:
     if parts.properties.keys() - known.keys() or LOST_BY_XDSL & given.keys():
         return None
     properties = take(given, *known)
+    if given and name.startswith("linalg."):  # xDSL would drop them, or print them as MLIR cannot read them
+        return None
     op = twin.create(**vars(replace(parts, properties=properties, attributes=given)))
     if not any(isinstance(x.type, TensorType) for x in parts.operands) or _verifies(op):
         return op

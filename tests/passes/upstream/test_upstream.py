@@ -215,3 +215,19 @@ def test_an_argument_must_fit_a_narrow_integer():
     assert f(np.int8(100)) == -56
     with pytest.raises(pb.Error, match="argument 0 does not fit in i8"):
         f(200)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "reduce { arith.addf } ins(%a : !v) outs(%a : !v) dimensions = [] {note}",
+        "transpose ins(%a : !v) outs(%a : !v) permutation = [0] {note}",
+        "broadcast ins(%a : !v) outs(%a : !v) dimensions = [] {note}",
+        *(f"{name} {{note}} ins(%a : !v) outs(%a : !v) -> !v" for name in ("copy", "exp", "tanh")),
+        "matmul {note} ins(%m, %m : !m, !m) outs(%m : !m) -> !m",
+        "matmul ins(%m, %m : !m, !m) outs(%m : !m) attrs = {note} -> !m",
+    ],
+)
+def test_an_attribute_of_the_user_is_printed(line):
+    text = f"!v = tensor<2xf32> !m = tensor<2x2xf32> func.func @f(%a: !v, %m: !m) {{ %0 = linalg.{line} return }}"
+    assert "note" in pb.to_text(pb.parse(pb.to_text(pb.parse(text))))
