@@ -81,7 +81,8 @@ def branch(condition: bool | Tracer, then: Block, otherwise: Block, variables: V
             )
     (first, first_failure), (second, second_failure) = paths
     first, second = tails.aligned(blocks, first, second)
-    first, second = first.including(second.assigned), second.including(first.assigned)
+    second = second.like(first := first.like(second))
+    first = first.like(second)
     state = first.merge(second, BRANCH, Form.join)
     for block, path in zip(blocks, (first, second)):
         with b.inside(block):

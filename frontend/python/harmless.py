@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import collections
+import contextlib
 import copy
 import dataclasses
 import decimal
@@ -19,13 +20,15 @@ from typing import Any
 
 import numpy as np
 from optree import PyTreeSpec
+from xdsl.ir import Block
 
+from ...dialects.core.errors import Unsupported
 from ..tracing import rows
 from ..tracing.origins import Origin, origin_of
 from ..tracing.trace import current
 from ..tracing.tracer import Tracer
-from .effects import changed, is_new, refuse
-from .methods import is_written_out
+from .effects import changed, context, is_new, refuse, traced
+from .methods import converted, is_written_out
 from .syntax import SUPPORT
 
 
@@ -35,6 +38,7 @@ def _named(module: object, names: str) -> set[Any]:
 
 HOLD_THEIR_ARGUMENTS = {
     *_named(builtins, "isinstance issubclass type callable super slice"),
+    *_named(contextlib, "nullcontext suppress"),
     *(functools.partial, types.SimpleNamespace, typing.cast, dataclasses.fields, dataclasses.is_dataclass),
 }
 """These run no code of their arguments'."""
@@ -55,7 +59,7 @@ KEEP_ITEMS = {
 """These pass on the items of their arguments without a look at them."""
 _COMPUTE = {
     *_named(builtins, "abs bin bool bytes chr complex divmod float format hash hex int len next object oct ord pow"),
-    *_named(builtins, "range repr round str hasattr getattr vars globals"),
+    *_named(builtins, "range repr round str hasattr getattr vars globals id"),
     *_named(operator, "add sub mul truediv floordiv mod pow matmul neg pos abs invert and_ or_ xor lshift rshift"),
     *_named(operator, "lt le eq ne ge gt not_ truth is_ is_not index getitem contains itemgetter attrgetter"),
     *_named(copy, "copy deepcopy"),
@@ -64,10 +68,14 @@ _COMPUTE = {
     *_named(np, "tri indices fromiter fromfunction isscalar iterable dtype finfo iinfo issubdtype promote_types"),
     *_named(np, "tril_indices triu_indices diag_indices broadcast_shapes ndindex ndenumerate errstate vectorize"),
     *_named(np, "hanning hamming blackman bartlett kaiser poly1d isdtype require"),
+    *_named(np, "asarray_chkfinite binary_repr base_repr broadcast frompyfunc mask_indices nditer row_stack geterr"),
+    *_named(operator, "concat countOf indexOf inv length_hint"),
     *_named(np.fft, "fftfreq rfftfreq"),
-    *(fractions.Fraction, decimal.Decimal, collections.namedtuple, functools.wraps),
+    *(fractions.Fraction, decimal.Decimal, collections.namedtuple, functools.wraps, functools.cmp_to_key),
 }
-_COMPUTING_MODULES = ("math", "cmath", "statistics", "numpy.polynomial", "scipy.special", "scipy.linalg")
+_COMPUTING_MODULES = ("math", "cmath", "_bisect", "statistics", "scipy.special", "scipy.linalg")
+_COMPUTING_MODULES += ("numpy.polynomial", "numpy.ma", "numpy.lib.stride_tricks", "numpy.testing")
+_CHANGE_THEIR_FIRST = _named(operator, "iadd isub imul itruediv ifloordiv imod ipow imatmul iand ior ixor setitem")
 _WRITE_FILES = _named(np, "save savez savez_compressed savetxt")
 """All else that NumPy dispatches on its arrays only computes, or assigns into them as converted code does."""
 _ARRAY_METHODS = {"flatten", "reshape", "transpose", "fill", "item", "tolist", "tobytes", "view", "conjugate", "ptp"}
@@ -78,12 +86,13 @@ _VALUES = (str, bytes, int, float, complex, range, slice, types.NoneType, types.
 _VALUES += (fractions.Fraction, decimal.Decimal, np.generic, np.dtype, np.ufunc, np.finfo, np.iinfo, types.UnionType)
 _CONTAINERS = (list, tuple, dict, set, frozenset, collections.deque, MappingView, types.MappingProxyType)
 _CACHED = type(functools.cache(abs))
-_CALLED_BY_NAME = {"__init__", "__post_init__", "__new__", "__call__", "__enter__", "__exit__", "__init_subclass__"}
+_CALLED_BY_NAME = {"__init__", "__post_init__", "__new__", "__enter__", "__exit__", "__init_subclass__"}
 _CALLED_BY_NAME |= {"__repr__", "__str__", "__class_getitem__", "__set_name__"}
 """Special methods that a library's function does not call on what it is handed, or only to word an error."""
 AS_ITERABLE = frozenset({"__iter__", "__next__", "__len__", "__getitem__", "__getattr__"})
 AS_KEY = frozenset({"__hash__", "__eq__"})
 AS_COMPARED = AS_KEY | {"__ne__", "__lt__", "__le__", "__gt__", "__ge__"}
+AS_ORIGINAL = frozenset({"__copy__", "__deepcopy__", "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__"})
 AS_TEXT = frozenset({"__format__", "__str__", "__repr__"})
 
 
@@ -147,14 +156,29 @@ def require_harmless(f: Callable[..., Any], args: Sequence[Any], kwargs: Mapping
         is_known = isinstance(owner, tuple) or name in _READ_CONTAINER or changed(owner) is owner
     elif owner is not None and not isinstance(owner, _VALUES):
         is_known = changed(owner) is owner
+    elif is_among(f, _CHANGE_THEIR_FIRST) and args:
+        is_known = isinstance(args[0], (*_VALUES, tuple, np.ndarray, Tracer)) or changed(args[0]) is args[0]
     else:
         is_known = owner is not None or _computes(f)
     if not is_known:
         refuse(f"call {name}, which may have effects,", "call it beforehand, and index its results")
-    is_deep = not (isinstance(owner, list | dict | collections.deque) or is_among(f, KEEP_ITEMS))
-    if not (isinstance(owner, list | dict | collections.deque) and name in _STORE):
+    if isinstance(owner, dict) and name in _STORE:
+        require_inert(args[:1], "use as a key", AS_KEY)
+    elif not (isinstance(owner, list | collections.deque) and name in _STORE):
         for x in (*args, *kwargs.values()):
-            require_inert(x, f"give {name}", None if is_deep else AS_ITERABLE)
+            require_inert(x, f"give {name}", _asked_by(f, owner, kwargs))
+
+
+def _asked_by(f: object, owner: object, kwargs: Mapping[str, Any]) -> frozenset[str] | None:
+    """The special methods that a call may use of its arguments, where those are known."""
+    if f is copy.copy or f is copy.deepcopy:
+        return AS_ORIGINAL
+    if is_among(f, {sorted, min, max}):
+        return AS_ITERABLE if kwargs.get("key") else AS_ITERABLE | AS_COMPARED
+    if isinstance(owner, list) and getattr(f, "__name__", "") in ("index", "count", "remove"):
+        return AS_COMPARED
+    is_shallow = isinstance(owner, list | dict | collections.deque) or is_among(f, KEEP_ITEMS) or f is id
+    return AS_ITERABLE if is_shallow else None
 
 
 def require_inert(x: object, action: str, asked: frozenset[str] | None = None) -> None:
@@ -164,7 +188,7 @@ def require_inert(x: object, action: str, asked: frozenset[str] | None = None) -
         if id(x := pending.pop()) in visited or isinstance(x, (*_VALUES, np.ndarray, Tracer, type, types.ModuleType)):
             continue
         visited.add(id(x))
-        if isinstance(x, Iterator) and asked in (None, AS_ITERABLE):
+        if isinstance(x, Iterator) and (asked is None or "__next__" in asked):
             changed(x)
         elif method := _hidden_method(x, asked):
             refuse(f"{action} a {type(x).__name__}, whose {method} it would call unchecked,", "call that yourself")
@@ -190,8 +214,21 @@ def _is_known_class(x: object) -> bool:
 
 def _hidden_method(x: object, asked: frozenset[str] | None) -> str | None:
     members = ((name, f) for cls in type(x).__mro__ for name, f in vars(cls).items() if name.startswith("__"))
-    names = (name for name, f in members if is_written_out(f))
-    return next((name for name in names if (name not in _CALLED_BY_NAME if asked is None else name in asked)), None)
+    written = ((name, f) for name, f in members if is_written_out(f))
+    hidden = ((name, f) for name, f in written if (name not in _CALLED_BY_NAME if asked is None else name in asked))
+    return next((name for name, f in hidden if current().tentative or not _proves_harmless(f, x)), None)
+
+
+def _proves_harmless(method: types.FunctionType, x: object) -> bool:
+    """Where unrolling is no way out, a method may run if its converted form, tried on the object, has no effects."""
+    others = [0 if method.__name__ == "__getitem__" else x] * (method.__code__.co_argcount - 1)
+    try:
+        with current().builder.inside(Block()), traced(context().what, may_assign=False):
+            if isinstance(result := converted(method)(x, *others), Iterator):
+                next(result, None)
+    except Exception as error:  # any other only shows that the method takes other operands
+        return not isinstance(error, Unsupported)
+    return True
 
 
 def _parts(x: object) -> Iterable[object]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import functools
+import itertools
 import types
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -21,13 +22,15 @@ from .effects import changed, context, new
 from .exceptions import within_domain
 from .harmless import ITERATE, KEEP_ITEMS, is_among, is_ours, only_holds, owner_of, require_harmless
 from .iteration import consumed
-from .methods import converted, special
+from .methods import converted, member, special
 from .protocols import attribute
 
 Function = Callable[..., Any]
 _ASK_THE_OBJECT: dict[Any, str] = {
     f: f"__{f.__name__}__" for f in (len, abs, float, int, bool, str, repr, hash, round, iter, next, reversed, format)
 }
+_CALL_BACK: dict[Any, int] = dict.fromkeys([map, filter, functools.reduce, itertools.starmap, itertools.filterfalse], 0)
+_CALL_BACK |= {itertools.takewhile: 0, itertools.dropwhile: 0, itertools.accumulate: 1, itertools.groupby: 1}
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, functools.partial)
 
 
@@ -35,18 +38,45 @@ def intercept(call: Function, f: Any, /, *args: Any, **kwargs: Any) -> Any:
     """`call(f, *args, **kwargs)` does the rest."""
     if own := _own_version(f, args, kwargs):
         return own()
+    if context().what or current().has_rows:
+        args, kwargs = _with_converted_callback(f, args, kwargs)
     if current().has_rows and not only_holds(f):
         f, args, kwargs = _without_rows(f, args, kwargs)
     if is_among(f, ITERATE):
-        args = tuple(consumed(x) if special(x, "__iter__") and not hasattr(x, "keys") else x for x in args)
+        places = _iterated(f, args)
+        args = tuple(consumed(x) if i in places and special(x, "__iter__") else x for i, x in enumerate(args))
     if not (context().what or id(owner_of(f)) in current().copied):
         return _as_python_would(f, call(f, *args, **kwargs), args)
     if not (only_holds(f) or is_ours(f) or isinstance(owner_of(f), list | dict)):
         args, kwargs = tuple(map(_checked, args)), {name: _checked(x) for name, x in kwargs.items()}
-    require_harmless(f, args, kwargs)
+    if type(f) is np.vectorize:
+        f = np.vectorize(converted(f.pyfunc), f.otypes, excluded=f.excluded, signature=f.signature)
+    else:
+        require_harmless(f, args, kwargs)
     result = call(f, *args, **kwargs)
     _note_what_is_made(f, result, (owner_of(f), args, kwargs))
     return _as_python_would(f, result, args)
+
+
+def _with_converted_callback(
+    f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """Where it is known which argument is called back, that may also be a class or an object."""
+    if is_among(f, _CALL_BACK) and len(args) > (i := _CALL_BACK[f]) and args[i] is not None:
+        args = (*args[:i], converted(args[i]), *args[i + 1 :])
+    if is_among(f, ITERATE) and f is not dict and callable(kwargs.get("key")):
+        kwargs = kwargs | {"key": converted(kwargs["key"])}
+    return args, kwargs
+
+
+def _iterated(f: Any, args: Sequence[Any]) -> range:
+    """The positions of the arguments whose items a function takes."""
+    first = int(_CALL_BACK.get(f) == 0)
+    if f in (map, zip, itertools.chain, itertools.product, itertools.zip_longest):
+        return range(first, len(args))
+    takes_them_whole = f in (reversed, itertools.repeat, itertools.count) or (f in (min, max, iter) and len(args) > 1)
+    is_a_mapping = isinstance(f, type) and issubclass(f, dict) and any(member(x, "keys") for x in args)
+    return range(0) if takes_them_whole or is_a_mapping else range(first, first + 1)
 
 
 def _checked(x: Any) -> Any:
@@ -121,8 +151,6 @@ def _without_rows(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tupl
             f = getattr(rows.plain(owner if name in ("index", "count") else changed(owner)), name)
     if isinstance(owner, list | dict) or f is dict or f is dataclasses.replace:  # which only hold what they are given
         return f, args, kwargs
-    if f is map or f is filter:
-        args = (_checked(args[0]), *args[1:])
     if is_among(f, KEEP_ITEMS):
         return f, tuple(consumed(x) if isinstance(x, list) else x for x in args), kwargs
     if (is_among(f, FUNCTIONS) or isinstance(f, np.ufunc)) and f is not np.block:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,10 @@ def get_item(container: Any, index: Any) -> Any:
         return _look_up(list(outside.used(container)), plain_index(index))
     if context().what and isinstance(container, dict):
         require_inert(index, "use as a key", AS_KEY)
-        if index not in container and hasattr(container, "__missing__"):
+        if index not in container and hasattr(type(container), "__missing__"):
             changed(container)
+            if isinstance(container, defaultdict) and container.default_factory in (list, dict, set):
+                return new(libraries.get(container, index))
     return libraries.get(container, index)
 
 

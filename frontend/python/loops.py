@@ -110,8 +110,9 @@ class _Loop:
                 if self.site:
                     self._note_pythons(arguments, state.values(entry))
                 end, _ = attempt(LOOP, functools.partial(self._trip, state, arguments), self.variables)
-            if (wider := state.including(end.assigned)) is not state:
-                entry, discoveries = entry.including(end.assigned), discoveries + 1
+            if (wider := state.like(end)) is not state:
+                entry, discoveries = entry.like(end), discoveries + 1
+            end = end.like(wider)
             if discoveries > MOST_DISCOVERIES:
                 raise Unsupported("this loop changes another object at each trip, which it cannot carry").at(here())
             if (merged := wider.merge(end, LOOP)) is state:

@@ -128,7 +128,7 @@ def _is_in(item: Any, container: Any) -> bool | Tracer:
         return truth(np.any(held(container) == held(item)))
     if isinstance(item, Placeholder):
         refuse_use()
-    if not hasattr(container, "__contains__"):
+    if not hasattr(type(container), "__contains__"):
         container = consumed(container)
     if not (is_traced(item) and isinstance(container, tuple | list | set | frozenset)):
         return outside.contains(container, item)

@@ -81,8 +81,9 @@ class _Statements(Expressions):
         # An annotation makes a variable local without giving it a value, so that blocks can declare it nonlocal.
         own = [ast.AnnAssign(ast.Name(name, ast.Store()), ast.Constant(None), None, 1) for name in sorted(self.locals)]
         first = ast.Expr(call("shares", _mention(shared)) if (shared := self.shared & self.locals) else support("new"))
+        keywords = [ast.Expr(call("new", load(node.args.kwarg.arg)))] if node.args.kwarg else []
         body = self.in_generator(node.body) if suspends(node.body) else self.block(node.body, outermost=True)
-        return [at(statement, node) for statement in (*self.declarations, *own, first, *body)]
+        return [at(statement, node) for statement in (*self.declarations, *own, first, *keywords, *body)]
 
     def function(self, body: Sequence[ast.stmt], into: list[ast.stmt], *parameters: str) -> ast.expr:
         """Defines a block as a function, and gives its name."""
@@ -228,7 +229,9 @@ class _Statements(Expressions):
             into.append(ast.Assign([ast.Name(_VALUE, ast.Store())], value))
         for target in targets:
             given = assigned_to(target, load(_VALUE) if len(targets) > 1 else value)
+            rests = [x.value for x in ast.walk(target) if isinstance(x, ast.Starred) and isinstance(x.value, ast.Name)]
             into.append(ast.Assign([self.visit(target)], given))
+            into += (ast.Expr(call("new", load(ast.unparse(rest)))) for rest in rests)
 
     def compound(
         self, node: ast.With | ast.Try | ast.Match, block: Callable[[list[ast.stmt]], list[ast.stmt]]

@@ -12,7 +12,7 @@ from ..tracing import rows, tree
 from ..tracing.forms import Form
 from ..tracing.trace import current
 from ..tracing.tracer import Tracer
-from .effects import context, is_new
+from .effects import context, is_new, new
 from .methods import is_plain_object
 
 Combine = Callable[[Form, Form], Form]
@@ -42,16 +42,19 @@ class Slot:
     def varies(self) -> bool:
         return self.item is _VARIES
 
-    def like(self, other: Slot) -> Slot:
-        """With a form that looks into the same objects."""
-        return self if self.varies or other.opened <= self.opened else Slot.of(self.item, self.opened | other.opened)
+    def sorts_to_open(self, other: Slot) -> frozenset[Hashable] | None:
+        """Those that this slot's form must look into in order to merge with the other, unless it does already."""
+        if self.varies or self.item is other.item:
+            return None
+        are_alike = not isinstance(self.item, Tracer | int | float) and type(self.item) is type(other.item)
+        sorts = other.opened | ({_sort(self.item)} - {None} if are_alike else set())
+        return None if sorts <= self.opened else sorts | self.opened
 
     def merge(self, other: Slot, combine: Combine) -> Slot:
         if self.item is other.item and not self.varies:
             return self
-        a, b, sorts = self.like(other), other.like(self), self.opened | other.opened
-        form = combine(a.form, b.form)
-        for slot in (a, b):
+        form, sorts = combine(self.form, other.form), self.opened | other.opened
+        for slot in (self, other):
             _note_copies(slot.item, slot.form, sorts)
         return self if form is self.form and self.varies else Slot(_VARIES, form, sorts)
 
@@ -145,6 +148,6 @@ def _closed(item: object) -> object:
             made = SimpleNamespace() if x.sort is SimpleNamespace else object.__new__(cast(type, x.sort))
         for name, value in x.parts.items():
             object.__setattr__(made, name, _closed(value))
-        return made
+        return new(made)
 
     return tree.map(leaf, item, is_leaf=lambda x: isinstance(x, _Opened))

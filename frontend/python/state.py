@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from xdsl.ir import Attribute
 
@@ -123,9 +123,18 @@ class State:
         return self.holding({part: item for key in unseen for part, item in _items(key).items()}, missing)
 
     def holding(self, items: Mapping[Any, object], assigned: Iterable[Key] = ()) -> State:
-        slots: dict[Key, Slot | Unknown] = {
-            key: x if isinstance(x, Unknown) else Slot.of(x) for key, x in items.items()
-        }
+        return self._with({key: x if isinstance(x, Unknown) else Slot.of(x) for key, x in items.items()}, assigned)
+
+    def like(self, other: State) -> State:
+        """With the keys that the other has assigned, and with forms that look into the same objects."""
+        state, slots = self.including(other.assigned), {}
+        for key, slot in state._known():
+            if isinstance(theirs := other.slots.get(key), Slot) and (sorts := slot.sorts_to_open(theirs)):
+                slots[key] = Slot.of(slot.item, sorts)
+        changed = {key: slot for key, slot in slots.items() if slot.opened != cast(Slot, state.slots[key]).opened}
+        return state._with(dict(changed.items()), ()) if changed else state
+
+    def _with(self, slots: dict[Key, Slot | Unknown], assigned: Iterable[Key]) -> State:
         sharing = self.sharing.including({path: leaf.item for path, leaf in State(slots)._leaves() if leaf.kind})
         return State(self.slots | slots, self.ways, sharing, self.assigned | dict.fromkeys(assigned))
 
@@ -140,7 +149,7 @@ class State:
         return ((key, slot) for key, slot in self.slots.items() if isinstance(slot, Slot))
 
     def merge(self, other: State, what: str, combine: Combine = Form.merge) -> State:
-        """The state that holds both, which must include the same keys: this very one, if it already does."""
+        """The state that holds both, which must be `like` each other: this very one, if it already does."""
         keys = self.slots | other.slots
         slots = {key: _merge(key, self.slots.get(key), other.slots.get(key), what, combine) for key in keys}
         sharing = self.sharing.merge(other.sharing)
@@ -158,7 +167,7 @@ class State:
             if not isinstance(found := source.slots.get(key), Slot):
                 values += slot.form.placeholders()
             elif slot.varies:
-                values += slot.form.values(found.like(slot).form)
+                values += slot.form.values(found.form)
         return values + self.sharing.values(self._varying, source.sharing)
 
     @property

@@ -1,5 +1,7 @@
 """Loops that keep their state anywhere give what Python gives, in a program that does not grow with the trips."""
 
+import collections
+import copy
 import dataclasses
 import itertools
 import math
@@ -89,10 +91,23 @@ class Phase:
 
 @for_any_bound
 def a_new_object_at_each_trip(k, n):
-    state = Phase(1.0, 0.0)
+    state = last = Phase(1.0, 0.0)
     for _ in range(n):
-        state = state.advanced(k)
-    return state.q * state.p
+        last, state = state, state.advanced(k)
+    return state.q * last.p
+
+
+def keywords(**given):
+    return given.pop("y") + len(given)
+
+
+@for_any_bound
+def what_a_trip_makes_may_change_freely(k, n):
+    for _ in range(n):
+        groups, (first, *rest) = collections.defaultdict(list), sorted([Ring(k), Ring(1.0, k)], key=len)
+        groups[0].append(copy.copy(first).first)
+        k = np.sin(groups[0].pop() + keywords(y=k, z=0) + len(rest.pop()) + np.vectorize(math.sin)(np.ones(2))[0])
+    return k
 
 
 @dataclasses.dataclass(frozen=True)

@@ -32,7 +32,7 @@ class Dice:
     def draw(self, *_):
         return float(self.rng.normal())
 
-    __getattr__ = __enter__ = __float__ = __abs__ = __get__ = draw
+    __getattr__ = __enter__ = __float__ = __abs__ = __call__ = draw
 
     def __iter__(self):
         yield self.draw()
@@ -82,6 +82,8 @@ EFFECTS = {
     "star": lambda dice: max(-9, *iter(dice)),
     "unpacking": unpacking,
     "map": lambda dice: sum(map(dice.rng.normal, [0.0, 1.0])),
+    "call": lambda dice: sum(map(dice, [0.0])),
+    "class": lambda dice: next(map(Rolled, [dice])).number,
     "key": lambda dice: sorted([1, 2, 3], key=dice.draw)[0],
     "getattr": lambda dice: dice.anything,
     "hasattr": lambda dice: hasattr(dice, "anything"),
@@ -107,6 +109,31 @@ def test_hidden_effects_happen_at_each_trip(effect):
         return x + dice.draw()
 
     assert_allclose(pb.jit(f)(0.5), f(0.5))
+
+
+class Tag:
+    def __init__(self, name):
+        self.name = name
+
+    def __hash__(self):
+        return hash(self.name)
+
+    def __eq__(self, other):
+        return self.name == other.name
+
+
+def test_a_loop_that_must_be_traced_lets_a_library_call_only_harmless_methods():
+    def f(x, n, make):
+        weights = {make(): 2.0}
+        for _ in range(n):
+            x = x * weights.get(make(), 1.0) + (make() in list(weights))
+        return x
+
+    compiled = pb.jit(f, static_argnums=2)
+    assert compiled(1.0, 3, lambda: Tag("a")) == 15
+    dice = Dice()
+    with pytest.raises(pb.Error, match=r"Dice, whose __(eq|hash)__ it would call unchecked"):
+        compiled(1.0, 3, lambda: dice)
 
 
 @program
@@ -155,6 +182,40 @@ def appended_containers_change(x, n):
     row[1] = 5.0
     table[0].append(2.0)
     return sum(map(sum, table))
+
+
+class Holder:
+    def __init__(self, y):
+        self.y = y
+
+
+class Pair:
+    def __init__(self, a, b):
+        self.a, self.b = a, b
+
+    def __iter__(self):
+        return iter((self.a, self.b))
+
+    def __add__(self, other):
+        return Pair(*map(sum, zip(self, other)))
+
+
+@program
+def an_iterable_is_passed_whole(x, n):
+    for i in range(n):
+        x = np.sin(max(functools.reduce(lambda p, q: p + q, [Pair(x, 1.0)], sum([Pair(x, i)], Pair(0.0, x)))))
+    return x
+
+
+@program
+def a_new_object_holds_an_old_array(x, n):
+    first = np.ones(2) * x
+    holder, firsts = Holder(first), first
+    for i in range(n):
+        if i == 1:
+            holder.y[0] = 5
+        holder = Holder(holder.y * (1 if i else 0.5) if i > 0 else firsts)
+    return first.sum() + holder.y.sum()
 
 
 @program
