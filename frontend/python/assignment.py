@@ -13,7 +13,7 @@ import numpy as np
 
 from ..tracing import outside, rows
 from ..tracing.arrays import held
-from ..tracing.tracer import Tracer
+from ..tracing.tracer import NUMBERS, Tracer
 from . import libraries
 from .effects import changed, context, new
 from .exceptions import require_divisor, within_domain
@@ -152,6 +152,8 @@ class ItemOf:
 
 def operate(name: str, a: Any, b: Any, apply: Callable[[str, Any, Any], Any] = binary) -> Any:
     """`a + b` and the like."""
+    if type(a) in NUMBERS and type(b) in NUMBERS:
+        return getattr(operator, f"__{name}__")(a, b)
     if isinstance(a, list) or isinstance(b, list):
         return _with_list(name, a, b)
     if name in ("truediv", "floordiv", "mod"):
@@ -172,7 +174,7 @@ def _with_list(name: str, a: Any, b: Any) -> Any:
 
 def in_place(name: str, old: Any, operand: Any) -> Any:
     """What `old += operand` and the like assign."""
-    if member(old := held(old), f"__i{name}__") is None:
+    if type(old) in NUMBERS or member(old := held(old), f"__i{name}__") is None:
         return operate(name, old, operand)
     if overload := special(old, f"__i{name}__"):
         return operate(name, old, operand) if (result := overload(operand)) is NotImplemented else result

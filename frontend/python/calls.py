@@ -185,7 +185,7 @@ def _call_library(f: Any, /, *args: Any, **kwargs: Any) -> Any:
 def _call_as_it_is(f: Any, /, *args: Any, **kwargs: Any) -> Any:
     key = f if type(f).__hash__ and not isinstance(f, MethodType) else None
     if key in _TAKE_FUNCTIONS or getattr(f, "__module__", "") == _TREE:
-        args = tuple(callee(x) if is_users(getattr(x, "__func__", x)) else x for x in args)
+        args = tuple(callee(x) if is_users(x.__func__ if isinstance(x, MethodType) else x) else x for x in args)
     same, args, kwargs = outside.before_call(f, tuple(map(held, args)), kwargs)
     is_traced = any_traced(args, kwargs)
     if key in IDIOMS and (key in ALWAYS or is_traced):

@@ -22,7 +22,7 @@ from ..tracing.outside.values import MISSING, is_instance_of_users, lookup, own_
 from ..tracing.sharing import is_same
 from ..tracing.text import Placeholder, refuse_use
 from ..tracing.trace import ACTIVE, current, here
-from ..tracing.tracer import Tracer, dtype_of, is_traced, is_weak
+from ..tracing.tracer import NUMBERS, Tracer, dtype_of, is_traced, is_weak
 from .branches import and_, not_, truth
 from .calls import callee, is_users
 from .effects import changed, context, refuse
@@ -32,11 +32,12 @@ from .iteration import consumed
 from .libraries import operate
 from .methods import is_written_out, member, special
 
+_CONTAINERS = (list, tuple, dict, set)
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
 
 def _is_overloaded(x: Any, name: str) -> bool:
-    return not isinstance(x, Tracer) and is_users(member(x, name))
+    return type(x) not in NUMBERS and not isinstance(x, Tracer) and is_users(member(x, name))
 
 
 def _send(x: Any, name: str, *others: Any) -> Any:
@@ -159,7 +160,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def compare(comparison: str, left: Any, right: Any) -> Any:
-    if comparison not in ("Is", "IsNot") and any(isinstance(x, list | tuple | dict | set) for x in (left, right)):
+    if comparison not in ("Is", "IsNot") and (isinstance(left, _CONTAINERS) or isinstance(right, _CONTAINERS)):
         left, right = rows.plain((left, right))
         if context().what:  # Python compares their items itself
             require_inert((left, list(right) if isinstance(right, dict) else right), "compare", AS_COMPARED)
