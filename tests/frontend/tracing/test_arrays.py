@@ -246,7 +246,8 @@ def quicksort_by_views(x, k):
     return y, y.item(k), y.reshape(3, 4).item(1, k), y[:2].tolist()
 
 
-def test_gradient_through_a_recursion_that_assigns():
+def test_gradient_through_a_recursion_that_assigns(monkeypatch):
+    monkeypatch.setenv("PULLBACK_INTERPRET", "1")  # which spares ten seconds of compiling
     pb.check_grad(lambda x: quicksort_by_views(x, 1)[0], (X,))
 
 
