@@ -1,7 +1,7 @@
 """pullback: a differentiating tensor compiler.
 
-The names below are the public interface; every sub-package is internal. They load on first use, because stock
-`xdsl-opt` imports this package at each start.
+The names below are the public interface, with those that `dialects` and `passes` list; all else is internal. They load
+on first use, because stock `xdsl-opt` imports this package at each start.
 """
 
 from importlib import import_module
@@ -28,15 +28,19 @@ _PUBLIC = {
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names}
 _MODULES = {
+    "dialects": "dialects",
     "distributed": "frontend.training.distributed",
     "extend": "frontend.extend",
     "nn": "frontend.nn",
     "optim": "frontend.training.optim",
+    "passes": "passes",
     "tree": "frontend.tracing.tree",
 }
 __all__ = sorted([*_HOME, *_MODULES])  # pyright: ignore[reportUnsupportedDunderAll]
 
 if TYPE_CHECKING:
+    from . import dialects as dialects
+    from . import passes as passes
     from .dialects.core.errors import Error as Error
     from .dialects.syntax.text import load as load
     from .dialects.syntax.text import parse as parse

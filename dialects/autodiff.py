@@ -26,6 +26,8 @@ from .tensor import Identity
 if TYPE_CHECKING:
     from .core.builder import Builder
 
+__all__ = ["BarrierOp", "CheckpointOp", "CustomVjpOp", "GradOp", "JvpOp", "StopGradientOp", "VjpOp", "VmapOp"]
+
 
 def with_floats(types: Sequence[Attribute], symbols: Symbols) -> list[int]:
     """The positions of the types that have gradients."""
@@ -64,9 +66,8 @@ class GradOp(Derivative):
 
     name = "autodiff.grad"
 
-    def check_symbols(self, symbols: Symbols) -> None:
-        callee = self.callee_type(symbols)
-        self.expect(callee.inputs.data, [*callee.outputs, *self.gradient_types(symbols)])
+    def gives(self, symbols: Symbols) -> Sequence[Attribute]:
+        return [*self.callee_type(symbols).outputs, *self.gradient_types(symbols)]
 
 
 class VjpOp(Derivative):
@@ -74,11 +75,10 @@ class VjpOp(Derivative):
 
     name = "autodiff.vjp"
 
-    def check_symbols(self, symbols: Symbols) -> None:
+    def gives(self, symbols: Symbols) -> Sequence[Attribute]:
         callee = self.callee_type(symbols)
         cotangents = [type for type in callee.outputs if holds_floats(type, symbols)]
-        pullback = FunctionType.from_lists(cotangents, self.gradient_types(symbols))
-        self.expect(callee.inputs.data, [*callee.outputs, pullback])
+        return [*callee.outputs, FunctionType.from_lists(cotangents, self.gradient_types(symbols))]
 
 
 class JvpOp(Derivative):
@@ -86,10 +86,12 @@ class JvpOp(Derivative):
 
     name = "autodiff.jvp"
 
-    def check_symbols(self, symbols: Symbols) -> None:
-        callee = self.callee_type(symbols)
-        tangents = [type for type in callee.outputs if holds_floats(type, symbols)]
-        self.expect([*callee.inputs, *self.gradient_types(symbols)], [*callee.outputs, *tangents])
+    def takes(self, symbols: Symbols) -> Sequence[Attribute]:
+        return [*self.callee_type(symbols).inputs, *self.gradient_types(symbols)]
+
+    def gives(self, symbols: Symbols) -> Sequence[Attribute]:
+        outputs = self.callee_type(symbols).outputs
+        return [*outputs, *(type for type in outputs if holds_floats(type, symbols))]
 
 
 class CheckpointOp(Transform):
@@ -127,6 +129,12 @@ def _one_of_batch(type: Attribute) -> Attribute:
     return sliced_type(type)
 
 
+def _batch_of(type: Attribute, size: int | None) -> Attribute:
+    if isinstance(type, TupleType):
+        return TupleType(ArrayAttr(_batch_of(field, size) for field in type.types))  # pyright: ignore[reportArgumentType]
+    return stacked_type(type, size)
+
+
 class VmapOp(Transform):
     """Calls the callee for each position along axis 0 of the arguments in `mapped`, and stacks every result."""
 
@@ -136,6 +144,11 @@ class VmapOp(Transform):
     def positions(self, symbols: Symbols) -> Sequence[int]:
         """The arguments that are mapped: by default all."""
         return range(len(self.arguments)) if self.mapped is None else self.mapped
+
+    def gives(self, symbols: Symbols) -> Sequence[Attribute]:
+        batches = leaves(*(x.type for i, x in enumerate(self.arguments) if i in self.positions(symbols)))
+        size = next((n for type in batches for n in layout_of(type)[0][:1] if n is not None), None)
+        return [_batch_of(type, size) for type in self.callee_type(symbols).outputs]
 
     def check_symbols(self, symbols: Symbols) -> None:
         callee, mapped = self.callee_type(symbols), self.positions(symbols)

@@ -49,11 +49,11 @@ class Compiler:
         fingerprint = Fingerprint(module)
         self._foreign, self.positions = fingerprint.foreign, Positions(module)
         self._keys = {name: cache.key_of(fingerprint.digest, name, self._target, self._options) for name in functions}
-        self._module, self._functions = module, functions
+        self.module, self._functions = module, functions
         self._together = list(functions) if has_variables(module) else []
         """Functions that share writable globals, and so must share one library."""
         self._library: jit.Library | None = None
-        self._found: dict[str, tuple[PlainSignature, Artifact]] = {}
+        self._found: dict[str, Artifact] = {}
         if lazy:
             self._detach()
 
@@ -71,23 +71,19 @@ class Compiler:
         return NativeFunction(executable, self.positions, signature, owns_memory=recalled is None)
 
     def _detach(self) -> None:
-        for name, function in self._functions.items():
-            if artifact := self._cached(name):
-                self._found[name] = PlainSignature(self._module, function), artifact
-        if len(self._found) < len(self._functions):
-            with room_to_compile(self._module.location):
-                verify(self._module)
-                self._module = self._module.clone()
-            self._functions = {op.sym_name.data: op for op in self._module.ops if isinstance(op, func.FuncOp)}
-        else:
-            self._module, self._functions = ModuleOp([]), {}
+        self._found = {name: artifact for name in self._functions if (artifact := self._cached(name))}
+        with room_to_compile(self.module.location):
+            if len(self._found) < len(self._functions):
+                verify(self.module)
+            self.module = self.module.clone()
+        self._functions = {op.sym_name.data: op for op in self.module.ops if isinstance(op, func.FuncOp)}
 
     def _cached(self, name: str) -> Artifact | None:
         return None if self._foreign else cache.get(self._keys[name])
 
     def load(self, name: str) -> Executable:
-        found = self._found.get(name)
-        signature, artifact = found or (PlainSignature(self._module, self._functions[name]), self._cached(name))
+        signature = PlainSignature(self.module, self._functions[name])
+        artifact = self._found.get(name) or self._cached(name)
         with _turn:
             runtime = runtime_for(self._target)
             executable = Executable(signature, artifact or self._compile(signature), runtime, self._library)
@@ -98,7 +94,7 @@ class Compiler:
         name = signature.name
         try:
             with room_to_compile(signature.location), _progress(f"Compiling @{name}") as report:
-                number_positions(module := self._module.clone())
+                number_positions(module := self.module.clone())
                 report("lowering")
                 lower(module, self._together or [name], self._target, self._options)
                 report("generating code")

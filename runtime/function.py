@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
+from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.core.errors import Error, OutOfMemory, TooDeep
 from ..dialects.core.types import Array
@@ -15,15 +16,22 @@ from .signature import PlainSignature, PlainSum, PlainTensor, flatten, map_tenso
 
 
 class ProgramFunction(ABC):
+    module: ModuleOp | None = None
+    """Its source, if it is the user's to call. Traced code that calls it takes a copy."""
+    tracer: ClassVar[Callable[[ProgramFunction, Sequence[Any]], tuple[Any, ...] | None] | None] = None
+    """Set by the front end. It gives the results of a call on traced values, and None for any other."""
+
     def __init__(self, signature: PlainSignature) -> None:
         self.signature = signature
 
     def __call__(self, *arguments: Any) -> Any:
         """The function's one result, or else a tuple of its results."""
-        results = self.run(converted := self.signature.convert(arguments))
-        for i in self.signature.written:
-            if converted[i] is not arguments[i]:  # it was not dense
-                np.copyto(arguments[i], converted[i])
+        tracer = ProgramFunction.tracer
+        if (results := tracer and tracer(self, arguments)) is None:
+            results = self.run(converted := self.signature.convert(arguments))
+            for i in self.signature.written:
+                if converted[i] is not arguments[i]:  # it was not dense
+                    np.copyto(arguments[i], converted[i])
         return results[0] if len(results) == 1 else results
 
     def __repr__(self) -> str:

@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 from ..dialects.core.errors import BadType, Error, Unsupported
 from ..dialects.core.verify import verify
 from ..lowering.memrefs.interface import holds_memrefs
-from ..passes.upstream.importer import imported
+from ..passes.upstream.importer import imported, is_lowered
 from .function import InterpretedFunction, ProgramFunction
 from .interpreter import Interpreter
 from .signature import PlainSignature
@@ -25,14 +25,15 @@ class UnknownFunction(Error, KeyError):
 class Program(Mapping[str, ProgramFunction]):
     """A module's public functions by name. Each is made at its first lookup."""
 
-    def __init__(self, names: list[str], make: Callable[[str], ProgramFunction]) -> None:
-        self._functions: dict[str, ProgramFunction | None] = dict.fromkeys(names)
-        self._make = make
+    def __init__(self, module: ModuleOp, make: Callable[[str], ProgramFunction]) -> None:
+        self._functions: dict[str, ProgramFunction | None] = dict.fromkeys(_public_functions(module))
+        self._module, self._make = module, make
 
     def __getitem__(self, name: str) -> ProgramFunction:
         if name not in self._functions:
             raise _unknown(name, list(self))
         function = self._functions[name] = self._functions[name] or self._make(name)
+        function.module = self._module
         return function
 
     def __contains__(self, name: object) -> bool:
@@ -58,8 +59,8 @@ def compile(module: ModuleOp, **options: Any) -> Program:
     from .compiler import Compiler, Options
 
     module = module if holds_memrefs(_checked(module)) else imported(module)
-    functions = _public_functions(module)
-    return Program(list(functions), Compiler(module, functions, Options.given(options), lazy=True).function)
+    compiler = Compiler(module, _public_functions(module), Options.given(options), lazy=True)
+    return Program(compiler.module, compiler.function)
 
 
 def interpret(module: ModuleOp) -> Program:
@@ -67,11 +68,11 @@ def interpret(module: ModuleOp) -> Program:
     verify(_checked(module))
     if holds_memrefs(module):
         raise Unsupported("the interpreter runs tensor programs; functions on memrefs must be compiled")
+    if is_lowered(module):
+        raise Unsupported("the interpreter runs tensor programs, and this one is lowered to loops")
     copy = imported(module).clone()
     functions, interpreter = _public_functions(copy), Interpreter(copy)
-    return Program(
-        list(functions), lambda name: InterpretedFunction(PlainSignature(copy, functions[name]), interpreter)
-    )
+    return Program(copy, lambda name: InterpretedFunction(PlainSignature(copy, functions[name]), interpreter))
 
 
 def function(module: ModuleOp, name: str, **options: Any) -> ProgramFunction:

@@ -151,7 +151,7 @@ def _as_tensor(value: Any, form: PlainTensor) -> Array:
         array = np.asarray(value) if plain else None
     except (TypeError, ValueError):
         array = None
-    if array is None or not (_holds(dtype, array) if weak else _widens(array.dtype, dtype)):
+    if array is None or not (_holds(dtype, array) if weak else widens(array.dtype, dtype)):
         raise BadType(f"expected {form.type}, found {_describe(value)}")
     if not form.admits(array.shape):
         raise BadValue(f"expected {form.type}, found {_describe(array)}")
@@ -170,7 +170,7 @@ def _require_writable(value: Any, form: PlainTensor) -> None:
         raise BadType(f"the function writes it, so it must be a writable array of {form.dtype}; found {found}")
 
 
-def _widens(source: DType, target: DType) -> bool:
+def widens(source: DType, target: DType) -> bool:
     if source is target:
         return True
     return source.kind.replace("u", "i") == target.kind and np.can_cast(source, target, "safe")

@@ -40,7 +40,7 @@ def upward(text, package):
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_a_layer_imports_only_those_below_it(layer):
-    files = sorted((ROOT / layer).rglob("*.py"))
+    files = sorted(set((ROOT / layer).rglob("*.py")) - {ROOT / "passes" / "__init__.py"})  # a front, as the root is
     assert files
     for path in files:
         package = ".".join(["pullback", *path.parent.relative_to(ROOT).parts])

@@ -44,11 +44,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _chosen_function(module: ModuleOp, name: str | None, file: str) -> func.FuncOp:
     functions = {op.sym_name.data: op for op in module.ops if isinstance(op, func.FuncOp) and op.body.blocks}
-    if name is None and len(functions) == 1:
-        return next(iter(functions.values()))
+    candidates = [function for function in functions.values() if is_public(function)] or list(functions.values())
+    if name is None and len(candidates) == 1:
+        return candidates[0]
     name = (name or "main").removeprefix("@")
     if name not in functions:
-        listed = ", ".join(list(functions)[:10]) + ", ..." * (len(functions) > 10)
+        listed = ", ".join(f.sym_name.data for f in candidates[:10]) + ", ..." * (len(candidates) > 10)
         choice = f"; choose one with --function: {listed}" if functions else ""
         raise BadValue(f"there is no function @{name}{suggest(name, functions) or choice}", file)
     return functions[name]
@@ -57,8 +58,8 @@ def _chosen_function(module: ModuleOp, name: str | None, file: str) -> func.Func
 def _run(module: ModuleOp, function: func.FuncOp, options: Namespace) -> None:
     arguments = read_arguments(options.input)
     make = program.interpret if options.interpret else program.compile
-    results = make(module)[function.sym_name.data](*arguments)
-    results = (results,) if len(function.function_type.outputs) == 1 else results
+    results = (made := make(module)[function.sym_name.data])(*arguments)
+    results = (results,) if len(made.signature.outputs) == 1 else results
     if options.output is None:
         show_results(results)
     else:
@@ -132,7 +133,7 @@ def _argument_parser() -> ArgumentParser:
         sub = commands.add_parser(name, help=help, description=f"{help.capitalize()}.")
         sub.set_defaults(command=command)
         sub.add_argument("file", help="an .mlir or .onnx file, or - for standard input")
-        default = "every public function" if command is _compile else "main, or the only function"
+        default = "every public function" if command is _compile else "main, or the only public function"
         sub.add_argument("-f", "--function", help=f"default: {default}")
         sub.add_argument("-p", "--passes", action="append", default=[], help="a pipeline to run first")
         if inputs:

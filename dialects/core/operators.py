@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar
 
-from xdsl.ir import Attribute, Operation
+from xdsl.dialects.builtin import UNKNOWN_LOC
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue, SSAValues
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -16,9 +18,10 @@ from xdsl.traits import EffectInstance, IsolatedFromAbove, MemoryEffect
 
 from ..syntax.operations import parse_operands, parse_signature, print_settings, print_signature
 from .access import Access, AnyExtent, AnyShape, Expression, Store
-from .errors import BadType, BadValue, Error, named
-from .settings import Setting, encode
+from .errors import BadType, BadValue, Error, named, suggest
+from .settings import Setting, decode, encode
 from .types import Array, DType, compatible, spell
+from .xdsl_internals import LendsItsLocation, no_implicit_builder
 
 if TYPE_CHECKING:
     from ..tensor.affine import Affine
@@ -29,11 +32,15 @@ T = TypeVar("T")
 Cotangents: TypeAlias = "Val | Sequence[Val | None] | None"
 """One for each operand, or None for zero. Trailing operands that hold no floats may be left out."""
 
+ValueLike: TypeAlias = SSAValue | Operation
+"""A value, or an operation that has one result."""
+RegionLike: TypeAlias = Region | Block | Sequence[Operation]
+
 OPERATIONS: dict[str, type[Op]] = {}
 """Every operation by name. Defining a class with a `name` registers it."""
 
 
-class Op(Operation):
+class Op(LendsItsLocation):
     """An operation of ours: written `name operands {attributes} : type`, with `Setting`s as its attributes.
 
     It declares no traits, so generic passes assume that it has effects.
@@ -48,10 +55,62 @@ class Op(Operation):
         if "name" in vars(cls):
             OPERATIONS[cls.name] = cls
 
+    def __init__(
+        self,
+        *values: ValueLike,
+        result_types: Sequence[Attribute] | None = None,
+        regions: Sequence[RegionLike] = (),
+        attributes: Mapping[str, Attribute] = {},
+        **keywords: Any,
+    ) -> None:
+        """Takes the operands, and the attributes as keywords. Without `result_types` it infers them, and checks."""
+        xdsls = {key: keywords.pop(key) for key in ("location", "properties", "successors") if key in keywords}
+        with self.completing():
+            operands = list(map(value_of, keywords.pop("operands", None) or self.bound_operands(values, keywords)))
+            settings = {key: decode(x) if isinstance(x, Attribute) else x for key, x in keywords.items()}
+            attributes = {**attributes, **self.encode_settings(**settings)}
+        blocks, types = list(map(region_of, regions)), result_types or ()
+        super().__init__(operands=operands, result_types=types, attributes=attributes, regions=blocks, **xdsls)
+        if result_types is None:
+            with self.completing():
+                self.set_results(self.infer_results())
+                self.verify_()
+
+    @contextmanager
+    def completing(self) -> Iterator[None]:
+        """For a constructor. If it fails, the operation leaves no trace, so that a pattern may try something else."""
+        try:
+            with no_implicit_builder():
+                yield
+        except Error as error:
+            if self.parent is not None:
+                self.detach()
+            if "results" in vars(self):
+                self.operands = ()
+            raise error.at(named(UNKNOWN_LOC, self.name)) from None
+
+    def set_results(self, types: Sequence[Attribute]) -> None:
+        self.results = SSAValues(OpResult(type, self, i) for i, type in enumerate(types))
+
+    @classmethod
+    def bound_operands(cls, values: Sequence[ValueLike], keywords: dict[str, Any]) -> Sequence[ValueLike]:
+        """All the operands. Those that are given by name leave the keywords."""
+        return values
+
+    def infer_results(self) -> Sequence[Attribute]:
+        """Their types, from the operands, the attributes and the regions."""
+        return ()
+
+    @property
+    def result(self) -> OpResult:
+        if len(self.results) != 1:
+            raise AttributeError(f"{self.name} has {len(self.results)} results; use .results")
+        return self.results[0]
+
     @classmethod
     def encode_settings(cls, **settings: object) -> dict[str, Attribute]:
         if unknown := settings.keys() - cls.settings.keys():
-            raise BadValue(f"there is no attribute '{min(unknown)}'")
+            raise BadValue(f"there is no attribute '{min(unknown)}'{suggest(min(unknown), cls.settings)}")
         given = (
             (setting, setting.checked(settings[name])) for name, setting in cls.settings.items() if name in settings
         )
@@ -102,6 +161,37 @@ def _is_unused(op: Operation | None) -> bool:
     return all(result.first_use is None for result in op.results) or _is_unused(op.parent_op())
 
 
+def value_of(value: object) -> SSAValue:
+    if isinstance(value, Operation) and len(value.results) == 1:
+        return value.results[0]
+    if not isinstance(value, SSAValue):
+        found = f"{value.name}, which has {len(value.results)}" if isinstance(value, Operation) else repr(value)
+        raise BadType(
+            f"an operand is a value, or an operation with one result, such as graph.ConstantOp(1.0); not {found}"
+        )
+    return value
+
+
+def region_of(content: RegionLike) -> Region:
+    return content if isinstance(content, Region) else Region(content if isinstance(content, Block) else Block(content))
+
+
+class _NamedOperand:
+    """`op.a`, for the parameter `a` of `expand` or `infer`: a tuple for `*a`, and None if it is left out."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, op: Operator | None, owner: type[Operator]) -> Self | SSAValue | tuple[SSAValue, ...] | None:
+        if op is None:
+            return self
+        for i, parameter in enumerate(owner.operand_parameters()):
+            if parameter.name == self.name:
+                rest = tuple(op.operands)[i:]
+                return rest if parameter.kind is parameter.VAR_POSITIONAL else next(iter(rest), None)
+        raise AttributeError(f"{op.name} has no operand '{self.name}'")
+
+
 class Operator(Op):
     """A pure function of tensors.
 
@@ -118,6 +208,31 @@ class Operator(Op):
     loops_over_lanes: ClassVar[bool] = False
     """Declares that `vmap` may have to run it lane by lane, even if only floats differ between the lanes."""
     _prototype: Operator | None = None
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for parameter in (
+            cls.operand_parameters() if "name" in vars(cls) and hasattr(cls, _defining_method(cls)) else ()
+        ):
+            if not hasattr(cls, parameter.name):
+                setattr(cls, parameter.name, _NamedOperand(parameter.name))
+
+    @classmethod
+    def operand_parameters(cls) -> list[inspect.Parameter]:
+        return _parameters(cls)[issubclass(cls, Composite) and cls.takes_builder() :]
+
+    @classmethod
+    def bound_operands(cls, values: Sequence[ValueLike], keywords: dict[str, Any]) -> Sequence[ValueLike]:
+        named = (p.name for p in cls.operand_parameters()[len(values) :] if p.kind is not p.VAR_POSITIONAL)
+        operands = [*values, *(keywords.pop(name, None) for name in named)]
+        while operands and operands[-1] is None:
+            operands.pop()
+        return operands
+
+    def infer_results(self) -> Sequence[Attribute]:
+        from .builder import infer_types
+
+        return infer_types(self.prototype, tuple(self.operand_types))
 
     @classmethod
     def of(cls, **settings: object) -> Self:
@@ -170,14 +285,12 @@ class Operator(Op):
             raise BadType(f"expected {expected} operand{'s' * (most != 1)}, found {count}")
 
     def check(self) -> None:
-        from .builder import infer_types
-
         if unknown := {name for name in self.attributes if "." not in name} - self.settings.keys():
             known = f"; it takes {', '.join(self.settings)}" if self.settings else ""
             raise BadValue(f"there is no attribute '{min(unknown)}'{known}")
         if self.regions or self.properties or self.successors:
             raise BadValue("takes only operands and attributes")
-        inferred = infer_types(self.prototype, tuple(self.operand_types))
+        inferred = self.infer_results()
         if len(inferred) != len(self.results) or not all(map(compatible, inferred, self.result_types)):
             raise BadType(f"the result is {spell(inferred)}, but is declared as {spell(self.result_types)}")
 
@@ -256,7 +369,12 @@ class Composite(Operator):
 
     @classmethod
     def takes_builder(cls) -> bool:
-        return _parameters(cls)[0].name == "b" and _parameters(cls)[0].annotation == "Builder"
+        return any(p.name == "b" and p.annotation == "Builder" for p in _parameters(cls)[:1])
+
+
+def class_names(dialect: str) -> list[str]:
+    """Those of a dialect's operations, which are what it offers in public."""
+    return sorted(cls.__name__ for cls in OPERATIONS.values() if cls.dialect_name() == dialect)
 
 
 def several(results: T | tuple[T, ...] | list[T]) -> list[T]:
@@ -274,14 +392,17 @@ def _intern(cls: type[Operator], attributes: tuple[tuple[str, Attribute], ...]) 
     return prototype
 
 
+def _defining_method(cls: type[Operator]) -> str:
+    return "expand" if issubclass(cls, Composite) else "infer"
+
+
 @cache
 def _parameters(cls: type[Operator]) -> list[inspect.Parameter]:
-    method = cls.expand if issubclass(cls, Composite) else cls.infer  # pyright: ignore[reportAttributeAccessIssue]
-    return list(inspect.signature(method).parameters.values())[1:]
+    return list(inspect.signature(getattr(cls, _defining_method(cls))).parameters.values())[1:]
 
 
 @cache
 def _arity(cls: type[Operator]) -> tuple[int, int | None]:
-    parameters = _parameters(cls)[issubclass(cls, Composite) and cls.takes_builder() :]
+    parameters = cls.operand_parameters()
     single = [p for p in parameters if p.kind is not p.VAR_POSITIONAL]
     return sum(p.default is p.empty for p in single), len(single) if len(single) == len(parameters) else None

@@ -50,8 +50,8 @@ class AdtType(ParametrizedAttribute, TypeAttribute):
     symbol: SymbolRefAttr
     arguments: ArrayAttr[Attribute]
 
-    def __init__(self, symbol: SymbolRefAttr, arguments: Sequence[Attribute] = ()) -> None:
-        super().__init__(symbol, ArrayAttr(arguments))
+    def __init__(self, symbol: SymbolRefAttr | str, arguments: Sequence[Attribute] = ()) -> None:
+        super().__init__(SymbolRefAttr(symbol) if isinstance(symbol, str) else symbol, ArrayAttr(arguments))
 
     @classmethod
     def parse_parameters(cls, parser: AttrParser) -> Sequence[Attribute]:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from xdsl import builder
+from xdsl.dialects.builtin import UnknownLoc
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues, Use
 from xdsl.parser import Parser, ParserState
 from xdsl.utils.lexer import Input
@@ -39,6 +42,26 @@ def withdraw_uses(op: Operation) -> None:
     """The operation can still be read, but no longer counts as a use of its operands."""
     for operand, use in zip(op.operands, op._operand_uses):
         operand.remove_use(use)
+
+
+@contextmanager
+def no_implicit_builder() -> Iterator[None]:
+    """Inside an `ImplicitBuilder`, every new operation joins its block. Those made here do not."""
+    outer, builder._current_builder.builder = builder._current_builder.builder, None
+    try:
+        yield
+    finally:
+        builder._current_builder.builder = outer
+
+
+class LendsItsLocation(Operation):
+    """What is inserted before it without a location takes this one's. xDSL's rewriters put a replacement there."""
+
+    def _insert_prev_op(self, new_op: Operation) -> None:
+        super()._insert_prev_op(new_op)
+        for op in new_op.walk() if isinstance(new_op.location, UnknownLoc) else ():
+            if isinstance(op.location, UnknownLoc):
+                op.location = self.location
 
 
 class _Lexer(MLIRLexer):

@@ -1,6 +1,11 @@
 """The graph dialect: Relay's language of named operators, control flow, closures, data types and references."""
 
+from ..core.operators import class_names
+from ..core.types import AdtType, RefType, VarType
+from ..tensor import ConstantOp as ConstantOp
 from .arithmetic import *  # noqa: F403
+from .control import IfOp as IfOp
+from .control import YieldOp as YieldOp
 from .creation import *  # noqa: F403
 from .data import *  # noqa: F403
 from .dynamic import *  # noqa: F403
@@ -20,3 +25,5 @@ from .references import *  # noqa: F403
 from .roots import *  # noqa: F403
 from .shapes import *  # noqa: F403
 from .sorting import *  # noqa: F403
+
+__all__ = ["AdtType", "RefType", "VarType", *class_names("graph")]  # pyright: ignore[reportUnsupportedDunderAll]

@@ -12,7 +12,7 @@ from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
 from ..core.errors import BadType
-from ..core.operators import Op
+from ..core.operators import Op, RegionLike, ValueLike
 from ..core.types import BOOL, spell, tensor_type
 from ..syntax.operations import parse_operands
 
@@ -45,6 +45,12 @@ class YieldOp(Op):
 def yielded(block: Block) -> Sequence[SSAValue]:
     assert block.last_op is not None
     return block.last_op.operands
+
+
+def yielded_types(region: Region) -> Sequence[Attribute]:
+    if len(region.blocks) != 1 or not isinstance(end := region.block.last_op, YieldOp):
+        raise BadType("a region must be one block that ends in graph.yield")
+    return end.operand_types
 
 
 def check_region(region: Region, what: str, takes: Sequence[Attribute], yields: Sequence[Attribute]) -> None:
@@ -90,6 +96,12 @@ class IfOp(Op):
 
     name = "graph.if"
     traits = traits_def(RecursiveMemoryEffect())
+
+    def __init__(self, condition: ValueLike, then: RegionLike, otherwise: RegionLike) -> None:
+        super().__init__(condition, regions=[then, otherwise])
+
+    def infer_results(self) -> Sequence[Attribute]:
+        return yielded_types(self.regions[0])
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:

@@ -18,7 +18,7 @@ from xdsl.traits import NoMemoryEffect, Pure, SymbolOpInterface
 
 from ..core.errors import BadType, BadValue, suggest
 from ..core.generics import substituted, within
-from ..core.operators import Op
+from ..core.operators import Op, ValueLike
 from ..core.settings import Int, Text
 from ..core.types import AdtType, VarType, is_float_tensor, leaves, spell
 from ..core.value import Val
@@ -56,8 +56,11 @@ class TupleOp(Op):
     name = "graph.tuple"
     traits = traits_def(Pure())
 
+    def infer_results(self) -> Sequence[Attribute]:
+        return [TupleType(ArrayAttr(self.operand_types))]  # pyright: ignore[reportArgumentType]
+
     def check(self) -> None:
-        expect_signature(self, self.operand_types, [TupleType(ArrayAttr(self.operand_types))])  # pyright: ignore[reportArgumentType]
+        expect_signature(self, self.operand_types, self.infer_results())
 
 
 class TupleGetOp(Op):
@@ -67,11 +70,14 @@ class TupleGetOp(Op):
     traits = traits_def(Pure())
     index = Int()
 
-    def check(self) -> None:
+    def infer_results(self) -> Sequence[Attribute]:
         type = cast(TupleType, first_type(self.operand_types, "a tuple", TupleType))
         if not 0 <= self.index < len(type.types):
             raise BadValue(f"{type} has no field {self.index}")
-        expect_signature(self, [type], [type.types.data[self.index]])
+        return [type.types.data[self.index]]
+
+    def check(self) -> None:
+        expect_signature(self, self.operand_types[:1], self.infer_results())
 
 
 class DataOp(Op):
@@ -84,13 +90,13 @@ class DataOp(Op):
     traits = traits_def(SymbolOpInterface())
     sym_name = Text()
 
-    @classmethod
-    def declaring(
-        cls, name: str, constructors: Mapping[str, Sequence[Attribute]], parameters: Sequence[VarType] = ()
-    ) -> Self:
+    def __init__(
+        self, name: str, constructors: Mapping[str, Sequence[Attribute]], parameters: Sequence[VarType] = ()
+    ) -> None:
         rows = [ArrayAttr([StringAttr(constructor), *fields]) for constructor, fields in constructors.items()]
         generic = {"parameters": ArrayAttr(parameters)} if parameters else {}
-        return cls.create(attributes={"sym_name": StringAttr(name), "constructors": ArrayAttr(rows), **generic})
+        attributes = {"sym_name": StringAttr(name), "constructors": ArrayAttr(rows), **generic}
+        super().__init__(result_types=(), attributes=attributes)
 
     @property
     def parameters(self) -> tuple[VarType, ...]:
@@ -125,7 +131,7 @@ class DataOp(Op):
             constructors[constructor] = parser.parse_comma_separated_list(parser.Delimiter.PAREN, parser.parse_type)
 
         parser.parse_comma_separated_list(parser.Delimiter.BRACES, parse_constructor)
-        return cls.declaring(name, constructors, [VarType(StringAttr(parameter)) for parameter in parameters])
+        return cls(name, constructors, [VarType(StringAttr(parameter)) for parameter in parameters])
 
     def print(self, printer: Printer) -> None:
         parameters = ", ".join(parameter.variable.data for parameter in self.parameters)
@@ -196,6 +202,9 @@ class ConstructOp(Op):
     name = "graph.construct"
     traits = traits_def(Pure())
     constructor = Text()
+
+    def __init__(self, type: AdtType, constructor: str, *fields: ValueLike) -> None:
+        super().__init__(*fields, result_types=[type], constructor=constructor)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import FunctionType, SymbolRefAttr
+from xdsl.dialects.builtin import FunctionType, ModuleOp, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
@@ -16,12 +16,12 @@ from xdsl.traits import Pure
 
 from ..core.errors import BadType
 from ..core.generics import instantiated, variables
-from ..core.operators import Op
+from ..core.operators import Op, RegionLike, ValueLike
 from ..core.value import Val
 from ..core.xdsl_internals import parse_defined_operand
 from ..syntax.operations import parse_signature, print_settings
-from .control import check_region, parse_results, print_arguments, print_region, print_results
-from .data import Symbols, emit, expect_signature, first_type, parse_arguments
+from .control import check_region, parse_results, print_arguments, print_region, print_results, yielded_types
+from .data import DataOp, Symbols, emit, expect_signature, first_type, parse_arguments
 
 if TYPE_CHECKING:
     from ..core.builder import Builder
@@ -44,6 +44,13 @@ class LambdaOp(Op):
 
     name = "graph.lambda"
     traits = traits_def(Pure())
+
+    def __init__(self, body: RegionLike) -> None:
+        super().__init__(regions=[body])
+
+    def infer_results(self) -> Sequence[Attribute]:
+        gives = yielded_types(self.regions[0])
+        return [FunctionType.from_lists(self.body.arg_types, gives)]
 
     @property
     def body(self) -> Block:
@@ -80,6 +87,9 @@ class RecursiveLambdaOp(LambdaOp):
 
     name = "graph.recursive_lambda"
 
+    def infer_results(self) -> Sequence[Attribute]:
+        return [function_type(*self.body.arg_types)]
+
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         itself = parser.parse_argument(expect_type=False)
@@ -105,6 +115,9 @@ class FunctionOp(Op):
     name = "graph.function"
     traits = traits_def(Pure())
 
+    def __init__(self, function: func.FuncOp) -> None:
+        super().__init__(result_types=[function.function_type], attributes={"callee": SymbolRefAttr(function.sym_name)})
+
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         callee = SymbolRefAttr(parser.parse_symbol_name())
@@ -123,6 +136,22 @@ class Calling(Op):
     """Written `name %closure(arguments) {attributes} : (argument types) -> types`, or with `@function` first."""
 
     closure_count = 1
+
+    def __init__(self, callee: func.FuncOp | ValueLike, *arguments: ValueLike, **settings: Any) -> None:
+        """If data types decide the results, the callee must be in the module that declares them already."""
+        top = (callee.owner if isinstance(callee, SSAValue) else callee).get_toplevel_object()
+        near = top.ops if isinstance(top, ModuleOp) else ()
+        symbols: dict[str, Operation] = {op.sym_name: op for op in near if isinstance(op, DataOp)}
+        if isinstance(callee, func.FuncOp):
+            symbols[callee.sym_name.data] = callee
+            settings["attributes"] = {"callee": SymbolRefAttr(callee.sym_name)}
+        else:
+            arguments = callee, *arguments
+        super().__init__(*arguments, result_types=(), **settings)
+        with self.completing():
+            self.check()
+            self.set_results(self.gives(symbols))
+            self.check_symbols(symbols)
 
     @property
     def symbol(self) -> Attribute | None:
@@ -173,12 +202,16 @@ class Calling(Op):
         for closure in self.closures:
             function_type(closure.type)
 
-    def expect(self, takes: Sequence[Attribute], gives: Sequence[Attribute]) -> None:
-        expect_signature(self, [*(closure.type for closure in self.closures), *takes], gives)
+    def takes(self, symbols: Symbols) -> Sequence[Attribute]:
+        """The types of the arguments."""
+        return self.callee_type(symbols).inputs.data
+
+    def gives(self, symbols: Symbols) -> Sequence[Attribute]:
+        return self.callee_type(symbols).outputs.data
 
     def check_symbols(self, symbols: Symbols) -> None:
-        callee = self.callee_type(symbols)
-        self.expect(callee.inputs.data, callee.outputs.data)
+        gives = self.gives(symbols)
+        expect_signature(self, [*(closure.type for closure in self.closures), *self.takes(symbols)], gives)
 
 
 class ApplyOp(Calling):

@@ -13,7 +13,7 @@ from xdsl.traits import RecursiveMemoryEffect
 
 from .. import tensor as tsr
 from ..core.errors import BadType, BadValue
-from ..core.operators import Op
+from ..core.operators import Op, RegionLike, ValueLike
 from ..core.settings import Flag, Int
 from ..core.types import I64, layout_of, tensor_type
 from ..core.value import Extent, Val
@@ -28,6 +28,7 @@ from .control import (
     print_region,
     print_results,
     yielded,
+    yielded_types,
 )
 from .data import expect_signature
 
@@ -47,6 +48,10 @@ def sliced_type(type: Attribute) -> Attribute:
     if not shape:
         raise BadType(f"expected a tensor with a leading axis, found {type}")
     return tensor_type(shape[1:], dtype)
+
+
+def _constant_index(value: SSAValue) -> int | None:
+    return int(op.array) if isinstance(op := value.owner, tsr.ConstantOp) and value.type == INDEX else None
 
 
 class WithBody(Op):
@@ -90,6 +95,15 @@ class Loop(WithBody):
         """The values that decide how many trips there are."""
         raise NotImplementedError
 
+    @property
+    def trips(self) -> int | None:
+        """Their number, if constants decide it."""
+        return None
+
+    def infer_results(self) -> Sequence[Attribute]:
+        rows = yielded_types(self.regions[-1])[len(self.initial) :]
+        return [*(x.type for x in self.initial), *(stacked_type(row, self.trips) for row in rows)]
+
     def print_carried(self, printer: Printer) -> None:
         print_carried(printer, self.carried(self.regions[0].block), self.initial)
         print_results(printer, [stack.type for stack in self.stacks])
@@ -107,6 +121,9 @@ class WhileOp(Loop):
     """`graph.while (%a = %first, ...) : (types) -> stacks { condition } do (%a: type, ...) { next values }`."""
 
     name = "graph.while"
+
+    def __init__(self, initial: Sequence[ValueLike], test: RegionLike, body: RegionLike) -> None:
+        super().__init__(*initial, regions=[test, body])
 
     @property
     def test(self) -> Block:
@@ -142,6 +159,16 @@ class ForOp(Loop):
 
     name, bounds = "graph.for", 2
     resizing = Flag(False)
+
+    def __init__(
+        self, start: ValueLike, stop: ValueLike, initial: Sequence[ValueLike], body: RegionLike, resizing: bool = False
+    ) -> None:
+        super().__init__(start, stop, *initial, regions=[body], resizing=resizing)
+
+    @property
+    def trips(self) -> int | None:
+        start, stop = map(_constant_index, self.deciding)
+        return None if start is None or stop is None else max(0, stop - start)
 
     @property
     def deciding(self) -> Sequence[SSAValue]:
@@ -179,6 +206,23 @@ class ScanOp(WithBody):
 
     name = "graph.scan"
     carried, reverse = Int(0), Flag(False)
+
+    def __init__(
+        self,
+        initial: Sequence[ValueLike],
+        xs: Sequence[ValueLike],
+        body: RegionLike,
+        length: ValueLike | None = None,
+        reverse: bool = False,
+    ) -> None:
+        lengths = [] if length is None else [length]
+        super().__init__(*initial, *xs, *lengths, regions=[body], carried=len(initial), reverse=reverse)
+
+    def infer_results(self) -> Sequence[Attribute]:
+        rows, count = yielded_types(self.regions[0])[self.carried :], len(self.body.args)
+        extents = [n for x in self.operands[self.carried : count] for n in layout_of(x.type)[0][:1]]
+        length = next((n for n in (*extents, *map(_constant_index, self.operands[count:])) if n is not None), None)
+        return [*self.operand_types[: self.carried], *(stacked_type(row, length) for row in rows)]
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Self, TypeAlias
 
 from xdsl.dialects.builtin import ArrayAttr, StringAttr, TupleType
@@ -13,10 +13,10 @@ from xdsl.printer import Printer
 from xdsl.traits import RecursiveMemoryEffect
 
 from ..core.errors import BadType, BadValue
-from ..core.operators import Op
+from ..core.operators import Op, RegionLike, ValueLike
 from ..core.settings import encode
 from ..core.types import AdtType
-from .control import check_region, parse_results, print_region, print_results
+from .control import check_region, parse_results, print_region, print_results, yielded_types
 from .data import WILDCARD, Symbols, constructors_of, expect_signature, fields_of, first_type
 
 BINDING, TUPLE = "%", ""
@@ -58,6 +58,13 @@ class MatchOp(Op):
 
     name = "graph.match"
     traits = traits_def(RecursiveMemoryEffect())
+
+    def __init__(self, value: ValueLike, cases: Mapping[str, RegionLike]) -> None:
+        """Each case is `_`, or else a constructor whose fields are the arguments of its block."""
+        super().__init__(value, regions=list(cases.values()), attributes={"cases": encode(list(cases))})
+
+    def infer_results(self) -> Sequence[Attribute]:
+        return yielded_types(self.regions[0]) if self.regions else ()
 
     @property
     def patterns(self) -> list[Pattern]:

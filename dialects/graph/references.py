@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import cast
 
 from xdsl.ir import Attribute
@@ -24,6 +25,9 @@ class RefCreateOp(Op):
     name = "graph.ref_create"
     traits = traits_def(MemoryAllocEffect())
 
+    def infer_results(self) -> Sequence[Attribute]:
+        return [RefType(type) for type in self.operand_types]
+
     def check(self) -> None:
         expect_signature(self, [_content(*self.result_types)], self.result_types[:1])
 
@@ -33,6 +37,9 @@ class RefReadOp(Op):
 
     name = "graph.ref_read"
     traits = traits_def(MemoryReadEffect())
+
+    def infer_results(self) -> Sequence[Attribute]:
+        return [_content(*self.operand_types)]
 
     def check(self) -> None:
         expect_signature(self, self.operand_types[:1], [_content(*self.operand_types)])

@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
+from xdsl.ir import Attribute
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -29,6 +31,13 @@ class ConstantOp(Op):
 
     name = "graph.constant"
     traits = traits_def(Pure())
+
+    def __init__(self, value: ArrayLike | DenseIntOrFPElementsAttr, dtype: DTypeLike | None = None) -> None:
+        literal = value if isinstance(value, DenseIntOrFPElementsAttr) else to_dense(np.asarray(value, dtype))
+        super().__init__(attributes={"value": literal})
+
+    def infer_results(self) -> Sequence[Attribute]:
+        return [self.literal.type]
 
     @classmethod
     def holding(cls, array: Array) -> Self:

@@ -22,6 +22,8 @@ import numpy as np
 from ...dialects.core.errors import Error, Unsupported
 from ...dialects.core.types import Array, DType
 from ...dialects.core.value import Val
+from ...runtime.function import ProgramFunction
+from ...runtime.program import Program
 from .births import owner
 from .memory import Known, Memory, constant, memory_of, plain_arrays
 from .operands import leaves, mapped, written_by
@@ -383,7 +385,7 @@ def arrays_within(x: Any) -> Iterator[Array]:
     pending, seen = [x], set[int]()
     while pending:
         x = pending.pop()
-        if isinstance(x, (*_INERT, Tracer, ModuleType, FunctionType)) or id(x) in seen:
+        if isinstance(x, (*_INERT, Tracer, ModuleType, FunctionType, Program, ProgramFunction)) or id(x) in seen:
             continue
         seen.add(id(x))
         if isinstance(x, np.ndarray):

@@ -17,6 +17,7 @@ from ...dialects import graph
 from ...dialects.core.errors import BadType, TooDeep
 from ...dialects.core.types import Array
 from ...dialects.core.value import Val
+from ...lowering.stages import Pipeline
 from ...passes.rewriting.call_graph import functions_of, referenced_name
 from ...runtime import compiler, program  # noqa: F401 - loaded with `jit`, rather than during its first call
 from ...runtime.function import ProgramFunction
@@ -28,6 +29,7 @@ from .outside.changes import Copies, Repeater, undoing
 from .outside.inspection import note_draws, rewind
 from .outside.libraries import inspect_the_unconverted
 from .outside.record import Numbers, Record
+from .pipelines import rewritten_by
 from .text import Placeholder, refuse_use
 from .trace import Trace, builder, current, here, is_tracing, located
 from .tracer import Tracer, as_tracer
@@ -55,8 +57,8 @@ class Staged:
     record: Record
     repeater: Repeater
 
-    def compile(self, **options: Any) -> ProgramFunction:
-        return program.function(self.module, self.name, **options)
+    def compile(self, pipeline: Pipeline | None = None, **options: Any) -> ProgramFunction:
+        return program.function(rewritten_by(pipeline, self.module, self.name), self.name, **options)
 
     def shown(self) -> ModuleOp:
         """A copy for others to read or compile, without the results that only say where a view lies."""
@@ -142,7 +144,7 @@ def _stage(
         padded[i] = {**padded[i], DONATED: UnitAttr()}
     if any(padded):
         entry.properties["arg_attrs"] = ArrayAttr([DictionaryAttr(dict(named)) for named in padded])
-    module = ModuleOp([*_closed(entry, trace), entry])
+    module = ModuleOp([*closed(entry, trace.declarations), entry])
     bare = (Leaf(None, leaf.kind, varies=True) if leaf.varies else leaf for leaf in result.leaves)
     result = Form(result.structure, tuple(bare))
     captured = trace.captured_arrays()
@@ -175,16 +177,16 @@ def result_form(result: Any) -> Form:
     return form
 
 
-def _closed(entry: func.FuncOp, trace: Trace) -> list[Operation]:
+def closed(entry: func.FuncOp, declarations: Sequence[Operation]) -> list[Operation]:
     """The declarations that the entry needs, after giving each function the outer values it uses as arguments."""
-    declared = {op.sym_name.data: op for op in trace.declarations if isinstance(op, func.FuncOp)}
+    declared = {op.sym_name.data: op for op in declarations if isinstance(op, func.FuncOp)}
     functions: dict[str, func.FuncOp] = {}
     pending = [entry] if declared else []
     while pending:
         for name in filter(None, map(referenced_name, pending.pop().walk())):
             if name in declared and name not in functions:
                 pending.append(functions.setdefault(name, declared[name]))
-    needed = [op for op in trace.declarations if not isinstance(op, func.FuncOp) or op.sym_name.data in functions]
+    needed = [op for op in declarations if not isinstance(op, func.FuncOp) or op.sym_name.data in functions]
     if not functions:
         return needed
     calls = [op for function in (entry, *functions.values()) for op in function.walk() if isinstance(op, func.CallOp)]
@@ -199,12 +201,16 @@ def _closed(entry: func.FuncOp, trace: Trace) -> list[Operation]:
                 if call.callee.string_value() == name:
                     call.operands = (*call.operands, value)
     for name, function in functions.items():
-        block = function.body.block
-        own = {value: block.insert_arg(value.type, len(block.args)) for value in passed[name]}
-        for op in block.walk() if own else ():
-            op.operands = tuple(own.get(operand, operand) for operand in op.operands)
-        function.function_type = FunctionType.from_lists(block.arg_types, function.function_type.outputs.data)
+        take_as_arguments(function, passed[name])
     return needed
+
+
+def take_as_arguments(function: func.FuncOp, outer: Sequence[SSAValue]) -> None:
+    block = function.body.block
+    own = {value: block.insert_arg(value.type, len(block.args)) for value in outer}
+    for op in block.walk() if own else ():
+        op.operands = tuple(own.get(operand, operand) for operand in op.operands)
+    function.function_type = FunctionType.from_lists(block.arg_types, function.function_type.outputs.data)
 
 
 def traced_leaves(form: Form) -> list[Any]:

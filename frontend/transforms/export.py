@@ -19,6 +19,7 @@ from ...runtime import export as exporter
 from ...runtime.files import replace_files
 from ..tracing import tree
 from ..tracing.forms import Kind
+from ..tracing.pipelines import rewritten_by
 from ..tracing.trace import located
 from .jit import Jitted
 
@@ -62,7 +63,9 @@ def export(
             [f"{name}{''.join(f'[{k!r}]' for k in keys[2:])}" for name, keys, key in places if isinstance(key, Kind)],
             [f"result{keys}" for keys, leaf in zip(tree.paths(result.structure), result.leaves) if leaf.varies],
         )
-        exported = exporter.export(module, interface, machine, jitted._options)
+        exported = exporter.export(
+            rewritten_by(jitted._pipeline, module, staged.name), interface, machine, jitted._options
+        )
     headers = [] if header is None else [(header, exported.header.encode())]
     replace_files((path, exported.object_code), *headers)
 

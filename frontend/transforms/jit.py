@@ -13,18 +13,22 @@ import numpy as np
 from optree import PyTreeSpec
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, UnitAttr
 from xdsl.ir import Attribute
+from xdsl.passes import ModulePass
 
 from ...dialects.core.errors import BadType, BadValue
 from ...dialects.syntax.text import to_text
+from ...lowering.stages import Pipeline, text_after
 from ..python import Wrapper, callee, is_users_class
 from ..tracing import outside, tree
 from ..tracing.forms import Kind
 from ..tracing.outside.record import Numbers
+from ..tracing.pipelines import rewritten_by
 from ..tracing.reuse import Call, Compiled, Traces
 from ..tracing.signatures import Signature, Unpack, is_traceable, kind_of, static_key
 from ..tracing.staging import Staged, name_of, stage
 from ..tracing.trace import ACTIVE, located
 from .pickling import global_name
+from .rewriting import call_rewritten
 
 QUIET_COMPILATIONS = 8
 DynamicAxes = Mapping[str, Mapping[int, str] | Sequence[int]]
@@ -58,13 +62,13 @@ class Lowered:
         """The IR as traced, or after one of the stages of the default pipeline, or else "llvm" or "asm"."""
         if stage == "traced":
             return to_text(self.module, locations=locations)
-        from ...lowering.stages import text_after
-
         return text_after(self.module, [self.name], stage, locations, **self.options)
 
 
 class Jitted(Wrapper):
     """What `jit` returns."""
+
+    _pipeline: Pipeline | None = None
 
     def __init__(
         self,
@@ -73,18 +77,19 @@ class Jitted(Wrapper):
         donated: Iterable[int | str] = (),
         dynamic_axes: DynamicAxes | None = None,
         options: Mapping[str, Any] | None = None,
+        pipeline: Pipeline | None = None,
     ) -> None:
         if not callable(f):
             raise BadType(f"expected a function, found {type(f).__name__}")
         functools.update_wrapper(self, f, updated=())
-        self._f, self._name, self._options = f, name_of(f), options or {}
+        self._f, self._name, self._options, self._pipeline = f, name_of(f), options or {}, pipeline
         self._positional, self._keywords, self._takes_more = _parameters(f)
         self._static, self._donated = set(map(self._parameter, static)), set(map(self._parameter, donated))
         self._dynamic = {self._parameter(name): _named_axes(name, axes) for name, axes in (dynamic_axes or {}).items()}
         self._forget()
 
     def _forget(self) -> None:
-        self._traces, self._count = Traces(True, self._options), 0
+        self._traces, self._count = Traces(True, {**self._options, "pipeline": self._pipeline}), 0
         self._signature: Signature | None = None
         self._latest: tuple[Unpack, Compiled] | None = None
 
@@ -121,7 +126,7 @@ class Jitted(Wrapper):
         """Traces the function for arguments like these, without compiling it."""
         with located():
             staged = self.stage(*args, **kwargs)
-        return Lowered(staged.shown(), staged.name, self._options)
+            return Lowered(rewritten_by(self._pipeline, staged.shown(), staged.name), staged.name, self._options)
 
     def stage(self, /, *args: Any, **kwargs: Any) -> Staged:
         """The function's Python runs once. What it changes stays so, unless that needs values from compiled code."""
@@ -144,7 +149,8 @@ class Jitted(Wrapper):
         return call.run(*found)
 
     def inside_a_trace(self) -> Callable[..., Any]:
-        return outside.attribute(self, "_f")
+        f = outside.attribute(self, "_f")
+        return f if self._pipeline is None else functools.partial(call_rewritten, f, self._pipeline)
 
     # Signatures
 
@@ -288,17 +294,20 @@ def jit(
     donate_argnums: int | Iterable[int] = (),
     donate_argnames: str | Iterable[str] = (),
     dynamic_axes: DynamicAxes | None = None,
+    pipeline: str | Iterable[ModulePass | str] | None = None,
     **options: Any,
 ) -> Any:
     """Compiles `f` for each new combination of its arguments' shapes, element types and static values.
 
     A donated argument's memory may be reused for a result. `dynamic_axes={"x": {0: "n"}}` lets one compilation serve
-    every extent of that axis; equal names are equal extents. Other options, such as `winograd=`, go to the compiler.
+    every extent of that axis; equal names are equal extents. A `pipeline` of passes rewrites the traced module before
+    it is compiled. Other options, such as `winograd=`, go to the compiler.
     """
 
     def decorate(f: Callable[..., Any]) -> Jitted:
         static = _listed(static_argnums) + _listed(static_argnames)
         with located():
-            return Jitted(f, static, _listed(donate_argnums) + _listed(donate_argnames), dynamic_axes, options)
+            passes = pipeline if pipeline is None or isinstance(pipeline, Pipeline) else Pipeline(pipeline)
+            return Jitted(f, static, _listed(donate_argnums) + _listed(donate_argnames), dynamic_axes, options, passes)
 
     return decorate if f is None else decorate(f)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...runtime import profile as profiler
+from ..tracing.pipelines import rewritten_by
 from ..tracing.trace import located
 from .jit import Jitted
 
@@ -16,4 +17,5 @@ def profile(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> profiler.Pro
     with located():
         call = jitted._flatten(args, kwargs)
         staged, traced = jitted._stage(call), call.signature.traced(call.items)
-        return profiler.profile(staged.module, staged.name, traced + staged.captured, jitted._options)
+        module = rewritten_by(jitted._pipeline, staged.module, staged.name)
+        return profiler.profile(module, staged.name, traced + staged.captured, jitted._options)

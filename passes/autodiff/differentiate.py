@@ -15,7 +15,7 @@ from ...dialects.core.errors import BadValue, named, suggest
 from ...dialects.core.value import Val
 from ..rewriting.call_graph import functions_of
 from ..rewriting.symbols import SymbolTable
-from ..upstream.importer import import_upstream
+from ..upstream.importer import import_upstream, is_lowered
 from .driver import rewrite_transforms
 
 MODES: dict[str, type[Derivative]] = {"reverse": GradOp, "forward": JvpOp}
@@ -34,6 +34,8 @@ class Differentiate(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if self.mode not in MODES:
             raise BadValue(f"the mode is {' or '.join(MODES)}, not '{self.mode}'", self.name)
+        if self.func is not None and is_lowered(op):
+            raise BadValue("the module is already lowered to loops; differentiate before that", self.name)
         import_upstream(op)
         if self.func is not None:
             add_gradient_function(op, self.func, self.wrt, MODES[self.mode])

@@ -21,6 +21,7 @@ from ...dialects.graph.functions import Calling
 from ..normalize.core_form import normalize
 from ..rewriting.call_graph import DISPATCH, CallGraph, functions_of, is_public
 from ..rewriting.dead_code import eliminate_in
+from ..rewriting.lost_rules import require_rules
 from ..rewriting.rebuild import Rebuilder
 from ..rewriting.symbols import SymbolTable
 from .batching.batcher import vectorize
@@ -39,6 +40,7 @@ def rewrite_transforms(module: ModuleOp, kinds: Kinds = TRANSFORMS) -> None:
     holders = {name for name, f in functions_of(module).items() if any(isinstance(op, kinds) for op in f.walk())}
     if not holders:
         return
+    require_rules(module)
     graph = CallGraph(module)
     roots = [name for name, f in graph.functions.items() if is_public(f) and holders & graph.reachable([name])]
     while True:

@@ -11,6 +11,7 @@ from xdsl.passes import ModulePass
 
 from ...dialects.core.builder import Expand
 from ..rewriting.call_graph import functions_of
+from ..rewriting.lost_rules import mark_lost_rules
 from .defunctionalize import defunctionalize
 from .inlining import is_higher_order
 from .partial_evaluate import partial_evaluate, public_names
@@ -39,6 +40,7 @@ def first_order(module: ModuleOp) -> None:
 
     The entries are the public functions that neither take nor give closures or references.
     """
+    mark_lost_rules(module, drops_directives=True)
     functions = functions_of(module)
     signatures = {name: [*f.function_type.inputs, *f.function_type.outputs] for name, f in functions.items()}
     entries = [name for name in public_names(module) if not is_higher_order(signatures[name])]

@@ -8,7 +8,9 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from ...dialects.autodiff import Derivative
 from ...dialects.core.builder import Expand
+from ..rewriting.lost_rules import mark_lost_rules, overrules_its_expansion
 from .simplify import rebuild_functions
 
 
@@ -19,4 +21,8 @@ class ExpandComposites(ModulePass):
     name = "expand"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        ops = list(op.walk())
+        if any(isinstance(inner, Derivative) for inner in ops) and any(map(overrules_its_expansion, ops)):
+            return rebuild_functions(op, Expand.UNRULED)  # a derivative has yet to use that rule
+        mark_lost_rules(op, drops_directives=False)
         rebuild_functions(op, Expand.ALL)

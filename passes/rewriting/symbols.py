@@ -55,7 +55,7 @@ class SymbolTable:
 
     def define_type(self, type: AdtType, constructors: Mapping[str, Sequence[Attribute]]) -> AdtType:
         name = type.symbol.string_value()
-        self.add(name, DataOp.declaring(name, constructors))
+        self.add(name, DataOp(name, constructors))
         return type
 
     def define_function(

@@ -135,7 +135,7 @@ class SoftplusOp(Broadcasting):
     pointwise = True
 
     def expand(self, x: Val) -> Val:
-        return tsr.select(x < 0, 0, x) + tsr.log1p(tsr.exp(-tsr.abs_(x)))
+        return tsr.maximum(x, 0) + tsr.log1p(tsr.exp(-tsr.abs_(x)))
 
     def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
         return g * SigmoidOp.of()(x)
