@@ -15,7 +15,8 @@ from xdsl.ir import Attribute
 from ..dialects.core.errors import BadType, BadValue, Error, OutOfMemory, Unsupported, named
 from ..dialects.core.types import Array, DType, StaticShape, layout_of, spell
 from ..dialects.graph.data import DataOp
-from ..lowering.memrefs.interface import as_tensors, holds_memrefs, written_arguments
+from ..lowering.memrefs.aliases import Flow
+from ..lowering.memrefs.interface import as_tensors, holds_memrefs
 from .process import collector_paused
 from .values import Data, Recursion, unwind
 
@@ -53,7 +54,7 @@ class PlainSignature:
         self.written = [n.value.data for n in cast(Iterable[IntegerAttr], function.attributes.get("low.written", ()))]
         """The arguments that a function on memrefs may write."""
         if stated is None and holds_memrefs(module):
-            self.type, self.written = as_tensors(self.type), written_arguments(module, function)
+            self.type, self.written = as_tensors(self.type), Flow(module).written_arguments(function)
         self.sums: dict[Attribute, PlainSum] = {}
         declarations: dict[Attribute, DataOp] = {op.type: op for op in module.ops if isinstance(op, DataOp)}
         unfilled: list[PlainSum] = []

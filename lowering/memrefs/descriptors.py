@@ -75,6 +75,10 @@ def kinds_of(types: Sequence[Attribute]) -> list[RegType]:
 class Descriptors:
     def __init__(self, code: Code, ctx: Reg, spare: Words) -> None:
         self.code, self.ctx, self.tickets = code, ctx, Tickets(code, ctx, spare)
+        self.alive: set[Reg] = set()
+        """The tickets of memrefs that certainly have not been freed."""
+        self.stops: dict[Number, Reg] = {}
+        """For the counter of a loop that does not start below 0, what it stays below."""
 
     def require(self, holds: Reg | bool, message: str, *values: Number, error: str = "value") -> None:
         context.fail_if(self.code, self.ctx, ~self.code.reg(holds), error, message, self.code.location, values)
@@ -108,9 +112,12 @@ class Descriptors:
         ticket = Words(self.code, held.ticket)
         self.require(ticket[Ticket.FREEABLE].ne(0), "only what memref.alloc gave can be freed")
         self.tickets.free(ticket)
+        self.alive.discard(held.ticket)
 
     def is_alive(self, held: Descriptor) -> Reg | bool:
-        return isinstance(held.serial, int) or self.code.load(held.ticket, Ticket.SERIAL).eq(held.serial)
+        if isinstance(held.serial, int) or held.ticket in self.alive:
+            return True
+        return self.code.load(held.ticket, Ticket.SERIAL).eq(held.serial)
 
     def require_alive(self, held: Descriptor) -> None:
         self.require(self.is_alive(held), "the memref has been freed")
@@ -120,6 +127,9 @@ class Descriptors:
             self.require(n >= 0, "the extent {} is negative", n)
 
     def require_index(self, index: Number, axis: int, size: Number, unless: Reg | bool = False) -> None:
+        stop, limit = self.stops.get(index), self.code.reg(size)
+        if stop is limit or (stop is not None and None not in (stop.known, limit.known) and stop.known <= limit.known):
+            return
         message = f"index {{}} is out of bounds for axis {axis} with size {{}}"
         self.require(self.code.below(index, size) | unless, message, index, size, error="index")
 

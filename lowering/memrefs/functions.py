@@ -20,13 +20,16 @@ from ..kernels.nest import product
 from ..native import context, heap
 from ..native.context import Words
 from . import scalars, tickets
+from .aliases import VIEWS, passing_uses
 from .descriptors import Descriptor, Descriptors, Layout, kinds_of
-from .interface import ERROR, VIEWS
+from .interface import ERROR
 from .views import view
 
 if TYPE_CHECKING:
     from .module import MemrefModule
 
+SAFE_STEP = 2**31
+"""A counter with a smaller step cannot wrap around before it leaves an axis."""
 _LOOPS = ("scf.for", "scf.while", "scf.parallel", "affine.for")
 _AFFINE_FUNCTIONS = {"Add": "add", "Mul": "mul", "Mod": "mod", "FloorDiv": "floor_div"}
 
@@ -52,7 +55,7 @@ class MemrefFunction(Descriptors):
         """Gives the registers of what the terminator yields."""
         self.bind(block.args, arguments)
         *body, terminator = block.ops
-        outer = self.code.location
+        outer, alive = self.code.location, set(self.alive)
         for op in body:
             self.code.location = named(op.location, op.name)
             try:
@@ -60,6 +63,7 @@ class MemrefFunction(Descriptors):
             except Error as error:
                 raise error.at(named(op.location, op.name)) from None
         self.code.location = outer
+        self.alive &= alive  # what the block yields may be freed under another name
         return self.flat(terminator.operands)
 
     def bind(self, values: Iterable[SSAValue], registers: Iterable[Reg | Descriptor]) -> None:
@@ -85,6 +89,9 @@ class MemrefFunction(Descriptors):
             case "affine", _:
                 results = self.affine(op)
             case _, func.CallOp():
+                for operand in op.operands:
+                    if isinstance(held := self.values[operand], Descriptor):
+                        self.require_alive(held)
                 arguments = [self.ctx, self.tickets.spare.record, *self.flat(op.operands)]
                 results = self.code.call(self.module.body_of(op.callee.string_value()), arguments, kinds)
                 context.propagate(self.code, self.ctx)
@@ -154,7 +161,10 @@ class MemrefFunction(Descriptors):
         layout, sizes = Layout.of(op.memref.type), iter(self.flat(op.dynamic_sizes))
         shape = [next(sizes) if n is None else n for n in layout.shape]
         if isinstance(op, memref.AllocOp):
-            return self.allocate(shape, layout.dtype, freeable=True)
+            held = self.allocate(shape, layout.dtype, freeable=True)
+            if all(_ends_life_plainly(use.operation, op) for use in passing_uses(op.memref)):
+                self.alive.add(held.ticket)
+            return held
         if isinstance(size := product(shape), int) and size * layout.dtype.itemsize <= heap.SMALL_BYTES and _stays(op):
             return self.dense(self.code.stack(layout.dtype, size), shape)
         held = self.allocate(shape, layout.dtype, freeable=False)
@@ -195,10 +205,13 @@ class MemrefFunction(Descriptors):
     def loop(self, op: Operation, start: Reg, stop: Reg, step: Reg, body: Fragment, first: Sequence[Reg]) -> list[Reg]:
         """An innermost loop that touches memory ends soon enough. Any other must notice Ctrl-C."""
         self.require(step > 0, "the step {} is not positive", step)
+        counts_up = None not in (start.known, step.known) and start.known >= 0 and step.known < SAFE_STEP
         names = {inner.name for inner in op.regions[0].walk()}
         polls = not names.isdisjoint(_LOOPS) or not any(name.endswith((".load", ".store")) for name in names)
 
         def trip(i: Reg, *carried: Reg) -> Yielded:
+            if counts_up and i.known is None:
+                self.stops[i] = stop
             if polls:
                 context.poll_interrupt(self.code, self.ctx)
             return body(i, *carried)
@@ -265,3 +278,8 @@ def _stays(alloca: Operation) -> bool:
     """Whether no memref leaves its block, so that every trip and call can use one place on the stack."""
     end = cast(Operation, cast(Block, alloca.parent).last_op)
     return not any(isinstance(type, MemRefType) for type in end.operand_types)
+
+
+def _ends_life_plainly(user: Operation, alloc: Operation) -> bool:
+    """Whether it is a dealloc or the terminator of the allocation's own block, so that all before it is safe."""
+    return user.parent is alloc.parent and (isinstance(user, memref.DeallocOp) or user.next_op is None)

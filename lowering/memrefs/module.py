@@ -24,9 +24,10 @@ from ..memory.ownership import byte_count
 from ..native import context, heap
 from ..native.context import WORD, Words
 from . import tickets
+from .aliases import Flow
 from .descriptors import Descriptor, Descriptors, Layout, kinds_of
 from .functions import MemrefFunction
-from .interface import PLAIN, as_tensors, written_arguments
+from .interface import PLAIN, as_tensors
 from .tickets import Ticket
 
 LARGEST_GLOBAL = 1 << 30
@@ -47,7 +48,9 @@ def lower_memrefs(module: ModuleOp, entries: Collection[str], target: Target) ->
 
 class MemrefModule:
     def __init__(self, module: ModuleOp, target: Target) -> None:
-        self.module, self.symbols, self.unit = module, symbols_of(module), Unit(target)
+        self.flow, self.symbols, self.unit = Flow(module), symbols_of(module), Unit(target)
+        arguments = (x for f in functions_of(module).values() for block in f.body.blocks for x in block.args)
+        self.frees_arguments = not self.flow.freed.isdisjoint(arguments)
         calls = CallGraph(module)
         self.recursive = {name for group in calls.components() if calls.is_recursive(group) for name in group}
         self.pending: list[func.FuncOp] = []
@@ -93,7 +96,9 @@ class MemrefModule:
         with self.unit.function(self.body_of(name), takes, gives, location=location) as (code, (ctx, spare, *given)):
             if name in self.recursive:
                 context.check_stack(code, ctx, location)
-            code.ret(*MemrefFunction(self, code, ctx, Words(code, spare)).scope(function.body.block, given))
+            lowering = MemrefFunction(self, code, ctx, Words(code, spare))
+            lowering.alive.update(() if self.frees_arguments else given)  # their tickets: the caller has checked them
+            code.ret(*lowering.scope(function.body.block, given))
 
     def define_entry(self, function: func.FuncOp) -> dict[str, Attribute]:
         """It is called as that of a tensor program is. Gives what the runtime must know of it."""
@@ -104,7 +109,7 @@ class MemrefModule:
                 _Entry(code, ctx, words).call(self.body_of(name), type)
         except Error as error:
             raise error.at(location) from None
-        notes = {"low.signature": as_tensors(type), "low.written": encode(written_arguments(self.module, function))}
+        notes = {"low.signature": as_tensors(type), "low.written": encode(self.flow.written_arguments(function))}
         return notes | {"low.loops": UnitAttr()} | ({"low.recursive": UnitAttr()} if self.recursive else {})
 
 
@@ -113,7 +118,7 @@ class _Entry(Descriptors):
 
     def __init__(self, code: Code, ctx: Reg, words: Reg) -> None:
         super().__init__(code, ctx, tickets.new_list(code))
-        self.words, self.position = words, count()
+        self.words, self.slots = words, count()
 
     def call(self, callee: str, type: FunctionType) -> None:
         code, seen = self.code, as_tensors(type)
@@ -132,12 +137,12 @@ class _Entry(Descriptors):
 
     def argument(self, type: Attribute, tensor: Attribute) -> Descriptor | Reg:
         code, (static, dtype) = self.code, layout_of(tensor)
-        data = code.load_pointer(self.words, next(self.position) * WORD, dtype)
-        shape = [code.load(self.words, next(self.position)) if n is None else n for n in static]
+        data = code.load_pointer(self.words, next(self.slots) * WORD, dtype)
+        shape = [code.load(self.words, next(self.slots)) if n is None else n for n in static]
         return self.conformed(self.dense(data, shape), type) if isinstance(type, MemRefType) else code.load(data, 0)
 
     def give(self, held: Descriptor | Reg, tensor: Attribute) -> None:
-        code, (static, dtype), slot = self.code, layout_of(tensor), next(self.position) * WORD
+        code, (static, dtype), slot = self.code, layout_of(tensor), next(self.slots) * WORD
         if isinstance(held, Reg):
             code.store(held, code.load_pointer(self.words, slot, dtype), 0)
             return
@@ -145,5 +150,5 @@ class _Entry(Descriptors):
             object = heap.allocate(code, self.ctx, byte_count(code, held.shape, dtype), code.location)
             code.store_pointer(object, self.words, slot)
             for n in (n for n, known in zip(held.shape, static) if known is None):
-                code.store(n, self.words, next(self.position))
+                code.store(n, self.words, next(self.slots))
         self.copy(self.dense(code.load_pointer(self.words, slot, dtype), held.shape), held)

@@ -113,11 +113,11 @@ class NestCode(Code):
     def parameter_kind(self, kind: RegType) -> RegType:
         return kind if kind.is_buffer else self._stored(kind.dtype)
 
-    def open(self, kinds: Sequence[RegType]) -> list[Reg]:
+    def open(self, kinds: Sequence[RegType], hints: Sequence[str]) -> list[Reg]:
         block = self.function.body.block
         for kind in (kinds := [self.parameter_kind(kind) for kind in kinds]):
             block.insert_arg(kind.type, len(block.args))
-        return [self._unword(reg) for reg in self._arguments(block, kinds)]
+        return [name(self._unword(name(reg, hint)), hint) for reg, hint in zip(self._arguments(block, kinds), hints)]
 
     def finish(self, results: Sequence[Reg]) -> None:
         self._add(func.ReturnOp, [self._word(reg) for reg in results])

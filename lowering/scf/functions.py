@@ -78,11 +78,10 @@ class _FunctionLowering(Ownership):
             if isinstance(leaf, RefType) or (is_public(self.source) and not isinstance(leaf, TensorType)):
                 message = f"upstream's dialects have no type for the argument or result {leaf}"
                 raise Unsupported(f"{message}; 'lower-to-loops' takes it").at(code.location)
-        registers = iter(code.open(kinds_of(leaves(*type.inputs))))
+        hints = [x.name_hint or f"arg{x.index}" for x in body.args for _ in kinds_of(leaves(x.type))]
+        registers = iter(code.open(kinds_of(leaves(*type.inputs)), hints))
         for argument in body.args:
-            self.bind(argument, parts := [self.receive(registers) for _ in leaves(argument.type)])
-            for part in parts:
-                name(part.memref if isinstance(part, Buffer) else part, argument.name_hint or f"arg{argument.index}")
+            self.bind(argument, [self.receive(registers) for _ in leaves(argument.type)])
         with self.nested():
             results = self.send_all(self.block(body))
         code.finish(results)

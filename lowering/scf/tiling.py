@@ -10,14 +10,14 @@ from xdsl.dialects.builtin import MemRefType, ModuleOp
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ...dialects.core.errors import BadValue, named
-from ..memrefs.interface import VIEWS
+from ..memrefs.aliases import VIEWS, passing_uses
 from .editing import insert, known, loops_in, multiple, name_of
 
 _ARITHMETIC = ("arith.", "math.", "memref.dim", "memref.get_global", "scf.yield", *VIEWS)
 
 
 def tile_loops(module: ModuleOp, sizes: Sequence[int], names: Sequence[str]) -> None:
-    """Loops that were asked for by name are tiled, or else it is an error. Others are skipped if they must be."""
+    """Skips a band whose points must keep their order. It is an error to name only such bands."""
     loops = loops_in(module, names, "tile-loops")
     if names:
         bands = [_band(loop, len(names)) for loop in loops]
@@ -26,11 +26,12 @@ def tile_loops(module: ModuleOp, sizes: Sequence[int], names: Sequence[str]) -> 
     else:
         inner = {inside for loop in loops for inside in _band(loop, 2)[1:]}
         bands = [_band(loop, len(sizes)) for loop in loops if loop not in inner]
-    for band in bands:
-        if not (obstacle := _obstacle(band)):
+    obstacles = [_obstacle(band) for band in bands]
+    if names and all(obstacles):
+        raise BadValue(f"cannot tile these loops, since {obstacles[0]}").at(named(bands[0][0].location, "tile-loops"))
+    for band, obstacle in zip(bands, obstacles):
+        if not obstacle:
             _tile(band, sizes)
-        elif names:
-            raise BadValue(f"cannot tile these loops, since {obstacle}").at(named(band[0].location, "tile-loops"))
 
 
 def _band(loop: scf.ForOp, depth: int) -> list[scf.ForOp]:
@@ -59,7 +60,7 @@ def _obstacle(band: Sequence[scf.ForOp]) -> str | None:
     for memory, ops in accesses.items():
         if not any(isinstance(op, memref.StoreOp) for op in ops):
             continue
-        if len(accesses) > 1 and None in accesses:
+        if len(accesses) > 1 and None in accesses and not _is_private(memory, band[0]):
             return "a memref that they use may be any other"
         places = {(op.memref, *op.indices) for op in ops}
         # If the place fixes all counters but one, the points that share it keep their order.
@@ -77,6 +78,14 @@ def _memory(value: SSAValue) -> object:
         return value.owner.name_
     is_argument = isinstance(value.owner, Block) and isinstance(value.owner.parent_op(), func.FuncOp)
     return value if is_argument or isinstance(value.owner, memref.AllocOp | memref.AllocaOp) else None
+
+
+def _is_private(memory: object, loop: Operation) -> bool:
+    """Whether it was allocated just before the loop, and only its views can stand for it so far."""
+    if not isinstance(memory, OpResult) or (block := memory.op.parent) is None or block is not loop.parent:
+        return False
+    users = (block.find_ancestor_op_in_block(use.operation) for use in passing_uses(memory))
+    return all(user is not None and loop.is_before_in_block(user) for user in users)
 
 
 def _only_adds(ops: Sequence[Operation]) -> bool:

@@ -18,6 +18,7 @@ from helpers.operators.harness import (
     label,
     types_of,
 )
+from helpers.plain_programs import plain
 from xdsl.dialects.builtin import TupleType
 
 import pullback as pb
@@ -76,6 +77,16 @@ def test_compiled_in_float32(case):
     for dynamic in (False, True) if THOROUGH else (ONE_OF_EACH.index(case) % 2 == 1,):
         f = pb.compile(forward_module(case.op, types_of(case.operands, arrays, dynamic)))["f"]
         harness.assert_results(as_list(f(*arrays)), expected_results(case, arrays))
+
+
+@pytest.mark.parametrize("case", SAMPLE, ids=label)
+def test_compiled_code_agrees_with_its_plain_loop_nests(case):
+    arrays = draw(case.operands, generator(case), dtype=np.float32)
+    for dynamic in (False, True) if THOROUGH else (SAMPLE.index(case) % 2 == 1,):
+        module = forward_module(case.op, types_of(case.operands, arrays, dynamic))
+        oracle = plain(module)["f"]
+        harness.assert_results(as_list(pb.compile(module)["f"](*arrays)), as_list(oracle(*arrays)))
+        assert oracle.statistics.live_blocks == 0
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import os
 
 import numpy as np
 import pytest
+from helpers.plain_programs import plain
 from helpers.random_kernels import STEPS, Program
 
 import pullback as pb
@@ -27,6 +28,16 @@ def test_compiled_code_agrees_with_numpy_and_stays_inside_its_buffers(seed, monk
     for actual, wanted in zip(results(compiled, program.arguments), expected, strict=True):
         np.testing.assert_allclose(actual, wanted, rtol=tolerance, atol=tolerance, strict=True)
     assert compiled.statistics.live_blocks == 0
+
+
+@pytest.mark.parametrize("seed", SEEDS[::7])
+def test_compiled_code_agrees_with_its_plain_loop_nests(seed):
+    program = Program(seed)
+    fast, oracle = pb.compile(program.module)["main"], plain(program.module)["main"]
+    tolerance = 2e-5 if program.dtype == np.float32 else 1e-12
+    for actual, wanted in zip(results(fast, program.arguments), results(oracle, program.arguments), strict=True):
+        np.testing.assert_allclose(actual, wanted, rtol=tolerance, atol=tolerance, strict=True)
+    assert oracle.statistics.live_blocks == 0
 
 
 def test_every_kind_of_step_occurs():
