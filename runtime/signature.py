@@ -54,7 +54,7 @@ class PlainSignature:
         self.written = [n.value.data for n in cast(Iterable[IntegerAttr], function.attributes.get("low.written", ()))]
         """The arguments that a function on memrefs may write."""
         if stated is None and holds_memrefs(module):
-            self.type, self.written = as_tensors(self.type), Flow(module).written_arguments(function)
+            self.type, self.written = as_tensors(function), Flow(module).written_arguments(function)
         self.sums: dict[Attribute, PlainSum] = {}
         declarations: dict[Attribute, DataOp] = {op.type: op for op in module.ops if isinstance(op, DataOp)}
         unfilled: list[PlainSum] = []

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import partial, reduce
-from itertools import chain
 from typing import TYPE_CHECKING, cast
 
 from xdsl.dialects import cf, func, memref, scf
@@ -31,6 +30,11 @@ if TYPE_CHECKING:
 SAFE_STEP = 2**31
 """A counter with a smaller step cannot wrap around before it leaves an axis."""
 _LOOPS = ("scf.for", "scf.while", "scf.parallel", "affine.for")
+_UPSTREAM_PASSES = {
+    "linalg": "convert-linalg-to-loops",
+    "affine": "lower-affine",
+    "bufferization": "convert-bufferization-to-memref",
+}
 _AFFINE_FUNCTIONS = {"Add": "add", "Mul": "mul", "Mod": "mod", "FloorDiv": "floor_div"}
 
 
@@ -59,19 +63,19 @@ class MemrefFunction(Descriptors):
         for op in body:
             self.code.location = named(op.location, op.name)
             try:
-                self.bind(op.results, self.lower(op))
+                if isinstance(results := self.lower(op), Descriptor):
+                    self.values[op.results[0]] = results
+                else:
+                    self.bind(op.results, results)
             except Error as error:
                 raise error.at(named(op.location, op.name)) from None
         self.code.location = outer
         self.alive &= alive  # what the block yields may be freed under another name
         return self.flat(terminator.operands)
 
-    def bind(self, values: Iterable[SSAValue], registers: Iterable[Reg | Descriptor]) -> None:
+    def bind(self, values: Iterable[SSAValue], registers: Iterable[Reg]) -> None:
         registers = iter(registers)
-        for value in values:
-            first = next(registers)
-            rest = cast("Iterable[Reg]", chain([first], registers))
-            self.values[value] = first if isinstance(first, Descriptor) else self.receive(value.type, iter(rest))
+        self.values.update((value, self.receive(value.type, registers)) for value in values)
 
     def flat(self, values: Iterable[SSAValue]) -> list[Reg]:
         return [reg for value in values for reg in self.registers(value.type, self.values[value])]
@@ -79,7 +83,8 @@ class MemrefFunction(Descriptors):
     def memref(self, value: SSAValue) -> Descriptor:
         return cast(Descriptor, self.values[value])
 
-    def lower(self, op: Operation) -> Sequence[Reg | Descriptor]:
+    def lower(self, op: Operation) -> Descriptor | list[Reg]:
+        """A memref that it makes, or else the registers of its results."""
         kinds = kinds_of(op.result_types)
         match op.dialect_name(), op:
             case "memref", _:
@@ -105,7 +110,8 @@ class MemrefFunction(Descriptors):
             case _:
                 results = None
         if results is None:
-            advice = "; rewrite it first with mlir-opt --convert-linalg-to-loops" * op.name.startswith("linalg.")
+            way_out = _UPSTREAM_PASSES.get(op.dialect_name())
+            advice = f"; rewrite it first with mlir-opt --{way_out}" if way_out else ""
             raise Unsupported(f"a function on memrefs cannot hold this operation{advice}")
         return results
 
@@ -121,13 +127,13 @@ class MemrefFunction(Descriptors):
 
     # Memory
 
-    def memory(self, op: Operation) -> Sequence[Reg | Descriptor] | None:
+    def memory(self, op: Operation) -> Descriptor | list[Reg] | None:
         code = self.code
         match op:
             case memref.LoadOp() | memref.StoreOp():
                 return self.access(op, self.flat(op.indices))
             case memref.AllocOp() | memref.AllocaOp():
-                return [self.conformed(self.allocation(op), op.memref.type)]
+                return self.conformed(self.allocation(op), op.memref.type)
             case memref.DeallocOp():
                 self.free(self.memref(op.memref))
             case memref.CopyOp():
@@ -140,11 +146,11 @@ class MemrefFunction(Descriptors):
                 return [code.reg(len(self.memref(op.source).shape))]
             case memref.GetGlobalOp():
                 symbol, layout = self.module.global_(op), Layout.of(op.memref.type)
-                return [self.dense(code.global_(symbol, layout.dtype), cast(Sequence[int], layout.shape))]
+                return self.dense(code.global_(symbol, layout.dtype), cast(Sequence[int], layout.shape))
             case memref.AllocaScopeOp():
                 return self.scope(op.scope.block)
             case _ if op.name in VIEWS:
-                return [view(self, op, self.memref(op.operands[0]), iter(self.flat(op.operands[1:])))]
+                return view(self, op, self.memref(op.operands[0]), iter(self.flat(op.operands[1:])))
             case _:
                 return None
         return []

@@ -6,7 +6,9 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, IndexType, MemRefType, ModuleOp, TensorType, i64
 from xdsl.ir import Attribute
 
+from ...dialects.core.errors import Unsupported, named
 from ...dialects.core.operators import Op
+from ...dialects.core.types import DTYPES
 
 PLAIN = "pullback.plain"
 """Marks a result of `lower-to-scf` that happens to have only scalars, and would otherwise be imported."""
@@ -30,11 +32,15 @@ def has_variables(module: ModuleOp) -> bool:
     return any(op.name == "memref.global" and "constant" not in op.properties for op in module.ops)
 
 
-def as_tensors(type: FunctionType) -> FunctionType:
+def as_tensors(function: func.FuncOp) -> FunctionType:
     """The signature as Python sees it."""
 
     def as_tensor(type: Attribute) -> Attribute:
         element, shape = (type.element_type, type.get_shape()) if isinstance(type, MemRefType) else (type, ())
-        return TensorType(i64 if isinstance(element, IndexType) else element, shape)
+        if (element := i64 if isinstance(element, IndexType) else element) not in DTYPES:
+            message = "a module with memrefs takes and gives only those and scalars, of f32, f64, i1, i32, i64 or index"
+            raise Unsupported(f"{message}; found {type}").at(named(function.location, f"@{function.sym_name.data}"))
+        return TensorType(element, shape)
 
+    type = function.function_type
     return FunctionType.from_lists([*map(as_tensor, type.inputs)], [*map(as_tensor, type.outputs)])

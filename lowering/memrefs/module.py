@@ -102,15 +102,15 @@ class MemrefModule:
 
     def define_entry(self, function: func.FuncOp) -> dict[str, Attribute]:
         """It is called as that of a tensor program is. Gives what the runtime must know of it."""
-        name, type = function.sym_name.data, function.function_type
+        name, seen = function.sym_name.data, as_tensors(function)
         location, kinds = named(function.location, f"@{name}"), [heap.OBJECT, buffer(I64)]
         try:
             with self.unit.function(name, kinds, [], public=True, location=location) as (code, (ctx, words)):
-                _Entry(code, ctx, words).call(self.body_of(name), type)
+                _Entry(code, ctx, words).call(self.body_of(name), function.function_type, seen)
         except Error as error:
             raise error.at(location) from None
-        notes = {"low.signature": as_tensors(type), "low.written": encode(self.flow.written_arguments(function))}
-        return notes | {"low.loops": UnitAttr()} | ({"low.recursive": UnitAttr()} if self.recursive else {})
+        notes = {"low.signature": seen, "low.written": encode(self.flow.written_arguments(function))}
+        return {**notes, **dict.fromkeys(["low.loops", *["low.recursive"] * bool(self.recursive)], UnitAttr())}
 
 
 class _Entry(Descriptors):
@@ -120,8 +120,8 @@ class _Entry(Descriptors):
         super().__init__(code, ctx, tickets.new_list(code))
         self.words, self.slots = words, count()
 
-    def call(self, callee: str, type: FunctionType) -> None:
-        code, seen = self.code, as_tensors(type)
+    def call(self, callee: str, type: FunctionType, seen: FunctionType) -> None:
+        code = self.code
         given = [self.registers(it, self.argument(it, tensor)) for it, tensor in zip(type.inputs, seen.inputs)]
         arguments = [self.ctx, self.tickets.spare.record, *chain(*given)]
         registers = iter(code.call(callee, arguments, kinds_of(type.outputs.data)))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import cast
 
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import DenseArrayBase
+from xdsl.dialects.builtin import DenseArrayBase, IntegerType
 from xdsl.ir import Operation
 
 from ...dialects.core.errors import BadType
@@ -23,7 +23,10 @@ def view(memory: Descriptors, op: Operation, source: Descriptor, numbers: Iterat
     code, layout = memory.code, Layout.of(op.results[0].type)
 
     def listed(*names: str) -> list[tuple[Number, ...]]:
-        return [merge_dynamic(cast(DenseArrayBase, op.properties[name]).get_values(), numbers) for name in names]
+        return [
+            merge_dynamic(cast(DenseArrayBase[IntegerType], op.properties[name]).get_values(), numbers)
+            for name in names
+        ]
 
     match op:
         case memref.SubviewOp():

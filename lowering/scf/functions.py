@@ -77,7 +77,8 @@ class _FunctionLowering(Ownership):
         for leaf in leaves(*type.inputs, *type.outputs):
             if isinstance(leaf, RefType) or (is_public(self.source) and not isinstance(leaf, TensorType)):
                 message = f"upstream's dialects have no type for the argument or result {leaf}"
-                raise Unsupported(f"{message}; 'lower-to-loops' takes it").at(code.location)
+                advice = "" if isinstance(leaf, RefType) else "make the function private, or "
+                raise Unsupported(f"{message}; {advice}use 'lower-to-loops'").at(code.location)
         hints = [x.name_hint or f"arg{x.index}" for x in body.args for _ in kinds_of(leaves(x.type))]
         registers = iter(code.open(kinds_of(leaves(*type.inputs)), hints))
         for argument in body.args:

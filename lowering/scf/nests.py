@@ -19,6 +19,7 @@ from ...dialects.core.access import (
     Factor,
     Products,
     Reader,
+    Store,
     SumOfProducts,
     access_of,
     iterated,
@@ -26,7 +27,7 @@ from ...dialects.core.access import (
 from ...dialects.core.errors import Unsupported
 from ...dialects.core.operators import Primitive
 from ...dialects.core.types import I64, layout_of
-from ...dialects.tensor.affine import Affine, indices, plus, times
+from ...dialects.tensor.affine import Affine, affine, indices, plus, times
 from ...dialects.tensor.kernel import KernelOp
 from ..code import Reg, RegType
 from ..kernels.describe import dtype_of
@@ -111,51 +112,53 @@ class Nests(Reader):
         self.values.update(zip(op.body.args, [self.values[x] for x in op.operands]))
         for inner in op.body.ops:  # here, so that every loop can see the extents
             self._shapes.update((x, self.result_shape(x)) for x in inner.results)
-        results = {root: updated.get(i) or self._prepared(root, op.results[i]) for i, root in enumerate(roots)}
-        reductions = [root for root in roots if access_of(root.owner) is Access.REDUCE]
+        results: dict[SSAValue, Buffer | Reg] = {
+            root: updated.get(i) or self._prepared(root, op.results[i])
+            for i, root in enumerate(roots)
+            if i in updated or self.shape(root)
+        }
         extents = self.shape(iterated(roots[0]))
-        stores = [self._owner(root).store(indices(len(extents)), *self._inputs(root)) for root in reductions]
-        kept = [dim for dim in range(len(extents)) if all(any(dim in i.steps for i in s.place) for s in stores)]
+        loops, symbols = list(zip(self._loop_names(op, len(extents)), extents)), indices(len(extents))
+        reductions = {root: self._store(root, symbols) for root in roots if access_of(root.owner) is Access.REDUCE}
+        kept = [dim for dim, i in enumerate(symbols) if all(i in store.place for store in reductions.values())]
         reduced = [dim for dim in range(len(extents)) if dim not in kept]
-        loops = list(zip(self._loop_names(op, len(extents)), extents))
 
-        def store(root: SSAValue, value: Reg, place: Address, combine: str | None = None) -> None:
-            if not isinstance(target := results[root], Buffer):
+        def put(root: SSAValue, value: Reg, place: Address, combine: str | None = None) -> None:
+            if not isinstance(target := results.get(root), Buffer):
                 results[root] = value
                 return
             at = self._indices(place)
             code.write(code.primitive(combine, code.read(target, at), value) if combine else value, target, at)
 
-        def at_kept(outer: Sequence[Reg]) -> None:
-            def at_point(inner: Sequence[Reg], *totals: Reg) -> list[Reg]:
-                point = [i for _, i in sorted(zip(kept + reduced, [*outer, *inner]), key=lambda pair: pair[0])]
-                for root in roots:
-                    if root not in reductions:
-                        value = self.at(iterated(root), point)
-                        where = self._owner(root).store(tuple(map(Affine, point)), *self._inputs(root))
-                        store(root, value, where.place, where.combine)
-                terms = zip(stores, totals, (self.at(iterated(root), point) for root in reductions))
-                return [code.primitive(str(how.combine), total, term) for how, total, term in terms]
+        def at_point(point: Sequence[Number], totals: Sequence[Reg]) -> list[Reg]:
+            for root in roots:
+                if root not in reductions:
+                    value, store = self.at(iterated(root), point), self._store(root, point)
+                    put(root, value, store.place, store.combine)
+            return [
+                code.primitive(str(store.combine), total, self.at(iterated(root), point))
+                for (root, store), total in zip(reductions.items(), totals)
+            ]
 
-            first = [code.const(how.identity or 0, dtype_of(root)) for how, root in zip(stores, reductions)]
-            totals = code.nest([loops[dim] for dim in reduced], at_point, first)
-            for root, how, total in zip(reductions, stores, totals):
-                store(root, total, [Affine(i.at(dict(zip(kept, outer)))) for i in cast(Sequence[Affine], how.place)])  # pyright: ignore[reportArgumentType]
+        def at_kept(outer: Sequence[Reg]) -> None:
+            def point(inner: Sequence[Number]) -> list[Number]:
+                counters = dict(zip(kept + reduced, [*outer, *inner]))
+                return [counters[dim] for dim in range(len(extents))]
+
+            first = [code.const(store.identity or 0, dtype_of(root)) for root, store in reductions.items()]
+            last = code.nest([loops[dim] for dim in reduced], lambda i, *totals: at_point(point(i), totals), first)
+            for root, total in zip(reductions, last):
+                put(root, total, self._store(root, point([0] * len(reduced))).place)
 
         code.nest([loops[dim] for dim in kept], at_kept)
-        return [cast(Buffer | Reg, results[root]) for root in roots]
+        return [results[root] for root in roots]
 
-    def _owner(self, root: SSAValue) -> Primitive:
-        return cast(Primitive, root.owner)
+    def _store(self, root: SSAValue, point: Sequence[Affine | Number]) -> Store:
+        op = cast(Primitive, root.owner)
+        return op.store(tuple(map(affine, point)), *self.inputs(op))
 
-    def _inputs(self, root: SSAValue) -> Sequence[object]:
-        return self.inputs(self._owner(root))
-
-    def _prepared(self, root: SSAValue, result: SSAValue) -> Buffer | None:
-        """Memory for a result that is not a scalar."""
-        if not (shape := self.shape(root)):
-            return None
-        target = self.allocate(result, shape, op := self._owner(root))
+    def _prepared(self, root: SSAValue, result: SSAValue) -> Buffer:
+        target = self.allocate(result, self.shape(root), op := cast(Primitive, root.owner))
         if op.access is Access.SURROUND:
             self.code.fill_with(target, self.at(op.operands[1]))
         return target

@@ -32,3 +32,27 @@ func.func @triangle(%x: memref<8x8xf32>, %n: index, %v: f32) {
   }
   func.return
 }
+
+// -----
+
+// expected-error @+1 {{upstream's dialects have no type for the argument or result !graph.ref<tensor<f64>>}}
+func.func private @count(%cell: !graph.ref<tensor<f64>>, %x: tensor<f64>) -> tensor<f64> {
+  %old = graph.ref_read %cell : (!graph.ref<tensor<f64>>) -> tensor<f64>
+  %goes = graph.less %old, %x : (tensor<f64>, tensor<f64>) -> tensor<i1>
+  %y = graph.if %goes -> tensor<f64> {
+    %new = graph.add %old, %old : (tensor<f64>, tensor<f64>) -> tensor<f64>
+    graph.ref_write %cell, %new : (!graph.ref<tensor<f64>>, tensor<f64>) -> ()
+    %inner = func.call @count(%cell, %x) : (!graph.ref<tensor<f64>>, tensor<f64>) -> tensor<f64>
+    %outer = graph.sin %inner : (tensor<f64>) -> tensor<f64>
+    graph.yield %outer : tensor<f64>
+  } else {
+    graph.yield %old : tensor<f64>
+  }
+  func.return %y : tensor<f64>
+}
+
+func.func @main(%first: tensor<f64>, %x: tensor<f64>) -> tensor<f64> {
+  %cell = graph.ref_create %first : (tensor<f64>) -> !graph.ref<tensor<f64>>
+  %y = func.call @count(%cell, %x) : (!graph.ref<tensor<f64>>, tensor<f64>) -> tensor<f64>
+  func.return %y : tensor<f64>
+}
