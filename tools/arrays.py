@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
+import copy
 import io
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from xdsl.ir import Attribute
 from ..dialects.core.errors import BadFile, BadValue, MissingFile
 from ..dialects.core.types import AdtType, Array, layout_of, leaves
 from ..dialects.graph.data import Symbols, constructors_of
+from ..runtime.function import ProgramFunction
 from ..runtime.values import Data
 from .console import write_outputs
 
@@ -104,8 +106,17 @@ def _named(value: Any, name: str) -> Iterator[tuple[str, Any]]:
         yield name, value
 
 
-def show_results(results: tuple[Any, ...]) -> None:
-    for name, value in _named(results, "result"):
+def named_results(function: ProgramFunction, arguments: Sequence[Any]) -> dict[str, Any]:
+    """Calls it. The arguments that a function on memrefs may write count as results too."""
+    plain = copy.copy(function.signature)
+    plain.written = []  # any form of argument will do, since it is the converted one that is shown
+    converted = plain.convert(arguments)
+    results = dict(_named(function.run(converted), "result"))
+    return results | {f"argument_{i}": converted[i] for i in function.signature.written}
+
+
+def show_results(results: Mapping[str, Any]) -> None:
+    for name, value in results.items():
         if isinstance(value, Data):
             print(f"{name} = {value}")
         else:
@@ -113,8 +124,8 @@ def show_results(results: tuple[Any, ...]) -> None:
             print(head, np.array2string(value, separator=", "), sep="\n" if value.ndim > 1 else " ")
 
 
-def save_results(results: tuple[Any, ...], path: str) -> None:
-    arrays, buffer = dict(_named(results, "result")), io.BytesIO()
+def save_results(arrays: Mapping[str, Any], path: str) -> None:
+    buffer = io.BytesIO()
     for name, value in arrays.items():
         if isinstance(value, Data):
             raise BadValue(f"{name} is a value of a data type, which only prints", path)

@@ -17,7 +17,7 @@ from ..passes.rewriting.call_graph import functions_of, is_public
 from ..passes.upstream.importer import imported
 from ..runtime import program
 from . import draw
-from .arrays import FORMS, draw_arguments, read_arguments, save_results, show_results
+from .arrays import FORMS, draw_arguments, named_results, read_arguments, save_results, show_results
 from .console import ArgumentParser, exit_status, read_input, read_module, report, write_outputs
 
 
@@ -58,8 +58,7 @@ def _chosen_function(module: ModuleOp, name: str | None, file: str) -> func.Func
 def _run(module: ModuleOp, function: func.FuncOp, options: Namespace) -> None:
     arguments = read_arguments(options.input)
     make = program.interpret if options.interpret else program.compile
-    results = (made := make(module)[function.sym_name.data])(*arguments)
-    results = (results,) if len(made.signature.outputs) == 1 else results
+    results = named_results(make(module)[function.sym_name.data], arguments)
     if options.output is None:
         show_results(results)
     else:
