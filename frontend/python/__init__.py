@@ -4,6 +4,6 @@
 traced ones they build `graph` control flow, or refuse.
 """
 
-from .calls import Wrapper, callee, converted, is_users_class
+from .calling.calls import Wrapper, callee, converted, is_users_class
 
 __all__ = ["Wrapper", "callee", "converted", "is_users_class"]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass
-class Choices:
+class SecondThoughts:
     """Of all the traces for one call."""
 
     unrolled: dict[Hashable, str] = field(default_factory=dict)

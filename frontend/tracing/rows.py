@@ -28,40 +28,40 @@ MOST_SEPARATE_ITEMS = 64
 
 
 @dataclass(frozen=True, repr=False)
-class Layout:
+class RowType:
     """What the items of a list have in common: their structure, and for each leaf its type, or the string it is."""
 
     structure: PyTreeSpec
     leaves: tuple[Kind | str, ...]
 
     @staticmethod
-    def of(piece: object) -> Layout:
+    def of(piece: object) -> RowType:
         if isinstance(piece, Rows):
-            return piece.layout
+            return piece.row_type
         leaves, structure = tree.flatten(piece)
-        layout = Layout(structure, tuple(x if isinstance(x, str) else _kind(x) for x in leaves))
-        if not layout.kinds:
+        row_type = RowType(structure, tuple(x if isinstance(x, str) else _kind(x) for x in leaves))
+        if not row_type.kinds:
             _refuse(repr(piece))
-        return layout
+        return row_type
 
     @staticmethod
-    def common(pieces: Iterable[object], *others: Layout) -> Layout:
-        return functools.reduce(Layout.join, [*map(Layout.of, _examples(pieces)), *others])
+    def common(pieces: Iterable[object], *others: RowType) -> RowType:
+        return functools.reduce(RowType.join, [*map(RowType.of, _examples(pieces)), *others])
 
     @staticmethod
     def is_uniform(pieces: Iterable[object]) -> bool:
         try:
-            return len(set(map(Layout.of, _examples(pieces)))) <= 1
+            return len(set(map(RowType.of, _examples(pieces)))) <= 1
         except Unsupported:
             return False
 
-    def join(self, other: Layout) -> Layout:
+    def join(self, other: RowType) -> RowType:
         if self == other:
             return self
         try:
             if self.structure != other.structure:
                 raise Mismatch(f"{tree.spell(self.structure)} and {tree.spell(other.structure)}")
-            return Layout(self.structure, tuple(map(_joined, self.leaves, other.leaves)))
+            return RowType(self.structure, tuple(map(_joined, self.leaves, other.leaves)))
         except Mismatch as mismatch:
             _refuse(mismatch.message)
 
@@ -108,23 +108,23 @@ class Rows:
 
     columns: tuple[Tracer, ...]
     count: int | Tracer
-    layout: Layout
+    row_type: RowType
 
     def __post_init__(self) -> None:
         if trace := ACTIVE.get():
             trace.has_rows = True
 
     @staticmethod
-    def of(columns: Iterable[Val], count: Extent, layout: Layout, sources: Sequence[Rows] = ()) -> Rows:
+    def of(columns: Iterable[Val], count: Extent, row_type: RowType, sources: Sequence[Rows] = ()) -> Rows:
         count = tsr.extent(count)
         if isinstance(count, int):
             columns = (x if x.static_shape[0] == count else tsr.narrow(x, 0, 0, count) for x in columns)
-        return Rows.holding(columns, count if isinstance(count, int) else Tracer(count), layout, sources)
+        return Rows.holding(columns, count if isinstance(count, int) else Tracer(count), row_type, sources)
 
     @staticmethod
-    def holding(columns: Iterable[Val], count: int | Tracer, layout: Layout, sources: Sequence[Rows]) -> Rows:
+    def holding(columns: Iterable[Val], count: int | Tracer, row_type: RowType, sources: Sequence[Rows]) -> Rows:
         """In Python the items are the very arrays of the `sources`, so to assign into one makes the rows stale."""
-        made = Rows(tuple(map(Tracer, columns)), count, layout)
+        made = Rows(tuple(map(Tracer, columns)), count, row_type)
         for source in sources:
             for column, other in zip(made.columns, source.columns):
                 if twins := other.memory.overlapping() - {other.memory.root}:
@@ -139,8 +139,8 @@ class Rows:
     def capacity(self) -> Extent:
         return self.columns[0].value.shape[0]
 
-    def values(self, layout: Layout) -> list[Val]:
-        return [column.value.astype(kind.dtype) for column, kind in zip(self.columns, layout.kinds)]
+    def values(self, row_type: RowType) -> list[Val]:
+        return [column.value.astype(kind.dtype) for column, kind in zip(self.columns, row_type.kinds)]
 
     def filled(self) -> list[Val]:
         """The columns without their room."""
@@ -153,7 +153,7 @@ class Rows:
             return Tracer(tsr.pick(column.value, 0, position), kind.weak)
 
         builder()
-        return copied(self.layout.fill(map(leaf, self.columns, self.layout.kinds)))
+        return copied(self.row_type.fill(map(leaf, self.columns, self.row_type.kinds)))
 
 
 class Past:
@@ -208,14 +208,14 @@ def copied(x: T) -> T:
 # Packing
 
 
-def _runs(pieces: Iterable[object], layout: Layout) -> Iterator[Rows]:
+def _runs(pieces: Iterable[object], row_type: RowType) -> Iterator[Rows]:
     for is_packed, group in itertools.groupby(pieces, lambda piece: isinstance(piece, Rows)):
         if is_packed:
             yield from cast(Iterator[Rows], group)
         else:
-            flatten: Callable[[Any], list[Any]] = layout.structure.flatten_up_to
+            flatten: Callable[[Any], list[Any]] = row_type.structure.flatten_up_to
             leaves = [[x for x in flatten(item) if not isinstance(x, str)] for item in group]
-            yield Rows(tuple(map(_column, zip(*leaves), layout.kinds)), len(leaves), layout)
+            yield Rows(tuple(map(_column, zip(*leaves), row_type.kinds)), len(leaves), row_type)
 
 
 def _column(items: Sequence[object], kind: Kind) -> Tracer:
@@ -232,32 +232,32 @@ def _column(items: Sequence[object], kind: Kind) -> Tracer:
     return column
 
 
-def blank(layout: Layout, capacity: Extent) -> list[Val]:
-    return [builder().full([capacity, *cast(Shape, kind.shape)], 0, kind.dtype) for kind in layout.kinds]
+def blank(row_type: RowType, capacity: Extent) -> list[Val]:
+    return [builder().full([capacity, *cast(Shape, kind.shape)], 0, kind.dtype) for kind in row_type.kinds]
 
 
 def written(columns: Iterable[Val], start: Extent, parts: Iterable[Val]) -> list[Val]:
     return [tsr.set_at(column, lambda i, *rest: (i + start, *rest), part) for column, part in zip(columns, parts)]
 
 
-def enlarged(columns: Sequence[Val], layout: Layout, room: Extent) -> list[Val]:
-    return [tsr.concatenate(pair) for pair in zip(columns, blank(layout, room))] if room != 0 else list(columns)
+def enlarged(columns: Sequence[Val], row_type: RowType, room: Extent) -> list[Val]:
+    return [tsr.concatenate(pair) for pair in zip(columns, blank(row_type, room))] if room != 0 else list(columns)
 
 
-def packed(pieces: Sequence[object], layout: Layout | None = None, is_kept: bool = True) -> Rows:
+def packed(pieces: Sequence[object], row_type: RowType | None = None, is_kept: bool = True) -> Rows:
     """Pieces as one, which if it `is_kept` stands for them from now on."""
-    layout = layout or Layout.common(pieces)
+    row_type = row_type or RowType.common(pieces)
     builder()
-    runs = list(_runs(pieces, layout))
-    if is_kept and not layout.structure.is_leaf():
+    runs = list(_runs(pieces, row_type))
+    if is_kept and not row_type.structure.is_leaf():
         copied(tuple(piece for piece in pieces if not isinstance(piece, Rows)))
     if runs and all(isinstance(run.count, int) for run in runs[:-1]):
-        columns = list(map(tsr.concatenate, zip(*(run.values(layout) for run in runs))))
+        columns = list(map(tsr.concatenate, zip(*(run.values(row_type) for run in runs))))
     else:
-        columns = blank(layout, sum(run.capacity for run in runs))
+        columns = blank(row_type, sum(run.capacity for run in runs))
         for run, start in zip(runs, itertools.accumulate(map(_count, runs), initial=0)):
-            columns = written(columns, start, run.values(layout))  # over the room of the run before
-    return Rows.of(columns, sum(map(_count, runs)), layout, runs)
+            columns = written(columns, start, run.values(row_type))  # over the room of the run before
+    return Rows.of(columns, sum(map(_count, runs)), row_type, runs)
 
 
 # Items
@@ -290,24 +290,24 @@ def item(pieces: list[object], index: int | Tracer) -> object:
         return piece.item(found[1]) if isinstance(piece := pieces[found[0]], Rows) else piece
     if not pieces:
         raise IndexError("list index out of range")
-    layout = Layout.common(pieces)
-    runs, position = list(_runs(pieces, layout)), _position(pieces, index)
+    row_type = RowType.common(pieces)
+    runs, position = list(_runs(pieces, row_type)), _position(pieces, index)
     if len(runs) > 3:
-        runs = [packed(runs, layout)]
+        runs = [packed(runs, row_type)]
 
     def pick(runs: Sequence[Rows], position: Val) -> list[Val]:
         def first() -> list[Val]:
-            return [tsr.pick(x.value, 0, position).astype(k.dtype) for x, k in zip(runs[0].columns, layout.kinds)]
+            return [tsr.pick(x.value, 0, position).astype(k.dtype) for x, k in zip(runs[0].columns, row_type.kinds)]
 
         count = runs[0].extent
         return builder().if_(len(runs) == 1 or position < count, first, lambda: pick(runs[1:], position - count))
 
-    leaves = [Tracer(value, kind.weak) for value, kind in zip(pick(runs, position), layout.kinds)]
+    leaves = [Tracer(value, kind.weak) for value, kind in zip(pick(runs, position), row_type.kinds)]
     for run in runs:
         for leaf, column in zip(leaves, run.columns):
             if leaf.ndim:
                 leaf.memory.may_overlap(column.memory.overlapping())
-    return copied(layout.fill(leaves))
+    return copied(row_type.fill(leaves))
 
 
 def sliced(pieces: list[object], part: slice) -> list[object]:
@@ -319,7 +319,7 @@ def sliced(pieces: list[object], part: slice) -> list[object]:
             return [kept for piece, start in zip(pieces, starts) for kept in _within(piece, start, positions)]
     whole = packed(pieces)
     columns = [Tracer(column)[part].value for column in whole.filled()]
-    return [Rows.of(columns, columns[0].shape[0], whole.layout, [whole])]
+    return [Rows.of(columns, columns[0].shape[0], whole.row_type, [whole])]
 
 
 def _within(piece: object, start: int, wanted: range) -> list[object]:
@@ -327,15 +327,15 @@ def _within(piece: object, start: int, wanted: range) -> list[object]:
     if first >= stop or not isinstance(piece, Rows):
         return [piece] * (first < stop)
     columns = [tsr.narrow(column.value, 0, first, stop - first) for column in piece.columns]
-    return [Rows.of(columns, stop - first, piece.layout, [piece])]
+    return [Rows.of(columns, stop - first, piece.row_type, [piece])]
 
 
 def assigned(pieces: list[object], index: int | Tracer, value: object) -> Rows:
     """All the items, with one replaced."""
-    layout = Layout.common([*pieces, value])
-    whole, row = packed(pieces, layout), packed([value], layout)
-    columns = written(whole.values(layout), _position(pieces, index), row.values(layout))
-    return Rows.holding(columns, whole.count, layout, [whole, row])
+    row_type = RowType.common([*pieces, value])
+    whole, row = packed(pieces, row_type), packed([value], row_type)
+    columns = written(whole.values(row_type), _position(pieces, index), row.values(row_type))
+    return Rows.holding(columns, whole.count, row_type, [whole, row])
 
 
 # For code that knows nothing of rows
@@ -373,7 +373,7 @@ def canonical(x: T) -> T:
             return pieces
         if count <= MOST_SEPARATE_ITEMS:
             return items(pieces)
-        return [packed(pieces, is_kept=False)] if Layout.is_uniform(pieces) else pieces
+        return [packed(pieces, is_kept=False)] if RowType.is_uniform(pieces) else pieces
 
     if not current().has_rows or not any(map(has_rows, tree.leaves(x, has_rows))):
         return x
@@ -383,7 +383,7 @@ def canonical(x: T) -> T:
 def stacked(pieces: list[object]) -> Tracer:
     """`np.array(pieces)`."""
     whole = packed(pieces, is_kept=False)
-    return _stacked(whole.layout.fill(map(Tracer, whole.filled())))
+    return _stacked(whole.row_type.fill(map(Tracer, whole.filled())))
 
 
 def _stacked(columns: object) -> Tracer:
@@ -413,27 +413,27 @@ def _rebuilt(_: object, pieces: Iterable[object]) -> list[object]:
     for piece in pieces:
         if isinstance(piece, Rows) and not isinstance(piece.columns[0], Tracer):
             columns, positions = cast(tuple[Array], piece.columns), range(piece.count)
-            found += (piece.layout.fill(column[i, ...] for column in columns) for i in positions)
+            found += (piece.row_type.fill(column[i, ...] for column in columns) for i in positions)
         else:
             found.append(piece)
     return found
 
 
-def computed(layout: Layout, count: int, *columns: Array) -> Iterator[object]:
+def computed(row_type: RowType, count: int, *columns: Array) -> Iterator[object]:
     """The items, as Python would have made them, from the columns that compiled code has filled."""
-    leaves = (column[:count].tolist() if kind.weak else column[:count] for column, kind in zip(columns, layout.kinds))
-    return map(layout.fill, zip(*leaves))
+    leaves = (column[:count].tolist() if kind.weak else column[:count] for column, kind in zip(columns, row_type.kinds))
+    return map(row_type.fill, zip(*leaves))
 
 
 def _parts(rows: Rows) -> tuple[list[object], object]:
     """A count that is known belongs to the structure."""
     is_known = isinstance(rows.count, int)
-    return [*rows.columns, None if is_known else rows.count], (rows.layout, rows.count if is_known else None)
+    return [*rows.columns, None if is_known else rows.count], (rows.row_type, rows.count if is_known else None)
 
 
 def _whole(fixed: object, parts: Iterable[object]) -> Rows:
-    (layout, known), (*columns, count) = cast(tuple[Layout, int | None], fixed), cast(Iterable[Tracer], parts)
-    return Rows(tuple(columns), count if known is None else known, layout)
+    (row_type, known), (*columns, count) = cast(tuple[RowType, int | None], fixed), cast(Iterable[Tracer], parts)
+    return Rows(tuple(columns), count if known is None else known, row_type)
 
 
 tree.register(Rows, _parts, _whole)

@@ -23,7 +23,7 @@ from ...runtime import compiler, program  # noqa: F401 - loaded with `jit`, rath
 from ...runtime.function import ProgramFunction
 from ...runtime.process import recursion_limit
 from . import outside, rows, tree
-from .choices import Choices
+from .choices import SecondThoughts
 from .forms import Form, Leaf
 from .outside.changes import Copies, Repeater, undoing
 from .outside.inspection import note_draws, rewind
@@ -102,7 +102,7 @@ def stage(
 
     Guards will start from the function `root` and the static arguments. Captured `numbers` may become arguments.
     """
-    choices = Choices()
+    choices = SecondThoughts()
     while True:
         trace = Trace(f"the function {name}")
         trace.choices = choices

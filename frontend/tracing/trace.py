@@ -16,7 +16,7 @@ from ...dialects.core.builder import Builder, Expand
 from ...dialects.core.errors import BadValue, Error
 from ...dialects.core.types import Array, tensor_type
 from .births import Births
-from .choices import Choices
+from .choices import SecondThoughts
 from .location import here as here
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Trace:
         """How many derivatives will be taken of what is being traced."""
         self.tentative = False
         """Whether a Python number is being traced on trial, so that anything unlike a number must raise."""
-        self.choices = Choices()
+        self.choices = SecondThoughts()
         self.copied: dict[int, object] = {}
         """By id, the objects that traced control flow has copied, and their copies."""
         self.has_rows = False

@@ -211,7 +211,7 @@ class Repeater:
 
     def _rows(self, x: rows.Rows) -> str:
         parts = map(self._name, (x.count, *x.columns))
-        return "*" + self._code.call(rows.computed, self._code.constant(x.layout), *parts)
+        return "*" + self._code.call(rows.computed, self._code.constant(x.row_type), *parts)
 
     def _name(self, x: Any) -> str:
         if isinstance(x, Placeholder):

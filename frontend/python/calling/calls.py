@@ -1,0 +1,196 @@
+"""Calls in converted code: functions written in Python are converted in turn, and the rest run as they are."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import math
+import weakref
+from abc import ABCMeta
+from collections.abc import Callable
+from contextlib import nullcontext
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType
+from typing import Any, TypeGuard
+
+from ...tracing import outside, rows
+from ...tracing.arrays import any_traced, held
+from ...tracing.origins import WRITTEN_IN_PYTHON, Origin, origin_of
+from ...tracing.trace import is_tracing
+from ...tracing.tracer import FUNCTIONS, NUMBERS, NeedsValue
+from ..carrying.effects import context, new, refuse
+from ..control.recursion import enter
+from ..objects.methods import is_written_out
+from ..rewriting.reads import mark
+from ..rewriting.rewrite import rewrite
+from ..rewriting.source import code_of, definition_of
+from ..rewriting.syntax import SUPPORT, Unconvertible
+from .idioms import ALWAYS, IDIOMS
+from .installed import blaming, is_foreign, needs_conversion
+from .libraries import call_library
+
+_TREE = f"{__name__.rsplit('.', 3)[0]}.tracing.tree"
+_TAKE_FUNCTIONS = {map, filter, functools.reduce}
+_DISPATCHING = functools.singledispatch(abs).__code__  # pyright: ignore[reportAttributeAccessIssue]
+_ON_NUMBERS = {abs, bool, divmod, float, int, range, round, str, *filter(callable, vars(math).values())}
+"""These are simply called, if their arguments are Python's numbers."""
+_CONVERTED: weakref.WeakKeyDictionary[CodeType, dict[str, CodeType | str]] = weakref.WeakKeyDictionary()
+
+
+class Wrapper:
+    """Stands for a function, and inside a trace is that function itself."""
+
+    def inside_a_trace(self) -> Callable[..., Any]:
+        raise NotImplementedError
+
+
+def _conversion(f: FunctionType) -> CodeType | str:
+    """The converted code, or the reason why there is none."""
+    code = f.__code__
+    by_file = _CONVERTED.setdefault(code, {})  # code objects compare equal across files
+    if code.co_filename not in by_file:
+        try:
+            node, owner = definition_of(code, f.__globals__)
+            mark(node, owner)
+            by_file[code.co_filename] = code_of(rewrite(node), owner, code)
+        except Unconvertible as reason:
+            by_file[code.co_filename] = str(reason)
+    return by_file[code.co_filename]
+
+
+def _with_code(f: FunctionType, code: CodeType) -> FunctionType:
+    from .. import support  # which offers `callee` to converted code
+
+    outside.entered(f)
+    cells = {SUPPORT: CellType(support), **dict(zip(f.__code__.co_freevars, f.__closure__ or ()))}
+    g = FunctionType(code, f.__globals__, f.__name__, closure=tuple(cells[name] for name in code.co_freevars))
+    g.__defaults__, g.__kwdefaults__ = outside.unpacked(f.__defaults__), outside.unpacked(f.__kwdefaults__)
+    return g
+
+
+def callee(f: Any) -> Callable[..., Any]:
+    """What to call in place of `f`."""
+    if not is_tracing():
+        return f
+    if isinstance(f, Wrapper):
+        return callee(f.inside_a_trace())
+    if isinstance(f, functools.partial) and type(f).__call__ is functools.partial.__call__:
+        return functools.partial(callee(f.func), *outside.unpacked(f.args), **outside.unpacked(f.keywords))
+    if isinstance(f, MethodType) and (is_users(f.__func__) or isinstance(f.__func__, Wrapper)):
+        return functools.partial(callee(f.__func__), f.__self__)
+    if isinstance(f, FunctionType):
+        if f.__code__ is _DISPATCHING:
+            return functools.partial(_dispatch, f)
+        function = f
+    elif not isinstance(f, type):
+        method = outside.member(type(f), "__call__")
+        return functools.partial(callee(method), f) if is_users(method) else functools.partial(_call_library, f)
+    else:
+        function = outside.member(f, "__init__") if type(f) in (type, ABCMeta) and f.__new__ is object.__new__ else None
+    if not is_users(function):
+        return functools.partial(_call_library, f)
+    return _converted(f) if origin_of(function) is Origin.USER else functools.partial(_call_installed, f, function)
+
+
+def converted(f: Any, has_aux: bool = False) -> Callable[..., Any]:
+    """As `callee`, for a transformation: the lists in the result that it transforms hold their items one by one."""
+    call = callee(f)
+
+    def with_plain_lists(*args: Any, **kwargs: Any) -> Any:
+        result = call(*args, **kwargs)
+        is_pair = has_aux and isinstance(result, tuple) and len(result) == 2
+        return (rows.plain(result[0]), result[1]) if is_pair else rows.plain(result)
+
+    return with_plain_lists
+
+
+def _converted(f: FunctionType | type) -> Callable[..., Any]:
+    if isinstance(f, type):
+        is_converted = not isinstance(_conversion(f.__init__), str) or _ends_in_converted_code(f)
+        return functools.partial(_construct if is_converted else _call_library, f)
+    if SUPPORT in f.__code__.co_freevars:
+        outside.entered(f)
+        return functools.partial(enter, f, f)
+    if isinstance(code := _conversion(f), str):
+        return functools.partial(_call_unconverted, f, code)
+    return functools.partial(enter, f, _with_code(f, code))
+
+
+def _call_installed(f: FunctionType | type, function: FunctionType, /, *args: Any, **kwargs: Any) -> Any:
+    is_converted = SUPPORT in function.__code__.co_freevars
+    if f in IDIOMS or f in FUNCTIONS or not (is_converted or needs_conversion(origin_of(function), (args, kwargs))):
+        return _call_library(f, *args, **kwargs)
+    with blaming(f):
+        return _converted(f)(*args, **kwargs)
+
+
+def _construct(cls: type, /, *args: Any, **kwargs: Any) -> Any:
+    instance = new(object.__new__(cls))
+    if not _ends_in_converted_code(cls):
+        callee(cls.__init__)(instance, *args, **kwargs)
+        return instance
+    vars(instance)["__post_init__"] = functools.partial(callee(outside.member(cls, "__post_init__")), instance)
+    cls.__init__(instance, *args, **kwargs)
+    del vars(instance)["__post_init__"]
+    return instance
+
+
+def _ends_in_converted_code(cls: type) -> bool:
+    """Whether it is a dataclass whose constructor only stores its arguments, and then calls `__post_init__`."""
+    is_generated = dataclasses.is_dataclass(cls) and cls.__init__.__code__.co_filename == "<string>"
+    if not (is_generated and cls.__dictoffset__ and is_users(outside.member(cls, "__post_init__"))):
+        return False
+    factories = (field.default_factory for field in dataclasses.fields(cls))  # pyright: ignore[reportArgumentType]
+    return not is_written_out(cls.__setattr__) and all(f in (dataclasses.MISSING, list, dict, set) for f in factories)
+
+
+def _dispatch(f: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Calls a `functools.singledispatch` function."""
+    return callee(f.dispatch(IDIOMS[type](held(args[0]))))(*args, **kwargs) if args else f(**kwargs)
+
+
+def is_users(f: Any) -> TypeGuard[FunctionType]:
+    """Whether it is converted: the user has written it, or installed it."""
+    return isinstance(f, FunctionType) and origin_of(f) not in (Origin.OURS, Origin.STANDARD)
+
+
+def is_users_class(cls: type) -> bool:
+    return origin_of(cls) in WRITTEN_IN_PYTHON
+
+
+def _call_unconverted(f: FunctionType, reason: str, /, *args: Any, **kwargs: Any) -> Any:
+    if context().what:
+        refuse(f"call {f.__name__}", f"what it changes cannot be checked, since {reason}")
+    args, kwargs = rows.plain((args, kwargs))
+    outside.before_unconverted(f, tuple(map(held, args)), {name: held(x) for name, x in kwargs.items()})
+    try:
+        return call_library(f, args, kwargs, is_users=True)
+    except NeedsValue as error:
+        error.message += f" ({f.__name__} is not converted, since {reason})"
+        raise
+
+
+def _call_library(f: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if (
+        type(f) in (BuiltinFunctionType, type)
+        and f in _ON_NUMBERS
+        and not kwargs
+        and NUMBERS.keys() >= {*map(type, args)}
+    ):
+        return f(*args)
+    from .intercepts import intercept  # which runs loops, whose bodies call this
+
+    return intercept(_call_as_it_is, f, *args, **kwargs)
+
+
+def _call_as_it_is(f: Any, /, *args: Any, **kwargs: Any) -> Any:
+    key = f if type(f).__hash__ and not isinstance(f, MethodType) else None
+    if key in _TAKE_FUNCTIONS or getattr(f, "__module__", "") == _TREE:
+        args = tuple(callee(x) if is_users(x.__func__ if isinstance(x, MethodType) else x) else x for x in args)
+    same, args, kwargs = outside.before_call(f, tuple(map(held, args)), kwargs)
+    is_traced = any_traced(args, kwargs)
+    if key in IDIOMS and (key in ALWAYS or is_traced):
+        return IDIOMS[key](*args, **kwargs)
+    if same is not f:
+        return held(same(*args, **kwargs))
+    with blaming(f) if is_traced and is_foreign(f) else nullcontext():
+        return call_library(f, args, kwargs, isinstance(f, type) and is_users_class(f))

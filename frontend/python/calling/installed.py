@@ -1,0 +1,83 @@
+"""Calls into installed packages: when they are converted, and how their failures read."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+from ....dialects.core.errors import BadType, BadValue, Error, Unsupported, named
+from ...tracing.arrays import held
+from ...tracing.location import public_name
+from ...tracing.origins import Origin, origin_of
+from ...tracing.outside.values import are_constants, attributes, container_type, own_attribute, parts_of
+from ...tracing.trace import here
+from ...tracing.tracer import NeedsValue, Tracer, is_traced
+from ..carrying.effects import context
+
+DEEPEST_SEARCH = 6
+
+
+def needs_conversion(origin: Origin, arguments: Any) -> bool:
+    """A call that has nothing to do with traced values runs as it is, which is faster and cannot be refused.
+
+    A package with compiled parts also gets plain arrays so. In one without, they are treated as the user's are.
+    """
+    if origin is Origin.INSTALLED and context().what:
+        return True
+    level, visited = [arguments], set[int]()
+    for _ in range(DEEPEST_SEARCH):
+        if any(is_traced(held(x)) or (origin is Origin.INSTALLED and isinstance(held(x), Tracer)) for x in level):
+            return True
+        fresh = {id(x): x for x in level if id(x) not in visited}
+        visited.update(fresh)
+        level = [part for x in fresh.values() for part in _inside(x)]
+    return False
+
+
+def _inside(x: Any) -> Any:
+    if isinstance(x, FunctionType):
+        cells = [own_attribute(cell, "cell_contents") for cell in x.__closure__ or ()]
+        return [*cells, *(x.__defaults__ or ())] if origin_of(x) is Origin.USER else ()
+    if isinstance(x, MethodType):
+        return x.__self__, x.__func__
+    if isinstance(x, functools.partial):
+        return x.func, x.args, x.keywords
+    if container_type(x):
+        return () if are_constants(parts := parts_of(x)) else parts
+    is_instance = not isinstance(x, type | ModuleType) and origin_of(type(x)) not in (Origin.OURS, Origin.STANDARD)
+    return attributes(x).values() if is_instance else ()
+
+
+@contextmanager
+def blaming(f: Any) -> Iterator[None]:
+    """Around a call of a library. The user cannot change what it does, and so needs other advice than for their own."""
+    try:
+        yield
+    except (NeedsValue, Unsupported) as error:
+        error.message = f"{error.message.partition('; ')[0]}; {_advice(f)}"
+        raise
+    except (TypeError, ValueError, AttributeError, SystemError) as error:
+        is_deliberate = isinstance(error, Error) or "_raised_at" in vars(error) or context().handlers
+        if is_deliberate and (isinstance(error, Error) or "Tracer" not in str(error)):
+            raise
+        kind = BadValue if isinstance(error, ValueError) else BadType
+        raise kind(f"on traced values, it fails ({error}); {_advice(f)}").at(named(here(), _name(f))) from error
+
+
+def is_foreign(f: Any) -> bool:
+    """Whether it belongs to an installed package, be it written in Python or not."""
+    module = sys.modules.get(getattr(f, "__module__", None) or type(f).__module__)
+    return module is not None and origin_of(module) in (Origin.INSTALLED, Origin.EXTENSION)
+
+
+def _name(f: Any) -> str:
+    name = getattr(f, "__qualname__", None) or getattr(f, "__name__", type(f).__name__)
+    return public_name(getattr(f, "__module__", None), name)
+
+
+def _advice(f: Any) -> str:
+    return f"call {_name(f)} before the traced function and pass in its result, or write this step with NumPy"

@@ -1,0 +1,223 @@
+"""Where Python keeps values: variables, attributes and items. Traced control flow can undo and carry all of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import CellType
+from typing import Any, Generic, NoReturn, TypeVar
+
+from ....dialects import tensor as tsr
+from ....dialects.core.errors import BadType
+from ...tracing import outside, rows
+from ...tracing.arrays import held
+from ...tracing.memory import Unknown
+from ...tracing.trace import builder, here
+from ...tracing.tracer import Tracer
+from ..objects.methods import member
+from .effects import changed, context, is_new, new, refuse, require_original
+
+Whole = TypeVar("Whole")
+UNBOUND = type("Unbound", (), {"__repr__": lambda _: "no value"})()
+
+
+@dataclass(frozen=True, eq=False)
+class Place(Generic[Whole]):
+    """A part of an object."""
+
+    owner: Whole
+    key: Any = None
+
+    def __hash__(self) -> int:
+        return hash((id(self.owner), self.key))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Place) or type(other) is not type(self):
+            return False
+        return other.owner is self.owner and other.key == self.key
+
+    def read(self) -> object:
+        """What `write` needs to restore it."""
+        raise NotImplementedError
+
+    def write(self, value: object) -> None:
+        raise NotImplementedError
+
+    def seen(self) -> object:
+        """The value that the program finds there."""
+        return self.read()
+
+    def prepare(self) -> None:
+        """Comes before each change."""
+        require_original(self.owner)
+        stretch = context().stretch
+        if stretch.journal is None:
+            changed(self.owner)
+        elif not is_new(self.owner) and self not in stretch.journal:
+            stretch.journal[self] = self.read()
+
+    def store(self, value: object) -> None:
+        self.prepare()
+        self.write(value)
+
+
+class CellPlace(Place[CellType]):
+    """A variable, under its name."""
+
+    def read(self) -> object:
+        try:
+            return self.owner.cell_contents
+        except ValueError:
+            return UNBOUND
+
+    def write(self, value: object) -> None:
+        self.owner.cell_contents = value
+        if value is UNBOUND:
+            del self.owner.cell_contents
+
+    def __str__(self) -> str:
+        return repr(self.key)
+
+
+class AttributePlace(Place[object]):
+    """An attribute that the object simply holds."""
+
+    def read(self) -> object:
+        if hasattr(slot := member(self.owner, self.key), "__set__"):
+            try:
+                return slot.__get__(self.owner)
+            except AttributeError:
+                return UNBOUND
+        return vars(self.owner).get(self.key, UNBOUND)
+
+    def seen(self) -> object:
+        if (own := self.read()) is not UNBOUND:
+            return own
+        default = outside.member(self.owner if isinstance(self.owner, type) else type(self.owner), self.key)
+        return UNBOUND if default is None or hasattr(default, "__get__") else default
+
+    def write(self, value: object) -> None:
+        base: Any = type if isinstance(self.owner, type) else object
+        base.__setattr__(self.owner, self.key, value)
+        if value is UNBOUND:
+            base.__delattr__(self.owner, self.key)
+
+    def __str__(self) -> str:
+        return f"the attribute {self.key!r}"
+
+
+class ItemPlace(Place[dict[Any, Any] | list[object]]):
+    def read(self) -> object:
+        return self.owner.get(self.key, UNBOUND) if isinstance(self.owner, dict) else self.owner[self.key]
+
+    def write(self, value: object) -> None:
+        if isinstance(self.owner, list):
+            self.owner[self.key] = value
+        elif value is UNBOUND:
+            self.owner.pop(self.key, None)
+        else:
+            self.owner[self.key] = value
+
+    def __str__(self) -> str:
+        return f"the item {self.key!r}"
+
+
+class ListPlace(Place[list[object]]):
+    """All of a list."""
+
+    def read(self) -> list[object]:
+        return self.owner.copy()
+
+    def write(self, value: object) -> None:
+        assert isinstance(value, list)
+        self.owner[:] = value
+
+    def prepare(self) -> None:
+        if any(isinstance(place, ItemPlace) and place.owner is self.owner for place in context().stretch.journal or ()):
+            refuse("both grow a list and assign to its items", "use an array from np.zeros")
+        super().prepare()
+
+
+class TailPlace(Place[list[object]]):
+    """A list from one position on, as `Rows`."""
+
+    def read(self) -> rows.Rows | None:
+        pieces = self.owner[self.key :]
+        return rows.packed(pieces) if pieces else None
+
+    def write(self, value: object) -> None:
+        self.owner[self.key :] = [value]
+
+    def prepare(self) -> None:
+        ListPlace(self.owner).prepare()
+
+    def __str__(self) -> str:
+        return "a list"
+
+
+# Variables
+
+
+@dataclass(frozen=True)
+class Unsure:
+    """In place of a variable's value, where only some paths have given it one."""
+
+    name: str
+    value: object
+    is_set: Tracer
+
+    def __bool__(self) -> NoReturn:
+        raise BadType(f"{self.name} has a value on only some paths; give it one before").at(here())
+
+
+def defined(x: Any) -> Any:
+    """The value of a variable that is read."""
+    if type(x) is Unknown:
+        raise BadType(x.reason).at(here())
+    if type(x) is Unsure:
+        builder()
+        tsr.require(x.is_set.value, f"{x.name} is read before it has a value")
+        return held(x.value)
+    return held(x)
+
+
+def _cells(mention: Callable[[], object]) -> list[CellPlace]:
+    return list(map(CellPlace, mention.__closure__ or (), mention.__code__.co_freevars))
+
+
+class Variables:
+    """The variables that some code assigns to, reached through the cells of closures that mention them.
+
+    Nothing reads the `dead` ones afterwards.
+    """
+
+    def __init__(self, live: Callable[[], object] = lambda: (), dead: Callable[[], object] = lambda: ()) -> None:
+        self._live, self._dead = live, dead
+
+    def live(self) -> list[CellPlace]:
+        return _cells(self._live)
+
+    def read(self) -> dict[CellPlace, object]:
+        return {cell: cell.read() for cell in (*self.live(), *_cells(self._dead))}
+
+
+def restore(saved: dict[CellPlace, object]) -> None:
+    for cell, value in saved.items():
+        cell.write(value)
+
+
+def shares(mention: Callable[[], object]) -> None:
+    """At the start of a function: its variables that inner functions assign to."""
+    for cell in _cells(mention):
+        new(cell.owner)
+
+
+def assigns_nonlocal(mention: Callable[[], object]) -> None:
+    for cell in _cells(mention):
+        outside.changing(cell.owner)
+        cell.prepare()
+
+
+def assigns_global(function: Callable[[], object], name: str) -> None:
+    outside.changing(function.__globals__, name)
+    ItemPlace(function.__globals__, name).prepare()

@@ -1,0 +1,169 @@
+"""Whether a loop that Python could run is unrolled, or rolled into a loop of the IR.
+
+That is only ever a matter of cost. A loop is rolled on trial, and is unrolled if it does anything that traced control
+flow cannot, or if the code after it turns out to need one of Python's values that rolling has taken away.
+"""
+
+from __future__ import annotations
+
+import itertools
+import warnings
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from xdsl.dialects.builtin import FileLineColLoc
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from ....dialects.core.value import Val
+from ....dialects.graph.control import IfOp, yielded
+from ...tracing.integers import TracedInteger
+from ...tracing.trace import ACTIVE, current, here
+from ...tracing.tracer import Tracer, is_traced
+from ..carrying.effects import context
+
+T = TypeVar("T")
+MANY_TRIPS = 16
+BUDGET = 192
+"""The most operations that a whole nest of shorter loops is unrolled to."""
+COSTLY = 2000
+"""So many operations take seconds to compile."""
+
+
+class UnrollingWarning(UserWarning):
+    pass
+
+
+def last_operation() -> Operation | None:
+    return trace.builder.block.last_op if (trace := ACTIVE.get()) else None
+
+
+def operations_since(mark: Operation | None) -> Iterator[Operation]:
+    op = last_operation()
+    while op is not None and op is not mark:
+        yield from op.walk()
+        op = op.prev_op
+
+
+def exceeds_budget(mark: Operation | None) -> bool:
+    return any(True for _ in itertools.islice(operations_since(mark), BUDGET, None))
+
+
+@dataclass(eq=False)
+class Site:
+    """What one trace has learnt of a loop or a recursive function in the user's text."""
+
+    key: Hashable
+    cost: int = 0
+    """The operations of a recent trip, with those of the loops inside it."""
+    trips: int = 0
+    operations: int = 0
+    """How much has been unrolled."""
+    failures: int = 0
+    wait: int = 0
+    """The trips before another trial. The first ones often differ, so it takes a few to give up."""
+    obstacle: str = ""
+    has_warned: bool = False
+
+    @staticmethod
+    def at(key: Hashable) -> Site:
+        trace = ACTIVE.get()
+        return trace.part(_Sites).setdefault(key, Site(key)) if trace else Site(key)
+
+    def is_due(self, remaining: int, cost: int) -> bool:
+        """For a counted loop, given the cost of its trips so far. In traced control flow, earlier runs count too."""
+        cost = cost or (self.cost if context().what else 0)
+        return cost > 0 and remaining > 1 and (remaining >= MANY_TRIPS or cost * (remaining + 1) > BUDGET)
+
+    def unroll(self, trip: Callable[[], T]) -> tuple[T, int]:
+        """Makes a trip in Python, and gives its cost."""
+        mark = last_operation()
+        found = trip()
+        if cost := 0 if last_operation() is mark else sum(1 for _ in operations_since(mark)):
+            self.cost = cost
+            self.spend(cost)
+        return found, cost
+
+    def spend(self, operations: int) -> None:
+        self.trips, self.operations = self.trips + 1, self.operations + operations
+        if self.obstacle and not self.has_warned and self.operations > COSTLY and self.trips > 2 * MANY_TRIPS:
+            self.has_warned, location = True, here()
+            assert isinstance(location, FileLineColLoc)
+            message = f"this is unrolled, so the time to compile it grows with the trips. The reason: {self.obstacle}"
+            warnings.warn_explicit(message, UnrollingWarning, location.filename.data, location.line.data)
+
+    def try_to_roll(self, roll: Callable[[], T]) -> T | None:
+        """None, with nothing changed, if `roll` meets anything that needs Python's own values."""
+        trace, state = current(), context()
+        self.wait -= 1
+        if self.key in trace.choices.unrolled:
+            self.obstacle = trace.choices.unrolled[self.key]
+        elif state.handlers:
+            self.obstacle = "compiled code could not hand an exception to the `try` around it"
+        elif self.wait < 0:
+            was_tentative, trace.tentative, copied = trace.tentative, True, dict(trace.copied)
+            try:
+                rolled = roll()
+            except Exception as error:  # a real fault shows again when Python makes the trip
+                trace.copied, self.obstacle = copied, str(error)
+                self.wait, self.failures = 2**self.failures - 1, self.failures + 1
+            else:
+                self.failures, self.obstacle = 0, ""
+                if len(trace.copied) > len(copied):
+                    self.doubt(0)
+                return rolled
+            finally:
+                trace.tentative = was_tentative
+        return None
+
+    def doubt(self, trips: int) -> None:
+        """Rolling has lost something that later code may need."""
+        doubts = current().choices.doubts
+        doubts[self.key] = doubts.get(self.key, 0) + trips * self.cost
+
+
+class _Sites(dict[Hashable, Site]):
+    pass
+
+
+# Values that would be Python's own, but for rolling
+
+
+@dataclass
+class _Pythons:
+    known: dict[SSAValue, bool] = field(default_factory=dict)
+
+
+def note_pythons(values: Iterable[Val]) -> None:
+    current().part(_Pythons).known.update((value.ssa, True) for value in values)
+
+
+def is_pythons(*values: object) -> bool:
+    """Whether these depend on no argument, but only on constants and on what rolled loops count and carry."""
+    if not (known := current().part(_Pythons).known):
+        return False
+    return all(_is_pythons(ssa, known) for ssa in map(_ssa, values) if ssa is not None)
+
+
+def depends_on_no_argument(value: SSAValue) -> bool:
+    return _is_pythons(value, current().part(_Pythons).known)
+
+
+def _ssa(x: object) -> SSAValue | None:
+    if isinstance(x, TracedInteger):
+        return x.integer.bits.ssa
+    return x.value.ssa if isinstance(x, Tracer) and is_traced(x) else None
+
+
+def _is_pythons(value: SSAValue, known: dict[SSAValue, bool]) -> bool:
+    pending, visited, captured = [value], set[SSAValue](), {capture.argument for capture in current().captures}
+    while pending:
+        if (x := pending.pop()) in visited or x in captured or known.get(x):
+            continue
+        visited.add(x)
+        if x in known or not isinstance(x, OpResult) or (x.op.regions and not isinstance(x.op, IfOp)):
+            if known:
+                known[value] = False
+            return False
+        pending += (*x.op.operands, *(yielded(region.block)[x.index] for region in x.op.regions))
+    return True

@@ -1,0 +1,1 @@
+"""Operators, attributes, items and iteration, with the user's special methods converted."""

@@ -1,0 +1,56 @@
+"""Subscripts of what has no `__getitem__` of the user's."""
+
+from __future__ import annotations
+
+import operator
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from ....dialects.core.errors import BadType
+from ...tracing import integers, outside, rows, tree
+from ...tracing.trace import here
+from ...tracing.tracer import Tracer, holds_tracer, is_traced
+from ..calling import libraries
+from ..calling.harmless import AS_KEY, require_inert
+from ..carrying.effects import changed, context, new
+
+FEW_ITEMS = 16
+
+
+def get_item(container: Any, index: Any) -> Any:
+    if isinstance(container, Tracer | np.ndarray):
+        return libraries.get(container, rows.plain(index))
+    if isinstance(container, list) and isinstance(index, slice):
+        is_plain = not (rows.has_rows(container) or holds_tracer(index))
+        return new(libraries.get(container, index) if is_plain else rows.sliced(outside.used(container), index))
+    if rows.has_rows(container):
+        return rows.item(container, plain_index(index))
+    if isinstance(container, list | tuple) and is_traced(index):
+        return _look_up(list(outside.used(container)), plain_index(index))
+    if context().what and isinstance(container, dict):
+        require_inert(index, "use as a key", AS_KEY)
+        if index not in container and hasattr(type(container), "__missing__"):
+            changed(container)
+            if isinstance(container, defaultdict) and container.default_factory in (list, dict, set):
+                return new(libraries.get(container, index))
+    return libraries.get(container, index)
+
+
+def plain_index(index: Any) -> int | Tracer:
+    """Of a list."""
+    if not is_traced(index):
+        return operator.index(index)
+    if index.ndim or index.dtype.kind == "f":
+        raise BadType(f"the index of a list must be an integer, not {index.value.type}").at(here())
+    return integers.as_integer(index)
+
+
+def _look_up(items: list[object], index: int | Tracer) -> object:
+    """A traced index into a list: its items become a table."""
+    leaves = tree.leaves(items)
+    arrays = [x for x in leaves if isinstance(x, Tracer | np.ndarray)]
+    is_mixed = not arrays and not rows.RowType.is_uniform(items)
+    context().stretch.copies_tables |= is_mixed or len(arrays) > FEW_ITEMS or any(x.ndim for x in arrays)
+    return rows.item(items, index)

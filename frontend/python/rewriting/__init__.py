@@ -1,0 +1,1 @@
+"""From a function's source to one that asks `support` what to do."""
