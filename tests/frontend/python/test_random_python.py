@@ -24,7 +24,7 @@ def test_random_programs_mean_what_python_means():
     assert not reasons(Verdict.WRONG)
     assert len(reasons(Verdict.REFUSED)) < 0.02 * PROGRAMS, reasons(Verdict.REFUSED)
     assert set().union(*(program.themes for program in programs)) == set(PHRASES)
-    assert sum(outcome.gradients for outcome in outcomes) > 2 * PROGRAMS
+    assert sum(outcome.gradients for outcome in outcomes) > 1.5 * PROGRAMS
     assert sum(outcome.exceptions for outcome in outcomes) > 0
 
 

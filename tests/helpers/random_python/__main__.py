@@ -20,7 +20,7 @@ gc.set_threshold(100_000)  # IR is many small objects, which the default would s
 for seed in range(options.first, options.first + options.count):
     program = Generator(seed).program()
     outcome = compare(program, seed)
-    counts.update({outcome.verdict.value: 1, "native": is_native(seed)})
+    counts.update({outcome.verdict.value: 1, "native": int(is_native(seed))})
     counts.update(values=outcome.values, gradients=outcome.gradients, exceptions=outcome.exceptions)
     if outcome.verdict is not Verdict.RIGHT:
         print(f"{seed} {outcome.verdict.value}:", " ".join(outcome.reason.split())[:300], flush=True)

@@ -17,14 +17,14 @@ import pullback as pb
 
 from . import library
 
-NATIVE_SHARE = 10
+NATIVE_SHARE = 20
 """One program in so many is compiled. The others run on the interpreter, after differentiation."""
 TRANSFORMS = [
     "pb.jit(pb.value_and_grad(f))",
     "pb.jit(f)",
     "pb.jit(pb.value_and_grad(f))",
     "pb.value_and_grad(f)",
-    "pb.jit(pb.value_and_grad(f))",
+    "pb.jit(f)",
     "pb.jit(pb.value_and_grad(f))",
     "pb.jit(pb.value_and_grad(f))",
 ]

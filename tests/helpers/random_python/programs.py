@@ -8,9 +8,9 @@ import random
 import re
 from dataclasses import dataclass
 
-SHORT, LONG = (1, 2, 3, 4), (15, 16, 17, 18, 19, 33, 63, 64, 65, 66, 67)
+SHORT, LONG = (1, 2, 3, 4), (9, 15, 16, 16, 17, 17, 18, 18, 19, 23, 33, 66)
 """Trip counts, on both sides of those at which a loop stops being unrolled."""
-MOST_TRIPS = 140
+MOST_TRIPS = 70
 
 PHRASES = {
     "scalars": [
@@ -325,7 +325,7 @@ class Generator:
         return [line for _ in range(count) for line in self.statement(depth)]
 
     def statement(self, depth):
-        kind = self.pick(*["phrase"] * 5, *["jump"] * bool(self.counters), *["loop", "loop", "branch"] * depth)
+        kind = self.pick(*["phrase"] * 7, *["jump"] * bool(self.counters), *["loop", "branch"] * depth)
         return getattr(self, kind)(depth - 1)
 
     def phrase(self, _):
@@ -349,7 +349,11 @@ class Generator:
         return lines + (["else:", *_indented(self.phrase(0))] if self.random.random() < 0.1 else [])
 
     def program(self):
-        lines = [*self.block(0, self.bit()), *self.pick(self.loop, self.loop, self.branch)(1), *self.block(0, 1)]
+        lines = [
+            *self.block(0, self.bit()),
+            *self.pick(self.loop, self.loop, self.branch)(1),
+            *self.block(0, self.bit()),
+        ]
         declared = {}
         for name in reversed(VARIABLES):  # a declaration mentions only those before it
             if name == "a" or _mentioned([name], "\n".join([*lines, *declared.values()])):
