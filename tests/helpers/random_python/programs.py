@@ -137,6 +137,8 @@ PHRASES = {
         "k = int(3 * abs(np.sin({atom})) + 0.37)",
         "k += {condition}",
         "k = (k * k + {integer}) // 3 % 11",
+        "{target} = {atom} * math.factorial({integer} % 9 + 20) / math.factorial(28)",
+        "k = pow(3, {integer} + 10**12, 1_000_003) % 5",
     ],
     "singular": [
         "{target} = np.tanh(np.sum(np.where(x > 0, np.sqrt(x), {atom})))",
@@ -148,6 +150,8 @@ PHRASES = {
         "    height = np.sqrt((1 + x[0] ** 2) * (1 - j / steps))",
         "{target} = np.tanh(np.nansum((x - np.array([1.0, np.nan, 0.0, np.nan])) ** 2))",
         "unused = np.log(x[0] - x[0]) * {atom}",
+        "odd = {integer} % 2\nratio = x[0] / odd\n{target} = np.tanh(ratio) if odd else {atom}",
+        "logarithm = np.log(x[{index}])\nif logarithm > -2:\n    {target} = np.tanh(logarithm)",
     ],
     "failures": [
         "assert {atom} < 1.3, 'deliberate: too large'",
@@ -156,6 +160,13 @@ PHRASES = {
         "{target} = checked_root(np.tanh({atom}) + 0.8)",
         "if {condition} and n == 3:\n    raise ValueError('deliberate: three')",
         "try:\n    {target} = checked_root(np.tanh({atom}) + 0.3)\nexcept ValueError:\n    {target} = 0.1",
+        "assert np.all(np.abs(x) < 2.1), 'deliberate: outlier'",
+        "checked_root({atom} + 1.5)",
+        "assert -1.7 < {atom} < 1.9 or n == 0, 'deliberate: out of range'",
+        "if {condition}:\n    {target} = {number}\nelif {integer} > 3:\n    raise ValueError('deliberate: no such case')",
+        "for value in x:\n    if value > -0.9:\n        break\nelse:\n    raise ValueError('deliberate: none found')",
+        "residual = np.sin({atom}) * {atom}\nassert residual < 1.1, 'deliberate: no convergence'",
+        "if not np.isfinite({atom}):\n    raise ValueError('deliberate: not finite')",
     ],
     "captures": [
         "{target} = np.sin(SCALE * {atom})",
