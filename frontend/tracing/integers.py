@@ -134,6 +134,15 @@ def _gcd(*integers: Number) -> Tracer:
     return TracedInteger(abs(reduce(gcd, map(_only_integer, integers))))
 
 
+def power(base: Number, exp: Number, mod: Number | None = None) -> Number:
+    """The builtin `pow`, which with a modulus would ask only the base."""
+    if mod is None:
+        return base**exp
+    with located():
+        builder()
+        return TracedInteger(modular_power(*map(_only_integer, (base, exp, mod))))
+
+
 def _only_integer(x: Number) -> Wide:
     if np.ndim(x) or dtype_of(x).kind == "f":
         raise BadType(f"expected an integer, not {as_tracer(x).value.type}")
@@ -169,11 +178,9 @@ def _comparison(ufunc: np.ufunc, a: Number, b: Number) -> Tracer:
     return _in_numpy(ufunc, a, b)
 
 
-def _power(base: Number, exponent: Number, modulus: Number | None = None) -> Tracer:
+def _power(base: Number, exponent: Number, modulus: Number | None = None) -> Number:
     if modulus is not None:
-        if not all(map(is_integer, (base, exponent, modulus))):
-            return NotImplemented
-        return _arithmetic(np.power, modular_power, base, exponent, modulus)
+        return power(base, exponent, modulus)
     is_fraction = is_integer(exponent) and span_of(exponent).high < 0
     return _arithmetic(np.power, operator.pow, base, exponent * 1.0 if is_fraction else exponent)
 

@@ -16,7 +16,7 @@ from ....dialects.core.errors import BadType
 from ....dialects.core.types import BOOL, ELEMENT_TYPES, F64, DType
 from ....dialects.core.value import Val
 from ...tracing.arrays import PlainTracer
-from ...tracing.integers import as_integer, either, is_integer
+from ...tracing.integers import as_integer, either, is_integer, power
 from ...tracing.trace import builder, here
 from ...tracing.tracer import UFUNCS, Tracer, apply, as_tracer, is_traced, is_weak, promote
 from ..control.branches import truth
@@ -157,6 +157,7 @@ IDIOMS: dict[Any, Callable[..., Any]] = {
     float: functools.partial(_scalar, dtype=F64),
     int: _rounding(tsr.trunc),
     bool: truth,
+    pow: power,
     round: _round,
     len: _len,
     sum: _sum,

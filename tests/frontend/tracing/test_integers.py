@@ -209,7 +209,7 @@ def mersenne_modulus(seed, n):
 
 def traced_modulus(seed, n):
     m = 2**62 + n
-    return (seed * seed - seed**3) % m ^ pow(seed, 10**15 + n, m) ^ seed**9 % (1 << n)
+    return (seed * seed - seed**3) % m ^ pow(seed, 10**15 + n, m) ^ pow(3, n, 1001) ^ pow(n, 2) ^ seed**9 % (1 << n)
 
 
 @each("f", [fnv, splitmix, masked_at_the_end, unreduced_rand, mersenne_modulus, traced_modulus], ids=name)

@@ -17,7 +17,7 @@ import pullback as pb
 
 from . import library
 
-NATIVE_SHARE = 20
+NATIVE_SHARE = 12
 """One program in so many is compiled. The others run on the interpreter, after differentiation."""
 TRANSFORMS = [
     "pb.jit(pb.value_and_grad(f))",

@@ -138,7 +138,7 @@ PHRASES = {
         "k += {condition}",
         "k = (k * k + {integer}) // 3 % 11",
         "{target} = {atom} * math.factorial({integer} % 9 + 20) / math.factorial(28)",
-        "k = pow(3, {integer} + 10**12, 1_000_003) % 5",
+        "k = pow(3, int({integer}) + 10**12, 1_000_003) % 5",
     ],
     "singular": [
         "{target} = np.tanh(np.sum(np.where(x > 0, np.sqrt(x), {atom})))",
@@ -163,7 +163,7 @@ PHRASES = {
         "assert np.all(np.abs(x) < 2.1), 'deliberate: outlier'",
         "checked_root({atom} + 1.5)",
         "assert -1.7 < {atom} < 1.9 or n == 0, 'deliberate: out of range'",
-        "if {condition}:\n    {target} = {number}\nelif {integer} > 3:\n    raise ValueError('deliberate: no such case')",
+        "if {condition}:\n    {target} = {number}\nelif {integer} > 3:\n    raise ValueError('deliberate: neither')",
         "for value in x:\n    if value > -0.9:\n        break\nelse:\n    raise ValueError('deliberate: none found')",
         "residual = np.sin({atom}) * {atom}\nassert residual < 1.1, 'deliberate: no convergence'",
         "if not np.isfinite({atom}):\n    raise ValueError('deliberate: not finite')",
