@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import math
 import weakref
-from abc import ABCMeta
 from collections.abc import Callable
 from contextlib import nullcontext
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType
@@ -17,9 +15,8 @@ from ...tracing.arrays import any_traced, held
 from ...tracing.origins import WRITTEN_IN_PYTHON, Origin, origin_of
 from ...tracing.trace import is_tracing
 from ...tracing.tracer import FUNCTIONS, NUMBERS, NeedsValue
-from ..carrying.effects import context, new, refuse
+from ..carrying.effects import context, refuse
 from ..control.recursion import enter
-from ..objects.methods import is_written_out
 from ..rewriting.reads import mark
 from ..rewriting.rewrite import rewrite
 from ..rewriting.source import code_of, definition_of
@@ -77,18 +74,18 @@ def callee(f: Any) -> Callable[..., Any]:
         return functools.partial(callee(f.func), *outside.unpacked(f.args), **outside.unpacked(f.keywords))
     if isinstance(f, MethodType) and (is_users(f.__func__) or isinstance(f.__func__, Wrapper)):
         return functools.partial(callee(f.__func__), f.__self__)
-    if isinstance(f, FunctionType):
-        if f.__code__ is _DISPATCHING:
-            return functools.partial(_dispatch, f)
-        function = f
-    elif not isinstance(f, type):
+    if isinstance(f, type):
+        initialize = outside.member(f, "__init__") if type(f).__call__ is type.__call__ else None
+        is_installed = is_users(initialize) and origin_of(f) not in (Origin.USER, Origin.OURS, Origin.STANDARD)
+        return functools.partial(_call_installed if is_installed else _call_library, f)
+    if not isinstance(f, FunctionType):
         method = outside.member(type(f), "__call__")
         return functools.partial(callee(method), f) if is_users(method) else functools.partial(_call_library, f)
-    else:
-        function = outside.member(f, "__init__") if type(f) in (type, ABCMeta) and f.__new__ is object.__new__ else None
-    if not is_users(function):
-        return functools.partial(_call_library, f)
-    return _converted(f) if origin_of(function) is Origin.USER else functools.partial(_call_installed, f, function)
+    if f.__code__ is _DISPATCHING:
+        return functools.partial(_dispatch, f)
+    if origin_of(f) is Origin.USER:
+        return _converted(f)
+    return functools.partial(_call_installed if is_users(f) else _call_library, f)
 
 
 def converted(f: Any, has_aux: bool = False) -> Callable[..., Any]:
@@ -103,10 +100,7 @@ def converted(f: Any, has_aux: bool = False) -> Callable[..., Any]:
     return with_plain_lists
 
 
-def _converted(f: FunctionType | type) -> Callable[..., Any]:
-    if isinstance(f, type):
-        is_converted = not isinstance(_conversion(f.__init__), str) or _ends_in_converted_code(f)
-        return functools.partial(_construct if is_converted else _call_library, f)
+def _converted(f: FunctionType) -> Callable[..., Any]:
     if SUPPORT in f.__code__.co_freevars:
         outside.entered(f)
         return functools.partial(enter, f, f)
@@ -115,32 +109,14 @@ def _converted(f: FunctionType | type) -> Callable[..., Any]:
     return functools.partial(enter, f, _with_code(f, code))
 
 
-def _call_installed(f: FunctionType | type, function: FunctionType, /, *args: Any, **kwargs: Any) -> Any:
-    is_converted = SUPPORT in function.__code__.co_freevars
-    if f in IDIOMS or f in FUNCTIONS or not (is_converted or needs_conversion(origin_of(function), (args, kwargs))):
+def _call_installed(f: FunctionType | type, /, *args: Any, **kwargs: Any) -> Any:
+    from .construction import construct  # which converts what it calls
+
+    is_converted = isinstance(f, FunctionType) and SUPPORT in f.__code__.co_freevars
+    if f in IDIOMS or f in FUNCTIONS or not (is_converted or needs_conversion(origin_of(f), (args, kwargs))):
         return _call_library(f, *args, **kwargs)
     with blaming(f):
-        return _converted(f)(*args, **kwargs)
-
-
-def _construct(cls: type, /, *args: Any, **kwargs: Any) -> Any:
-    instance = new(object.__new__(cls))
-    if not _ends_in_converted_code(cls):
-        callee(cls.__init__)(instance, *args, **kwargs)
-        return instance
-    vars(instance)["__post_init__"] = functools.partial(callee(outside.member(cls, "__post_init__")), instance)
-    cls.__init__(instance, *args, **kwargs)
-    del vars(instance)["__post_init__"]
-    return instance
-
-
-def _ends_in_converted_code(cls: type) -> bool:
-    """Whether it is a dataclass whose constructor only stores its arguments, and then calls `__post_init__`."""
-    is_generated = dataclasses.is_dataclass(cls) and cls.__init__.__code__.co_filename == "<string>"
-    if not (is_generated and cls.__dictoffset__ and is_users(outside.member(cls, "__post_init__"))):
-        return False
-    factories = (field.default_factory for field in dataclasses.fields(cls))  # pyright: ignore[reportArgumentType]
-    return not is_written_out(cls.__setattr__) and all(f in (dataclasses.MISSING, list, dict, set) for f in factories)
+        return construct(f, *args, **kwargs) if isinstance(f, type) else _converted(f)(*args, **kwargs)
 
 
 def _dispatch(f: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -84,7 +84,7 @@ def _computation(owner: Any, name: str, found: Any) -> Callable[[], Any] | None:
     return None
 
 
-def _property(getter: Callable[[Any], Any], owner: Any, name: str) -> Any:
+def _property(getter: object, owner: Any, name: str) -> Any:
     try:
         return callee(getter)(owner)
     except AttributeError as error:
