@@ -19,6 +19,7 @@ from ...tracing.tracer import NeedsValue, Tracer, is_traced
 from ..carrying.effects import context
 
 DEEPEST_SEARCH = 6
+_OTHERWISE = "or write this step with NumPy"
 
 
 def needs_conversion(origin: Origin, arguments: Any) -> bool:
@@ -60,9 +61,13 @@ def blaming(f: Any) -> Iterator[None]:
     except (NeedsValue, Unsupported) as error:
         error.message = f"{error.message.partition('; ')[0]}; {_advice(f)}"
         raise
+    except Error as error:
+        if error.message.endswith(_OTHERWISE):  # the advice was about a function that the library has called
+            error.message = f"{error.message.rpartition('; ')[0]}; {_advice(f)}"
+        raise
     except (TypeError, ValueError, AttributeError, SystemError) as error:
-        is_deliberate = isinstance(error, Error) or "_raised_at" in vars(error) or context().handlers
-        if is_deliberate and (isinstance(error, Error) or "Tracer" not in str(error)):
+        is_deliberate = "_raised_at" in vars(error) or context().handlers
+        if is_deliberate and "Tracer" not in str(error):
             raise
         kind = BadValue if isinstance(error, ValueError) else BadType
         raise kind(f"on traced values, it fails ({error}); {_advice(f)}").at(named(here(), _name(f))) from error
@@ -80,4 +85,4 @@ def _name(f: Any) -> str:
 
 
 def _advice(f: Any) -> str:
-    return f"call {_name(f)} before the traced function and pass in its result, or write this step with NumPy"
+    return f"call {_name(f)} before the traced function and pass in its result, {_OTHERWISE}"

@@ -33,6 +33,12 @@ def spectrum(x):
 def _transform(x):
     return {x[0]: 1}
 
+def packed(x):
+    return _as_bytes(x)
+
+def _as_bytes(x):
+    return memoryview(x)
+
 class Model:
     def __init__(self, w):
         self.w = w if np.sum(w) > 0 else -w
@@ -69,6 +75,11 @@ def test_a_failure_names_the_users_line_and_call(package):
     line = inspect.currentframe().f_lineno + 2
     with pytest.raises(pb.Error, match=rf"test_installed.py:{line}: bought.spectrum \(at .*__init__.py:\d+\)"):
         pb.jit(lambda x: package.spectrum(x))(np.ones(2))
+
+
+def test_the_advice_is_about_the_function_that_the_user_called(package):
+    with pytest.raises(pb.Error, match=r"call bought\.packed before"):
+        pb.jit(package.packed)(np.ones(2))
 
 
 def test_the_advice_about_a_native_routine_works():
