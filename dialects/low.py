@@ -66,6 +66,8 @@ class CompareOp(PureLow):
 
 
 class SelectOp(PureLow):
+    """`arith.select` on vectors, lane by lane."""
+
     name, signature = "low.select", "mask vector vector -> vector"
 
 
@@ -101,18 +103,26 @@ class OffsetOp(PureLow):
 
 
 class AddressOp(PureLow):
+    """A pointer as an integer."""
+
     name, signature = "low.address", "buffer -> index"
 
 
 class PointerOp(PureLow):
+    """An integer as a pointer."""
+
     name, signature = "low.pointer", "index -> buffer"
 
 
 class LoadPointerOp(Low):
+    """Reads the pointer that lies at an offset."""
+
     name, signature = "low.load_pointer", "buffer index -> buffer"
 
 
 class StorePointerOp(Low):
+    """Writes the first pointer at an offset from the second."""
+
     name, signature = "low.store_pointer", "buffer buffer index ->"
 
 
@@ -140,10 +150,14 @@ class Atomic(Low):
 
 
 class AtomicLoadOp(Atomic):
+    """LLVM's `load atomic`."""
+
     name, signature = "low.atomic_load", "buffer index -> value"
 
 
 class AtomicStoreOp(Atomic):
+    """LLVM's `store atomic`."""
+
     name, signature = "low.atomic_store", "value buffer index ->"
 
 
@@ -161,6 +175,8 @@ class CompareExchangeOp(Atomic):
 
 
 class FenceOp(Atomic):
+    """LLVM's `fence`."""
+
     name = "low.fence"
 
 
@@ -191,6 +207,8 @@ class SymbolOp(PureLow):
 
 
 class CallIndirectOp(Low):
+    """Calls the function that its first operand points to."""
+
     name, signature = "low.call_indirect", "buffer ... -> ..."
 
 

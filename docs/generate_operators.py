@@ -1,18 +1,17 @@
-"""Writes operators.md from the operators' classes: `python docs/generate_operators.py`."""
+"""Writes operators.md and primitives.md from the operators' classes: `python docs/generate_operators.py`."""
 
 import inspect
 import json
+import re
 import sys
 from pathlib import Path
 
 import numpy as np
 
-from pullback.dialects.core.operators import OPERATIONS, Composite
+from pullback.dialects.core.operators import OPERATIONS, Composite, Operator
 from pullback.dialects.core.settings import REQUIRED, Text
 from pullback.dialects.core.types import ELEMENT_TYPES
 from pullback.frontend.tracing.tracer import FUNCTIONS, UFUNCS
-
-PAGE = Path(__file__).with_name("operators.md")
 
 INTRODUCTION = """\
 # Operators
@@ -31,6 +30,19 @@ unless it is marked † for a rule of its own. In the tables, an operand in brac
 shows its default, if it has one.
 
 The [last section](#numpy) lists what Python code can call. [relay.md](relay.md) lists the differences from Relay.
+[primitives.md](primitives.md) has the dialects `tsr` and `low`.
+"""
+
+PRIMITIVES = """\
+# Primitives and loop code
+
+<!-- Written by docs/generate_operators.py from the classes. Edit their docstrings, and run it. -->
+
+[Operators](operators.md) expand into the primitives of `tsr`, which are written as they are, and whose tables read
+the same way. The operands of an element-wise primitive have one shape, or are scalars. The operands `numbers` are
+i64 scalars, which give the extents and offsets that the attributes leave to the run.
+
+The dialect `low` is in the [last section](#low). Its tables give the kinds of the operands and results.
 """
 
 NUMPY = """\
@@ -56,7 +68,17 @@ def operands(cls):
     def spell(p):
         return f"{p.name}..." if p.kind is p.VAR_POSITIONAL else p.name if p.default is p.empty else f"[{p.name}]"
 
-    return ", ".join(map(spell, list(inspect.signature(cls.expand).parameters.values())[1 + cls.takes_builder() :]))
+    if not issubclass(cls, Operator):
+        return getattr(cls, "signature", "").replace("->", "→")
+    return ", ".join(map(spell, cls.operand_parameters()))
+
+
+def meaning(cls):
+    """An element-wise primitive may leave that to the NumPy function that defines it."""
+    function = getattr(cls, "function", None)
+    if cls.__doc__ or getattr(np, name := getattr(function, "__name__", ""), ...) is not function:
+        return paragraph(cls.__doc__ or "")
+    return f"`np.{name}`."
 
 
 def attribute(setting):
@@ -71,13 +93,13 @@ def attribute(setting):
 
 
 def section(module, classes):
-    title = module.removeprefix("pullback.dialects.graph.").replace("nn.", "Networks: ").capitalize()
+    title = re.sub(r"pullback\.dialects\.(graph\.|tensor\.)?", "", module).replace("nn.", "Networks: ").capitalize()
     lines = [f"## {title}", "", inspect.getdoc(sys.modules[module]), ""]
     lines += "| Operator | Operands | Attributes | Meaning |", "|---|---|---|---|"
     for cls in classes:
-        name = f"`{cls.name.removeprefix('graph.')}`{' †' * cls.has_rule()}"
+        name = f"`{cls.name.removeprefix('graph.')}`{' †' * (issubclass(cls, Composite) and cls.has_rule())}"
         attributes = ", ".join(map(attribute, cls.settings.values()))
-        lines.append(f"| {name} | {operands(cls)} | {attributes} | {paragraph(inspect.getdoc(cls))} |")
+        lines.append(f"| {name} | {operands(cls)} | {attributes} | {meaning(cls)} |")
     return "\n".join(lines) + "\n"
 
 
@@ -93,18 +115,37 @@ def numpy_name(function):
     return None if function.__name__ in ("getitem", "setitem") else function.__name__
 
 
-def page():
+def documented(*dialects):
+    """Control flow and data are the language's, and have their own page."""
+    ours = (cls for cls in OPERATIONS.values() if cls.__module__.startswith("pullback."))
+    return [
+        cls
+        for cls in ours
+        if cls.dialect_name() in dialects and (cls.dialect_name() != "graph" or issubclass(cls, Composite))
+    ]
+
+
+def sections(*dialects):
     modules = {}
-    for cls in OPERATIONS.values():
-        if issubclass(cls, Composite) and cls.__module__.startswith("pullback.dialects.graph."):
-            modules.setdefault(cls.__module__, []).append(cls)
-    sections = [section(module, modules[module]) for module in sorted(modules, key=lambda m: (".nn." in m, m))]
+    for cls in documented(*dialects):
+        modules.setdefault(cls.__module__, []).append(cls)
+    return [
+        section(module, modules[module]) for module in sorted(modules, key=lambda m: (".nn." in m or ".low" in m, m))
+    ]
+
+
+def pages():
     lists = [
         f"**{title}:** {', '.join(f'`{name}`' for name in sorted(set(filter(None, map(numpy_name, table)))))}.\n"
         for title, table in (("Ufuncs", [f for f in UFUNCS if isinstance(f, np.ufunc)]), ("Functions", FUNCTIONS))
     ]
-    return "\n".join([INTRODUCTION, *sections, NUMPY, *lists])
+    parts = {
+        "operators.md": [INTRODUCTION, *sections("graph"), NUMPY, *lists],
+        "primitives.md": [PRIMITIVES, *sections("tsr", "low")],
+    }
+    return {Path(__file__).with_name(name): "\n".join(texts) for name, texts in parts.items()}
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")

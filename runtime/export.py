@@ -19,6 +19,7 @@ from ..lowering.emit import emit
 from ..lowering.export import calls, contexts
 from ..lowering.export.header import header
 from ..lowering.export.interface import Interface, identifier
+from ..lowering.memrefs.interface import holds_memrefs
 from ..lowering.native import allocator, pool
 from ..lowering.native.platform import require_support
 from ..lowering.stages import Options, lower
@@ -59,6 +60,8 @@ def target_for(triple: str | None, cpu: str | None, threads: int) -> Target:
 
 def export(module: ModuleOp, interface: Interface, target: Target, options: Mapping[str, Any]) -> Exported:
     """Compiles the interface's entries. The module does not change."""
+    if holds_memrefs(module):
+        raise Unsupported("functions on memrefs cannot be exported; export the program as it is before lower-to-scf")
     with room_to_compile(interface.entries[0].location):
         verify(module)
         lower(module := module.clone(), [entry.name for entry in interface.entries], target, Options.given(options))

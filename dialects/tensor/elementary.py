@@ -173,6 +173,8 @@ class AtanhOp(Inverse):
 
 
 class ErfOp(Elementary):
+    """The error function."""
+
     name, function = "tsr.erf", np.vectorize(math.erf, otypes=[float])
 
     def slope(self, x: Val, y: Val) -> Val:

@@ -101,6 +101,8 @@ class Reduction(Primitive):
 
 
 class SumOp(Reduction):
+    """The sum over `axes`."""
+
     name, combine = "tsr.sum", AddOp
     linear = True
 
@@ -122,10 +124,14 @@ class Extreme(Reduction):
 
 
 class MaxOp(Extreme):
+    """The largest element over `axes`."""
+
     name, combine, identity = "tsr.max", MaximumOp, staticmethod(lowest)
 
 
 class MinOp(Extreme):
+    """The smallest element over `axes`."""
+
     name, combine, identity = "tsr.min", MinimumOp, staticmethod(highest)
 
 

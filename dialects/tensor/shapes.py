@@ -302,6 +302,8 @@ def pad(x: Val, low: Sequence[int], high: Sequence[int], fill: Operand = 0) -> V
 
 
 class ConcatenateOp(Primitive, AlongAxis):
+    """Its operands, one after another along `axis`."""
+
     name, cost = "tsr.concatenate", SIMPLE
     axis = Int()
     linear = True

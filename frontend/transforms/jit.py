@@ -18,7 +18,7 @@ from xdsl.passes import ModulePass
 from ...dialects.core.errors import BadType, BadValue
 from ...dialects.syntax.text import to_text
 from ...lowering.stages import Pipeline, text_after
-from ..python import Wrapper, callee, is_users_class
+from ..python import Wrapper, callee, converted, is_users_class
 from ..tracing import outside, tree
 from ..tracing.forms import Kind
 from ..tracing.outside.record import Numbers
@@ -43,6 +43,10 @@ class _Whole:
 
     def __init__(self, item: Any) -> None:
         self.item = item
+
+
+def _shown(x: Any) -> Any:
+    return x.item if isinstance(x, _Whole) else x
 
 
 def _require_hashable(x: Any) -> None:
@@ -150,7 +154,16 @@ class Jitted(Wrapper):
 
     def inside_a_trace(self) -> Callable[..., Any]:
         f = outside.attribute(self, "_f")
-        return f if self._pipeline is None else functools.partial(call_rewritten, f, self._pipeline)
+        if (pipeline := self._pipeline) is None:
+            return f
+
+        def with_static_shown(*args: Any, **kwargs: Any) -> Any:
+            return converted(f)(*map(_shown, args), **{name: _shown(x) for name, x in kwargs.items()})
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            return call_rewritten(with_static_shown, self._name, pipeline, *self._hide_static(args, kwargs))
+
+        return call
 
     # Signatures
 
@@ -185,7 +198,7 @@ class Jitted(Wrapper):
 
     def _flatten(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Call:
         found, structure, orders = tree.flatten_whole(self._hide_static(args, kwargs))
-        items = [x.item if isinstance(x, _Whole) else x for x in found]
+        items = list(map(_shown, found))
         keys = [kind_of(x) if self._is_traced(x) else static_key(item) for x, item in zip(found, items)]
         for item, key in zip(items, keys):
             if not isinstance(key, Kind):

@@ -13,23 +13,22 @@ from xdsl.ir import SSAValue
 from ...dialects import graph
 from ...dialects.core.value import Val
 from ...lowering.stages import Pipeline
-from ..python import converted
 from ..tracing.forms import Form
 from ..tracing.kept import Kept
 from ..tracing.modules import include
 from ..tracing.pipelines import rewritten_by
-from ..tracing.staging import closed, closure, name_of, take_as_arguments, traced_leaves
+from ..tracing.staging import closed, closure, take_as_arguments, traced_leaves
 from ..tracing.trace import builder, current, located
 from ..tracing.tracer import Tracer
 from ..tracing.writes import Lent
 
 
-def call_rewritten(f: Callable[..., Any], pipeline: Pipeline, /, *args: Any, **kwargs: Any) -> Any:
+def call_rewritten(f: Callable[..., Any], name: str, pipeline: Pipeline, args: Any, kwargs: Any) -> Any:
     with located():
         given = Form.of((args, kwargs)).varying(lambda x: isinstance(x, Tracer | np.ndarray | np.floating | float))
         lent, what = Lent(traced_leaves(given), kept=Kept((args, kwargs))), "a function with a pipeline"
-        callee, result = closure(lambda args, kwargs: converted(f)(*args, **kwargs), given, what, lent=lent)
-        module, captured = _as_module(callee, name := current().symbol(name_of(f)))
+        callee, result = closure(lambda args, kwargs: f(*args, **kwargs), given, what, lent=lent)
+        module, captured = _as_module(callee, name := current().symbol(name))
         function = include(rewritten_by(pipeline, module, name), name)
         operands = [*given.values(), *map(builder().wrap, captured)]
         values = graph.call(builder(), function.sym_name.data, function.function_type, operands)

@@ -58,7 +58,7 @@ class Pipeline:
     """Passes to run in order: `Pipeline.parse("differentiate,cse") + [MyPass()]`. Calling it gives a new module."""
 
     def __init__(self, passes: str | Iterable[ModulePass | str] = ()) -> None:
-        items = [passes] if isinstance(passes, str | ModulePass) else passes
+        items = passes if isinstance(passes, Iterable) and not isinstance(passes, str) else [passes]
         self.passes = tuple(step for item in items for step in (read_passes(item) if isinstance(item, str) else [item]))
         for step in self.passes:
             if not isinstance(step, ModulePass):

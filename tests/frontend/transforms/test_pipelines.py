@@ -35,6 +35,11 @@ def test_a_pipeline_applies_wherever_the_function_goes():
     assert_allclose(pb.vmap(f)(np.stack([V, -V])), np.cos([V * weights] * 2))
 
 
+def test_static_arguments_stay_static_inside_a_trace():
+    f = pb.jit(lambda x, k: np.sin(x[: int(k)]).sum(), static_argnums=1, pipeline=[SinesToCosines()])
+    assert_allclose(pb.grad(f)(V, 2.5), -np.sin(V) * [1, 1, 0])
+
+
 def test_a_pipeline_inside_a_trace_sees_captures_recursion_and_assignments():
     def outer(x, scale, n):
         def repeated(y, n):
