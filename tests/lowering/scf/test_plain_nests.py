@@ -162,3 +162,35 @@ def test_loop_passes_on_any_bounds(passes):
     before, after = (pb.compile(it)["f"] for it in (module, pb.Pipeline(passes)(module)))
     for bounds in [(a, b, s) for a in (-3, 0, 5) for b in range(-4, 20) for s in (1, 2, 5)]:
         assert after(0, *bounds) == before(0, *bounds), bounds
+
+
+@pytest.mark.parametrize(("size", "trips"), [(3, 4), (0, 2), (2, 0)])
+def test_carried_tensors_that_grow_and_rows_of_a_dynamic_shape(size, trips):
+    module = pb.parse("""!v = tensor<?xf64>
+    func.func @main(%x: !v, %n: tensor<i64>) -> (!v, tensor<?x?xf64>, tensor<?xi1>) {
+      %z = graph.constant dense<0> : tensor<i64>
+      %y, %rows, %flags = graph.for %i = %z to %n resizing (%p = %x) : (!v) -> (tensor<?x?xf64>, tensor<?xi1>) {
+        %longer = tsr.concatenate %p, %x {axis = 0} : (!v, !v) -> !v
+        %row = graph.negative %x : (!v) -> !v
+        %flag = graph.less %z, %i : (tensor<i64>, tensor<i64>) -> tensor<i1>
+        graph.yield %longer, %row, %flag : !v, !v, tensor<i1>
+      }
+      func.return %y, %rows, %flags : !v, tensor<?x?xf64>, tensor<?xi1>
+    }""")
+    fast, oracle = pb.compile(module)["main"], plain(module)["main"]
+    for found, expected in zip(fast(*normal(size), trips), oracle(*normal(size), trips), strict=True):
+        np.testing.assert_array_equal(found, expected, strict=True)
+    assert oracle.statistics.live_blocks == 0
+
+
+def test_buffers_that_are_swapped_shared_and_returned_twice():
+    def waves(u, v, n):
+        for _ in range(n):
+            w = u.copy()
+            w[1:-1] += v[:-2] - v[2:]
+            u, v = v, w
+            if u[0] > 0:
+                v = u.reshape(2, 3).T.ravel()
+        return u, v, u
+
+    assert_same_as_interpreted(*traced(waves, *normal(6, 6), np.int64(5)))
