@@ -60,9 +60,11 @@ def attempt(what: str, path: Callable[[], State], variables: Variables) -> tuple
     except Pending as pending:
         return State(), pending
     except Exception as error:
-        if context().handlers and not isinstance(error, Error):
-            raise Unsupported(f"cannot catch the {error!r} that {what} raises on one path").at(here()) from error
-        if (location := origin_on_some_paths(error)) is None:
+        location, ends_an_iteration = origin_on_some_paths(error), isinstance(error, StopIteration | IndexError)
+        if context().handlers and not isinstance(error, Error) and (location is None or ends_an_iteration):
+            message = f"cannot catch the {error!r} that {what} raises on one path; test for it with `if`"
+            raise Unsupported(message).at(here()) from error
+        if location is None:
             raise
         fail_later(error, location)
         return State(), error

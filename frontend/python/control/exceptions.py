@@ -69,8 +69,16 @@ def fail_later(error: Exception, location: LocationAttr) -> None:
     text = ": ".join(filter(None, [name, error.message if isinstance(error, Error) else str(error)]))
     if isinstance(error, NameError) and error.name:
         text = f"{error.name!r} is read before it has a value"
+    text, kind = _failure(text.replace("{}", "{ }"), kind)
     b.location = location
-    tsr.check_later(b.constant(False), text.replace("{}", "{ }"), [], kind)
+    tsr.check_later(b.constant(False), text, [], kind)
+
+
+def _failure(message: str, kind: type[Error]) -> tuple[str, type[Error]]:
+    """Under a handler, Python might have gone on. So there the failure is a refusal."""
+    if context().handlers:
+        return f"{message}, which compiled code cannot catch; test for it with `if`", Unsupported
+    return message, kind
 
 
 def _must_raise(operands: tuple[object, ...]) -> bool:
@@ -81,14 +89,11 @@ def _must_raise(operands: tuple[object, ...]) -> bool:
     return bool(state.handlers or state.managers) or is_pythons(*operands)
 
 
-def _unseen() -> str:
-    return ", which compiled code cannot catch; test for it with `if`" * bool(context().handlers)
-
-
 def require_divisor(dividend: object, divisor: object) -> None:
     if is_weak(dividend) and is_weak(divisor) and _must_raise((dividend, divisor)):
         builder()
-        tsr.require(tsr.ne(as_tracer(divisor, F64).value, 0), f"division by zero{_unseen()}", error=ZeroDivision)
+        message, kind = _failure("division by zero", ZeroDivision)
+        tsr.require(tsr.ne(as_tracer(divisor, F64).value, 0), message, error=kind)
 
 
 def within_domain(result: T, *operands: object) -> T:
@@ -99,7 +104,8 @@ def within_domain(result: T, *operands: object) -> T:
     if isinstance(result, Tracer) and result.weak and result.dtype == F64 and are_numbers and _must_raise(operands):
         given = np.stack([as_tracer(x, F64) for x in operands])
         is_wrong = (np.isnan(result) & ~np.any(np.isnan(given))) | (np.isinf(result) & np.all(np.isfinite(given)))
-        tsr.require(as_tracer(~is_wrong).value, f"math domain or range error{_unseen()}")
+        message, kind = _failure("math domain or range error", BadValue)
+        tsr.require(as_tracer(~is_wrong).value, message, error=kind)
     return result
 
 

@@ -162,7 +162,7 @@ def _ended(exit: Exit | None) -> Exit:
 
 
 def while_(test: Callable[[], bool | Tracer], body: Block, variables: Variables) -> Exit:
-    site, exit, costly_trips, spent = Site.at(body.__code__), NEXT, 0, 0
+    site, exit, costly_trips, spent = Site.at(body.__code__).begun(), NEXT, 0, 0
     while Way.NEXT in exit.ways:
         if exit.ways != NEXT.ways or isinstance(condition := test(), Tracer):
             return _TracedLoop(test, body, variables).trace(exit)
@@ -178,7 +178,7 @@ def while_(test: Callable[[], bool | Tracer], body: Block, variables: Variables)
 
 def for_(iterable: Any, body: Callable[[Any], Exit | None], variables: Variables, key: Hashable = None) -> Exit:
     """A comprehension's loop has a `key`, which tells it from the others in the user's text."""
-    site, exit, position, cost = Site.at(key or body.__code__), NEXT, 0, 0
+    site, exit, position, cost = Site.at(key or body.__code__).begun(), NEXT, 0, 0
     if (sequence := Countable.of(iterable)) is None:
         return _iterate(iterable, body, variables, site, is_finite=isinstance(iterable, Sized) or key is not None)
 

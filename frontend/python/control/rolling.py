@@ -56,19 +56,24 @@ class Site:
     key: Hashable
     cost: int = 0
     """The operations of a recent trip, with those of the loops inside it."""
-    trips: int = 0
     operations: int = 0
-    """How much has been unrolled."""
+    """How many the present run has been unrolled to."""
+    earlier_trips: int = 0
+    """Of all loops, before the present run."""
     failures: int = 0
     wait: int = 0
     """The trips before another trial. The first ones often differ, so it takes a few to give up."""
     obstacle: str = ""
-    has_warned: bool = False
 
     @staticmethod
     def at(key: Hashable) -> Site:
         trace = ACTIVE.get()
-        return trace.part(_Sites).setdefault(key, Site(key)) if trace else Site(key)
+        return trace.part(_Sites).by_key.setdefault(key, Site(key)) if trace else Site(key)
+
+    def begun(self) -> Site:
+        """At the start of a run."""
+        self.operations, self.earlier_trips = 0, trace.part(_Sites).trips if (trace := ACTIVE.get()) else 0
+        return self
 
     def is_due(self, remaining: int, cost: int) -> bool:
         """For a counted loop, given the cost of its trips so far. In traced control flow, earlier runs count too."""
@@ -85,9 +90,12 @@ class Site:
         return found, cost
 
     def spend(self, operations: int) -> None:
-        self.trips, self.operations = self.trips + 1, self.operations + operations
-        if self.obstacle and not self.has_warned and self.operations > COSTLY and self.trips > 2 * MANY_TRIPS:
-            self.has_warned, location = True, here()
+        sites = current().part(_Sites)
+        sites.trips, self.operations = sites.trips + 1, self.operations + operations
+        is_costly = self.operations > COSTLY and sites.trips - self.earlier_trips > 2 * MANY_TRIPS
+        if is_costly and self.obstacle and sites.warned.isdisjoint((self.key, self.obstacle)):
+            sites.warned.update((self.key, self.obstacle))
+            location = here()
             assert isinstance(location, FileLineColLoc)
             message = f"this is unrolled, so the time to compile it grows with the trips. The reason: {self.obstacle}"
             warnings.warn_explicit(message, UnrollingWarning, location.filename.data, location.line.data)
@@ -122,8 +130,13 @@ class Site:
         doubts[self.key] = doubts.get(self.key, 0) + trips * self.cost
 
 
-class _Sites(dict[Hashable, Site]):
-    pass
+@dataclass
+class _Sites:
+    by_key: dict[Hashable, Site] = field(default_factory=dict)
+    trips: int = 0
+    """How many have been unrolled."""
+    warned: set[Hashable] = field(default_factory=set)
+    """Of which loops and obstacles. A nest needs one warning."""
 
 
 # Values that would be Python's own, but for rolling

@@ -315,6 +315,12 @@ FAILURES = {
 }
 
 
+def _positive(x):
+    if x <= 0:
+        raise ValueError("not positive")
+    return x
+
+
 def _checked(i):
     assert i < 2
     return i
@@ -333,7 +339,14 @@ def test_what_python_raises_is_raised(term, error, n):
 
 
 @pytest.mark.parametrize(
-    ("risky", "bad"), [(math.sqrt, -1.0), (math.log, np.float64(0)), (lambda x: 1 / x, 0.0), (lambda x: x**400.0, 1e9)]
+    ("risky", "bad"),
+    [
+        (math.sqrt, -1.0),
+        (_positive, -1.0),
+        (math.log, np.float64(0)),
+        (lambda x: 1 / x, 0.0),
+        (lambda x: x**400.0, 1e9),
+    ],
 )
 def test_a_handler_that_cannot_be_reached_is_not_passed_by(risky, bad):
     def f(x):
@@ -363,8 +376,10 @@ def test_a_variable_is_an_error_only_where_it_is_read_unset():
 def test_costly_unrolling_names_the_line_and_the_reason():
     def f(x):
         rng = np.random.default_rng(0)
-        for _ in range(600):
-            x = np.sin(x) * x + rng.normal()
+        for _ in range(12):
+            for _ in range(8):
+                for _ in range(8):
+                    x = np.sin(x) * x + rng.normal()
         return x
 
     with pytest.warns(UserWarning, match=r"unrolled.*change a Generator") as caught:
