@@ -24,7 +24,7 @@ def runs_users_code(cls: object) -> bool:
 
 
 def construct(cls: type[Any], /, *args: Any, **kwargs: Any) -> object:
-    make: Callable[..., object] = cls.__new__
+    make: Callable[..., object] = outside.attribute(cls, "__new__")
     initialize = outside.member(cls, "__init__")
     if is_written_out(make):
         instance = converted(make)(cls, *args, **kwargs)
