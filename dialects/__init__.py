@@ -6,7 +6,8 @@ from .core.operators import class_names
 from .tensor import kernel
 
 # Kernels need the graph dialect, which needs the rest of `tensor`, so their classes join it only now.
-vars(tensor).update({name: vars(kernel)[name] for name in class_names("tsr") if name in vars(kernel)})
+for _name in vars(kernel).keys() & class_names("tsr"):
+    setattr(tensor, _name, getattr(kernel, _name))
 tensor.__all__, low.__all__ = class_names("tsr"), class_names("low")  # pyright: ignore[reportAttributeAccessIssue]
 tsr = tensor
 

@@ -11,6 +11,7 @@ from xdsl.ir import Operation
 from ...dialects.autodiff import BatchedRuleOp, CustomVjpOp, Derivative, StopGradientOp
 from ...dialects.core.errors import BadValue, named
 from ...dialects.core.operators import Composite
+from ...dialects.graph.functions import FunctionOp, LambdaOp
 from .call_graph import CallGraph, functions_of, referenced_name
 from .symbols import SymbolTable
 
@@ -46,14 +47,19 @@ def mark_lost_rules(module: ModuleOp, drops_directives: bool) -> None:
                 graph.functions[name].attributes[LOST_RULE] = mark
 
 
+def _scope(op: Derivative, function: Operation) -> Operation:
+    """What holds all that is differentiated. A closure from elsewhere may be anything that the function reaches."""
+    if op.symbol:
+        return op
+    return made if isinstance(made := op.closures[0].owner, LambdaOp | FunctionOp) else function
+
+
 def require_rules(module: ModuleOp) -> None:
     marked = {name: mark for name, f in functions_of(module).items() if (mark := f.attributes.get(LOST_RULE))}
     symbols = SymbolTable(module)
     for function in functions_of(module).values() if marked else ():
         for op in (op for op in function.walk() if isinstance(op, Derivative)):
-            made_by = op if op.symbol else op.closures[0].owner
-            is_plain = isinstance(made_by, Operation) and made_by.name in (op.name, "graph.lambda", "graph.function")
-            for name in map(referenced_name, symbols.reached(made_by if is_plain else function)):
+            for name in map(referenced_name, symbols.reached(_scope(op, function))):
                 if name in marked:
                     reason = f"an earlier pass has dropped the rule of {marked[name]} from @{name}"
                     message = (
