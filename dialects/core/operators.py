@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar
 
-from xdsl.dialects.builtin import UNKNOWN_LOC
+from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue, SSAValues
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
@@ -58,23 +58,37 @@ class Op(LendsItsLocation):
     def __init__(
         self,
         *values: ValueLike,
-        result_types: Sequence[Attribute] | None = None,
-        regions: Sequence[RegionLike] = (),
+        operands: Sequence[ValueLike] = (),
+        result_types: Sequence[Attribute] = (),
+        properties: Mapping[str, Attribute] = {},
         attributes: Mapping[str, Attribute] = {},
+        location: LocationAttr | None = None,
+        successors: Sequence[Block] = (),
+        regions: Sequence[RegionLike] = (),
         **keywords: Any,
     ) -> None:
         """Takes the operands, and the attributes as keywords. Without `result_types` it infers them, and checks."""
-        xdsls = {key: keywords.pop(key) for key in ("location", "properties", "successors") if key in keywords}
         with self.completing():
-            operands = list(map(value_of, keywords.pop("operands", None) or self.bound_operands(values, keywords)))
+            given = list(map(value_of, self.bound_operands([*values, *operands], keywords)))
             settings = {key: decode(x) if isinstance(x, Attribute) else x for key, x in keywords.items()}
             attributes = {**attributes, **self.encode_settings(**settings)}
-        blocks, types = list(map(region_of, regions)), result_types or ()
-        super().__init__(operands=operands, result_types=types, attributes=attributes, regions=blocks, **xdsls)
-        if result_types is None:
+        super().__init__(
+            operands=given,
+            result_types=result_types,
+            properties=properties,
+            attributes=attributes,
+            location=location,
+            successors=successors,
+            regions=list(map(region_of, regions)),
+        )
+        if not result_types and not self.lacks_operands():
             with self.completing():
                 self.set_results(self.infer_results())
                 self.verify_()
+
+    def lacks_operands(self) -> bool:
+        """Whether it has none yet, and only stands for an operator with its attributes."""
+        return False
 
     @contextmanager
     def completing(self) -> Iterator[None]:
@@ -228,6 +242,9 @@ class Operator(Op):
         while operands and operands[-1] is None:
             operands.pop()
         return operands
+
+    def lacks_operands(self) -> bool:
+        return not self.operands and _arity(type(self))[0] > 0
 
     def infer_results(self) -> Sequence[Attribute]:
         from .builder import infer_types

@@ -96,7 +96,7 @@ class DataOp(Op):
         rows = [ArrayAttr([StringAttr(constructor), *fields]) for constructor, fields in constructors.items()]
         generic = {"parameters": ArrayAttr(parameters)} if parameters else {}
         attributes = {"sym_name": StringAttr(name), "constructors": ArrayAttr(rows), **generic}
-        super().__init__(result_types=(), attributes=attributes)
+        Operation.__init__(self, attributes=attributes)  # its check must wait until it is in a module
 
     @property
     def parameters(self) -> tuple[VarType, ...]:

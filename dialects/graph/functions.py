@@ -147,9 +147,8 @@ class Calling(Op):
             settings["attributes"] = {"callee": SymbolRefAttr(callee.sym_name)}
         else:
             arguments = callee, *arguments
-        super().__init__(*arguments, result_types=(), **settings)
+        super().__init__(*arguments, **settings)
         with self.completing():
-            self.check()
             self.set_results(self.gives(symbols))
             self.check_symbols(symbols)
 

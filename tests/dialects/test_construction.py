@@ -47,6 +47,7 @@ def test_an_operator_infers_its_type_and_names_its_operands():
     assert tsr.CastOp(w, dtype=f32).result.type == tsr.CastOp(w, dtype=np.float32).result.type == TensorType(f32, [3])
     assert graph.ConcatenateOp(w, w, w, axis=0).others == (w, w)
     assert graph.ClipOp(w, graph.ConstantOp(0.0)).high is None
+    assert graph.NegativeOp(operands=[w], result_types=[VECTOR]).x is w and not graph.NegativeOp().results
     total.keepdims, total.axis = False, [0]
     assert pb.to_text(total).count("axis = [0]}") == 1
 
