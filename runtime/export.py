@@ -14,6 +14,7 @@ from xdsl.dialects.builtin import ModuleOp
 from ..dialects.core.errors import BadValue, Unsupported
 from ..dialects.core.verify import verify
 from ..lowering.code import Unit
+from ..lowering.code.borrowed import LAPACK, SPECIAL
 from ..lowering.code.target import CPUS, Target
 from ..lowering.emit import emit
 from ..lowering.export import calls, contexts
@@ -65,8 +66,9 @@ def export(module: ModuleOp, interface: Interface, target: Target, options: Mapp
     with room_to_compile(interface.entries[0].location):
         verify(module)
         lower(module := module.clone(), [entry.name for entry in interface.entries], target, Options.given(options))
-        code = _link([module, _surroundings(module, interface, target)], interface.symbols, target)
-    return Exported(code, header(interface, target))
+        modules = [module, _surroundings(module, interface, target)]
+        code, needs_lapack = _link(modules, interface.symbols, target)
+    return Exported(code, header(interface, target, needs_lapack))
 
 
 def _surroundings(module: ModuleOp, interface: Interface, target: Target) -> ModuleOp:
@@ -81,8 +83,11 @@ def _surroundings(module: ModuleOp, interface: Interface, target: Target) -> Mod
     return unit.module
 
 
-def _link(modules: Sequence[ModuleOp], symbols: Sequence[str], target: Target) -> bytes:
-    """Only `symbols` stay visible, so any number of objects link together. What they do not reach is dropped."""
+def _link(modules: Sequence[ModuleOp], symbols: Sequence[str], target: Target) -> tuple[bytes, bool]:
+    """The object, and whether it needs LAPACK.
+
+    Only `symbols` stay visible, so any number of objects link together. What they do not reach is dropped.
+    """
     machine, context = target.machine(), llvm.create_context()
 
     def compiled(module: ModuleOp) -> llvm.ModuleRef:
@@ -103,4 +108,17 @@ def _link(modules: Sequence[ModuleOp], symbols: Sequence[str], target: Target) -
             function.name = symbol
             if function.name != symbol:  # LLVM has made it unique
                 raise BadValue(f"the runtime needs the name {symbol} itself; choose another prefix")
-        return machine.emit_object(linked)
+        needs_lapack = _replace_scipy(linked)
+        return machine.emit_object(linked), needs_lapack
+
+
+def _replace_scipy(linked: llvm.ModuleRef) -> bool:
+    """Gives LAPACK's functions their ordinary symbols, and says whether there are any. SciPy's own have none."""
+    imports = [function for function in linked.functions if function.is_declaration]
+    for function in imports:
+        if function.name.startswith(SPECIAL):
+            raise Unsupported(f"{function.name.rpartition('.')[0]} runs SciPy's own code, so it cannot be exported")
+    subroutines = [function for function in imports if function.name.startswith(LAPACK)]
+    for function in subroutines:
+        function.name = function.name.removeprefix(LAPACK) + "_"
+    return bool(subroutines)

@@ -55,10 +55,10 @@ void {context}_limit_memory({context} *context, int64_t bytes);
 """
 
 
-def header(interface: Interface, target: Target) -> str:
+def header(interface: Interface, target: Target, needs_lapack: bool) -> str:
     return TEMPLATE.format(
         target=target,
-        libraries="-lm -pthread" if target.threads > 1 else "-lm",
+        libraries="-llapack -lblas " * needs_lapack + "-lm" + " -pthread" * (target.threads > 1),
         prefix=interface.prefix,
         context=interface.context,
         statuses=",\n".join(f"    PULLBACK_{kind.upper()}_ERROR = {number}" for kind, number in STATUS.items()),
