@@ -18,7 +18,7 @@ _PUBLIC = {
     "frontend.importers.onnx": ["from_onnx", "save_onnx"],
     "frontend.transforms.profiling": ["profile"],
     "frontend.importers.pytorch": ["from_torch"],
-    "frontend.tracing.staging": ["asarray"],
+    "frontend.tracing.compiling.staging": ["asarray"],
     "frontend.transforms.functions": ["checkpoint", "vmap"],
     "frontend.transforms.custom": ["custom_jvp", "custom_vjp"],
     "frontend.transforms.jacobians": ["hessian", "jacfwd", "jacobian", "jacrev"],
@@ -51,7 +51,7 @@ if TYPE_CHECKING:
     from .frontend.importers.onnx import save_onnx as save_onnx
     from .frontend.importers.pytorch import from_torch as from_torch
     from .frontend.tracing import tree as tree
-    from .frontend.tracing.staging import asarray as asarray
+    from .frontend.tracing.compiling.staging import asarray as asarray
     from .frontend.training import distributed as distributed
     from .frontend.training import optim as optim
     from .frontend.transforms.checking import check_grad as check_grad

@@ -12,7 +12,7 @@ from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType, Unsupported
 from ...dialects.core.operators import Composite
 from ...dialects.core.value import Val
-from ..tracing.arrays import concrete
+from ..tracing.arrays.plain import concrete
 from ..tracing.trace import builder
 from ..tracing.tracer import Tracer, apply, as_tracer, promote
 

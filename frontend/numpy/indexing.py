@@ -14,9 +14,9 @@ from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadIndex, BadType
 from ...dialects.core.types import BOOL, I32, I64
-from ..tracing.arrays import concrete
-from ..tracing.memory import Layout
-from ..tracing.operands import leaves
+from ..tracing.arrays.memory import CLayout
+from ..tracing.arrays.operands import leaves
+from ..tracing.arrays.plain import concrete
 from ..tracing.tracer import Tracer, apply, as_tracer, common_dtype, implements, is_weak, promote, target_of
 from .common import along, axis_of, fresh, only
 from .creation import arange, zeros
@@ -113,7 +113,7 @@ def getitem(x: Any, index: Any) -> Tracer:
     if not (key.is_basic and (result.ndim or "..." in key.at)):
         return result
     layout = x.memory.layout
-    return x.viewed(key.read, key.write, layout and Layout(layout.is_dense and key.keeps_dense, layout.assumed))
+    return x.viewed(key.read, key.write, layout and CLayout(layout.is_dense and key.keeps_dense, layout.assumed))
 
 
 @implements(operator.setitem)

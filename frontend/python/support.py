@@ -4,7 +4,7 @@
 import numpy as np
 
 from ..tracing.outside import compared, inspected, tested, unpacked, used, variable
-from ..tracing.text import formatted
+from ..tracing.values.text import formatted
 from .calling.calls import callee
 from .carrying.effects import new
 from .carrying.places import Variables, assigns_global, assigns_nonlocal, defined, shares

@@ -15,12 +15,12 @@ from xdsl.ir import BlockArgument, Operation
 from ...dialects.core.builder import Builder, Expand
 from ...dialects.core.errors import BadValue, Error
 from ...dialects.core.types import Array, tensor_type
-from .births import Births
-from .choices import SecondThoughts
-from .location import here as here
+from .arrays.births import Births
+from .compiling.second_thoughts import SecondThoughts
+from .sources.location import here as here
 
 if TYPE_CHECKING:
-    from .memory import Memory, State
+    from .arrays.memory import Memory, MemoryState
 
 T = TypeVar("T")
 
@@ -31,7 +31,7 @@ class Scope:
 
     what: str
     parent: Scope | None
-    journal: dict[Memory, State] | None = None
+    journal: dict[Memory, MemoryState] | None = None
     """What the outer arrays that this scope assigned to held before. Without a journal it may assign to none."""
     open: bool = True
 
@@ -76,7 +76,7 @@ class Trace:
         self._names = Counter[str]()
 
     def part(self, cls: type[T]) -> T:
-        """State that another module keeps for the length of the trace."""
+        """MemoryState that another module keeps for the length of the trace."""
         if cls not in self._parts:
             self._parts[cls] = cls()
         return self._parts[cls]

@@ -17,10 +17,19 @@ from ...dialects.core.errors import BadType, BadValue, Error, Overflow, Unsuppor
 from ...dialects.core.operators import Operator
 from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I32, I64, Array, DType, element_type
 from ...dialects.core.value import Val
-from .memory import Layout, Lens, Memory, constant, memory_of
-from .operands import GIVE_ARRAYS, GIVE_C_ORDER, KEEP_ARRAYS, KEEP_C_ORDER, leaves, mapped, position_of_out, written_by
-from .text import shown
+from .arrays.memory import CLayout, Lens, Memory, constant, memory_of
+from .arrays.operands import (
+    GIVE_ARRAYS,
+    GIVE_C_ORDER,
+    KEEP_ARRAYS,
+    KEEP_C_ORDER,
+    leaves,
+    mapped,
+    position_of_out,
+    written_by,
+)
 from .trace import builder, current, here, is_tracing
+from .values.text import shown
 
 F = TypeVar("F", bound=Callable[..., Any])
 NUMBERS: dict[type, DType] = {bool: BOOL, int: I64, float: F64}
@@ -119,12 +128,12 @@ def _describe_memory(result: Tracer, function: Any, args: Sequence[Any], kwargs:
         if isinstance(first, Tracer) and first.memory.root in memory.overlapping():
             memory.origin = function, first.memory, args[1:], kwargs
     elif result.ndim < 2 or (function in GIVE_C_ORDER and not has_order):
-        memory.layout = Layout(True)
+        memory.layout = CLayout(True)
     elif (isinstance(function, np.ufunc) or function in KEEP_C_ORDER) and not has_order:
         arrays = [x for x in args if isinstance(x, Tracer | np.ndarray) and x.ndim > 1]
         layouts = [(x.memory if isinstance(x, Tracer) else memory_of(x)).layout for x in arrays]
         if all(layouts):
-            memory.layout = Layout(True, frozenset().union(*(layout.assumed for layout in layouts if layout)))
+            memory.layout = CLayout(True, frozenset().union(*(layout.assumed for layout in layouts if layout)))
 
 
 def _name_of(function: Any) -> str:
@@ -272,7 +281,7 @@ class Tracer:
         self,
         read: Callable[[Tracer], Tracer],
         write: Callable[[Tracer, Tracer], Tracer] | None = None,
-        layout: Layout | None = None,
+        layout: CLayout | None = None,
     ) -> Tracer:
         """`read(self)` as a view, which follows assignments to this array.
 
@@ -343,8 +352,8 @@ class Tracer:
         return dispatch(np.copy, Tracer(dispatch(np.ravel, Tracer(self.value), order).value))
 
     @property
-    def flat(self) -> Flat:
-        return Flat(self)
+    def flat(self) -> FlatElements:
+        return FlatElements(self)
 
     def tolist(self) -> Any:
         return [row.tolist() for row in self] if self.ndim else self.item()
@@ -450,7 +459,7 @@ class Tracer:
         return shown(content.type if isinstance(content, Val) else "stale", self.weak)
 
 
-class Flat:
+class FlatElements:
     """`x.flat`."""
 
     def __init__(self, array: Tracer) -> None:

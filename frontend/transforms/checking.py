@@ -19,11 +19,11 @@ from ...passes.rewriting.retype import retype
 from ...runtime.values import Data
 from ..python import converted
 from ..tracing import tree
-from ..tracing.arrays import held
-from ..tracing.forms import Kind
-from ..tracing.modules import as_function
+from ..tracing.arrays.plain import held
+from ..tracing.compiling.modules import as_function
 from ..tracing.trace import here, located
 from ..tracing.tracer import Tracer
+from ..tracing.values.forms import Kind
 from .derivatives import Argnums, grad, of_chosen
 from .jit import Jitted
 

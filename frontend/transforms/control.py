@@ -14,12 +14,12 @@ from ...dialects.core.types import BOOL, I64
 from ...dialects.core.value import Shape, Val
 from ...dialects.graph.control import IfOp
 from ..python import converted
-from ..tracing import integers
-from ..tracing.forms import Form, Mismatch
-from ..tracing.reuse import compiled_outside_jit
-from ..tracing.staging import result_form
+from ..tracing.compiling.reuse import compiled_outside_jit
+from ..tracing.compiling.staging import result_form
+from ..tracing.numbers import integers
 from ..tracing.trace import builder, current
 from ..tracing.tracer import as_tracer
+from ..tracing.values.forms import Form, Mismatch
 
 
 def _scalar(x: Any, what: str, kinds: str) -> Val:

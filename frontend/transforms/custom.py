@@ -15,10 +15,10 @@ from ...dialects.core.errors import BadType, BadValue
 from ...dialects.core.value import Val
 from ..python import converted
 from ..tracing import outside, tree
-from ..tracing.forms import Form, Mismatch
-from ..tracing.reuse import call_compiled
-from ..tracing.staging import ARGUMENT, closure, name_of, result_form
+from ..tracing.compiling.reuse import call_compiled
+from ..tracing.compiling.staging import ARGUMENT, closure, name_of, result_form
 from ..tracing.trace import builder, current, located
+from ..tracing.values.forms import Form, Mismatch
 from .derivatives import Function, conformed, is_float, of_chosen
 from .functions import is_array
 from .pickling import global_name

@@ -17,15 +17,15 @@ from ...dialects.core.errors import BadType, BadValue
 from ...dialects.core.value import Val
 from ..python import converted
 from ..tracing import tree
-from ..tracing.forms import Form, Kind
-from ..tracing.kept import Kept
-from ..tracing.modules import as_function
-from ..tracing.reuse import call_compiled, compiled_outside_jit, outside_jit
-from ..tracing.signatures import code_of, is_traceable
-from ..tracing.staging import Staged, closure, name_of, traced_leaves
+from ..tracing.compiling.modules import as_function
+from ..tracing.compiling.reuse import call_compiled, compiled_outside_jit, outside_jit
+from ..tracing.compiling.signatures import code_of, is_traceable
+from ..tracing.compiling.staging import Staged, closure, name_of, traced_leaves
 from ..tracing.trace import builder, current, here, is_tracing, located
 from ..tracing.tracer import Tracer, as_tracer
-from ..tracing.writes import Lent
+from ..tracing.values.forms import Form, Kind
+from ..tracing.writing.kept import Kept
+from ..tracing.writing.writes import Lent
 from .jit import Jitted
 from .pickling import global_name
 

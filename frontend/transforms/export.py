@@ -18,9 +18,9 @@ from ...passes.rewriting.call_graph import functions_of
 from ...runtime import export as exporter
 from ...runtime.files import replace_files
 from ..tracing import tree
-from ..tracing.forms import Kind
-from ..tracing.pipelines import rewritten_by
+from ..tracing.compiling.pipelines import rewritten_by
 from ..tracing.trace import located
+from ..tracing.values.forms import Kind
 from .jit import Jitted
 
 

@@ -12,12 +12,12 @@ from ...dialects import tensor as tsr
 from ...dialects.core.errors import BadType, BadValue
 from ..python import converted
 from ..tracing import tree
-from ..tracing.forms import Form, Kind, Leaf
-from ..tracing.kept import Kept
-from ..tracing.staging import closure, traced_leaves
+from ..tracing.compiling.staging import closure, traced_leaves
 from ..tracing.trace import builder
 from ..tracing.tracer import Tracer, as_tracer
-from ..tracing.writes import Lent
+from ..tracing.values.forms import Form, Kind, Leaf
+from ..tracing.writing.kept import Kept
+from ..tracing.writing.writes import Lent
 from .derivatives import Function, transformed
 
 

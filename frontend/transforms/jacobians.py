@@ -16,7 +16,7 @@ from ...dialects.core.errors import BadType
 from ...dialects.core.operators import Operator
 from ...dialects.core.types import estimate
 from ...dialects.core.value import Val
-from ..tracing.staging import name_of
+from ..tracing.compiling.staging import name_of
 from ..tracing.trace import builder
 from ..tracing.tracer import Tracer
 from .derivatives import Argnums, Differentiated, Function, is_float, of_chosen, transformed

@@ -20,13 +20,13 @@ from ...dialects.syntax.text import to_text
 from ...lowering.stages import Pipeline, text_after
 from ..python import Wrapper, callee, converted, is_users_class
 from ..tracing import outside, tree
-from ..tracing.forms import Kind
+from ..tracing.compiling.pipelines import rewritten_by
+from ..tracing.compiling.reuse import Call, Compiled, Traces
+from ..tracing.compiling.signatures import Signature, Unpack, is_traceable, kind_of, static_key
+from ..tracing.compiling.staging import Staged, name_of, stage
 from ..tracing.outside.record import Numbers
-from ..tracing.pipelines import rewritten_by
-from ..tracing.reuse import Call, Compiled, Traces
-from ..tracing.signatures import Signature, Unpack, is_traceable, kind_of, static_key
-from ..tracing.staging import Staged, name_of, stage
 from ..tracing.trace import ACTIVE, located
+from ..tracing.values.forms import Kind
 from .pickling import global_name
 from .rewriting import call_rewritten
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...runtime import profile as profiler
-from ..tracing.pipelines import rewritten_by
+from ..tracing.compiling.pipelines import rewritten_by
 from ..tracing.trace import located
 from .jit import Jitted
 

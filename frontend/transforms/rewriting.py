@@ -13,14 +13,14 @@ from xdsl.ir import SSAValue
 from ...dialects import graph
 from ...dialects.core.value import Val
 from ...lowering.stages import Pipeline
-from ..tracing.forms import Form
-from ..tracing.kept import Kept
-from ..tracing.modules import include
-from ..tracing.pipelines import rewritten_by
-from ..tracing.staging import closed, closure, take_as_arguments, traced_leaves
+from ..tracing.compiling.modules import include
+from ..tracing.compiling.pipelines import rewritten_by
+from ..tracing.compiling.staging import closed, closure, take_as_arguments, traced_leaves
 from ..tracing.trace import builder, current, located
 from ..tracing.tracer import Tracer
-from ..tracing.writes import Lent
+from ..tracing.values.forms import Form
+from ..tracing.writing.kept import Kept
+from ..tracing.writing.writes import Lent
 
 
 def call_rewritten(f: Callable[..., Any], name: str, pipeline: Pipeline, args: Any, kwargs: Any) -> Any:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 import pullback as pb
-from pullback.frontend.tracing import staging
+from pullback.frontend.tracing.compiling import staging
 
 
 def count_traces(monkeypatch):

@@ -11,8 +11,8 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp, NameLoc, StringAttr
 from ....dialects import tensor as tsr
 from ....dialects.core.errors import Error, Unsupported, position
 from ...tracing import tree
-from ...tracing.forms import Form, Kind, Leaf
-from ...tracing.staging import stage
+from ...tracing.compiling.staging import stage
+from ...tracing.values.forms import Form, Kind, Leaf
 from .elements import CARRIERS
 from .model import Model, declared_dtype, open_axes, read, static_extent
 

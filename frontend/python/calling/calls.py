@@ -10,11 +10,12 @@ from contextlib import nullcontext
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType
 from typing import Any, TypeGuard
 
-from ...tracing import outside, rows
-from ...tracing.arrays import any_traced, held
-from ...tracing.origins import WRITTEN_IN_PYTHON, Origin, origin_of
+from ...tracing import outside
+from ...tracing.arrays.plain import any_traced, held
+from ...tracing.sources.origins import WRITTEN_IN_PYTHON, Origin, origin_of
 from ...tracing.trace import is_tracing
 from ...tracing.tracer import FUNCTIONS, NUMBERS, NeedsValue
+from ...tracing.values import rows
 from ..carrying.effects import context, refuse
 from ..control.recursion import enter
 from ..rewriting.reads import mark

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from ...tracing import outside
-from ...tracing.origins import Origin, origin_of
+from ...tracing.sources.origins import Origin, origin_of
 from ..carrying.effects import new
 from ..objects.assignment import set_attribute, store_attribute
 from ..objects.methods import converted, is_written_out

@@ -23,10 +23,10 @@ from optree import PyTreeSpec
 from xdsl.ir import Block
 
 from ....dialects.core.errors import Unsupported
-from ...tracing import rows
-from ...tracing.origins import Origin, origin_of
+from ...tracing.sources.origins import Origin, origin_of
 from ...tracing.trace import current
 from ...tracing.tracer import Tracer
+from ...tracing.values import rows
 from ..carrying.effects import changed, context, is_new, refuse, traced
 from ..objects.methods import converted, is_written_out
 from ..rewriting.syntax import SUPPORT

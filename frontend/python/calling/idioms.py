@@ -15,8 +15,8 @@ from ....dialects import tensor as tsr
 from ....dialects.core.errors import BadType
 from ....dialects.core.types import BOOL, ELEMENT_TYPES, F64, DType
 from ....dialects.core.value import Val
-from ...tracing.arrays import PlainTracer
-from ...tracing.integers import as_integer, either, is_integer, power
+from ...tracing.arrays.plain import PlainTracer
+from ...tracing.numbers.integers import as_integer, either, is_integer, power
 from ...tracing.trace import builder, here
 from ...tracing.tracer import UFUNCS, Tracer, apply, as_tracer, is_traced, is_weak, promote
 from ..control.branches import truth

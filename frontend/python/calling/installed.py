@@ -10,10 +10,10 @@ from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from ....dialects.core.errors import BadType, BadValue, Error, Unsupported, named
-from ...tracing.arrays import held
-from ...tracing.location import public_name
-from ...tracing.origins import Origin, origin_of
+from ...tracing.arrays.plain import held
 from ...tracing.outside.values import are_constants, attributes, container_type, own_attribute, parts_of
+from ...tracing.sources.location import public_name
+from ...tracing.sources.origins import Origin, origin_of
 from ...tracing.trace import here
 from ...tracing.tracer import NeedsValue, Tracer, is_traced
 from ..carrying.effects import context

@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from ...tracing import rows, tree
+from ...tracing import tree
 from ...tracing.outside.values import is_instance_of_users
 from ...tracing.trace import current
 from ...tracing.tracer import FUNCTIONS, Tracer, as_tracer, dispatch
+from ...tracing.values import rows
 from ..carrying.effects import changed, context, new
 from ..control.comprehensions import AS_LOOPS, Generated
 from ..control.exceptions import within_domain

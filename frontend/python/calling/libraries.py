@@ -14,11 +14,12 @@ from typing import Any
 
 import numpy as np
 
-from ...tracing import arrays, outside, text
-from ...tracing.arrays import any_traced, held
-from ...tracing.operands import leaves, mapped
+from ...tracing import outside
+from ...tracing.arrays.operands import leaves, mapped
+from ...tracing.arrays.plain import any_traced, arrays_within, call, concrete, evaluate, held
 from ...tracing.outside.values import container_type
 from ...tracing.tracer import Tracer, as_operand, as_tracer, holds_tracer
+from ...tracing.values import text
 
 Function = Callable[..., Any]
 _FRONTEND = __name__.rsplit(".", 3)[0]
@@ -57,14 +58,14 @@ def _call(f: Function, module: str, args: Sequence[Any], kwargs: Mapping[str, An
         args, kwargs = mapped(lambda x: as_operand(held(x)) if is_plain else held(x), (args, kwargs))
         return held(f(*args, **kwargs))
     if isinstance(owner, np.ndarray | np.generic) and (method := _method_of(owner, f.__name__)):
-        return arrays.call(method, held(owner), *args, **kwargs)
+        return call(method, held(owner), *args, **kwargs)
     if f is copy.deepcopy and len(args) == 1 and not kwargs:
         return _deep_copy(args[0])
     if is_users or (module in _USE_PROTOCOLS and not (isinstance(f, type) and f in _NEED_A_BUFFER)):
         return held(f(*_with_held_items(f, args), **{name: held(x) for name, x in kwargs.items()}))
     if isinstance(f, np.ufunc) and any_traced(args, kwargs):
         args = [as_tracer(mapped(held, x)) if holds_tracer(x) else x for x in args]
-    return arrays.call(f, *map(text.for_output, args), **{name: text.for_output(x) for name, x in kwargs.items()})
+    return call(f, *map(text.for_output, args), **{name: text.for_output(x) for name, x in kwargs.items()})
 
 
 def _method_of(owner: Any, name: str) -> Function | None:
@@ -94,7 +95,7 @@ def _with_held_items(f: Function, args: Sequence[Any]) -> list[Any]:
 
 
 def _deep_copy(x: Any) -> Any:
-    return copy.deepcopy(x, {id(array): copy.copy(held(array)) for array in arrays.arrays_within(x)})
+    return copy.deepcopy(x, {id(array): copy.copy(held(array)) for array in arrays_within(x)})
 
 
 def operate(function: Function, *operands: Any) -> Any:
@@ -109,7 +110,7 @@ def operate(function: Function, *operands: Any) -> Any:
         return held(function(*operands))
     is_with_array = any(isinstance(x, Tracer | np.ndarray) for x in operands)
     if is_with_array and not holds_tracer(operands) and not isinstance(operands[0], _HOLDERS):
-        return arrays.evaluate(function, operands)
+        return evaluate(function, operands)
     return held(function(*operands))
 
 
@@ -130,4 +131,4 @@ def put(container: Any, index: Any, value: Any) -> None:
 def _index_for(container: Any, index: Any) -> Any:
     if type(container) in _HOLDERS:
         return index
-    return mapped(held, index) if isinstance(container, Tracer | np.ndarray) else arrays.concrete(index)
+    return mapped(held, index) if isinstance(container, Tracer | np.ndarray) else concrete(index)

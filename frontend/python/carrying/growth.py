@@ -14,10 +14,11 @@ from ....dialects import tensor as tsr
 from ....dialects.core.errors import Unsupported
 from ....dialects.core.types import I64, tensor_type
 from ....dialects.core.value import Extent, Val
-from ...tracing import outside, rows
-from ...tracing.rows import Past, Rows, RowType
+from ...tracing import outside
 from ...tracing.trace import builder, here
 from ...tracing.tracer import Tracer, as_tracer
+from ...tracing.values import rows
+from ...tracing.values.rows import Past, Rows, RowType
 from ..control.exceptions import Signal
 from .effects import context
 from .places import AttributePlace, ItemPlace, ListPlace, TailPlace
@@ -114,7 +115,7 @@ class Replan(Signal):
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _ListPlan:
     """What the trips of a loop do to a list."""
 
     row_type: RowType
@@ -126,11 +127,11 @@ class _Plan:
     """Whether a trip may read any item."""
     is_overwritten: bool = False
 
-    def join(self, other: _Plan) -> _Plan:
+    def join(self, other: _ListPlan) -> _ListPlan:
         added = self.added if self.added == other.added else None
         is_read, is_overwritten = self.is_read or other.is_read, self.is_overwritten or other.is_overwritten
         recent = max((n for n in (self.recent, other.recent) if n is not None), default=None)
-        return _Plan(self.row_type.join(other.row_type), added, recent, is_read, is_overwritten)
+        return _ListPlan(self.row_type.join(other.row_type), added, recent, is_read, is_overwritten)
 
 
 class _Growth:
@@ -140,7 +141,7 @@ class _Growth:
     last few, it carries a buffer. It carries the attributes of this object as it does those of any other.
     """
 
-    def __init__(self, lists: GrowingLists, items: list[object], plan: _Plan, trips: Extent | None) -> None:
+    def __init__(self, lists: GrowingLists, items: list[object], plan: _ListPlan, trips: Extent | None) -> None:
         self._lists, self.items, self.plan, self._trips = lists, items, plan, trips
         self._has_room = trips is not None and plan.added is not None
         self.buffer = self._first_buffer() if plan.is_read or not plan.added else None
@@ -245,15 +246,15 @@ def _merged_rows(stack: Val) -> Val:
     return tsr.reshape(stack, [trips * added, *shape])
 
 
-def _plan_for(items: list[object], before: list[object]) -> _Plan:
+def _plan_for(items: list[object], before: list[object]) -> _ListPlan:
     if _extends(items, before):
         fresh = items[len(before) :]
         count = rows.length(fresh)
-        return _Plan(RowType.common(fresh), count if isinstance(count, int) else None)
+        return _ListPlan(RowType.common(fresh), count if isinstance(count, int) else None)
     old, new = rows.length(before), rows.length(items)
     if old != new if isinstance(old, int) and isinstance(new, int) else len(items) > 1:
         _refuse_mixing()
-    return _Plan(RowType.common(items), 0, None, is_read=True, is_overwritten=True)
+    return _ListPlan(RowType.common(items), 0, None, is_read=True, is_overwritten=True)
 
 
 class GrowingLists:
@@ -262,7 +263,7 @@ class GrowingLists:
     def __init__(self, trips: Extent | None) -> None:
         self._trips = trips
         """Their number, unless only running the loop can tell."""
-        self._plans: dict[ListPlace, _Plan] = {}
+        self._plans: dict[ListPlace, _ListPlan] = {}
         self._growths: list[_Growth] = []
 
     def __bool__(self) -> bool:
@@ -271,7 +272,7 @@ class GrowingLists:
     def grows(self, items: list[object]) -> bool:
         return ListPlace(items) in self._plans and self._plans[ListPlace(items)].added != 0
 
-    def learn(self, items: list[object], plan: _Plan) -> bool:
+    def learn(self, items: list[object], plan: _ListPlan) -> bool:
         """Tells whether this is news."""
         known = self._plans.get(ListPlace(items))
         plan = self._plans[ListPlace(items)] = known.join(plan) if known else plan

@@ -9,23 +9,24 @@ from typing import Any, Generic, NoReturn, TypeVar
 
 from ....dialects import tensor as tsr
 from ....dialects.core.errors import BadType
-from ...tracing import outside, rows
-from ...tracing.arrays import held
-from ...tracing.memory import Unknown
+from ...tracing import outside
+from ...tracing.arrays.memory import Unknown
+from ...tracing.arrays.plain import held
 from ...tracing.trace import builder, here
 from ...tracing.tracer import Tracer
+from ...tracing.values import rows
 from ..objects.methods import member
 from .effects import changed, context, is_new, new, refuse, require_original
 
-Whole = TypeVar("Whole")
+Owner = TypeVar("Owner")
 UNBOUND = type("Unbound", (), {"__repr__": lambda _: "no value"})()
 
 
 @dataclass(frozen=True, eq=False)
-class Place(Generic[Whole]):
+class Place(Generic[Owner]):
     """A part of an object."""
 
-    owner: Whole
+    owner: Owner
     key: Any = None
 
     def __hash__(self) -> int:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from types import FunctionType, SimpleNamespace
 from typing import cast
 
-from ...tracing import rows, tree
-from ...tracing.forms import Form
+from ...tracing import tree
 from ...tracing.trace import current
 from ...tracing.tracer import Tracer
+from ...tracing.values import rows
+from ...tracing.values.forms import Form
 from ..objects.methods import is_plain_object
 from .effects import context, is_new, new
 

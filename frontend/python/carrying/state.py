@@ -12,11 +12,11 @@ from xdsl.ir import Attribute
 from ....dialects import tensor as tsr
 from ....dialects.core.errors import BadType, describe
 from ....dialects.core.value import Val
-from ...tracing.forms import Form, Leaf, Mismatch
-from ...tracing.memory import Memory, Unknown
-from ...tracing.sharing import Sharing, settle
+from ...tracing.arrays.memory import Memory, Unknown
+from ...tracing.arrays.sharing import Sharing, settle
 from ...tracing.trace import Scope, current, here
 from ...tracing.tracer import Tracer
+from ...tracing.values.forms import Form, Leaf, Mismatch
 from .effects import context
 from .places import UNBOUND, CellPlace, ListPlace, Place, Unsure, Variables
 from .slots import Combine, Slot

@@ -10,11 +10,11 @@ from xdsl import ir
 from ....dialects.core.errors import BadValue, Error, Unsupported
 from ....dialects.core.types import BOOL
 from ....dialects.graph.control import IfOp
-from ...tracing import rows
-from ...tracing.arrays import held
-from ...tracing.forms import Form
+from ...tracing.arrays.plain import held
 from ...tracing.trace import builder, current, here
 from ...tracing.tracer import Tracer, is_traced
+from ...tracing.values import rows
+from ...tracing.values.forms import Form
 from ..carrying.effects import context, traced
 from ..carrying.growth import Tails
 from ..carrying.places import Variables, restore

@@ -13,7 +13,7 @@ from ....dialects.core.builder import trip_count
 from ....dialects.core.errors import Unsupported
 from ....dialects.core.value import Extent, Val
 from ....dialects.graph.loops import INDEX
-from ...tracing import integers
+from ...tracing.numbers import integers
 from ...tracing.trace import builder, current, here
 from ...tracing.tracer import Tracer, as_tracer
 from ..carrying.effects import context, traced
@@ -22,7 +22,7 @@ from ..carrying.places import Variables, restore
 from ..carrying.state import NEXT, Block, Exit, State, Way
 from ..objects.iteration import consumed
 from .branches import attempt, then
-from .rolling import BUDGET, MANY_TRIPS, Site, depends_on_no_argument, note_pythons
+from .rolling import BUDGET, MANY_TRIPS, RollingSite, depends_on_no_argument, note_pythons
 from .sequences import ENDLESS, Count, Countable
 
 LOOP = "a traced loop"
@@ -50,7 +50,7 @@ class _TracedLoop:
         head: _Remainder | Callable[[], bool | Tracer],
         body: Callable[..., Exit | None],
         variables: Variables,
-        site: Site | None = None,
+        site: RollingSite | None = None,
     ) -> None:
         self.head, self.body, self.variables, self.site = head, body, variables, site
         self.counting = head if isinstance(head, _Remainder) else None
@@ -162,7 +162,7 @@ def _ended(exit: Exit | None) -> Exit:
 
 
 def while_(test: Callable[[], bool | Tracer], body: Block, variables: Variables) -> Exit:
-    site, exit, costly_trips, spent = Site.at(body.__code__).begun(), NEXT, 0, 0
+    site, exit, costly_trips, spent = RollingSite.at(body.__code__).begun(), NEXT, 0, 0
     while Way.NEXT in exit.ways:
         if exit.ways != NEXT.ways or isinstance(condition := test(), Tracer):
             return _TracedLoop(test, body, variables).trace(exit)
@@ -178,11 +178,11 @@ def while_(test: Callable[[], bool | Tracer], body: Block, variables: Variables)
 
 def for_(iterable: Any, body: Callable[[Any], Exit | None], variables: Variables, key: Hashable = None) -> Exit:
     """A comprehension's loop has a `key`, which tells it from the others in the user's text."""
-    site, exit, position, cost = Site.at(key or body.__code__).begun(), NEXT, 0, 0
+    site, exit, position, cost = RollingSite.at(key or body.__code__).begun(), NEXT, 0, 0
     if (sequence := Countable.of(iterable)) is None:
         return _iterate(iterable, body, variables, site, is_finite=isinstance(iterable, Sized) or key is not None)
 
-    def remainder(stop: Count, site: Site | None = None) -> Exit:
+    def remainder(stop: Count, site: RollingSite | None = None) -> Exit:
         return _TracedLoop(_Remainder(sequence, position, stop), body, variables, site).trace(exit)
 
     # The first trip that builds anything is Python's. It shows that rolling pays, and gives accumulators their shape.
@@ -201,7 +201,7 @@ def for_(iterable: Any, body: Callable[[Any], Exit | None], variables: Variables
 
 
 def _iterate(
-    iterable: Any, body: Callable[[Any], Exit | None], variables: Variables, site: Site, is_finite: bool
+    iterable: Any, body: Callable[[Any], Exit | None], variables: Variables, site: RollingSite, is_finite: bool
 ) -> Exit:
     exit = NEXT
     site.obstacle = f"it runs through a {type(iterable).__name__}; only a range, an array or a list can be counted"

@@ -17,15 +17,16 @@ from xdsl.dialects.builtin import FunctionType
 
 from ....dialects import graph
 from ....dialects.core.errors import BadType, TooDeep, Unsupported
-from ...tracing import rows, tree
-from ...tracing.arrays import held
-from ...tracing.forms import Form, Mismatch
-from ...tracing.threaded import Threaded
+from ...tracing import tree
+from ...tracing.arrays.plain import held
 from ...tracing.trace import builder, current, here
 from ...tracing.tracer import Tracer, is_traced
+from ...tracing.values import rows
+from ...tracing.values.forms import Form, Mismatch
+from ...tracing.writing.threaded import Threaded
 from ..carrying.effects import context, new, traced
 from .branches import Pending
-from .rolling import MANY_TRIPS, Site, depends_on_no_argument, exceeds_budget, last_operation, note_pythons
+from .rolling import MANY_TRIPS, RollingSite, depends_on_no_argument, exceeds_budget, last_operation, note_pythons
 
 OPERATIONS_IN_A_CALL = 4
 """A guess, for the warning about unrolling."""
@@ -78,7 +79,7 @@ class _OpenCall:
     """In the outermost one, how many others it has led to."""
 
 
-class _Stacks(dict[object, list[_OpenCall]]):
+class _CallStacks(dict[object, list[_OpenCall]]):
     """The calls in progress of each function."""
 
     @contextmanager
@@ -95,7 +96,7 @@ def enter(f: Callable[..., Any], converted: Callable[..., Any], /, *args: Any, *
     """Calls one of the user's functions."""
     if f.__code__.co_flags & inspect.CO_GENERATOR:
         return new(converted(*args, **kwargs))
-    stacks, depth = current().part(_Stacks), context().stretch.depth
+    stacks, depth = current().part(_CallStacks), context().stretch.depth
     if not (stack := stacks.get(f)):
         with stacks.holding(f, (args, kwargs)):
             return converted(*args, **kwargs)
@@ -108,7 +109,7 @@ def enter(f: Callable[..., Any], converted: Callable[..., Any], /, *args: Any, *
                 continue
             is_defined = definition and takes is definition.takes
             return (definition if definition and is_defined else _define(f, converted, takes, given)).call(given)
-    site = Site.at(f.__code__)
+    site = RollingSite.at(f.__code__)
     stack[0].calls += 1
     if _is_due(stack, (args, kwargs)) and (rolled := site.try_to_roll(lambda: [_roll(f, converted, (args, kwargs))])):
         site.doubt(0)
@@ -133,7 +134,7 @@ def _is_due(stack: list[_OpenCall], arguments: Arguments) -> bool:
 
 def _roll(f: Callable[..., Any], converted: Callable[..., Any], arguments: Arguments) -> Any:
     given = Form.of(arguments)
-    takes = Form.of(current().part(_Stacks)[f][-1].arguments).merge(given)
+    takes = Form.of(current().part(_CallStacks)[f][-1].arguments).merge(given)
     definition = _define(f, converted, takes, given, is_by_choice=True)
     assert definition.gives and definition.body
     used = (x for op in definition.body.walk() for x in op.operands if not definition.body.is_ancestor(x.owner))
@@ -161,7 +162,7 @@ def _define(
             definition.arrays.enter(tracers, values[len(takes.types) :])
             args, kwargs = takes.fill(tracers)
             try:
-                with trace.part(_Stacks).holding(f, (args, kwargs), definition):
+                with trace.part(_CallStacks).holding(f, (args, kwargs), definition):
                     returned = rows.plain(converted(*args, **kwargs))
                 result = Form.of(returned).passed()
                 gives = definition.gives = assumed.merge(result) if assumed else result

@@ -17,7 +17,7 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from ....dialects.core.value import Val
 from ....dialects.graph.control import IfOp, yielded
-from ...tracing.integers import TracedInteger
+from ...tracing.numbers.integers import TracedInteger
 from ...tracing.trace import ACTIVE, current, here
 from ...tracing.tracer import Tracer, is_traced
 from ..carrying.effects import context
@@ -50,7 +50,7 @@ def exceeds_budget(mark: Operation | None) -> bool:
 
 
 @dataclass(eq=False)
-class Site:
+class RollingSite:
     """What one trace has learnt of a loop or a recursive function in the user's text."""
 
     key: Hashable
@@ -66,11 +66,11 @@ class Site:
     obstacle: str = ""
 
     @staticmethod
-    def at(key: Hashable) -> Site:
+    def at(key: Hashable) -> RollingSite:
         trace = ACTIVE.get()
-        return trace.part(_Sites).by_key.setdefault(key, Site(key)) if trace else Site(key)
+        return trace.part(_Sites).by_key.setdefault(key, RollingSite(key)) if trace else RollingSite(key)
 
-    def begun(self) -> Site:
+    def begun(self) -> RollingSite:
         """At the start of a run."""
         self.operations, self.earlier_trips = 0, trace.part(_Sites).trips if (trace := ACTIVE.get()) else 0
         return self
@@ -132,7 +132,7 @@ class Site:
 
 @dataclass
 class _Sites:
-    by_key: dict[Hashable, Site] = field(default_factory=dict)
+    by_key: dict[Hashable, RollingSite] = field(default_factory=dict)
     trips: int = 0
     """How many have been unrolled."""
     warned: set[Hashable] = field(default_factory=set)

@@ -14,9 +14,11 @@ import numpy as np
 
 from ....dialects import tensor as tsr
 from ....dialects.core.errors import BadType
-from ...tracing import integers, outside, rows
+from ...tracing import outside
+from ...tracing.numbers import integers
 from ...tracing.trace import here
 from ...tracing.tracer import Tracer, as_tracer, is_traced
+from ...tracing.values import rows
 from ..calling.calls import callee
 from ..carrying.effects import new
 from ..objects.items import get_item

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from ...tracing import outside, rows
-from ...tracing.arrays import held
+from ...tracing import outside
+from ...tracing.arrays.plain import held
 from ...tracing.tracer import NUMBERS, Tracer
+from ...tracing.values import rows
 from ..calling import libraries
 from ..calling.harmless import AS_KEY, require_inert
 from ..carrying.effects import changed, context, new

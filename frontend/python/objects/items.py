@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from ....dialects.core.errors import BadType
-from ...tracing import integers, outside, rows, tree
+from ...tracing import outside, tree
+from ...tracing.numbers import integers
 from ...tracing.trace import here
 from ...tracing.tracer import Tracer, holds_tracer, is_traced
+from ...tracing.values import rows
 from ..calling import libraries
 from ..calling.harmless import AS_KEY, require_inert
 from ..carrying.effects import changed, context, new

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ....dialects.core.errors import Error, Unsupported
-from ...tracing import rows
 from ...tracing.trace import ACTIVE, here
 from ...tracing.tracer import holds_tracer
+from ...tracing.values import rows
 from ..calling.harmless import AS_ITERABLE, AS_TEXT, require_inert
 from ..carrying.effects import context, new
 from ..control.exceptions import catching

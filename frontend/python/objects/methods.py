@@ -8,7 +8,7 @@ from types import FunctionType
 from typing import Any
 
 from ...tracing import outside
-from ...tracing.origins import WRITTEN_IN_PYTHON, Origin, origin_of
+from ...tracing.sources.origins import WRITTEN_IN_PYTHON, Origin, origin_of
 
 
 def member(x: object, name: str) -> Any:

@@ -16,13 +16,14 @@ import numpy as np
 
 from ....dialects.core.errors import Error, Unsupported
 from ....dialects.core.types import BOOL
-from ...tracing import outside, rows
-from ...tracing.arrays import held
+from ...tracing import outside
+from ...tracing.arrays.plain import held
+from ...tracing.arrays.sharing import is_same
 from ...tracing.outside.values import MISSING, is_instance_of_users, lookup, own_attribute
-from ...tracing.sharing import is_same
-from ...tracing.text import Placeholder, refuse_use
 from ...tracing.trace import ACTIVE, current, here
 from ...tracing.tracer import NUMBERS, Tracer, dtype_of, is_traced, is_weak
+from ...tracing.values import rows
+from ...tracing.values.text import Placeholder, refuse_use
 from ..calling.calls import callee, is_users
 from ..calling.harmless import AS_COMPARED, require_inert
 from ..calling.libraries import operate

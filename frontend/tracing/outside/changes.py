@@ -18,12 +18,12 @@ from typing import Any
 
 from ....dialects.core.errors import BadValue, Unsupported
 from ....dialects.core.types import Array
-from .. import rows
-from ..arrays import held
-from ..generated import FlatFunction
-from ..strides import same_view
-from ..text import Placeholder, refuse_use
+from ..arrays.plain import held
+from ..arrays.strides import same_view
+from ..compiling.flat_functions import FlatFunction
 from ..tracer import Tracer
+from ..values import rows
+from ..values.text import Placeholder, refuse_use
 from .inspection import enumerate_contents
 from .record import Outer, Record, Step
 from .values import (

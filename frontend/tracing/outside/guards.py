@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from ....dialects.core.types import Array
-from ..generated import FlatFunction
-from ..origins import WRITTEN_IN_PYTHON, origin_of
+from ..compiling.flat_functions import FlatFunction
+from ..sources.origins import WRITTEN_IN_PYTHON, origin_of
 from .inspection import fingerprint, has_one_guard, is_immutable
-from .record import Outer, Read, Record, Step
+from .record import Outer, OuterRead, Record, Step
 from .values import MISSING, attributes, container_type, is_constant, same, same_items
 
 Guard = Callable[[Any, Sequence[Any]], tuple[list[Array], list[Any]] | str]
@@ -23,7 +23,7 @@ the call changes, or else the name of something that is no longer as it was."""
 
 
 def guard_of(record: Record, captured: Sequence[Array], wanted: Sequence[Outer], written: Sequence[Outer]) -> Guard:
-    writer = _Writer(record)
+    writer = _GuardWriter(record)
     for array in captured:
         if not record.find(array) and record.find(array.base):  # a view that unconverted code has taken
             record.pin(array.base)
@@ -44,10 +44,10 @@ def has_elements(array: Array, snapshot: Array) -> bool:
     return np.array_equal(array.view(f"u{array.itemsize}"), snapshot.view(f"u{array.itemsize}"))
 
 
-class _Writer:
+class _GuardWriter:
     def __init__(self, record: Record) -> None:
         self.code, self._record = FlatFunction("f", "leaves"), record
-        self._names: dict[Outer | Read, str] = {}
+        self._names: dict[Outer | OuterRead, str] = {}
         self._members: dict[type, Mapping[str, Any]] = {}
 
     def name(self, outer: Outer) -> str:
@@ -61,7 +61,7 @@ class _Writer:
     def _require(self, condition: str, label: str) -> None:
         self.code.lines.append(f"if not ({condition}): return {label or 'the function'!r}")
 
-    def _expression(self, read: Read) -> str:
+    def _expression(self, read: OuterRead) -> str:
         if read.owner is None:
             return read.key
         code, owner, key = self.code, self.name(read.owner), read.key
@@ -100,7 +100,7 @@ class _Writer:
                 expression = f"({members}[{name!r}] if {name!r} in {members} else {expression})"
         return expression
 
-    def check_place(self, read: Read) -> None:
+    def check_place(self, read: OuterRead) -> None:
         code, value = self.code, read.value
         if is_constant(value):
             if read.stand_in is not None:

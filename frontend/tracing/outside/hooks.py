@@ -12,15 +12,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..arrays import PlainTracer, concrete
-from ..integers import TracedInteger
-from ..origins import WRITTEN_IN_PYTHON, Origin, origin_of
+from ..arrays.plain import PlainTracer, concrete
+from ..numbers.integers import TracedInteger
+from ..sources.origins import WRITTEN_IN_PYTHON, Origin, origin_of
 from ..trace import ACTIVE, current
 from ..tracer import Tracer
 from .inspection import (
     CONVERTED_NAME,
     LONGEST_ENUMERATED,
-    Inspection,
+    CodeInspection,
     ProtocolInspection,
     asked_by_python,
     enumerate_contents,
@@ -297,5 +297,5 @@ def _use_object(record: Record, x: Any, visited: set[int]) -> None:
 def inspected(x: T) -> T:
     """Something that is handed to code that is not converted, which may read and change all that it leads to."""
     if trace := ACTIVE.get():
-        trace.part(Inspection).start(x)
+        trace.part(CodeInspection).start(x)
     return x

@@ -21,11 +21,11 @@ from typing import Any
 import numpy as np
 
 from ....dialects.core.types import Array
-from ..memory import memory_of
-from ..origins import WRITTEN_IN_PYTHON, Origin, is_pure, origin_of
+from ..arrays.memory import memory_of
+from ..sources.origins import WRITTEN_IN_PYTHON, Origin, is_pure, origin_of
 from ..trace import current, here
 from ..tracer import Tracer
-from .record import Outer, Read, Record, Step
+from .record import Outer, OuterRead, Record, Step
 from .values import (
     BOUND_METHODS,
     MISSING,
@@ -53,7 +53,7 @@ _CONSTRUCTORS = {"__init__", "__new__", "__post_init__", "__init_subclass__"}
 _ASKED_BY_PYTHON = "__eq__ __hash__ __lt__ __index__ __float__ __array__ __iter__ __next__ __len__ __bool__ __getitem__"
 
 
-def enumerate_contents(record: Record, outer: Outer, seen: bool) -> list[Read]:
+def enumerate_contents(record: Record, outer: Outer, seen: bool) -> list[OuterRead]:
     """Makes the trace depend on a container's length, keys and order. Gives the places that have their own guard."""
     if outer.contents is None:
         outer.contents = contents(outer.value)
@@ -150,7 +150,7 @@ def _mentions(code: CodeType) -> tuple[frozenset[str], frozenset[str], frozenset
     return frozenset(found[0] | found[1]), frozenset(found[1]), frozenset(found[2])
 
 
-class Inspection:
+class CodeInspection:
     """Follows containers and instances wholly, and classes and modules by the names that the code in reach mentions."""
 
     def __init__(self) -> None:
@@ -307,7 +307,7 @@ class Inspection:
             self.record.generators[id(generator)] = generator, fingerprint(generator), here()
 
 
-class ProtocolInspection(Inspection):
+class ProtocolInspection(CodeInspection):
     """For the special methods that Python's syntax calls. It follows instances too only by the names in their code."""
 
     def __init__(self) -> None:
@@ -340,7 +340,7 @@ class NamedArrays(ProtocolInspection):
             memory_of(array).consume()
 
 
-class CopyInspection(Inspection):
+class CopyInspection(CodeInspection):
     """A copy is made with the trace's own arrays, and by none of the methods of what is copied."""
 
     def _visit_array(self, array: Array) -> None:

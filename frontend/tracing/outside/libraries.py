@@ -19,12 +19,12 @@ from typing import Any
 import numpy as np
 
 from ....dialects.core.errors import Unsupported
-from ..arrays import any_traced, concrete
-from ..origins import Origin, is_pure, origin_of
+from ..arrays.plain import any_traced, concrete
+from ..sources.origins import Origin, is_pure, origin_of
 from ..trace import ACTIVE, current, here
 from ..tracer import Tracer, holds_tracer
 from . import hooks, stores
-from .inspection import SUPPORT, CopyInspection, Inspection, NamedArrays, is_generator, open_scope
+from .inspection import SUPPORT, CodeInspection, CopyInspection, NamedArrays, is_generator, open_scope
 from .record import Record, Step
 from .values import (
     BOUND_METHODS,
@@ -129,7 +129,7 @@ def _is_numerical(f: Any, owner: object) -> bool:
 
 
 def _call_unknown(record: Record, f: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-    inspection, name = current().part(Inspection), getattr(f, "__name__", "")
+    inspection, name = current().part(CodeInspection), getattr(f, "__name__", "")
     hooks.inspected((f, args, kwargs, os.environ if f is os.getenv else None))
     if is_generator(owner):
         if name == "seed" and args:

@@ -15,12 +15,12 @@ import numpy as np
 from xdsl.dialects.builtin import LocationAttr
 
 from ....dialects.core.types import ELEMENT_TYPES, Array
-from ..memory import memory_of
+from ..arrays.memory import memory_of
 from ..trace import Scope, current
 from ..tracer import Tracer
 from .values import MISSING, is_constant, is_replaceable, same
 
-Path = tuple[Hashable, ...]
+Route = tuple[Hashable, ...]
 CHANGES_OF_A_SIZE = 6
 
 
@@ -41,14 +41,14 @@ class Step(Enum):
 
 
 @dataclass(eq=False)
-class Read:
+class OuterRead:
     """One place outside the trace, and what it held before the trace."""
 
     owner: Outer | None
     step: Step
     key: Any
     value: Any
-    path: Path
+    path: Route
     """Names the place in every trace of the function."""
     label: str
     """Names it for the user."""
@@ -63,11 +63,11 @@ class Outer:
     """An object that is older than the trace."""
 
     value: Any
-    path: Path
+    path: Route
     label: str
     is_pinned: bool
     """Whether a later call needs this very object, rather than one that is like it."""
-    reads: dict[tuple[Step, Any], Read] = field(default_factory=dict)
+    reads: dict[tuple[Step, Any], OuterRead] = field(default_factory=dict)
     is_compared: bool = False
     """Whether it matters which others it is identical to."""
     is_used: bool = False
@@ -97,12 +97,12 @@ class Numbers:
     """Which captured numbers keep changing from one trace of a function to the next."""
 
     def __init__(self) -> None:
-        self._latest: dict[Path, Any] = {}
-        self._changes = Counter[Path]()
-        self._assigned: set[Path] = set()
-        self.fixed: set[Path] = set()
+        self._latest: dict[Route, Any] = {}
+        self._changes = Counter[Route]()
+        self._assigned: set[Route] = set()
+        self.fixed: set[Route] = set()
         """Those that the function needs as Python's own."""
-        self.stood_in: set[Path] = set()
+        self.stood_in: set[Route] = set()
 
     @property
     def are_known(self) -> bool:
@@ -115,7 +115,7 @@ class Numbers:
         trial.stood_in = set()
         return trial
 
-    def varies(self, read: Read) -> bool:
+    def varies(self, read: OuterRead) -> bool:
         """A float does once it has changed. One of Python's integers is more often a size, unless it is a counter."""
         if read.path not in self._latest or read.path in self.fixed:
             return False
@@ -130,7 +130,7 @@ class Numbers:
                 if read.owner and (read.step, read.key) in read.owner.stores:
                     self._assigned.add(read.path)
 
-    def _has_changed(self, read: Read) -> bool:
+    def _has_changed(self, read: OuterRead) -> bool:
         return not same(self._latest.get(read.path, read.value), read.value)
 
 
@@ -152,10 +152,10 @@ def _label(owner: Outer | None, step: Step, key: Any) -> str:
 class Record:
     def __init__(self) -> None:
         self.outers: dict[int, Outer] = {}
-        self.reads: list[Read] = []
+        self.reads: list[OuterRead] = []
         """Each comes after the one that leads to its owner."""
         self.numbers: Numbers | None = None
-        self.boxes: dict[int, tuple[Array, Read]] = {}
+        self.boxes: dict[int, tuple[Array, OuterRead]] = {}
         """By the id of the array that passes it to the compiled code, each number that has a stand-in."""
         self.copies: dict[int, tuple[Any, Any, Outer]] = {}
         """Containers that the trace has had with stand-ins in them, each with its contents and its original."""
@@ -203,11 +203,11 @@ class Record:
         outer.is_pinned = True
         return outer
 
-    def place(self, owner: Outer | None, step: Step, key: Any, value: Any) -> Read:
+    def place(self, owner: Outer | None, step: Step, key: Any, value: Any) -> OuterRead:
         """The place of `value`, which is looked at only if the place is new."""
         if owner and (known := owner.reads.get((step, key))):
             return known
-        read = Read(owner, step, key, value, (*(owner.path if owner else ()), step, key), _label(owner, step, key))
+        read = OuterRead(owner, step, key, value, (*(owner.path if owner else ()), step, key), _label(owner, step, key))
         self.reads.append(read)
         if owner:
             owner.reads[step, key] = read
@@ -235,14 +235,14 @@ class Record:
         read.is_seen = True
         return value
 
-    def stand_in(self, read: Read) -> Any:
+    def stand_in(self, read: OuterRead) -> Any:
         """The argument for a number that keeps changing, and otherwise the value itself."""
         if read.stand_in is None and self.numbers and is_number(read.value) and self.numbers.varies(read):
             self.numbers.stood_in.add(read.path)
             read.stand_in = self._argument_for(read)
         return read.value if read.stand_in is None else read.stand_in
 
-    def _argument_for(self, read: Read) -> Tracer:
+    def _argument_for(self, read: OuterRead) -> Tracer:
         trace, box = current(), np.array(read.value)
         self.boxes[id(box)] = box, read
         scope, trace.scope = trace.scope, trace.outermost  # it outlives the branch that reads it first
@@ -251,7 +251,7 @@ class Record:
         finally:
             trace.scope = scope
 
-    def _add(self, x: Any, path: Path, label: str, is_pinned: bool) -> Outer:
+    def _add(self, x: Any, path: Route, label: str, is_pinned: bool) -> Outer:
         outer = self.outers[id(x)] = Outer(x, path, label, is_pinned)
         if isinstance(x, MethodType):
             for name in ("__func__", "__self__"):

@@ -7,8 +7,8 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 from ....dialects.core.errors import Unsupported
-from ..integers import TracedInteger
-from ..location import file_and_line
+from ..numbers.integers import TracedInteger
+from ..sources.location import file_and_line
 from ..trace import current, here
 from .hooks import OPAQUE, active_record, exact_key, inspected, length, outer_of, used
 from .inspection import (

@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-from ..origins import WRITTEN_IN_PYTHON, Origin, origin_of
+from ..sources.origins import WRITTEN_IN_PYTHON, Origin, origin_of
 
 
 class _Marker(Enum):

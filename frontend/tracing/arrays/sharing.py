@@ -13,16 +13,16 @@ from typing import Any
 
 from xdsl.ir import Attribute
 
-from ...dialects import tensor as tsr
-from ...dialects.core.errors import BadValue
-from ...dialects.core.types import I64, tensor_type
-from ...dialects.core.value import Val
-from .arrays import held
+from ....dialects import tensor as tsr
+from ....dialects.core.errors import BadValue
+from ....dialects.core.types import I64, tensor_type
+from ....dialects.core.value import Val
+from ..trace import Scope, builder, current, here
+from ..tracer import Tracer
 from .memory import STALE, Memory, OneOf
-from .trace import Scope, builder, current, here
-from .tracer import Tracer
+from .plain import held
 
-Path = Hashable
+ArrayName = Hashable
 """Names an array among what control flow carries."""
 
 
@@ -37,20 +37,20 @@ class _Numbering:
 
 @dataclass(frozen=True)
 class Sharing:
-    twins: frozenset[tuple[Path, Path | Memory]] = frozenset()
+    twins: frozenset[tuple[ArrayName, ArrayName | Memory]] = frozenset()
     """The arrays that may overlap each other, or others."""
-    candidates: Mapping[Path, frozenset[Memory]] = field(default_factory=dict)
+    candidates: Mapping[ArrayName, frozenset[Memory]] = field(default_factory=dict)
     """The arrays from around the control flow that each may be."""
-    ahead: frozenset[frozenset[Path]] = frozenset()
+    ahead: frozenset[frozenset[ArrayName]] = frozenset()
     """The names of each array that may have been assigned into, so that it holds newer contents than its candidates."""
-    made_inside: set[tuple[Path, Memory]] = field(default_factory=set, compare=False)
+    made_inside: set[tuple[ArrayName, Memory]] = field(default_factory=set, compare=False)
     """Twins too. Known ones outlast the scope, but each trip makes new ones, which must not count as news."""
     ending: Scope | None = field(default=None, compare=False)
     """The scope at whose end one path found this. The two that follow are that path's too."""
-    memories: Mapping[Path, Memory] = field(default_factory=dict, compare=False)
-    which: Mapping[Path, Val] = field(default_factory=dict, compare=False)
+    memories: Mapping[ArrayName, Memory] = field(default_factory=dict, compare=False)
+    which: Mapping[ArrayName, Val] = field(default_factory=dict, compare=False)
 
-    def including(self, items: Mapping[Path, Any]) -> Sharing:
+    def including(self, items: Mapping[ArrayName, Any]) -> Sharing:
         new = {path: x.memory for path, item in items.items() if isinstance(x := held(item), Tracer) and x.is_array}
         if not new:
             return self
@@ -71,7 +71,7 @@ class Sharing:
         which = {**self.which, **{path: _number(whole[path], ending) for path in candidates}}
         return Sharing(frozenset(twins), {**self.candidates, **candidates}, ahead, inside, ending, memories, which)
 
-    def carries_two_names(self, varying: Collection[Path]) -> bool:
+    def carries_two_names(self, varying: Collection[ArrayName]) -> bool:
         """Whether two of these may be one array."""
         return any(path in varying and other in varying for path, other in self.twins)
 
@@ -84,15 +84,15 @@ class Sharing:
         merged = replace(self, twins=self.twins | other.twins, candidates=candidates, ahead=self.ahead | other.ahead)
         return self if merged == self else merged
 
-    def types(self, varying: Collection[Path]) -> list[Attribute]:
+    def types(self, varying: Collection[ArrayName]) -> list[Attribute]:
         """Of the numbers that go with the arrays."""
         return [tensor_type((), I64) for path in self.candidates if path in varying]
 
-    def values(self, varying: Collection[Path], source: Sharing) -> list[Val]:
+    def values(self, varying: Collection[ArrayName], source: Sharing) -> list[Val]:
         none = current().builder.constant
         return [source.which[p] if p in source.which else none(0, I64) for p in self.candidates if p in varying]
 
-    def install(self, made: Mapping[Path, Memory], values: Iterator[Val]) -> None:
+    def install(self, made: Mapping[ArrayName, Memory], values: Iterator[Val]) -> None:
         """Links the new memories of the arrays that vary."""
         numbering = current().part(_Numbering)
         survivors = {(path, memory) for path, memory in self.made_inside if memory.home is current().scope}

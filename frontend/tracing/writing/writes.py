@@ -12,18 +12,18 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from ...dialects.core.errors import BadValue
-from ...dialects.core.types import ELEMENT_TYPES, Array
-from ...dialects.core.value import Val
-from .arrays import held
-from .births import owner
-from .forms import Form
+from ....dialects.core.errors import BadValue
+from ....dialects.core.types import ELEMENT_TYPES, Array
+from ....dialects.core.value import Val
+from ..arrays.births import owner
+from ..arrays.memory import STALE, CLayout, Memory, Unknown, plain_arrays
+from ..arrays.operands import mapped
+from ..arrays.plain import held
+from ..arrays.sharing import settle
+from ..trace import Capture, Scope, current, here
+from ..tracer import Tracer, UpdatedScalars, as_tracer
+from ..values.forms import Form
 from .kept import Kept
-from .memory import STALE, Layout, Memory, Unknown, plain_arrays
-from .operands import mapped
-from .sharing import settle
-from .trace import Capture, Scope, current, here
-from .tracer import Tracer, UpdatedScalars, as_tracer
 
 Finder = Callable[[Sequence[Any], Sequence[Array]], Any]
 """Gives something at run time, from the inputs and the results."""
@@ -125,7 +125,7 @@ def _require_apart(written: Sequence[Memory], captured: Sequence[Memory]) -> Non
         raise BadValue("the function assigns into a captured array that shares memory with another").at(here())
 
 
-class Entry:
+class EntryArrays:
     """The arguments of the function being traced. It finds what became of them and of the arrays from outside."""
 
     def __init__(self, arguments: Sequence[Tracer], donated: Iterable[int] = ()) -> None:
@@ -133,14 +133,14 @@ class Entry:
         self._before = {x.memory: x.memory.state for x in arguments if x.is_array}
         self._donated = {arguments[i].memory for i in donated}
         for memory in self._before:
-            memory.layout = Layout(True, frozenset([memory]))
+            memory.layout = CLayout(True, frozenset([memory]))
         self._values: list[Val] = []
         self._count = 0
         self._targets: dict[Memory, int] = {}
         self._found: dict[int, Finder] = {}
         self._captures: dict[Memory, Capture] = {}
         self._dense: set[Memory] = set()
-        self._positions: dict[Memory, _Slot] = {}
+        self._positions: dict[Memory, _Position] = {}
 
     def results(self, form: Form) -> list[Val]:
         """The values of the function's result, and then those that its caller needs besides."""
@@ -186,14 +186,14 @@ class Entry:
         """How to get an array that is, or is a view of, an input or another result than the one at `place`."""
         if memory.is_outside or (memory in self._before and (memory in self._targets or memory not in self._donated)):
             self._keep(memory)
-            position = self._positions.setdefault(memory, _Slot())
+            position = self._positions.setdefault(memory, _Position())
             return lambda inputs, _: inputs[position.slot]
         if memory.origin and (base := self._finder(memory.origin[1], own)):
             function, _, args, kwargs = memory.origin
             operands = mapped(self._operand, (args, kwargs))
 
             def view(inputs: Sequence[Any], results: Sequence[Array]) -> Array:
-                args, kwargs = mapped(lambda x: results[x.slot][()] if isinstance(x, _Slot) else x, operands)
+                args, kwargs = mapped(lambda x: results[x.slot][()] if isinstance(x, _Position) else x, operands)
                 return function(base(inputs, results), *args, **kwargs)
 
             return view
@@ -202,7 +202,7 @@ class Entry:
 
     def _operand(self, x: Any) -> Any:
         x = x.concrete() if isinstance(x, Tracer) else x
-        return _Slot(self._further(x.value)) if isinstance(x, Tracer) else x
+        return _Position(self._further(x.value)) if isinstance(x, Tracer) else x
 
     def writes(self) -> Writes | None:
         """Once the trace has ended. None if a call is nothing but running the code."""
@@ -215,7 +215,7 @@ class Entry:
 
 
 @dataclass
-class _Slot:
+class _Position:
     """A position among the inputs or the results. That of a captured array is settled when the trace ends."""
 
     slot: int = 0

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...dialects import graph
-from ...dialects.core.errors import Unsupported
-from ...dialects.core.operators import Operator
-from ...dialects.core.types import Array
-from ...dialects.core.value import Val
+from ....dialects import graph
+from ....dialects.core.errors import Unsupported
+from ....dialects.core.operators import Operator
+from ....dialects.core.types import Array
+from ....dialects.core.value import Val
 from .births import address
 
 

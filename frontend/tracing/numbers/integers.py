@@ -11,13 +11,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...dialects import tensor as tsr
-from ...dialects.core.errors import BadType
-from ...dialects.core.types import BOOL, F64, I64, DType
-from ...dialects.core.value import Val
+from ....dialects import tensor as tsr
+from ....dialects.core.errors import BadType
+from ....dialects.core.types import BOOL, F64, I64, DType
+from ....dialects.core.value import Val
+from ..trace import builder, located
+from ..tracer import ON_NUMBERS, Tracer, as_tracer, dispatch, dtype_of, implements, is_weak
 from .spans import GREATEST, LEAST, MOST_TRIPS, Span
-from .trace import builder, located
-from .tracer import ON_NUMBERS, Tracer, as_tracer, dispatch, dtype_of, implements, is_weak
 from .wide import Wide, comparable, factorial, gcd, modular_power, selected
 
 Number: TypeAlias = Tracer | int | float

@@ -11,15 +11,15 @@ import numpy as np
 from optree import PyTreeSpec
 from xdsl.ir import Attribute
 
-from ...dialects.core.errors import BadType, Error
-from ...dialects.core.types import ELEMENT_TYPES, F64, I64, DType, StaticShape, tensor_type
-from ...dialects.core.value import Val
-from . import outside, tree
-from .integers import TracedInteger, integer_of, is_integer, span_of
-from .spans import Guess, Span
-from .trace import current, is_tracing
-from .tracer import NUMBERS, Tracer, as_tracer, require_plain_class
-from .wide import Wide
+from ....dialects.core.errors import BadType, Error
+from ....dialects.core.types import ELEMENT_TYPES, F64, I64, DType, StaticShape, tensor_type
+from ....dialects.core.value import Val
+from .. import outside, tree
+from ..numbers.integers import TracedInteger, integer_of, is_integer, span_of
+from ..numbers.spans import Guess, Span
+from ..numbers.wide import Wide
+from ..trace import current, is_tracing
+from ..tracer import NUMBERS, Tracer, as_tracer, require_plain_class
 
 
 class Mismatch(BadType):

@@ -13,27 +13,28 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, ModuleOp, UnitAttr
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
-from ...dialects import graph
-from ...dialects.core.errors import BadType, TooDeep
-from ...dialects.core.types import Array
-from ...dialects.core.value import Val
-from ...lowering.stages import Pipeline
-from ...passes.rewriting.call_graph import functions_of, referenced_name
-from ...runtime import compiler, program  # noqa: F401 - loaded with `jit`, rather than during its first call
-from ...runtime.function import ProgramFunction
-from ...runtime.process import recursion_limit
-from . import outside, rows, tree
-from .choices import SecondThoughts
-from .forms import Form, Leaf
-from .outside.changes import Copies, Repeater, undoing
-from .outside.inspection import note_draws, rewind
-from .outside.libraries import inspect_the_unconverted
-from .outside.record import Numbers, Record
+from ....dialects import graph
+from ....dialects.core.errors import BadType, TooDeep
+from ....dialects.core.types import Array
+from ....dialects.core.value import Val
+from ....lowering.stages import Pipeline
+from ....passes.rewriting.call_graph import functions_of, referenced_name
+from ....runtime import compiler, program  # noqa: F401 - loaded with `jit`, rather than during its first call
+from ....runtime.function import ProgramFunction
+from ....runtime.process import recursion_limit
+from .. import outside, tree
+from ..outside.changes import Copies, Repeater, undoing
+from ..outside.inspection import note_draws, rewind
+from ..outside.libraries import inspect_the_unconverted
+from ..outside.record import Numbers, Record
+from ..trace import Trace, builder, current, here, is_tracing, located
+from ..tracer import Tracer, as_tracer
+from ..values import rows
+from ..values.forms import Form, Leaf
+from ..values.text import Placeholder, refuse_use
+from ..writing.writes import EntryArrays, Lent, Writes
 from .pipelines import rewritten_by
-from .text import Placeholder, refuse_use
-from .trace import Trace, builder, current, here, is_tracing, located
-from .tracer import Tracer, as_tracer
-from .writes import Entry, Lent, Writes
+from .second_thoughts import SecondThoughts
 
 ARGUMENT = "an argument"
 DONATED = "graph.donated"
@@ -125,7 +126,7 @@ def _stage(
     name, location, record = trace.symbol(name), here(), trace.part(Record)
     with trace.active(), located(), recursion_limit.at_least(RECURSION_LIMIT):
         parameters = arguments.tracers([trace.builder.argument(type) for type in arguments.types])
-        given = Entry(parameters, [i for i, named in enumerate(attributes) if DONATED in named])
+        given = EntryArrays(parameters, [i for i, named in enumerate(attributes) if DONATED in named])
         args, kwargs = arguments.fill(parameters)
         copies = Copies(*zip(*tree.parts(arguments.structure, (args, kwargs))))
         record.start(root, {i: leaf.item for i, leaf in enumerate(arguments.leaves) if not leaf.varies}, numbers)

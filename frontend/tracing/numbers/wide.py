@@ -16,15 +16,15 @@ from typing import NamedTuple
 import numpy as np
 from xdsl.dialects.builtin import LocationAttr
 
-from ...dialects import graph
-from ...dialects import tensor as tsr
-from ...dialects.core.errors import Overflow, ZeroDivision, named
-from ...dialects.core.operators import Operator
-from ...dialects.core.types import BOOL, F64, I32, I64
-from ...dialects.core.value import Val
+from ....dialects import graph
+from ....dialects import tensor as tsr
+from ....dialects.core.errors import Overflow, ZeroDivision, named
+from ....dialects.core.operators import Operator
+from ....dialects.core.types import BOOL, F64, I32, I64
+from ....dialects.core.value import Val
+from ..trace import current, here
+from ..tracer import NeedsValue
 from .spans import ANY_I64, EXACT, GREATEST, HUGE, LEAST, UNBOUNDED, Span
-from .trace import current, here
-from .tracer import NeedsValue
 
 WORD = 2**64
 DEEPEST_DERIVATION = 6

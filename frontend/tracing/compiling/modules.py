@@ -10,24 +10,24 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, SymbolRefAttr, TupleType
 from xdsl.ir import Attribute, Operation
 
-from ...dialects import graph
-from ...dialects.core.errors import BadType, BadValue, Error, Unsupported
-from ...dialects.core.generics import rewritten
-from ...dialects.core.types import AdtType, layout_of
-from ...dialects.core.value import Val
-from ...dialects.core.verify import symbols_of
-from ...lowering.memrefs.interface import holds_memrefs
-from ...passes.rewriting.call_graph import functions_of
-from ...passes.rewriting.retype import retype
-from ...passes.upstream.importer import is_lowered
-from ...runtime.function import ProgramFunction
-from ...runtime.signature import widens
-from ...runtime.values import Data
-from . import tree
-from .forms import Kind
+from ....dialects import graph
+from ....dialects.core.errors import BadType, BadValue, Error, Unsupported
+from ....dialects.core.generics import rewritten
+from ....dialects.core.types import AdtType, layout_of
+from ....dialects.core.value import Val
+from ....dialects.core.verify import symbols_of
+from ....lowering.memrefs.interface import holds_memrefs
+from ....passes.rewriting.call_graph import functions_of
+from ....passes.rewriting.retype import retype
+from ....passes.upstream.importer import is_lowered
+from ....runtime.function import ProgramFunction
+from ....runtime.signature import widens
+from ....runtime.values import Data
+from .. import tree
+from ..trace import builder, current, is_tracing, located
+from ..tracer import Tracer, as_tracer, is_traced
+from ..values.forms import Kind
 from .reuse import compiled_outside_jit
-from .trace import builder, current, is_tracing, located
-from .tracer import Tracer, as_tracer, is_traced
 
 
 class _Included(dict[ModuleOp, dict[str, str]]):

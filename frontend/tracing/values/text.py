@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any, NoReturn, TypeVar
 
-from ...dialects.core.errors import BadValue
-from .trace import here
+from ....dialects.core.errors import BadValue
+from ..trace import here
 
 T = TypeVar("T")
 _SHOWN = re.compile(r"Tracer\((tensor<|stale)")

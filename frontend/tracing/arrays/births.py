@@ -17,9 +17,9 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy._core import _multiarray_umath  # pyright: ignore[reportAttributeAccessIssue]
 
-from ...dialects.core.types import Array
+from ....dialects.core.types import Array
 
-Place = TypeVar("Place")
+Birthplace = TypeVar("Birthplace")
 _HANDLER = b"mem_handler"
 _open_capsule = PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
 _new_capsule = PYFUNCTYPE(py_object, c_void_p, c_char_p, c_void_p)(("PyCapsule_New", ctypes.pythonapi))
@@ -62,12 +62,12 @@ def is_over_a_pointer(array: Array) -> bool:
     return not array.flags.owndata and isinstance(array.base, NoneType | type(_multiarray_umath._ARRAY_API))
 
 
-class Births(Generic[Place]):
+class Births(Generic[Birthplace]):
     def __init__(self) -> None:
-        self._places: dict[int, tuple[object, Place]] = {}
+        self._places: dict[int, tuple[object, Birthplace]] = {}
 
     @contextlib.contextmanager
-    def at(self, place: Place) -> Iterator[None]:
+    def at(self, place: Birthplace) -> Iterator[None]:
         handler = _new_capsule(_open_capsule(_get_handler(), _HANDLER), _HANDLER, None)
         self._places[id(handler)] = handler, place
         outer = _set_handler(handler)
@@ -76,7 +76,7 @@ class Births(Generic[Place]):
         finally:
             _set_handler(outer)
 
-    def place_of(self, owner: Array) -> Place | None:
+    def place_of(self, owner: Array) -> Birthplace | None:
         """None for an array from outside."""
         found = self._places.get(_fields(owner).mem_handler)
         return found[1] if found else None

@@ -6,14 +6,14 @@ from itertools import starmap
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ...dialects.core.errors import BadType, BadValue
-from ...dialects.core.types import compatible
-from ...lowering.memrefs.interface import holds_memrefs
-from ...lowering.stages import Pipeline
-from ...passes.rewriting.call_graph import functions_of, is_public
-from ...passes.upstream.importer import imported
-from ...runtime.compiler import room_to_compile
-from ...runtime.signature import PlainSignature
+from ....dialects.core.errors import BadType, BadValue
+from ....dialects.core.types import compatible
+from ....lowering.memrefs.interface import holds_memrefs
+from ....lowering.stages import Pipeline
+from ....passes.rewriting.call_graph import functions_of, is_public
+from ....passes.upstream.importer import imported
+from ....runtime.compiler import room_to_compile
+from ....runtime.signature import PlainSignature
 
 
 def rewritten_by(pipeline: Pipeline | None, module: ModuleOp, name: str) -> ModuleOp:

@@ -16,13 +16,13 @@ from typing import Any
 import numpy as np
 from xdsl.ir import SSAValue
 
-from ...dialects import tensor as tsr
-from ...dialects.core.errors import BadValue, Unsupported
-from ...dialects.core.types import Array, element_type
-from ...dialects.core.value import Val
+from ....dialects import tensor as tsr
+from ....dialects.core.errors import BadValue, Unsupported
+from ....dialects.core.types import Array, element_type
+from ....dialects.core.value import Val
+from ..trace import Capture, Scope, builder, current, here
 from .births import address, is_over_a_pointer, owner
 from .strides import selection
-from .trace import Capture, Scope, builder, current, here
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Known:
 
 
 Content = Val | Unknown
-State = Content | Known
+MemoryState = Content | Known
 STALE = Unknown(
     "this array may share memory with another that was assigned to since, so its value is uncertain; "
     "take a .copy() before assigning"
@@ -51,7 +51,7 @@ STALE = Unknown(
 
 
 @dataclass(frozen=True)
-class Layout:
+class CLayout:
     """NumPy would keep the array's axes in C's order. That decides whether a reshape is a view or a copy."""
 
     is_dense: bool
@@ -66,7 +66,7 @@ class Lens:
     base: Memory
     read: Callable[[Val], Val]
     write: Callable[[Val, Val], Val] | None
-    seen: State | None = None
+    seen: MemoryState | None = None
     """The state of the root when the view's own value was read."""
     assumed: frozenset[Memory] = frozenset()
     """The caller's arrays that must be dense for this to be a view at all."""
@@ -86,7 +86,7 @@ class OneOf:
     was_ahead: bool
 
 
-Origin = tuple[Callable[..., Any], "Memory", Sequence[Any], Mapping[str, Any]]
+ViewCall = tuple[Callable[..., Any], "Memory", Sequence[Any], Mapping[str, Any]]
 """The call that made a view: the function, the array, and the other arguments."""
 
 
@@ -109,7 +109,9 @@ class Memory:
         "variables",
     )
 
-    def __init__(self, state: State, home: Scope, readonly: str = "", array: Array | np.generic | None = None) -> None:
+    def __init__(
+        self, state: MemoryState, home: Scope, readonly: str = "", array: Array | np.generic | None = None
+    ) -> None:
         self.state, self._home, self.readonly = state, home, readonly
         self.array = array
         """The plain array or scalar that it began as."""
@@ -119,9 +121,9 @@ class Memory:
         """The variables that have this array among their candidates."""
         self.is_outside = False
         """Whether it is a plain array that outlives the call."""
-        self.layout: Layout | None = None
+        self.layout: CLayout | None = None
         self.lens: Lens | None = None
-        self.origin: Origin | None = None
+        self.origin: ViewCall | None = None
         self.twins: tuple[Memory, ...] = ()
         """The arrays that may or may not overlap this one."""
 
@@ -301,14 +303,14 @@ class Memory:
         self.replace(value)
         self.assignments += 1
 
-    def replace(self, state: State) -> None:
+    def replace(self, state: MemoryState) -> None:
         for journal in self._journals():
             journal.setdefault(self, self.state)
         if self.array is not None and not isinstance(state, Known):
             plain_arrays().traced.add(self)
         self.state = state
 
-    def _journals(self) -> list[dict[Memory, State]]:
+    def _journals(self) -> list[dict[Memory, MemoryState]]:
         """Those of the scopes that an assignment leaves on its way home. It raises if one may not be left."""
         if self.readonly:
             raise BadValue(f"cannot assign into {self.readonly}; take a .copy() first").at(here())
@@ -415,7 +417,7 @@ def memory_of(array: Array, near: Iterable[Memory] = ()) -> Memory:
     if not array.flags.writeable and base is None:
         memory.readonly = "a read-only array"
     if array.flags.c_contiguous:
-        memory.layout = Layout(True, frozenset([memory.root] if memory.root.is_outside else []))
+        memory.layout = CLayout(True, frozenset([memory.root] if memory.root.is_outside else []))
     return memory
 
 

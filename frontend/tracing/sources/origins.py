@@ -10,7 +10,7 @@ from enum import IntEnum, auto
 from importlib.machinery import EXTENSION_SUFFIXES
 from types import BuiltinFunctionType, FunctionType, ModuleType
 
-_ROOT = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+_ROOT = os.path.abspath(os.path.join(__file__, *[os.pardir] * 4))
 _OURS = tuple(os.path.join(_ROOT, layer, "") for layer in ("frontend", "runtime", "lowering", "passes", "dialects"))
 _OURS += ("<pullback>",)
 _STANDARD = ("<frozen", os.path.join(sysconfig.get_path("stdlib"), ""))

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from optree import PyTreeSpec
 
-from ...dialects.core.types import Array
-from .forms import Form, Kind, Leaf, is_numeric
-from .generated import FlatFunction
-from .outside.values import container_type, is_constant, is_replaceable, same
-from .spans import ANY_I64
-from .tracer import require_plain_class
+from ....dialects.core.types import Array
+from ..numbers.spans import ANY_I64
+from ..outside.values import container_type, is_constant, is_replaceable, same
+from ..tracer import require_plain_class
+from ..values.forms import Form, Kind, Leaf, is_numeric
+from .flat_functions import FlatFunction
 
 Unpack = Callable[[Any, Any], tuple[list[Array], list[Any]] | None]
 """From `args` and `kwargs` to the traced leaves as arrays, and all the leaves. Whether the arrays are of the right

@@ -14,14 +14,14 @@ from typing import Any, NoReturn, TypeVar, cast
 import numpy as np
 from optree import PyTreeSpec
 
-from ...dialects import tensor as tsr
-from ...dialects.core.errors import BadIndex, Unsupported
-from ...dialects.core.types import ELEMENT_TYPES, Array
-from ...dialects.core.value import Extent, Shape, Val
-from . import tree
+from ....dialects import tensor as tsr
+from ....dialects.core.errors import BadIndex, Unsupported
+from ....dialects.core.types import ELEMENT_TYPES, Array
+from ....dialects.core.value import Extent, Shape, Val
+from .. import tree
+from ..trace import ACTIVE, builder, current, here
+from ..tracer import NUMBERS, Tracer, as_tracer, dispatch
 from .forms import Kind, Mismatch
-from .trace import ACTIVE, builder, current, here
-from .tracer import NUMBERS, Tracer, as_tracer, dispatch
 
 T = TypeVar("T")
 MOST_SEPARATE_ITEMS = 64

@@ -19,16 +19,16 @@ from typing import Any
 
 import numpy as np
 
-from ...dialects.core.errors import Error, Unsupported
-from ...dialects.core.types import Array, DType
-from ...dialects.core.value import Val
-from ...runtime.function import ProgramFunction
-from ...runtime.program import Program
+from ....dialects.core.errors import Error, Unsupported
+from ....dialects.core.types import Array, DType
+from ....dialects.core.value import Val
+from ....runtime.function import ProgramFunction
+from ....runtime.program import Program
+from ..trace import ACTIVE, current, here
+from ..tracer import FUNCTIONS, Tracer, dispatch, holds_tracer
 from .births import owner
 from .memory import Known, Memory, constant, memory_of, plain_arrays
 from .operands import leaves, mapped, written_by
-from .trace import ACTIVE, current, here
-from .tracer import FUNCTIONS, Tracer, dispatch, holds_tracer
 
 Function = Callable[..., Any]
 MOST_FOLLOWED = 2000
@@ -202,7 +202,7 @@ _while_known("__reduce_ex__", functools.partial(_on_contents, lambda x, protocol
 
 
 @dataclass
-class _Held:
+class _PlainTracers:
     tracers: weakref.WeakValueDictionary[int, PlainTracer] = field(default_factory=weakref.WeakValueDictionary)
     followed: int = 0
 
@@ -218,7 +218,7 @@ def held(x: Any, near: Sequence[Memory] = ()) -> Any:
         if x.made_in is trace or not x.is_known:
             return x
         return held(x.plain) if x.is_boxed else PlainTracer(Memory(Known(), trace.scope, array=x.plain))
-    tracers = trace.part(_Held).tracers
+    tracers = trace.part(_PlainTracers).tracers
     if (tracer := tracers.get(id(x))) is None or tracer.plain is not x:
         tracer = tracers[id(x)] = PlainTracer(memory_of(x, near))
     return tracer
@@ -326,13 +326,13 @@ def _results(result: Any, change: Function) -> Any:
 def _following() -> Iterator[None]:
     """Builds in the prelude, and gives up quietly where the traced operations fall short of NumPy's."""
     trace = current()
-    trace.part(_Held).followed += 1
+    trace.part(_PlainTracers).followed += 1
     with contextlib.suppress(Error), trace.prelude():
         yield
 
 
 def _may_follow() -> bool:
-    return current().part(_Held).followed < MOST_FOLLOWED
+    return current().part(_PlainTracers).followed < MOST_FOLLOWED
 
 
 def _follow_update(function: Function, operands: Any, target: PlainTracer) -> Val | None:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from xdsl.ir import Attribute
 
-from ...dialects.core.value import Val
-from .arrays import held
-from .forms import Form
-from .memory import STALE, Memory, Unknown
-from .sharing import settle
-from .trace import Scope, current
-from .tracer import Tracer, as_tracer
+from ....dialects.core.value import Val
+from ..arrays.memory import STALE, Memory, Unknown
+from ..arrays.plain import held
+from ..arrays.sharing import settle
+from ..trace import Scope, current
+from ..tracer import Tracer, as_tracer
+from ..values.forms import Form
 from .writes import refuse_uncertain
 
 

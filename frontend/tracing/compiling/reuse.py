@@ -10,17 +10,17 @@ from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
-from ...dialects.core.errors import Error
-from ...dialects.core.types import Array
-from ...runtime.function import ProgramFunction
-from . import tree
-from .location import file_and_line
-from .outside.guards import guard_of
-from .outside.libraries import entrusted
-from .outside.record import Numbers
+from ....dialects.core.errors import Error
+from ....dialects.core.types import Array
+from ....runtime.function import ProgramFunction
+from .. import tree
+from ..outside.guards import guard_of
+from ..outside.libraries import entrusted
+from ..outside.record import Numbers
+from ..sources.location import file_and_line
+from ..trace import here, is_tracing, located
 from .signatures import Signature, Unpack, code_of, is_traceable, kind_of, static_key
 from .staging import Staged, call_flat, name_of, stage
-from .trace import here, is_tracing, located
 
 F = TypeVar("F", bound=Callable[..., Any])
 MOST_TRACES = 256

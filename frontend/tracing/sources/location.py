@@ -6,7 +6,7 @@ import sys
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, FileLineColLoc, LocationAttr, NameLoc
 
-from ...dialects.core.errors import named, position
+from ....dialects.core.errors import named, position
 from .origins import Origin, origin_of_file
 
 

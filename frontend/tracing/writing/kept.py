@@ -10,17 +10,17 @@ from typing import Any
 
 from optree import PyTreeSpec
 
-from ...dialects.core.value import Val
-from . import outside, tree
-from .arrays import held
-from .integers import TracedInteger
-from .outside.changes import Copies, stored_outside
-from .outside.record import Record
-from .outside.values import are_constants, container_type, is_instance_of_users, parts_of
-from .rows import Rows
-from .trace import Scope, current
-from .tracer import Tracer
-from .wide import Wide
+from ....dialects.core.value import Val
+from .. import outside, tree
+from ..arrays.plain import held
+from ..numbers.integers import TracedInteger
+from ..numbers.wide import Wide
+from ..outside.changes import Copies, stored_outside
+from ..outside.record import Record
+from ..outside.values import are_constants, container_type, is_instance_of_users, parts_of
+from ..trace import Scope, current
+from ..tracer import Tracer
+from ..values.rows import Rows
 
 
 class Kept:

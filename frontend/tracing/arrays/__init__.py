@@ -1,0 +1,1 @@
+"""Arrays as Python has them: with known contents, views and aliases."""

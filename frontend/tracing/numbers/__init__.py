@@ -1,0 +1,1 @@
+"""Python's numbers on traced values. Its integers never wrap."""

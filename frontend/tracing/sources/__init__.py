@@ -1,0 +1,1 @@
+"""Whose code is running, and at which line."""

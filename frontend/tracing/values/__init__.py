@@ -1,0 +1,1 @@
+"""Python's other values around traced ones: nests, lists and text."""
