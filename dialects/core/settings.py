@@ -199,7 +199,7 @@ class Text(Setting[str]):
         return _only(value, str)
 
 
-class Element(Setting[DType]):
+class ElementType(Setting[DType]):
     expected = "an element type such as f32"
 
     def convert(self, value: Any) -> DType:

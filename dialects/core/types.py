@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import Any, TypeAlias, cast
 
 import numpy as np
-from xdsl.dialects import builtin
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     ArrayAttr,
@@ -23,21 +22,20 @@ from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
+from .elements import BOOL as BOOL
+from .elements import F32 as F32
+from .elements import F64 as F64
+from .elements import I32 as I32
+from .elements import I64 as I64
+from .elements import DType as DType
+from .elements import element_of, has_tangent
 from .errors import BadType
 
-DType: TypeAlias = np.dtype[Any]
 Array: TypeAlias = np.ndarray[Any, Any]
 StaticShape: TypeAlias = tuple[int | None, ...]
 """A shape as a type states it: None stands for `?`."""
 
-F32, F64, I32, I64, BOOL = (np.dtype(name) for name in ("float32", "float64", "int32", "int64", "bool"))
-ELEMENT_TYPES: dict[DType, Attribute] = {
-    F32: builtin.f32,
-    F64: builtin.f64,
-    I32: builtin.i32,
-    I64: builtin.i64,
-    BOOL: builtin.i1,
-}
+ELEMENT_TYPES = {dtype: element_of(dtype).type for dtype in (F32, F64, I32, I64, BOOL)}
 DTYPES = {element: dtype for dtype, element in ELEMENT_TYPES.items()}
 TYPICAL_EXTENT = 64
 
@@ -113,7 +111,7 @@ def layout_of(type: Attribute) -> tuple[StaticShape, DType]:
 
 
 def is_float_tensor(type: Attribute) -> bool:
-    return isinstance(type, TensorType) and layout_of(type)[1].kind == "f"
+    return isinstance(type, TensorType) and has_tangent(layout_of(type)[1])
 
 
 def is_dynamic(type: Attribute) -> bool:

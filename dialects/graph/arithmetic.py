@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from .. import tensor as tsr
+from ..core.elements import is_floating
 from ..core.operators import Composite
-from ..core.settings import Element, Float
+from ..core.settings import ElementType, Float
 from ..core.value import Val
 
 LARGEST_UNROLLED_POWER = 8
@@ -33,7 +34,7 @@ def _signs_differ(remainder: Val, other: Val) -> Val:
 
 
 def floor_mod(a: Val, b: Val) -> Val:
-    if a.dtype.kind != "f":
+    if not is_floating(a.dtype):
         return a % b
     remainder = tsr.fmod(a, b)
     side = tsr.copysign(1.0, b)  # a zero takes this sign too: -0.0 + 0.0 is 0.0, and unlike copysign keeps the slope
@@ -41,14 +42,14 @@ def floor_mod(a: Val, b: Val) -> Val:
 
 
 def truncated_mod(a: Val, b: Val) -> Val:
-    if a.dtype.kind == "f":
+    if is_floating(a.dtype):
         return tsr.fmod(a, b)
     remainder = a % b
     return tsr.select(_signs_differ(remainder, a), remainder - b, remainder)
 
 
 def floor_divide(a: Val, b: Val) -> Val:
-    if a.dtype.kind != "f":
+    if not is_floating(a.dtype):
         return a // b
     # Not floor(a / b), whose quotient can round up to an integer: 1 // 0.1 is 9.
     remainder = tsr.fmod(a, b)
@@ -57,7 +58,7 @@ def floor_divide(a: Val, b: Val) -> Val:
 
 
 def power(base: Val, exponent: Val) -> Val:
-    floats = tsr.require_kind("fi", base, exponent).kind == "f"
+    floats = is_floating(tsr.require_kind("fi", base, exponent))
     if exponent.known is not None and not exponent.ndim:
         n = exponent.known.item()
         if n == 0.5:
@@ -226,7 +227,7 @@ class CastOp(Composite):
     """Converts to another element type. No gradient passes through an integer."""
 
     name = "graph.cast"
-    dtype = Element()
+    dtype = ElementType()
 
     def expand(self, x: Val) -> Val:
         return x.astype(self.dtype)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .. import tensor as tsr
+from ..core.elements import is_integer
 from ..core.errors import BadType
 from ..core.operators import Composite
-from ..core.settings import Element, Flag, Int, Ints
+from ..core.settings import ElementType, Flag, Int, Ints
 from ..core.types import F64, I64
 from ..core.value import Val
 
@@ -25,7 +26,7 @@ class ZerosOp(Composite):
     """Zeros of a static shape."""
 
     name = "graph.zeros"
-    shape, dtype = Ints(), Element()
+    shape, dtype = Ints(), ElementType()
 
     def expand(self, b: Builder) -> Val:
         return b.full(self.shape, 0, self.dtype)
@@ -35,7 +36,7 @@ class OnesOp(Composite):
     """Ones of a static shape."""
 
     name = "graph.ones"
-    shape, dtype = Ints(), Element()
+    shape, dtype = Ints(), ElementType()
 
     def expand(self, b: Builder) -> Val:
         return b.full(self.shape, 1, self.dtype)
@@ -86,7 +87,7 @@ class ArangeOp(Composite):
     def expand(self, start: Val, stop: Val, step: Val) -> Val:
         dtype = tsr.require_kind("fi", *(require_scalar(x, "each bound and the step") for x in (start, stop, step)))
         tsr.require(tsr.ne(step, 0), "the step is zero")
-        if dtype.kind == "i":
+        if is_integer(dtype):
             count = -((start.astype(I64) - stop.astype(I64)) // step.astype(I64))
         else:
             steps = tsr.ceil((stop.astype(F64) - start.astype(F64)) / step.astype(F64))
@@ -111,7 +112,7 @@ class ShapeOfOp(Composite):
     """The extents of `x`, as a vector."""
 
     name = "graph.shape_of"
-    dtype = Element(I64)
+    dtype = ElementType(I64)
 
     def expand(self, x: Val) -> Val:
         return tsr.to_vector(x.builder, x.shape).astype(self.dtype)
@@ -121,7 +122,7 @@ class SizeOp(Composite):
     """The number of elements of `x`."""
 
     name = "graph.ndarray_size"
-    dtype = Element(I64)
+    dtype = ElementType(I64)
 
     def expand(self, x: Val) -> Val:
         return x.builder.scalar(x.size, self.dtype)

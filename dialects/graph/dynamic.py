@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from .. import tensor as tsr
 from ..core.errors import BadType
 from ..core.operators import Composite
-from ..core.settings import Element, Flag, Int, Text
+from ..core.settings import ElementType, Flag, Int, Text
 from ..core.types import I64
 from ..core.value import Extent, Val
 from .creation import require_scalar
@@ -48,7 +48,7 @@ class DynZerosOp(Composite):
     """Zeros of the given shape."""
 
     name = "graph.dyn_zeros"
-    dtype = Element()
+    dtype = ElementType()
 
     def expand(self, shape: Val) -> Val:
         return shape.builder.full(tsr.from_vector(shape), 0, self.dtype)
@@ -58,7 +58,7 @@ class DynOnesOp(Composite):
     """Ones of the given shape."""
 
     name = "graph.dyn_ones"
-    dtype = Element()
+    dtype = ElementType()
 
     def expand(self, shape: Val) -> Val:
         return shape.builder.full(tsr.from_vector(shape), 1, self.dtype)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .. import tensor as tsr
+from ..core.elements import is_integer
 from ..core.errors import BadType
 from ..core.operators import Composite
 from ..core.settings import Int, Ints, OptionalInt, Text
@@ -96,7 +97,7 @@ class ScatterAddOp(Composite):
 
 def _coordinates(indices: Val, axis: int = 0) -> list[Val]:
     count = indices.static_shape[axis] if indices.ndim else None
-    if not count or indices.dtype.kind != "i":
+    if not count or not is_integer(indices.dtype):
         raise BadType(f"expected integers with a static, positive extent on axis {axis}, found {indices.type}")
     return [tsr.pick(indices, axis, i) for i in range(count)]
 

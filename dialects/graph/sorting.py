@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .. import tensor as tsr
+from ..core.elements import is_floating
 from ..core.lanes import AlongAxis
 from ..core.operators import Composite, Cotangents
 from ..core.settings import Flag, Int, Text
@@ -14,7 +15,7 @@ from .gathering import along_axis
 
 
 def _precedes(a: Val, b: Val) -> Val:
-    return (a < b) | (tsr.ne(b, b) & tsr.eq(a, a)) if a.dtype.kind == "f" else a < b
+    return (a < b) | (tsr.ne(b, b) & tsr.eq(a, a)) if is_floating(a.dtype) else a < b
 
 
 def _element(x: Val, *position: Val) -> Val:

@@ -23,6 +23,7 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
+from ..core.elements import is_floating, is_integer
 from ..core.errors import BadValue, Error, describe, position, suggest
 from ..core.limits import DEEPEST_NESTING, LARGEST_CONSTANT, LARGEST_TYPE
 from ..core.operators import OPERATIONS
@@ -182,7 +183,7 @@ class ExactParser(LocationParser):
                 self.parse_punctuation(":", " in dense attribute")
                 stated = self.parse_literal_type()
             dtype = DTYPES.get(stated.element_type)
-            if dtype is not None and (dtype.kind == "f" or (dtype.kind == "i" and isinstance(stated, TensorType))):
+            if dtype is not None and (is_floating(dtype) or (is_integer(dtype) and isinstance(stated, TensorType))):
                 if shape and tuple(shape) != stated.get_shape():
                     self.raise_error(f"the literal has the shape {shape}, but its type is {stated}", start)
                 data = b"".join(self._bytes_of(element, dtype) for element in elements)
@@ -221,7 +222,7 @@ class ExactParser(LocationParser):
 
     def _bytes_of(self, element: LiteralElement, dtype: DType) -> bytes:
         value, text = element.value, element.span.text
-        if isinstance(value, bool | tuple) or (dtype.kind == "i" and isinstance(value, float)):
+        if isinstance(value, bool | tuple) or (is_integer(dtype) and isinstance(value, float)):
             self.raise_error(f"{text} is not a value of {dtype}", element.span)
         try:
             if text.lower().startswith("0x"):

@@ -10,24 +10,25 @@ import numpy as np
 
 from .. import tensor as tsr
 from ..core.access import COSTLY, DIVISION, SIMPLE, Access, Address, AnyShape, Apply, Input, Measured
+from ..core.elements import has_tangent, is_floating, is_integer, number_kind
 from ..core.errors import BadType
 from ..core.lanes import Batch, Lanes
 from ..core.operators import Cotangents, Primitive
-from ..core.settings import Element
+from ..core.settings import ElementType
 from ..core.types import BOOL, ELEMENT_TYPES, Array, DType, element_type, layout_of
 from ..core.value import Extent, Operand, Shape, Val
 from .extents import extent, require
 
-KIND_NAMES = {"f": "floats", "i": "integers", "b": "booleans"}
+KIND_NAMES = {"f": "floats", "c": "complex numbers", "i": "integers", "b": "booleans"}
 
 
 def require_kind(kinds: str, *operands: Val) -> DType:
-    """The one element type of the operands, which must be of one of NumPy's `kinds`."""
+    """The one element type of the operands, which must be of one of `kinds`, as `Element` spells them."""
     dtype = operands[0].dtype
     for other in operands[1:]:
         if other.dtype != dtype:
             raise BadType(f"element types differ: {ELEMENT_TYPES[dtype]} and {ELEMENT_TYPES[other.dtype]}")
-    if dtype.kind not in kinds:
+    if number_kind(dtype) not in kinds:
         raise BadType(f"expected {' or '.join(KIND_NAMES[kind] for kind in kinds)}, found {ELEMENT_TYPES[dtype]}")
     return dtype
 
@@ -117,7 +118,7 @@ class Elementwise(Primitive):
 def _as_value(x: Operand, like: Val) -> Val:
     if isinstance(x, Val):
         return x
-    if isinstance(x, float) and like.dtype.kind != "f":
+    if isinstance(x, float) and not is_floating(like.dtype):
         raise BadType(f"expected floats, found {ELEMENT_TYPES[like.dtype]}")
     return like.builder.constant(x, like.dtype)
 
@@ -196,7 +197,7 @@ class AddOp(Binary):
     def simplify(self, a: Val, b: Val) -> Val | None:
         for x, other in ((a, b), (b, a)):
             # A lone 0.0 stays, since it turns -0.0 into 0.0. A tensor of zeros is an accumulator.
-            if is_filled_with(other, 0) and (other.ndim or other.dtype.kind == "i"):
+            if is_filled_with(other, 0) and (other.ndim or is_integer(other.dtype)):
                 return x
         return tsr.accumulate_into(a, b) if a.ndim and b.ndim else None
 
@@ -209,7 +210,7 @@ class SubOp(Binary):
     linear = True
 
     def simplify(self, a: Val, b: Val) -> Val | None:
-        return a if a.dtype.kind == "i" and is_filled_with(b, 0) else None
+        return a if is_integer(a.dtype) and is_filled_with(b, 0) else None
 
     def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
         return g, -g
@@ -370,7 +371,7 @@ class CastOp(Elementwise):
     """A float that an integer type cannot hold, NaN included, becomes that type's least value."""
 
     name = "tsr.cast"
-    dtype = Element()
+    dtype = ElementType()
     linear = True
 
     def infer(self, x: Val) -> DType:
@@ -381,21 +382,21 @@ class CastOp(Elementwise):
         return x if x.dtype == self.dtype else None
 
     def evaluate(self, x: Array) -> Array:  # pyright: ignore[reportIncompatibleMethodOverride]
-        if x.dtype.kind == "f" and self.dtype.kind == "i":
+        if is_floating(x.dtype) and is_integer(self.dtype):
             least = float(np.iinfo(self.dtype).min)
             x = np.where(np.abs(x) < -least, x, least)
         return x.astype(self.dtype)
 
     def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
-        return g.astype(x.dtype) if x.dtype.kind == "f" else None
+        return g.astype(x.dtype) if has_tangent(x.dtype) else None
 
 
 def lowest(dtype: DType) -> float:
-    return -math.inf if dtype.kind == "f" else False if dtype == BOOL else int(np.iinfo(dtype).min)
+    return -math.inf if is_floating(dtype) else False if dtype == BOOL else int(np.iinfo(dtype).min)
 
 
 def highest(dtype: DType) -> float:
-    return math.inf if dtype.kind == "f" else True if dtype == BOOL else int(np.iinfo(dtype).max)
+    return math.inf if is_floating(dtype) else True if dtype == BOOL else int(np.iinfo(dtype).max)
 
 
 neg, abs_, sign, floor, ceil, trunc, rint = (

@@ -16,6 +16,7 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 
 from ..core.access import FREE, AnyShape, Measured
+from ..core.elements import is_integer
 from ..core.errors import KINDS, BadType, BadValue, Error, kind_of
 from ..core.operators import Cotangents, Op, Primitive
 from ..core.settings import Int, Text
@@ -150,7 +151,7 @@ def extent(n: Extent) -> Extent:
     """An integer if the value is known, or else an i64 scalar."""
     if not isinstance(n, Val):
         return int(n)
-    if n.ndim or n.dtype.kind != "i":
+    if n.ndim or not is_integer(n.dtype):
         raise BadType(f"an extent or index must be an integer scalar, not {n.type}")
     return int(n.known) if n.known is not None else n if n.dtype == I64 else n.astype(I64)
 

@@ -23,6 +23,7 @@ from ..core.access import (
     Store,
     SumOfProducts,
 )
+from ..core.elements import is_floating
 from ..core.errors import BadValue
 from ..core.lanes import Batch, Lanes
 from ..core.operators import Cotangents, Primitive
@@ -96,7 +97,7 @@ class Reduction(Primitive):
 
     def evaluate(self, x: Array) -> Array:
         # NumPy adds pairwise only along the contiguous axis, so as an oracle it needs the wider type.
-        dtype = np.float64 if x.dtype.kind == "f" else x.dtype
+        dtype = np.float64 if is_floating(x.dtype) else x.dtype
         return self.combine.function.reduce(x, self.axes, dtype, initial=self.identity(x.dtype))  # pyright: ignore
 
 

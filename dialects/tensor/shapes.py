@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core.access import FREE, SIMPLE, Access, AnyShape, Expression, Input, Measured, Store
+from ..core.elements import is_integer
 from ..core.errors import BadType, BadValue
 from ..core.lanes import AlongAxis, Batch, Lanes
 from ..core.operators import Cotangents, Primitive
@@ -367,6 +368,6 @@ def to_vector(builder: Builder, extents: Sequence[Extent]) -> Val:
 
 
 def from_vector(vector: Val) -> Shape:
-    if vector.dtype.kind != "i" or vector.ndim != 1 or vector.static_shape[0] is None:
+    if not is_integer(vector.dtype) or vector.ndim != 1 or vector.static_shape[0] is None:
         raise BadType(f"expected a vector of integers with a static length, found {vector.type}")
     return tuple(extent(pick(vector, 0, i)) for i in range(vector.static_shape[0]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...dialects.core.elements import is_integer
 from ..numpy.typing import Tensor
 
 
@@ -13,6 +14,6 @@ def truncated_quotient(a: Tensor, b: Tensor) -> Tensor:
 
 def truncated_power(base: Tensor, exponent: Tensor) -> Tensor:
     """A negative power of an integer is 0, unless the base is 1 or -1."""
-    if np.result_type(base, exponent).kind != "i" or (isinstance(exponent, int) and exponent >= 0):
+    if not is_integer(np.result_type(base, exponent)) or (isinstance(exponent, int) and exponent >= 0):
         return base**exponent
     return np.where((exponent < 0) & (abs(base) != 1), 0, base ** abs(exponent))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import is_floating
 from ..numpy.typing import Tensor
 from ..tracing.tracer import Tracer, apply, as_tracer, traceable
 from .activations import logsigmoid
@@ -38,7 +39,7 @@ def cross_entropy(
 ) -> Tensor:
     """Of logits, with the classes along axis 1, against integer labels or class probabilities."""
     (x,) = floats(input)
-    target = as_tracer(target, x.dtype if as_tracer(target).dtype.kind == "f" else None)
+    target = as_tracer(target, x.dtype if is_floating(as_tracer(target).dtype) else None)
     op = graph.SoftmaxCrossEntropyOp.of(ignore_index=ignore_index, reduction=reduction, label_smoothing=label_smoothing)
     return apply(op, x, target, *(as_tracer(w, x.dtype) for w in given(weight)))
 

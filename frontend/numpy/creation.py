@@ -8,6 +8,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import is_floating, is_integer
 from ...dialects.core.types import F64, I64
 from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote, shape_operand
 from .common import apply_dynamic, fresh, listed, static
@@ -80,7 +81,7 @@ def asarray_chkfinite(a: Any, dtype: Any = None, order: str | None = None) -> Tr
 @implements(np.arange)
 def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Tracer:
     bounds = promote(*((0, start) if stop is None else (start, stop)), step)
-    wide = F64 if bounds[0].dtype.kind == "f" else I64
+    wide = F64 if is_floating(bounds[0].dtype) else I64
     return as_tracer(apply_dynamic(graph.ArangeOp.of(), *(as_tracer(x, wide) for x in bounds)), dtype)
 
 
@@ -93,7 +94,7 @@ def linspace(start: Any, stop: Any, num: Any = 50, endpoint: bool = True, *, dty
     points = start + as_tracer(counts, start.dtype) * ((stop - start) / intervals)
     if endpoint:
         points = np.where((counts == num - 1) & (counts > 0), stop, points)
-    return as_tracer(np.floor(points) if np.dtype(dtype).kind == "i" else points, dtype)
+    return as_tracer(np.floor(points) if is_integer(np.dtype(dtype)) else points, dtype)
 
 
 @implements(np.eye)

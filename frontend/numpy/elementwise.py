@@ -9,6 +9,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import is_floating, is_integer
 from ...dialects.core.errors import BadValue
 from ...dialects.core.types import BOOL, F64, DType
 from ..tracing.tracer import Tracer, apply, as_tracer, common_dtype, implements, promote
@@ -85,7 +86,7 @@ def round_(a: ArrayLike, decimals: int = 0) -> Tensor:
     a, scale = fresh(a), 10.0 ** abs(static(decimals, "decimals"))
     if decimals < 0:
         return as_tracer(np.rint(a / scale) * scale, a.dtype)
-    return a if a.dtype.kind == "i" else np.rint(a * scale) / scale if decimals else np.rint(a)
+    return a if is_integer(a.dtype) else np.rint(a * scale) / scale if decimals else np.rint(a)
 
 
 @implements(np.nan_to_num)
@@ -97,7 +98,7 @@ def nan_to_num(
     neginf: ArrayLike | None = None,
 ) -> Tracer:
     only("copy", copy, True)
-    if (x := fresh(x)).dtype.kind != "f":
+    if not is_floating((x := fresh(x)).dtype):
         return x
     largest = float(np.finfo(x.dtype).max)
     fillers = nan, largest if posinf is None else posinf, -largest if neginf is None else neginf

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import is_floating
 from ...dialects.core.errors import BadValue, Unsupported, ZeroDivision
 from ...dialects.core.types import BOOL, I64
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
@@ -25,7 +26,7 @@ def _reduce(op: type[graph.Reduction], x: Tracer, axis: Axes, keepdims: bool, **
 def _widened(a: ArrayLike, dtype: DTypeLike) -> Tracer:
     """Sums and products of integers and booleans are int64."""
     x = as_tracer(a)
-    return as_tracer(x, dtype if dtype is not None else x.dtype if x.dtype.kind == "f" else I64)
+    return as_tracer(x, dtype if dtype is not None else x.dtype if is_floating(x.dtype) else I64)
 
 
 def _masked(x: Tracer, where: ArrayLike, identity: float) -> Tracer:
@@ -170,7 +171,7 @@ def nanmean(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdim
 
 
 def _extreme_of_numbers(op: type[graph.Reduction], a: Tensor, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
-    if (a := as_tracer(a)).dtype.kind != "f":
+    if not is_floating((a := as_tracer(a)).dtype):
         return _extreme(op, a, axis, keepdims=keepdims)
     found = _extreme(op, np.where(a == a, a, -math.inf if op is graph.MaxOp else math.inf), axis, keepdims=keepdims)
     return np.where(any_(a == a, axis, keepdims=keepdims), found, math.nan)

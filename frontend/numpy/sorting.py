@@ -8,6 +8,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import is_floating
 from ...dialects.core.types import I64
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
 from .common import axes_of, floating, fresh, only, strong
@@ -62,7 +63,7 @@ def quantile(
         place = shares * last
         below = as_tracer(np.floor(place), I64)
         low, high = rows[below], rows[np.minimum(below + 1, last)]
-        if as_tracer(q).dtype.kind != "f":  # NumPy takes the ends as they are
+        if not is_floating(as_tracer(q).dtype):  # NumPy takes the ends as they are
             return low
         t = as_tracer(place - below, np.result_type(rows, shares))[(..., *[None] * (rows.ndim - 1))]
         return np.where(t < 0.5, low, high) + (high - low) * np.where(t < 0.5, t, t - 1)  # from the nearer one

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from ...dialects.core.elements import is_floating
 from ...dialects.core.errors import BadFile, BadType, BadValue, MissingFile, Unsupported
 from ...dialects.core.types import Array
 from ...runtime.files import replace_files
@@ -62,7 +63,7 @@ def _scaled(updates: Tree, factor: Tensor | np.generic | float) -> Tree:
     """A factor in f64 must not widen updates in f32."""
 
     def like(u: Tensor | float) -> Tensor | np.generic | float:
-        if isinstance(factor, Strong) and isinstance(u, Strong) and u.dtype.kind == "f":
+        if isinstance(factor, Strong) and isinstance(u, Strong) and is_floating(u.dtype):
             return factor.astype(u.dtype)
         return factor
 

@@ -11,6 +11,7 @@ from xdsl.ir import Attribute
 from ...dialects import autodiff
 from ...dialects import tensor as tsr
 from ...dialects.core.builder import Builder
+from ...dialects.core.elements import has_tangent
 from ...dialects.core.errors import Unsupported
 from ...dialects.core.types import RefType, leaves
 from ...dialects.core.value import Val
@@ -118,4 +119,4 @@ def _is_better_captured(argument: Val) -> bool:
     """The callee can only be specialised to what it sees. Nothing is differentiated with respect to these."""
     if isinstance(argument.type, FunctionType | RefType):
         return True
-    return argument.known is not None and argument.dtype.kind != "f"
+    return argument.known is not None and not has_tangent(argument.dtype)

@@ -14,6 +14,7 @@ from xdsl.passes import ModulePass
 
 from ...dialects import tensor as tsr
 from ...dialects.core.access import Access, AnyExtent, AnyShape, Reader, access_of, iterated, reads_in_step
+from ...dialects.core.elements import is_floating
 from ...dialects.core.operators import Primitive
 from ...dialects.core.types import layout_of
 from ...dialects.graph.control import YieldOp
@@ -213,7 +214,7 @@ class _Merger:
 
 def _is_parameter(constant: tsr.ConstantOp) -> bool:
     """A float from which no instruction gains is passed in, so that kernels that differ only in it are one."""
-    plain = constant.array.dtype.kind == "f" and not constant.array.ndim and constant.array not in (0, 1)
+    plain = is_floating(constant.array.dtype) and not constant.array.ndim and constant.array not in (0, 1)
     users = (use.operation for use in islice(constant.results[0].uses, 16))
     return plain and not any(isinstance(op, Primitive) and op.gains_from_constants for op in users)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ... import tensor as tsr
+from ...core.elements import is_floating
 from ...core.errors import BadIndex
 from ...core.operators import Composite, Cotangents
 from ...core.settings import Float, Int, Text
@@ -47,7 +48,7 @@ class Likelihood(Composite):
         b, dtype = x.builder, tsr.require_kind("f", x)
         weights = b.full(x.shape, 1, dtype) if weights is None else along(weights, axis, x)
         terms = -x * weights
-        if targets.dtype.kind == "f":
+        if is_floating(targets.dtype):
             tsr.same_shape(x.shape, targets.shape, "expected probabilities of the shape {}, found {}")
             losses = (terms * targets).sum(axis)
             counted, total = b.constant(True), b.scalar(losses.size, dtype)

@@ -11,9 +11,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ... import tensor as tsr
+from ...core.elements import is_floating, is_integer
 from ...core.errors import BadType
 from ...core.operators import Composite
-from ...core.settings import Element, Float
+from ...core.settings import ElementType, Float
 from ...core.types import F32, I32, I64, DType
 from ...core.value import Extent, Val
 
@@ -33,7 +34,7 @@ def _mix(x: Val) -> Val:
 
 
 def _bits(key: Val, shape: Sequence[Extent]) -> Val:
-    if key.ndim or key.dtype.kind != "i":
+    if key.ndim or not is_integer(key.dtype):
         raise BadType(f"a key must be an integer scalar, not {key.type}")
     state = tsr.broadcast(_mix(key.astype(I64) + INCREMENT) + INCREMENT, shape)
     for axis, n in enumerate(shape):
@@ -44,7 +45,7 @@ def _bits(key: Val, shape: Sequence[Extent]) -> Val:
 
 def _fraction(bits: Val, dtype: DType) -> Val:
     """The leading bits as a number in [0, 1): as many as the type holds exactly."""
-    if dtype.kind != "f":
+    if not is_floating(dtype):
         raise BadType(f"expected a type of floats, found {dtype}")
     digits = np.finfo(dtype).nmant + 1
     return _without_last_bits(bits, 64 - digits).astype(I32 if digits < 32 else I64).astype(dtype) * 2.0**-digits
@@ -63,7 +64,7 @@ class RandomUniformOp(Composite):
     """Random numbers from [0, 1)."""
 
     name = "graph.random_uniform"
-    dtype = Element(F32)
+    dtype = ElementType(F32)
 
     def expand(self, key: Val, shape: Val) -> Val:
         return _fraction(_bits(key, tsr.from_vector(shape)), self.dtype)
@@ -73,7 +74,7 @@ class RandomNormalOp(Composite):
     """Standard normal random numbers, by the Box-Muller transform."""
 
     name = "graph.random_normal"
-    dtype = Element(F32)
+    dtype = ElementType(F32)
 
     def expand(self, key: Val, shape: Val) -> Val:
         bits = _bits(key, tsr.from_vector(shape))

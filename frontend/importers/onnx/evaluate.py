@@ -15,6 +15,7 @@ from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProt
 from onnx.defs import OpSchema
 
 from ....dialects.core.builder import LARGEST_FOLDED_CONSTANT, Expand
+from ....dialects.core.elements import is_integer
 from ....dialects.core.errors import BadValue, Error, Unsupported
 from ...numpy.typing import Tensor
 from ...tracing.trace import current
@@ -197,7 +198,7 @@ def _typed(schema: OpSchema, inputs: Sequence[Value], results: Sequence[Value]) 
 def _expansion_for(inputs: Sequence[Value]) -> Iterator[None]:
     """Only primitives fold constants and keep track of dynamic extents. Other nodes stay readable graph operators."""
     values = [x.value for x in inputs if isinstance(x, Tracer)]
-    is_dynamic = any(None in x.static_shape or (x.dtype.kind == "i" and x.known is None) for x in values)
+    is_dynamic = any(None in x.static_shape or (is_integer(x.dtype) and x.known is None) for x in values)
     is_small = not is_dynamic and all(x.size <= LARGEST_FOLDED_CONSTANT for x in values)
     builder = current().builder
     outer, builder.expand = builder.expand, Expand.UNRULED if is_dynamic or is_small else Expand.NONE

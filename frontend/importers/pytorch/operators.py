@@ -15,6 +15,7 @@ import numpy as np
 
 from ....dialects import graph
 from ....dialects import tensor as tsr
+from ....dialects.core.elements import is_floating
 from ... import nn
 from ...nn.recurrent import Weights
 from ...numpy import creation
@@ -47,7 +48,7 @@ def _scaled(x: Tensor, factor: Scalar) -> Tensor:
 
 def _divide(x: Tensor, y: Tensor, rounding_mode: str | None = None) -> Tensor:
     if rounding_mode == "trunc":
-        return np.trunc(x / y) if x.dtype.kind == "f" else truncated_quotient(x, y)
+        return np.trunc(x / y) if is_floating(x.dtype) else truncated_quotient(x, y)
     return x // y if rounding_mode else x / y
 
 

@@ -20,7 +20,7 @@ from ....dialects.core.builder import Body, Builder, recipe
 from ....dialects.core.errors import KINDS, Error
 from ....dialects.core.lanes import Lanes
 from ....dialects.core.operators import Composite, Operator
-from ....dialects.core.types import is_dynamic, is_float_tensor, layout_of
+from ....dialects.core.types import is_dynamic, is_float_tensor
 from ....dialects.core.value import Extent, Val
 from ....dialects.graph.control import IfOp, yielded
 from ....dialects.graph.functions import LambdaOp, free_values, lambda_
@@ -143,7 +143,7 @@ class Batcher(Rebuilder):
         """Whether the results are tensors, each certain to have one shape in all lanes."""
         if not all(isinstance(y.type, TensorType) and y in self.batched for y in op.results):
             return False
-        if isinstance(op, Operator) and all(layout_of(x.type)[1].kind == "f" for x in self.batched & {*op.operands}):
+        if isinstance(op, Operator) and all(is_float_tensor(x.type) for x in self.batched & {*op.operands}):
             return True
         return not any(map(is_dynamic, op.result_types))
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from .....dialects import graph
 from .....dialects import tensor as tsr
+from .....dialects.core.elements import is_floating
 from .....dialects.core.errors import Unsupported
 from .... import nn
 from ....numpy.typing import Scalar, Tensor
@@ -67,7 +68,7 @@ _BROADCASTING = {
     "BitwiseAnd": np.bitwise_and,
     "BitwiseOr": np.bitwise_or,
     "BitwiseXor": np.bitwise_xor,
-    "Div": lambda a, b: a / b if a.dtype.kind == "f" else truncated_quotient(a, b),
+    "Div": lambda a, b: a / b if is_floating(a.dtype) else truncated_quotient(a, b),
     "Equal": np.equal,
     "Greater": np.greater,
     "GreaterOrEqual": np.greater_equal,
@@ -93,7 +94,7 @@ operators(
     Mean=lambda *operands: reduce(np.add, operands) / len(operands),
     Mod=lambda a, b, fmod=0: np.fmod(a, b) if fmod else a % b,
     PRelu=lambda x, slope: np.where(x > 0, x, slope * x),
-    Relu=lambda x: nn.relu(x) if x.dtype.kind == "f" else np.maximum(x, 0),
+    Relu=lambda x: nn.relu(x) if is_floating(x.dtype) else np.maximum(x, 0),
     Selu=lambda x, alpha=1.6732632423543772, gamma=1.0507009873554805: gamma * nn.elu(x, alpha),
     Softplus=lambda x: np.logaddexp(x, 0),
     ThresholdedRelu=lambda x, alpha=1.0: np.where(x > alpha, x, 0),
@@ -106,7 +107,9 @@ operators(
 
 @operator("Pow")
 def power(base: Tensor, exponent: Tensor) -> Tensor:
-    return truncated_power(base, exponent.astype(base.dtype) if base.dtype.kind == "f" else exponent).astype(base.dtype)
+    return truncated_power(base, exponent.astype(base.dtype) if is_floating(base.dtype) else exponent).astype(
+        base.dtype
+    )
 
 
 @operator("Clip")

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .....dialects.core.elements import is_floating
 from .....dialects.core.errors import Unsupported
 from .....dialects.core.types import F32, F64, I64, DType
 from ....numpy.common import along, axes_of
@@ -121,7 +122,7 @@ class Filter:
 
         if self.mode == "nearest":
             y = at(choice("nearest_mode", self.nearest_mode, ROUNDINGS)(position))
-        elif x.dtype.kind != "f":
+        elif not is_floating(x.dtype):
             raise Unsupported("interpolating integers is not supported")
         else:
             y = reduce(np.add, (at(i) * w.astype(x.dtype)[spread] for i, w in self.taps(position, n, scale)))

@@ -9,6 +9,7 @@ from itertools import accumulate
 import numpy as np
 
 from .....dialects import tensor as tsr
+from .....dialects.core.elements import is_floating
 from .....dialects.core.errors import BadValue
 from .....dialects.core.types import I64, Array
 from .....dialects.tensor.affine import is_
@@ -57,7 +58,7 @@ def constant_of_shape(shape: Tensor, *, value: Array | None = None) -> Tensor:
 @operator("Range", settings=[0, 1, 2])
 def range_(start: Tensor, limit: Tensor, delta: Tensor, *, stash_type: int = 1) -> Tensor:
     first, last, step = map(scalar, (start, limit, delta))
-    if start.dtype.kind == "f":  # the count is rounded in the precision of the operands
+    if is_floating(start.dtype):  # the count is rounded in the precision of the operands
         count = scalar(np.maximum(np.ceil((limit - start) / delta), 0).astype(I64))
         return first + arange(count, dtype=start.dtype) * step
     return arange(first, last, step, start.dtype)

@@ -1,0 +1,108 @@
+"""What a tensor may hold: one `Element` for each type, which everything else asks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from xdsl.dialects import builtin
+from xdsl.dialects.builtin import ComplexType, IntegerType, Signedness
+from xdsl.ir import Attribute
+
+from .errors import BadType, Unsupported
+
+DType: TypeAlias = np.dtype[Any]
+Kind: TypeAlias = Literal["b", "i", "f", "c"]
+
+BOOL, F16, F32, F64, C64, C128 = map(np.dtype, ("bool", "float16", "float32", "float64", "complex64", "complex128"))
+I8, I16, I32, I64 = SIGNED = tuple(np.dtype(f"i{size}") for size in (1, 2, 4, 8))
+U8, U16, U32, U64 = UNSIGNED = tuple(np.dtype(f"u{size}") for size in (1, 2, 4, 8))
+
+
+@dataclass(frozen=True)
+class Element:
+    dtype: DType
+    """How it is stored."""
+    type: Attribute
+    kind: Kind
+    """Booleans, integers, floats or complex numbers. Unlike in NumPy, unsigned integers are "i", and bfloat16 "f"."""
+    compute: DType
+    """What arithmetic on it is done in."""
+    real: DType
+    """That of its real part."""
+    is_signed: bool = True
+
+    @property
+    def tangent(self) -> DType | None:
+        """That of its derivatives, if it has any."""
+        return self.dtype if self.kind in "fc" else None
+
+    @property
+    def bits(self) -> int:
+        return 1 if self.kind == "b" else 8 * self.dtype.itemsize
+
+
+_ELEMENTS = {
+    element.dtype: element
+    for element in (
+        Element(F32, builtin.f32, "f", F32, F32),
+        Element(F64, builtin.f64, "f", F64, F64),
+        Element(F16, builtin.f16, "f", F32, F16),
+        Element(C64, ComplexType(builtin.f32), "c", C64, F32),
+        Element(C128, ComplexType(builtin.f64), "c", C128, F64),
+        *(Element(it, IntegerType(8 * it.itemsize), "i", it, it) for it in SIGNED),
+        *(Element(it, IntegerType(8 * it.itemsize, Signedness.UNSIGNED), "i", it, it, False) for it in UNSIGNED),
+        Element(BOOL, builtin.i1, "b", BOOL, BOOL, False),
+    )
+}
+
+
+@cache
+def bfloat16() -> DType:
+    """NumPy has none, so this is `ml_dtypes`', which is imported only now."""
+    try:
+        import ml_dtypes
+    except ImportError:
+        raise Unsupported("bf16 needs the package ml_dtypes; install pullback[bf16]") from None
+    dtype = np.dtype(ml_dtypes.bfloat16)
+    _ELEMENTS[dtype] = Element(dtype, builtin.bf16, "f", F32, dtype)
+    return dtype
+
+
+def _find(dtype: DType) -> Element | None:
+    return _ELEMENTS.get(dtype) or (_ELEMENTS[bfloat16()] if dtype.type.__name__ == "bfloat16" else None)
+
+
+def element_of(dtype: DType) -> Element:
+    if (element := _find(dtype)) is None:
+        raise BadType(f"elements must be booleans, integers, floats or complex numbers of the usual sizes, not {dtype}")
+    return element
+
+
+def number_kind(dtype: DType) -> str:
+    """`Element.kind`, or NumPy's own letter for a type that no tensor holds. So the tests below take any type."""
+    return element.kind if (element := _find(dtype)) else dtype.kind
+
+
+def is_integer(dtype: DType) -> bool:
+    return number_kind(dtype) == "i"
+
+
+def is_unsigned(dtype: DType) -> bool:
+    return dtype in UNSIGNED
+
+
+def is_floating(dtype: DType) -> bool:
+    """A real float."""
+    return number_kind(dtype) == "f"
+
+
+def is_complex(dtype: DType) -> bool:
+    return number_kind(dtype) == "c"
+
+
+def has_tangent(dtype: DType) -> bool:
+    """A float or a complex number."""
+    return (element := _find(dtype)) is not None and element.tangent is not None
