@@ -38,7 +38,6 @@ NUMBERS: dict[type, DType] = {bool: BOOL, int: I64, float: F64}
 _OUR_MODULES = tuple(f"{__name__.rsplit('.', 3)[0]}.{layer}." for layer in ("frontend", "dialects", "runtime"))
 
 UFUNCS: dict[Any, Callable[..., Any]] = {}
-"""By ufunc, or by name for those of other libraries."""
 FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 """By NumPy function, method of a ufunc (`np.add.at`) or of arrays (`np.ndarray.flatten`), or `operator.getitem`."""
 ON_NUMBERS: dict[np.ufunc, Callable[..., Any]] = {}
@@ -59,7 +58,7 @@ def implements(*functions: Any) -> Callable[[F], F]:
 def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
     """Calls the traced meaning of a NumPy function."""
     if isinstance(function, np.ufunc):
-        implementation = UFUNCS.get(function) or UFUNCS.get(function.__name__)
+        implementation = UFUNCS.get(function) or _from_scipy(function)
     else:
         implementation = FUNCTIONS.get(function)
     if implementation is None:
@@ -80,6 +79,12 @@ def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
     if isinstance(result, Tracer) and not any(result is x for x in args):
         _describe_memory(result, function, args, kwargs)
     return result if out is None else _store(out, as_tracer(result))
+
+
+def _from_scipy(ufunc: np.ufunc) -> Callable[..., Any] | None:
+    from ..scipy import version_of_ufunc  # which is built on tracers
+
+    return version_of_ufunc(ufunc)
 
 
 def _run(implementation: Callable[..., Any], function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:

@@ -10,6 +10,7 @@ from contextlib import nullcontext
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType
 from typing import Any, TypeGuard
 
+from ... import scipy
 from ...tracing import outside
 from ...tracing.arrays.plain import any_traced, held
 from ...tracing.sources.origins import WRITTEN_IN_PYTHON, Origin, origin_of
@@ -75,6 +76,10 @@ def callee(f: Any) -> Callable[..., Any]:
         return functools.partial(callee(f.func), *outside.unpacked(f.args), **outside.unpacked(f.keywords))
     if isinstance(f, MethodType) and (is_users(f.__func__) or isinstance(f.__func__, Wrapper)):
         return functools.partial(callee(f.__func__), f.__self__)
+    return functools.partial(_call_scipy, f) if scipy.is_scipys(f) else _as_written(f)
+
+
+def _as_written(f: Any) -> Callable[..., Any]:
     if isinstance(f, type):
         initialize = outside.member(f, "__init__") if type(f).__call__ is type.__call__ else None
         is_installed = is_users(initialize) and origin_of(f) not in (Origin.USER, Origin.OURS, Origin.STANDARD)
@@ -108,6 +113,12 @@ def _converted(f: FunctionType) -> Callable[..., Any]:
     if isinstance(code := _conversion(f), str):
         return functools.partial(_call_unconverted, f, code)
     return functools.partial(enter, f, _with_code(f, code))
+
+
+def _call_scipy(f: Any, /, *args: Any, **kwargs: Any) -> Any:
+    version = needs_conversion(Origin.EXTENSION, (args, kwargs)) and scipy.version_of(f)
+    result = _call_library(version, *args, **kwargs) if version else NotImplemented
+    return _as_written(f)(*args, **kwargs) if result is NotImplemented else result
 
 
 def _call_installed(f: FunctionType | type, /, *args: Any, **kwargs: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Python's own numerical functions, and SciPy's commonest, on traced values."""
+"""Python's own numerical functions on traced values."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ....dialects.core.value import Val
 from ...tracing.arrays.plain import PlainTracer
 from ...tracing.numbers.integers import as_integer, either, is_integer, power
 from ...tracing.trace import builder, here
-from ...tracing.tracer import UFUNCS, Tracer, apply, as_tracer, is_traced, is_weak, promote
+from ...tracing.tracer import Tracer, apply, as_tracer, is_traced, is_weak, promote
 from ..control.branches import truth
 from .floats import hypot, rounded
 
@@ -133,13 +133,6 @@ def _cast(dtype: DType, x: Any) -> Tracer:
 def _erf(x: Any) -> Tracer:
     return apply(graph.ErfOp.of(), *promote(x, to_float=True))
 
-
-def _expit(x: Any) -> Tracer:
-    return apply(graph.SigmoidOp.of(), *promote(x, to_float=True))
-
-
-# By name, so that SciPy need not be imported.
-UFUNCS.update(erf=_erf, expit=_expit, logit=lambda p: np.log(p) - np.log1p(-p))
 
 _SAME_NAME = "sin cos tan sinh cosh tanh exp exp2 expm1 log2 log10 log1p sqrt cbrt fabs copysign fmod degrees radians"
 _ARCS = "sin cos tan tan2 sinh cosh tanh"

@@ -1,0 +1,4 @@
+"""`scipy.special`. Importing this package fills the tables."""
+
+# ruff: noqa: F401
+from . import ufuncs
