@@ -109,7 +109,9 @@ class EmitNests(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         from .scf.functions import lower_to_nests  # only now, since it loads LLVM
+        from .scf.routines import replace_routines
 
+        replace_routines(ctx, op)
         lower_to_nests(op)
 
 

@@ -369,6 +369,10 @@ class Routine(Primitive):
 
     access, addressed = Access.OPAQUE, slice(None)
 
+    def plain(self, *args: Any, **_: Any) -> Val | tuple[Val, ...]:
+        """`plain(*operands)`: the same results from other primitives and loops, which `lower-to-scf` takes instead."""
+        raise NotImplementedError
+
 
 class Composite(Operator):
     """An operator defined by its expansion, from which it inherits types, checks, gradient, evaluation and code."""

@@ -5,48 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .. import tensor as tsr
-from ..core.elements import is_floating
 from ..core.lanes import AlongAxis
-from ..core.operators import Composite, Cotangents
+from ..core.operators import Composite
 from ..core.settings import Flag, Int, Text
 from ..core.types import I64
-from ..core.value import Extent, Shape, Val
+from ..core.value import Extent, Val
+from ..tensor.sorting import OrderOp, precedes
 from .gathering import along_axis
-
-
-def _precedes(a: Val, b: Val) -> Val:
-    return (a < b) | (tsr.ne(b, b) & tsr.eq(a, a)) if is_floating(a.dtype) else a < b
-
-
-def _element(x: Val, *position: Val) -> Val:
-    return tsr.view(x, (), lambda: position)
-
-
-def _merge_sort(keys: Val, ascending: bool) -> Val:
-    """The order of each row of a matrix. Each round merges neighbouring sorted runs of `width` elements."""
-    builder, (rows, n) = keys.builder, keys.shape
-
-    def round_(width: Val, keys: Val, order: Val) -> list[Val]:
-        pairs = (n + 2 * width - 1) // (2 * width)
-
-        def merge(task: Val, *merged: Val) -> list[Val]:
-            row, start = task // pairs, task % pairs * (2 * width)
-            middle, end = tsr.minimum(start + width, n), tsr.minimum(start + 2 * width, n)
-
-            def step(k: Val, left: Val, *merged: Val) -> list[Val]:
-                right = middle + (k - left)
-                a, b = (_element(keys, row, tsr.minimum(i, end - 1)) for i in (left, right))
-                overtakes = (left >= middle) | ((right < end) & (_precedes(b, a) if ascending else _precedes(a, b)))
-                taken = tsr.select(overtakes, b, a), _element(order, row, tsr.select(overtakes, right, left))
-                written = [tsr.set_at(into, lambda: (row, k), value) for into, value in zip(merged, taken)]
-                return [tsr.select(overtakes, left, left + 1), *written]
-
-            return builder.for_(start, end, step, [start, *merged])[1:]
-
-        return [2 * width, *builder.for_(0, rows * pairs, merge, [tsr.zeros_like(keys), tsr.zeros_like(order)])]
-
-    unsorted = [builder.constant(1, I64), keys, tsr.iota(builder, keys.shape, 1)]
-    return builder.while_(lambda width, *_: width < n, round_, unsorted)[2]
 
 
 class Ordering(Composite):
@@ -54,20 +19,14 @@ class Ordering(Composite):
 
 
 class ArgsortOp(Ordering, AlongAxis):
-    """The positions along `axis` that sort `x`, as i64. Takes O(n log n) time."""
+    """The positions along `axis` that sort `x`, as i64."""
 
     name = "graph.argsort"
 
     def expand(self, x: Val) -> Val:
         x = tsr.move_axis(x, self.axis, -1)
-        order = _merge_sort(tsr.reshape(x, [tsr.product(x.shape[:-1]), x.shape[-1]]), self.is_ascend)
+        order = OrderOp.of(descending=not self.is_ascend)(tsr.reshape(x, [tsr.product(x.shape[:-1]), x.shape[-1]]))
         return tsr.move_axis(tsr.reshape(order, x.shape), -1, self.axis)
-
-    def shapes(self, x: Val) -> list[Shape]:
-        return [x.shape]
-
-    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
-        return None  # stated, so that differentiation need not look into the loops
 
 
 class SortOp(Ordering):
@@ -116,7 +75,7 @@ class SearchsortedOp(Composite):
             """The place is one of `low` to `low + span`."""
             half = (span + 1) // 2
             probe = tsr.gather(sequence, low + (half - 1))
-            beyond = ~_precedes(values, probe) if self.right else _precedes(probe, values)
+            beyond = ~precedes(values, probe) if self.right else precedes(probe, values)
             return [span - half, tsr.select(beyond, low + half, low)]
 
         return builder.while_(lambda span, _: span > 0, halve, [builder.scalar(n), builder.full(values.shape, 0, I64)])[
