@@ -1,8 +1,8 @@
-"""Single operators: a matrix product, and a convolution with both its gradients."""
+"""Single operators: a matrix product, a convolution with both its gradients, and sorting."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -55,6 +55,19 @@ def torch_conv_trial(image: Sequence[int], channels_last: bool) -> Trial:
     return Trial(all_three, lambda results: [result.detach().numpy() for result in results])
 
 
+def sort_trial(framework: str, function: Callable[..., np.ndarray], shape: Sequence[int]) -> Trial:
+    (x,) = random_arrays([shape], np.float64)
+    if framework == "pullback":
+        import pullback as pb
+
+        return Trial(partial(pb.jit(lambda x: function(x)), x))
+    return Trial(partial(function, x))
+
+
+def sort(function: Callable[..., np.ndarray], *shape: int) -> Case:
+    return Case({framework: partial(sort_trial, framework, function, shape) for framework in ("pullback", "numpy")}, 0)
+
+
 def matmul(peer: str, dtype: type, tolerance: float) -> Case:
     return Case({framework: partial(matmul_trial, framework, dtype) for framework in ("pullback", peer)}, tolerance)
 
@@ -75,4 +88,7 @@ CASES = {
     "matmul-f64": matmul("numpy", np.float64, 1e-13),
     "conv": conv(8, 64, 56, 56),
     "conv-odd": conv(7, 19, 37, 29),
+    "sort": sort(np.sort, 1_000_000),
+    "argsort": sort(np.argsort, 1_000_000),
+    "sort-short-rows": sort(np.sort, 100_000, 9),
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .. import tensor as tsr
+from ..core.elements import element_of
 from ..core.lanes import AlongAxis
 from ..core.operators import Composite
 from ..core.settings import Flag, Int, Text
@@ -24,7 +25,7 @@ class ArgsortOp(Ordering, AlongAxis):
     name = "graph.argsort"
 
     def expand(self, x: Val) -> Val:
-        x = tsr.move_axis(x, self.axis, -1)
+        x = tsr.move_axis(x.astype(element_of(x.dtype).compute), self.axis, -1)
         order = OrderOp.of(descending=not self.is_ascend)(tsr.reshape(x, [tsr.product(x.shape[:-1]), x.shape[-1]]))
         return tsr.move_axis(tsr.reshape(order, x.shape), -1, self.axis)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .. import tensor as tsr
+from ..core.elements import is_floating
 from ..core.lanes import Batch, Lanes
 from ..core.operators import Cotangents, Routine
 from ..core.settings import Flag
@@ -13,7 +14,7 @@ from ..core.value import Extent, Val
 
 
 def precedes(a: Val, b: Val) -> Val:
-    return (a < b) | (tsr.ne(b, b) & tsr.eq(a, a)) if a.dtype.kind == "f" else a < b
+    return (a < b) | (tsr.ne(b, b) & tsr.eq(a, a)) if is_floating(a.dtype) else a < b
 
 
 class OrderOp(Routine):
@@ -24,6 +25,7 @@ class OrderOp(Routine):
 
     def infer(self, x: Val) -> DType:
         tsr.require(x.ndim == 2, "expected a matrix, found the shape {}", x.shape)
+        tsr.require_kind("bif", x)
         return I64
 
     def evaluate(self, x: Array) -> Array:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...dialects.core.elements import U64, is_floating
 from ...dialects.tensor.sorting import OrderOp
 from ..code import F64, I64, Code, Reg
 from ..kernels.choices import Choices
@@ -52,10 +53,8 @@ def order_rows(op: OrderOp, code: Code, workspace: Scratch, choices: Choices, x:
 
 def _key(code: Code, x: Reg) -> Reg:
     """Both zeros have one key, and all NaNs the greatest."""
-    if x.dtype.kind in "ib":
-        return code.cast(x, I64)
-    if x.dtype.kind == "u":
-        return code.cast(x, I64) ^ LEAST_KEY
+    if not is_floating(x.dtype):
+        return code.cast(x, I64) ^ (LEAST_KEY if x.dtype == U64 else 0)
     bits = code.bitcast(code.cast(x, F64), I64)
     size, sign = bits & GREATEST_KEY, bits >> 63
     infinity = int(np.float64(np.inf).view(I64))
@@ -140,7 +139,7 @@ class _Dealer:
                 code.for_(start, stop, 1, move)
                 for target, source in (keys, spare_keys), (order, spare_order):
                     code.copy(code.offset(target, start), source, (stop - start) * I64.itemsize)
-                return code.select(shift.eq(0), waiting - 2, still_waiting)  # without a shift, a bucket's keys are equal
+                return code.select(shift.eq(0), waiting - 2, still_waiting)  # unshifted, a bucket has one key
 
             return code.if_(span.ne(0), deal, lambda: waiting - 2)
 

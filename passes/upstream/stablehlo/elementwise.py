@@ -126,14 +126,14 @@ def _reduce_precision(site: Site, x: Val) -> Val:
     return x
 
 
+def rank_among_equals(x: Val) -> Val:
+    """In the total order, NaNs lie beyond the infinity of their sign, and -0.0 before 0.0."""
+    return tsr.select(tsr.eq(x, x), 1, x.builder.constant(2, I32)) * (1 - 2 * bits.is_negative(x).astype(I32))
+
+
 def _in_total_order(relation: str, a: Val, b: Val) -> Val:
-    """NaNs lie beyond the infinity of their sign, and -0.0 before 0.0."""
-
-    def rank(x: Val) -> Val:
-        return tsr.select(tsr.eq(x, x), 1, x.builder.constant(2, I32)) * (1 - 2 * bits.is_negative(x).astype(I32))
-
     holds = scalars.RELATIONS[relation]
-    return tsr.select((a < b) | (b < a), holds(a, b), holds(rank(a), rank(b)))
+    return tsr.select((a < b) | (b < a), holds(a, b), holds(rank_among_equals(a), rank_among_equals(b)))
 
 
 @means("stablehlo", "compare", pointwise=True)

@@ -321,6 +321,7 @@ SORTING = [
     row("sort", np.sort, TIES, smooth=False),
     row("argsort", lambda x: np.argsort(x, stable=True), TIES),
     row("argsort", lambda x: np.argsort(-x, stable=True), Integers((N, 11), 0, 4), is_ascend=False),
+    row("tsr.order", lambda x: np.argsort(x, stable=True), Integers((N, 11), 0, 4)),
     row("topk", lambda x: top(x, 2), M, k=2),
     row("topk", lambda x: top(x, 1, 1)[0], M, is_ascend=True, ret_type="values"),
     row("searchsorted", np.searchsorted, ints(-3, 0, 0, 0, 2, 5), Integers(M, -4, 7)),

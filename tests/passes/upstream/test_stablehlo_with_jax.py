@@ -1,6 +1,7 @@
 """Programs as JAX prints them give JAX's values and gradients."""
 
 import os
+import re
 
 import jax
 import jax.numpy as jnp
@@ -146,3 +147,14 @@ def test_ties_in_a_window_go_to_the_first():
 def test_what_cannot_be_imported_is_named(f, message):
     with pytest.raises(pb.Error, match=message):
         pb.interpret(imported(f, np.eye(2)))
+
+
+def test_a_sort_by_one_key_is_the_routine():
+    x = np.tile([*EXTREMES, -np.nan], 7)
+    text = jax.jit(jnp.argsort).lower(x).as_text()
+    a, b = re.search(r"bb0\((%\w+): tensor<f64>, (%\w+)", text).groups()
+    total = re.sub(r"LT, +%\w+, +%\w+", f"LT, {a}, {b}", text)  # without JAX's own care for zeros and NaNs
+    bits = x.view(np.int64)
+    for module, key in (pb.parse(text), x), (pb.parse(total), np.where(bits < 0, bits ^ (2**63 - 1), bits)):
+        assert "tsr.order" in pb.to_text(pb.Pipeline("import-upstream,expand")(module))
+        assert_array_equal(pb.compile(module)["main"](x), np.argsort(key, stable=True))
