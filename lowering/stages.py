@@ -24,6 +24,7 @@ from ..dialects.graph.patterns import MatchOp
 from ..dialects.syntax.text import to_text
 from ..dialects.tensor.kernel import KernelOp
 from ..passes.autodiff.differentiate import Differentiate
+from ..passes.complex.split import SplitComplex, defines_complex
 from ..passes.manager.pipeline import PassGroup
 from ..passes.manager.pipeline import Pipeline as Pipeline
 from ..passes.manager.registry import PRECONDITIONS, register_pass
@@ -74,6 +75,7 @@ STAGES: dict[type[ModulePass], Callable[[Operation], bool]] = {
     ImportUpstream: is_foreign,
     Differentiate: _any(autodiff.Derivative, autodiff.VmapOp),
     FirstOrder: _any(Composite, Calling, LambdaOp, FunctionOp, ConstructOp, MatchOp, ScanOp),
+    SplitComplex: defines_complex,
     LowerConvolutions: _any(tsr.Convolving),
     AssignLayouts: _any(tsr.ConcatenateOp),
     Fuse: lambda op: is_fusable(op) and not isinstance(op.parent_op(), KernelOp),

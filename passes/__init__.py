@@ -23,6 +23,7 @@ __all__ = [
     "Schedule",
     "Simplify",
     "Specialize",
+    "SplitComplex",
     "TileLoops",
     "UnrollLoops",
     "Vectorize",
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from ..lowering.stages import EmitLoops, LowerToLoops, LowerToScf, Schedule
     from .autodiff.differentiate import Differentiate
     from .autodiff.vectorize import Vectorize
+    from .complex.split import SplitComplex
     from .normalize.core_form import FirstOrder
     from .normalize.defunctionalize import Defunctionalize
     from .normalize.expand import ExpandComposites

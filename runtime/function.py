@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialects.core.elements import is_complex
 from ..dialects.core.errors import Error, OutOfMemory, TooDeep
 from ..dialects.core.types import Array
 from .interpreter import Interpreter
@@ -54,6 +55,8 @@ class InterpretedFunction(ProgramFunction):
     def run(self, arguments: Sequence[Any]) -> tuple[Any, ...]:
         signature = self.signature
         try:
+            if signature.is_split:
+                arguments = [map_tensors(_interleaved, x, form) for x, form in zip(arguments, signature.inputs)]
             results = self._interpreter.call(signature.name, arguments)
             # The interpreter's results may be views of arguments and constants.
             return tuple(map_tensors(_copy, value, form) for value, form in zip(results, signature.outputs))
@@ -73,7 +76,13 @@ class InterpretedFunction(ProgramFunction):
         return flatten(self.run(nest(iter(arrays), self.signature.inputs)))
 
 
+def _interleaved(array: Array, form: PlainTensor) -> Array:
+    return np.stack([array.real, array.imag], -1) if is_complex(form.dtype) else array
+
+
 def _copy(array: Array, form: PlainTensor) -> Array:
+    if np.ndim(array) > len(form.shape):  # interleaved
+        return np.array(array, order="C").view(form.dtype)[..., 0]
     return np.array(array, form.dtype, order="C")
 
 

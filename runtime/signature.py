@@ -17,6 +17,7 @@ from ..dialects.core.types import Array, DType, StaticShape, layout_of, spell
 from ..dialects.graph.data import DataOp
 from ..lowering.memrefs.aliases import Flow
 from ..lowering.memrefs.interface import as_tensors, holds_memrefs
+from ..passes.complex.signatures import INTERLEAVED, seen_by_callers
 from .process import collector_paused
 from .values import Data, Recursion, unwind
 
@@ -55,6 +56,9 @@ class PlainSignature:
         """The arguments that a function on memrefs may write."""
         if stated is None and holds_memrefs(module):
             self.type, self.written = as_tensors(function), Flow(module).written_arguments(function)
+        self.is_split = INTERLEAVED in function.attributes
+        """Whether the function itself has real tensors in place of the complex ones."""
+        self.type = seen_by_callers(function, self.type)
         self.sums: dict[Attribute, PlainSum] = {}
         declarations: dict[Attribute, DataOp] = {op.type: op for op in module.ops if isinstance(op, DataOp)}
         unfilled: list[PlainSum] = []
@@ -146,7 +150,7 @@ def nest(leaves: Iterator[Any], forms: Sequence[PlainType]) -> tuple[Any, ...]:
 
 
 def _as_tensor(value: Any, form: PlainTensor) -> Array:
-    dtype, weak = form.dtype, type(value) in (bool, int, float, list)
+    dtype, weak = form.dtype, type(value) in (bool, int, float, complex, list)
     try:
         plain = weak or type(value) is np.ndarray or not isinstance(value, Data | tuple | np.ma.MaskedArray)
         array = np.asarray(value) if plain else None

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from .. import tensor as tsr
-from ..core.elements import is_floating
+from ..core.elements import has_tangent, is_complex, is_floating
 from ..core.operators import Composite
 from ..core.settings import ElementType, Float
 from ..core.value import Val
@@ -57,16 +57,29 @@ def floor_divide(a: Val, b: Val) -> Val:
     return tsr.rint(tsr.copysign(tsr.select(tsr.eq(b, 0), a / b, quotient), a / b))
 
 
+def magnitude(x: Val) -> Val:
+    from .elementary import HypotOp  # which is built on this module
+
+    return HypotOp.of()(tsr.real(x), tsr.imag(x)) if is_complex(x.dtype) else tsr.abs_(x)
+
+
+def sign(x: Val) -> Val:
+    if not is_complex(x.dtype):
+        return tsr.sign(x)
+    length = magnitude(x)
+    return tsr.select(tsr.eq(length, 0), 0, tsr.complex_(tsr.real(x) / length, tsr.imag(x) / length))
+
+
 def power(base: Val, exponent: Val) -> Val:
-    floats = is_floating(tsr.require_kind("fi", base, exponent))
+    floats = has_tangent(tsr.require_kind("fci", base, exponent))
     if exponent.known is not None and not exponent.ndim:
         n = exponent.known.item()
         if n == 0.5:
             return tsr.sqrt(base)
         if n in range(1, LARGEST_UNROLLED_POWER + 1):
-            return _by_squaring(base, int(n))
+            return _by_squaring(base, int(n.real))
         if floats and -n in range(1, LARGEST_UNROLLED_POWER + 1):
-            return _by_squaring(1 / base, int(-n))
+            return _by_squaring(1 / base, int(-n.real))
     return tsr.pow_(base, exponent) if floats else _integer_power(base, exponent)
 
 
@@ -164,13 +177,13 @@ class NegativeOp(UnaryOp):
 class AbsOp(UnaryOp):
     """The magnitude of `x`. The slope at 0 is 0."""
 
-    name, function = "graph.abs", tsr.abs_
+    name, function = "graph.abs", magnitude
 
 
 class SignOp(UnaryOp):
-    """-1, 0 or 1."""
+    """-1, 0 or 1. That of a complex number is `x / abs(x)`, or 0."""
 
-    name, function = "graph.sign", tsr.sign
+    name, function = "graph.sign", sign
 
 
 class FloorOp(UnaryOp):

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 
 from .. import tensor as tsr
+from ..core.elements import is_complex
 from ..core.operators import Composite
 from ..core.types import BOOL
 from ..core.value import Val
@@ -14,6 +15,22 @@ from .arithmetic import BinaryOp, UnaryOp
 
 def _on_truth(function: Callable[..., Val]) -> Callable[..., Val]:
     return lambda *operands: function(*(x.astype(BOOL) for x in operands))
+
+
+def _of_parts(x: Val, test: Callable[[Val], Val], combine: Callable[[Val, Val], Val]) -> Val:
+    return combine(test(tsr.real(x)), test(tsr.imag(x))) if is_complex(x.dtype) else test(x)
+
+
+def _ordered(compare: Callable[[Val, Val], Val]) -> Callable[[Val, Val], Val]:
+    """As in NumPy, complex numbers are in the order of their real parts, and then of their imaginary ones."""
+
+    def ordered(a: Val, b: Val) -> Val:
+        if not is_complex(tsr.require_kind("fcib", a, b)):
+            return compare(a, b)
+        (x, y), (u, v) = ((tsr.real(z), tsr.imag(z)) for z in (a, b))
+        return tsr.select(tsr.eq(x, u), compare(y, v), compare(x, u) & tsr.eq(y, y) & tsr.eq(v, v))
+
+    return ordered
 
 
 class EqualOp(BinaryOp):
@@ -31,25 +48,25 @@ class NotEqualOp(BinaryOp):
 class LessOp(BinaryOp):
     """`a < b`."""
 
-    name, function = "graph.less", tsr.lt
+    name, function = "graph.less", _ordered(tsr.lt)
 
 
 class LessEqualOp(BinaryOp):
     """`a <= b`."""
 
-    name, function = "graph.less_equal", tsr.le
+    name, function = "graph.less_equal", _ordered(tsr.le)
 
 
 class GreaterOp(BinaryOp):
     """`a > b`."""
 
-    name, function = "graph.greater", Val.__gt__
+    name, function = "graph.greater", _ordered(Val.__gt__)
 
 
 class GreaterEqualOp(BinaryOp):
     """`a >= b`."""
 
-    name, function = "graph.greater_equal", Val.__ge__
+    name, function = "graph.greater_equal", _ordered(Val.__ge__)
 
 
 class LogicalAndOp(BinaryOp):
@@ -127,7 +144,7 @@ class IsinfOp(Composite):
     name = "graph.isinf"
 
     def expand(self, x: Val) -> Val:
-        return tsr.eq(tsr.abs_(x), math.inf)
+        return _of_parts(x, lambda part: tsr.eq(tsr.abs_(part), math.inf), tsr.or_)
 
 
 class IsfiniteOp(Composite):
@@ -136,7 +153,7 @@ class IsfiniteOp(Composite):
     name = "graph.isfinite"
 
     def expand(self, x: Val) -> Val:
-        return tsr.abs_(x) < math.inf
+        return _of_parts(x, lambda part: tsr.abs_(part) < math.inf, tsr.and_)
 
 
 class WhereOp(Composite):

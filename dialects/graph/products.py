@@ -62,7 +62,7 @@ def _diagonal(letters: str, x: Val) -> Term:
 
 
 def einsum(equation: str, *operands: Val) -> Val:
-    tsr.require_kind("fi", *operands)
+    tsr.require_kind("fci", *operands)
     inputs, result = _parse(equation, operands)
     extents: dict[str, Extent] = {}
     for letters, x in zip(inputs, operands):

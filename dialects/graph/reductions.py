@@ -121,7 +121,7 @@ class ProdOp(Reduction):
 
     def reduce(self, x: Val, axes: AxisList) -> Val:
         factors = merged_first(x, axes)
-        one = x.builder.full(factors.shape[1:], 1, tsr.require_kind("fi", x))
+        one = x.builder.full(factors.shape[1:], 1, tsr.require_kind("fci", x))
         return x.builder.for_(0, factors.shape[0], lambda i, total: [total * tsr.pick(factors, 0, i)], [one])[0]
 
 
@@ -135,7 +135,8 @@ class VarianceOp(Reduction):
         axes = self.axes(x)
         distance = x - (x.mean(axes, keepdims=True) if mean is None else tsr.broadcast_to(mean, x.shape))
         freedom = tsr.larger(count_along(x, axes) - int(self.unbiased), 0)
-        return self.shaped((distance * distance).sum(axes) / x.builder.scalar(freedom, x.dtype), axes)
+        squares = tsr.squared_magnitude(distance).sum(axes)
+        return self.shaped(squares / x.builder.scalar(freedom, squares.dtype), axes)
 
 
 class NormOp(Reduction):
@@ -144,7 +145,7 @@ class NormOp(Reduction):
     name = "graph.norm"
 
     def reduce(self, x: Val, axes: AxisList) -> Val:
-        squares = (x * x).sum(axes)
+        squares = tsr.squared_magnitude(x).sum(axes)
         return tsr.reshape(RootOp.of()(tsr.expand_dims(squares, axes), x), squares.shape)
 
 
@@ -211,7 +212,7 @@ class Running(Composite):
                 tsr.set_at(totals, lambda *j: (*j[:axis], i, *j[axis:]), before if self.exclusive else after),
             ]
 
-        start = x.builder.full(x.shape[:axis] + x.shape[axis + 1 :], self.identity, tsr.require_kind("fi", x))
+        start = x.builder.full(x.shape[:axis] + x.shape[axis + 1 :], self.identity, tsr.require_kind("fci", x))
         return x.builder.for_(0, x.shape[axis], step, [start, tsr.zeros_like(x)])[1]
 
 

@@ -17,7 +17,7 @@ class UnknownSlopeOp(Composite):
     pointwise = True
 
     def expand(self, x: Val) -> Val:
-        tsr.require_kind("f", x)
+        tsr.require_kind("fc", x)
         return tsr.zeros_like(x)
 
     def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
@@ -40,7 +40,7 @@ class RootOp(Composite):
     degree = Float(2.0)
 
     def expand(self, total: Val, x: Val) -> Val:
-        tsr.require_kind("f", total, x)
+        tsr.require_kind("f", total, tsr.real(x))
         return tsr.sqrt(total) if self.degree == 2 else tsr.pow_(total, 1 / self.degree)
 
     def vjp(self, g: Val, y: Val, total: Val, x: Val) -> Cotangents:

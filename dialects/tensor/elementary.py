@@ -9,6 +9,7 @@ import numpy as np
 from ..core.access import COSTLY
 from ..core.operators import Cotangents
 from ..core.value import Val
+from .complex_parts import real
 from .elementwise import Binary, Unary, eq, is_filled_with, select
 
 
@@ -33,7 +34,7 @@ class Inverse(Elementary):
 
 
 class SqrtOp(Inverse):
-    name, function = "tsr.sqrt", np.sqrt
+    name, function, kinds = "tsr.sqrt", np.sqrt, "fc"
 
     def run(self, x: Val, y: Val) -> Val:
         return 2 * y
@@ -47,126 +48,126 @@ class CbrtOp(Inverse):
 
 
 class ExpOp(Elementary):
-    name, function = "tsr.exp", np.exp
+    name, function, kinds = "tsr.exp", np.exp, "fc"
 
     def slope(self, x: Val, y: Val) -> Val:
         return y
 
 
 class Expm1Op(Elementary):
-    name, function = "tsr.expm1", np.expm1
+    name, function, kinds = "tsr.expm1", np.expm1, "fc"
 
     def slope(self, x: Val, y: Val) -> Val:
         return exp(x)
 
 
 class LogOp(Inverse):
-    name, function = "tsr.log", np.log
+    name, function, kinds = "tsr.log", np.log, "fc"
 
     def run(self, x: Val, y: Val) -> Val:
         return x
 
 
 class Log2Op(Inverse):
-    name, function = "tsr.log2", np.log2
+    name, function, kinds = "tsr.log2", np.log2, "fc"
 
     def run(self, x: Val, y: Val) -> Val:
         return x * math.log(2)
 
 
 class Log10Op(Inverse):
-    name, function = "tsr.log10", np.log10
+    name, function, kinds = "tsr.log10", np.log10, "fc"
 
     def run(self, x: Val, y: Val) -> Val:
         return x * math.log(10)
 
 
 class Log1pOp(Inverse):
-    name, function = "tsr.log1p", np.log1p
+    name, function, kinds = "tsr.log1p", np.log1p, "fc"
 
     def run(self, x: Val, y: Val) -> Val:
         return 1 + x
 
 
 class SinOp(Elementary):
-    name, function = "tsr.sin", np.sin
+    name, function, kinds = "tsr.sin", np.sin, "fc"
 
     def slope(self, x: Val, y: Val) -> Val:
         return cos(x)
 
 
 class CosOp(Elementary):
-    name, function = "tsr.cos", np.cos
+    name, function, kinds = "tsr.cos", np.cos, "fc"
 
     def slope(self, x: Val, y: Val) -> Val:
         return -sin(x)
 
 
 class TanOp(Elementary):
-    name, function = "tsr.tan", np.tan
+    name, function, kinds = "tsr.tan", np.tan, "fc"
 
     def slope(self, x: Val, y: Val) -> Val:
         return 1 + y * y
 
 
 class AsinOp(Inverse):
-    name, function = "tsr.asin", np.arcsin
+    name, function, kinds = "tsr.asin", np.arcsin, "fc"
 
     def run(self, x: Val, y: Val) -> Val:
         return sqrt((1 - x) * (1 + x))
 
 
 class AcosOp(Inverse):
-    name, function = "tsr.acos", np.arccos
+    name, function, kinds = "tsr.acos", np.arccos, "fc"
 
     def run(self, x: Val, y: Val) -> Val:
         return -sqrt((1 - x) * (1 + x))
 
 
 class AtanOp(Inverse):
-    name, function = "tsr.atan", np.arctan
+    name, function, kinds = "tsr.atan", np.arctan, "fc"
 
     def run(self, x: Val, y: Val) -> Val:
         return 1 + x * x
 
 
 class SinhOp(Elementary):
-    name, function = "tsr.sinh", np.sinh
+    name, function, kinds = "tsr.sinh", np.sinh, "fc"
 
     def slope(self, x: Val, y: Val) -> Val:
         return cosh(x)
 
 
 class CoshOp(Elementary):
-    name, function = "tsr.cosh", np.cosh
+    name, function, kinds = "tsr.cosh", np.cosh, "fc"
 
     def slope(self, x: Val, y: Val) -> Val:
         return sinh(x)
 
 
 class TanhOp(Elementary):
-    name, function = "tsr.tanh", np.tanh
+    name, function, kinds = "tsr.tanh", np.tanh, "fc"
 
     def slope(self, x: Val, y: Val) -> Val:
         return 1 - y * y
 
 
 class AsinhOp(Inverse):
-    name, function = "tsr.asinh", np.arcsinh
+    name, function, kinds = "tsr.asinh", np.arcsinh, "fc"
 
     def run(self, x: Val, y: Val) -> Val:
         return cosh(y)
 
 
 class AcoshOp(Inverse):
-    name, function = "tsr.acosh", np.arccosh
+    name, function, kinds = "tsr.acosh", np.arccosh, "fc"
 
     def run(self, x: Val, y: Val) -> Val:
         return sqrt(x - 1) * sqrt(x + 1)
 
 
 class AtanhOp(Inverse):
-    name, function = "tsr.atanh", np.arctanh
+    name, function, kinds = "tsr.atanh", np.arctanh, "fc"
 
     def run(self, x: Val, y: Val) -> Val:
         return (1 - x) * (1 + x)
@@ -183,6 +184,7 @@ class ErfOp(Elementary):
 
 class PowOp(Binary):
     name, function, cost, gains_from_constants = "tsr.pow", np.power, COSTLY, True
+    kinds = "fc"
 
     def simplify(self, a: Val, b: Val) -> Val | None:
         if is_filled_with(b, 0):
@@ -194,7 +196,7 @@ class PowOp(Binary):
         # the results, so that the next derivative meets no 0 * inf either.
         flat = eq(b, 0) if b.known is not None else eq(b, 0) & eq(a, 0)
         lowered = select(flat, 0, b - 1)
-        return g * b * pow_(a, lowered), g * y * log(select(eq(a, 0) & (b >= 0), 1, a))
+        return g * b * pow_(a, lowered), g * y * log(select(eq(a, 0) & (real(b) >= 0), 1, a))
 
 
 class Atan2Op(Binary):

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import tensor as tsr
 from ..core.access import COSTLY, DIVISION, SIMPLE, Access, Address, AnyShape, Apply, Input, Measured
-from ..core.elements import has_tangent, is_floating, is_integer, number_kind
+from ..core.elements import has_tangent, is_complex, is_floating, is_integer, number_kind
 from ..core.errors import BadType
 from ..core.lanes import Batch, Lanes
 from ..core.operators import Cotangents, Primitive
@@ -29,7 +29,7 @@ def require_kind(kinds: str, *operands: Val) -> DType:
         if other.dtype != dtype:
             raise BadType(f"element types differ: {ELEMENT_TYPES[dtype]} and {ELEMENT_TYPES[other.dtype]}")
     if number_kind(dtype) not in kinds:
-        raise BadType(f"expected {' or '.join(KIND_NAMES[kind] for kind in kinds)}, found {ELEMENT_TYPES[dtype]}")
+        raise BadType(f"expected {' or '.join(KIND_NAMES[kind] for kind in kinds.replace('fc', 'f'))}, found {ELEMENT_TYPES[dtype]}")
     return dtype
 
 
@@ -118,7 +118,7 @@ class Elementwise(Primitive):
 def _as_value(x: Operand, like: Val) -> Val:
     if isinstance(x, Val):
         return x
-    if isinstance(x, float) and not is_floating(like.dtype):
+    if isinstance(x, float) and not has_tangent(like.dtype):
         raise BadType(f"expected floats, found {ELEMENT_TYPES[like.dtype]}")
     return like.builder.constant(x, like.dtype)
 
@@ -151,7 +151,7 @@ class Flat(Elementwise):
 
 
 class NegOp(Unary):
-    name, function, kinds = "tsr.neg", np.negative, "fi"
+    name, function, kinds = "tsr.neg", np.negative, "fci"
     linear = True
 
     def simplify(self, x: Val) -> Val | None:
@@ -187,11 +187,11 @@ class TruncOp(Unary, Flat):
 class RintOp(Unary, Flat):
     """Rounds to the nearest integer, and halves to the even one."""
 
-    name, function = "tsr.rint", np.rint
+    name, function, kinds = "tsr.rint", np.rint, "fc"
 
 
 class AddOp(Binary):
-    name, function, kinds = "tsr.add", np.add, "fi"
+    name, function, kinds = "tsr.add", np.add, "fci"
     linear = True
 
     def simplify(self, a: Val, b: Val) -> Val | None:
@@ -206,7 +206,7 @@ class AddOp(Binary):
 
 
 class SubOp(Binary):
-    name, function, kinds = "tsr.sub", np.subtract, "fi"
+    name, function, kinds = "tsr.sub", np.subtract, "fci"
     linear = True
 
     def simplify(self, a: Val, b: Val) -> Val | None:
@@ -217,7 +217,7 @@ class SubOp(Binary):
 
 
 class MulOp(Binary):
-    name, function, kinds = "tsr.mul", np.multiply, "fi"
+    name, function, kinds = "tsr.mul", np.multiply, "fci"
 
     def simplify(self, a: Val, b: Val) -> Val | None:
         return _without_identity(a, b, 1)
@@ -227,7 +227,7 @@ class MulOp(Binary):
 
 
 class DivOp(Binary):
-    name, function, cost = "tsr.div", np.divide, DIVISION
+    name, function, kinds, cost = "tsr.div", np.divide, "fc", DIVISION
 
     def simplify(self, a: Val, b: Val) -> Val | None:
         return a if is_filled_with(b, 1) else None
@@ -330,11 +330,11 @@ class Comparison(Binary, Flat):
 
 
 class EqOp(Comparison):
-    name, function = "tsr.eq", np.equal
+    name, function, kinds = "tsr.eq", np.equal, "fcib"
 
 
 class NeOp(Comparison):
-    name, function = "tsr.ne", np.not_equal
+    name, function, kinds = "tsr.ne", np.not_equal, "fcib"
 
 
 class LtOp(Comparison):
@@ -351,7 +351,7 @@ class SelectOp(Elementwise):
     def infer(self, condition: Val, a: Val, b: Val) -> DType:
         require_kind("b", condition)
         self.require_one_shape(condition, a, b)
-        return require_kind("fib", a, b)
+        return require_kind("fcib", a, b)
 
     def simplify(self, condition: Val, a: Val, b: Val) -> Val | None:
         return a if a is b or is_filled_with(condition, True) else b if is_filled_with(condition, False) else None
@@ -368,7 +368,10 @@ def select(condition: Val, a: Operand, b: Operand) -> Val:
 
 
 class CastOp(Elementwise):
-    """A float that an integer type cannot hold, NaN included, becomes that type's least value."""
+    """A float that an integer type cannot hold, NaN included, becomes that type's least value.
+
+    A complex number becomes a real one by losing its imaginary part.
+    """
 
     name = "tsr.cast"
     dtype = ElementType()
@@ -382,6 +385,8 @@ class CastOp(Elementwise):
         return x if x.dtype == self.dtype else None
 
     def evaluate(self, x: Array) -> Array:  # pyright: ignore[reportIncompatibleMethodOverride]
+        if is_complex(x.dtype) and number_kind(self.dtype) in "fi":
+            x = x.real
         if is_floating(x.dtype) and is_integer(self.dtype):
             least = float(np.iinfo(self.dtype).min)
             x = np.where(np.abs(x) < -least, x, least)

@@ -102,7 +102,7 @@ class Scatter(Primitive):
     def infer(self, base: Val, update: Val, *indices: Val) -> DType:
         _require_selection(base, indices)
         same_shape(_selected_shape(base, indices), update.shape, "expected updates of the shape {}, found {}")
-        return require_kind("fi" if self.combine else "fib", base, update)
+        return require_kind("fci" if self.combine else "fcib", base, update)
 
     def store(self, point: Address, base: Input, update: Input, *indices: Input) -> Store:
         return Store(_selected_place(point, indices), self.combine)

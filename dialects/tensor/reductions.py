@@ -23,7 +23,7 @@ from ..core.access import (
     Store,
     SumOfProducts,
 )
-from ..core.elements import is_floating
+from ..core.elements import F64, has_tangent
 from ..core.errors import BadValue
 from ..core.lanes import Batch, Lanes
 from ..core.operators import Cotangents, Primitive
@@ -97,7 +97,7 @@ class Reduction(Primitive):
 
     def evaluate(self, x: Array) -> Array:
         # NumPy adds pairwise only along the contiguous axis, so as an oracle it needs the wider type.
-        dtype = np.float64 if is_floating(x.dtype) else x.dtype
+        dtype = np.promote_types(x.dtype, F64) if has_tangent(x.dtype) else x.dtype
         return self.combine.function.reduce(x, self.axes, dtype, initial=self.identity(x.dtype))  # pyright: ignore
 
 
@@ -168,7 +168,7 @@ class ContractOp(Primitive, SumOfProducts):
             require(equal(m, n), "cannot multiply the shapes {} and {}: {} is not {}", a.shape, b.shape, m, n)
         for letter in "".join(self.terms):
             require(self.spec.count(letter) > 1, 'the letter "{}" stands in only one term', letter)
-        return require_kind("fi", a, b)
+        return require_kind("fci", a, b)
 
     def shapes(self, a: Measured, b: Measured) -> list[AnyShape]:
         return [tuple(map(self.extents(a, b).get, self.terms[2]))]

@@ -260,7 +260,7 @@ class PadOp(Primitive):
         if fill.ndim:
             raise BadType(f"the value to pad with must be a scalar, not {fill.type}")
         checked_shape(*self.shapes(x, fill))
-        return require_kind("fib", x, fill)
+        return require_kind("fcib", x, fill)
 
     def shapes(self, x: Measured, fill: Measured) -> list[AnyShape]:
         return [tuple(n + (low + high) for n, low, high in zip(x.shape, self.low, self.high))]
@@ -316,7 +316,7 @@ class ConcatenateOp(Primitive, AlongAxis):
                 fits = axis == normalize_axis(self.axis, x.ndim) or equal(m, n)
                 require(fits, "cannot concatenate the shapes {} and {}", first.shape, x.shape)
         normalize_axis(self.axis, first.ndim)
-        return require_kind("fib", first, *others)
+        return require_kind("fcib", first, *others)
 
     def shapes(self, *parts: Measured) -> list[AnyShape]:
         return [replaced(best_known(*(x.shape for x in parts)), self.axis, sum(x.shape[self.axis] for x in parts))]

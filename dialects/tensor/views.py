@@ -235,7 +235,7 @@ class Update(Indexed):
     def infer(self, base: Val, update: Val, *numbers: Val) -> DType:
         self.check_rows(update.ndim)
         require_in_bounds(self.decode(numbers), update.shape, base.shape)
-        return require_kind("fi" if self.combine else "fib", base, update)
+        return require_kind("fci" if self.combine else "fcib", base, update)
 
     def store(self, point: Index, base: Input, update: Input, *numbers: Input) -> Store:
         return Store(compose(self.decode(numbers), point), self.combine)

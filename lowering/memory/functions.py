@@ -19,6 +19,7 @@ from ...dialects.graph.control import IfOp
 from ...dialects.graph.data import DataOp, TupleGetOp, TupleOp, variants
 from ...dialects.graph.loops import Loop
 from ...dialects.tensor.kernel import BlankOp, KernelOp
+from ...passes.complex.signatures import seen_by_callers
 from ...passes.rewriting.call_graph import CallGraph, functions_of, is_public
 from ..code import Code, Reg, RegType, Unit, buffer, scalar
 from ..code.target import Target
@@ -79,7 +80,8 @@ def _loop_code(
             continue
         reached = calls.reachable([name]) | {name}
         aliases = _lower_entry(program, function, optimize=name in looping)
-        notes[name] = {"low.signature": function.function_type, "low.aliases": encode(sorted(aliases.items()))}
+        seen = seen_by_callers(function, function.function_type)
+        notes[name] = {"low.signature": seen, "low.aliases": encode(sorted(aliases.items()))}
         flags = {"low.recursive": reached & recursive, "low.loops": reached & (recursive | looping)}
         notes[name] |= {flag: UnitAttr() for flag, holds in flags.items() if holds}
         if program.profiler:

@@ -16,6 +16,7 @@ from ...dialects.core.errors import BadType, BadValue, Error, Unsupported, named
 from ...dialects.core.settings import encode
 from ...dialects.core.types import I64, layout_of
 from ...dialects.core.verify import symbols_of
+from ...passes.complex.signatures import seen_by_callers
 from ...passes.rewriting.call_graph import CallGraph, functions_of
 from ..code import Code, Reg, Unit, buffer
 from ..code.blocks import settings
@@ -109,7 +110,7 @@ class MemrefModule:
                 _Entry(code, ctx, words).call(self.body_of(name), function.function_type, seen)
         except Error as error:
             raise error.at(location) from None
-        notes = {"low.signature": seen, "low.written": encode(self.flow.written_arguments(function))}
+        notes = {"low.signature": seen_by_callers(function, seen), "low.written": encode(self.flow.written_arguments(function))}
         return {**notes, **dict.fromkeys(["low.loops", *["low.recursive"] * bool(self.recursive)], UnitAttr())}
 
 

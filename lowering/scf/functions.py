@@ -19,6 +19,7 @@ from ...dialects.graph.control import IfOp
 from ...dialects.graph.loops import Loop
 from ...dialects.tensor.kernel import BlankOp, KernelOp
 from ...dialects.upstream.memref import GlobalOp
+from ...passes.complex.signatures import INTERLEAVED
 from ...passes.rewriting.call_graph import functions_of, is_public
 from ..code import Reg, Unit
 from ..code.target import Target
@@ -68,6 +69,8 @@ class _FunctionLowering(Ownership):
     def __init__(self, program: _ModuleLowering, source: func.FuncOp) -> None:
         function = func.FuncOp(source.sym_name.data, ((), ()), Region(Block()), source.sym_visibility)
         function.location = source.location
+        if INTERLEAVED in source.attributes:
+            function.attributes[INTERLEAVED] = source.attributes[INTERLEAVED]
         super().__init__(NestCode(program.unit, function, named(source.location, f"@{source.sym_name.data}")))
         self.program, self.source = program, source
         self.tuples: dict[SSAValue, Sequence[Buffer | Reg]] = {}

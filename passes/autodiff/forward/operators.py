@@ -32,6 +32,8 @@ def push_operator(
     if isinstance(op, tsr.SelectOp):
         chosen = Partial(_applied(op, operands, {i: t.value for i, t in given.items()}))
         return {0: chosen if len(given) == 2 else chosen.where(Condition(operands[0], 1 in given))}
+    if isinstance(op, tsr.ComplexOp):  # it is not holomorphic, so its rule does not serve in this direction
+        return _sum([_repeated(t._replace(value=_applied(op, operands, {i: t.value})), y) for i, t in given.items()])
     if op.linear and op.pointwise and len(floats) == 1:
         return {0: given[0]._replace(value=_applied(op, operands, {0: given[0].value}))}
     if op.pointwise and (isinstance(op, Primitive) or all(operands[i].shape == y.shape for i in given)):

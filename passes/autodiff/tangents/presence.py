@@ -30,7 +30,7 @@ class Condition(NamedTuple):
     holds: bool = True
 
     def truth(self) -> Val:
-        test = self.test if self.test.dtype == BOOL else self.test > 0
+        test = self.test if self.test.dtype == BOOL else tsr.real(self.test) > 0
         return test if self.holds else ~test
 
 
@@ -80,7 +80,7 @@ class Partial(NamedTuple):
         kept = list(self.conditions)
         for condition in conditions:
             if (scalar := tsr.repeated_scalar(condition.test)) is not None:
-                condition = Condition(scalar if scalar.dtype == BOOL else scalar > 0, condition.holds)
+                condition = Condition(scalar if scalar.dtype == BOOL else tsr.real(scalar) > 0, condition.holds)
             if condition not in kept and (condition.test.ndim or not _is_known(condition, True)):
                 kept.append(condition)
         return self._replace(conditions=tuple(kept))
@@ -100,7 +100,7 @@ class Partial(NamedTuple):
     def counts(self) -> Val:
         """Above zero where the cotangent is present."""
         if (counts := _counts_among(self.conditions)) is not None:
-            return counts
+            return counts.astype(self.value.dtype)
         present = _all(self.conditions) if self.conditions else self.flag()
         return tsr.broadcast(present.astype(self.value.dtype), self.value.shape)
 
@@ -141,7 +141,7 @@ def _either(a: Conditions, b: Conditions, add: Callable[[Val, Val], Val]) -> Ite
     if flags(a) and flags(b):
         yield Condition(_all(flags(a)) | _all(flags(b)))
     if (first := _counts_among(a)) is not None and (second := _counts_among(b)) is not None:
-        yield Condition(add(first, second))
+        yield Condition(add(first, second.astype(first.dtype)))
     elif masks(a) or masks(b):
         yield Condition(_all(a) | _all(b))
 
