@@ -191,7 +191,10 @@ class NativeFunction(ProgramFunction):
         written = self.executable.written
         return [
             guarded(value)
-            if type(value) is np.ndarray and value.flags.c_contiguous and value.dtype.kind in "fib" and i not in written
+            if type(value) is np.ndarray
+            and value.flags.c_contiguous
+            and value.dtype.kind in "fcib"
+            and i not in written
             else value
             for i, value in enumerate(values)
         ]

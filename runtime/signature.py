@@ -186,7 +186,7 @@ def _holds(dtype: DType, numbers: Array) -> bool:
     kind = numbers.dtype.kind
     if numbers.dtype is dtype or numbers.size == 0 or kind == "b":
         return True
-    if dtype.kind == "f" and kind in "iuf":
+    if (dtype.kind == "f" and kind in "iuf") or (dtype.kind == "c" and kind in "iufc"):
         with np.errstate(over="ignore"):
             return bool((np.isinf(numbers.astype(dtype)) == np.isinf(numbers)).all())
     return dtype.kind == "i" and kind in "iu" and bool((numbers.astype(dtype) == numbers).all())

@@ -23,19 +23,19 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
 from .elements import BOOL as BOOL
+from .elements import C64, C128, element_of, has_tangent
 from .elements import F32 as F32
 from .elements import F64 as F64
 from .elements import I32 as I32
 from .elements import I64 as I64
 from .elements import DType as DType
-from .elements import element_of, has_tangent
 from .errors import BadType
 
 Array: TypeAlias = np.ndarray[Any, Any]
 StaticShape: TypeAlias = tuple[int | None, ...]
 """A shape as a type states it: None stands for `?`."""
 
-ELEMENT_TYPES = {dtype: element_of(dtype).type for dtype in (F32, F64, I32, I64, BOOL)}
+ELEMENT_TYPES = {dtype: element_of(dtype).type for dtype in (F32, F64, C64, C128, I32, I64, BOOL)}
 DTYPES = {element: dtype for dtype, element in ELEMENT_TYPES.items()}
 TYPICAL_EXTENT = 64
 

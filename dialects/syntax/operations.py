@@ -33,6 +33,8 @@ def from_dense(literal: DenseIntOrFPElementsAttr) -> Array:
 def spell_number(number: float | np.generic) -> str:
     if isinstance(number, bool | np.bool_):
         return str(number).lower()
+    if isinstance(number, np.complexfloating):
+        return f"({spell_number(number.real)}, {spell_number(number.imag)})"
     if isinstance(number, int | np.integer):
         return str(number)
     text = str(number)

@@ -72,7 +72,9 @@ class ComplexOp(Binary):
         return complex_dtype(super().infer(a, b))
 
     def evaluate(self, a: Array, b: Array) -> Array:  # pyright: ignore[reportIncompatibleMethodOverride]
-        return np.stack(np.broadcast_arrays(a, b), -1).astype(element_of(a.dtype).compute).view(complex_dtype(a.dtype))[..., 0]
+        z = np.empty(np.broadcast_shapes(a.shape, b.shape), complex_dtype(a.dtype))
+        z.real, z.imag = a, b
+        return z
 
     def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
         return real(g).astype(a.dtype), -imag(g).astype(a.dtype)
@@ -102,9 +104,9 @@ def squared_magnitude(x: Val) -> Val:
 
 def side_by_side(re: Val, im: Val) -> Val:
     """Two tensors along a new last axis."""
-    if (made := re.made_by(ViewOp)) and (whole := made[1][0]).shape == (*re.shape, 2):
-        if pick(whole, -1, 0) is re and pick(whole, -1, 1) is im:
-            return whole
+    whole = made[1][0] if (made := re.made_by(ViewOp)) else re
+    if whole.shape == (*re.shape, 2) and pick(whole, -1, 0) is re and pick(whole, -1, 1) is im:
+        return whole
     return concatenate([expand_dims(re, [-1]), expand_dims(im, [-1])], re.ndim)
 
 

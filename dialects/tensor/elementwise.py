@@ -29,7 +29,8 @@ def require_kind(kinds: str, *operands: Val) -> DType:
         if other.dtype != dtype:
             raise BadType(f"element types differ: {ELEMENT_TYPES[dtype]} and {ELEMENT_TYPES[other.dtype]}")
     if number_kind(dtype) not in kinds:
-        raise BadType(f"expected {' or '.join(KIND_NAMES[kind] for kind in kinds.replace('fc', 'f'))}, found {ELEMENT_TYPES[dtype]}")
+        expected = " or ".join(KIND_NAMES[kind] for kind in kinds.replace("fc", "f"))
+        raise BadType(f"expected {expected}, found {ELEMENT_TYPES[dtype]}")
     return dtype
 
 

@@ -1,4 +1,16 @@
 """NumPy on traced values. Importing this package fills the tracer's tables."""
 
 # ruff: noqa: F401
-from . import creation, elementwise, indexing, joining, linalg, products, reductions, shapes, sorting, ufuncs
+from . import (
+    complex_parts,
+    creation,
+    elementwise,
+    indexing,
+    joining,
+    linalg,
+    products,
+    reductions,
+    shapes,
+    sorting,
+    ufuncs,
+)

@@ -90,7 +90,7 @@ def linspace(start: Any, stop: Any, num: Any = 50, endpoint: bool = True, *, dty
     start, stop = promote(start, stop, to_float=True)
     tsr.require(as_tracer(num).value >= 0, "the number of samples cannot be negative")
     counts = arange(num)[(..., *[None] * max(start.ndim, stop.ndim))]
-    intervals = np.maximum(as_tracer(num - 1 if endpoint else num, start.dtype), 1)
+    intervals = as_tracer(np.maximum(num - 1 if endpoint else num, 1), start.dtype)
     points = start + as_tracer(counts, start.dtype) * ((stop - start) / intervals)
     if endpoint:
         points = np.where((counts == num - 1) & (counts > 0), stop, points)

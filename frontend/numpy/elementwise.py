@@ -9,11 +9,12 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.core.elements import is_floating, is_integer
+from ...dialects.core.elements import is_complex, is_floating, is_integer
 from ...dialects.core.errors import BadValue
 from ...dialects.core.types import BOOL, F64, DType
 from ..tracing.tracer import Tracer, apply, as_tracer, common_dtype, implements, promote
 from .common import floating, fresh, only, static
+from .complex_parts import from_parts
 from .typing import ArrayLike, DTypeLike, Scalar, Tensor
 
 
@@ -30,21 +31,11 @@ def copy(a: ArrayLike, order: str = "K") -> Tracer:
     return fresh(a)
 
 
-@implements(np.real)
-def real(val: ArrayLike) -> Tracer:
-    return as_tracer(val)
-
-
 @implements(np.result_type)
 def result_type(*operands: Tensor | DTypeLike) -> DType:
     return np.result_type(
         *((x.dtype.type(0).item() if x.weak else x.dtype) if isinstance(x, Tracer) else x for x in operands)
     )
-
-
-@implements(np.iscomplexobj)
-def iscomplexobj(x: ArrayLike) -> bool:
-    return False
 
 
 @implements(np.where)
@@ -98,7 +89,9 @@ def nan_to_num(
     neginf: ArrayLike | None = None,
 ) -> Tracer:
     only("copy", copy, True)
-    if not is_floating((x := fresh(x)).dtype):
+    if is_complex((x := fresh(x)).dtype):
+        return from_parts(*(nan_to_num(part, True, nan, posinf, neginf) for part in (x.real, x.imag)))
+    if not is_floating(x.dtype):
         return x
     largest = float(np.finfo(x.dtype).max)
     fillers = nan, largest if posinf is None else posinf, -largest if neginf is None else neginf
@@ -140,6 +133,9 @@ def polyval(p: ArrayLike, x: ArrayLike) -> Tensor:
 def interp(
     x: ArrayLike, xp: ArrayLike, fp: ArrayLike, left: ArrayLike | None = None, right: ArrayLike | None = None
 ) -> Tensor:
+    if np.iscomplexobj(fp):
+        parts = ([y if y is None else part(y) for y in (fp, left, right)] for part in (np.real, np.imag))
+        return from_parts(*(interp(x, xp, *given) for given in parts))
     x, xp, fp = (as_tracer(operand, F64) for operand in (x, xp, fp))
     tsr.same_shape(xp.value.shape, fp.value.shape, "the points have the shape {}, and their values {}")
     tsr.require(xp.ndim == 1 and xp.value.shape[0] > 0, "expected a vector of points, found {}", xp.value.shape)

@@ -14,6 +14,7 @@ from ...dialects.core.operators import Operator
 from ...dialects.core.types import BOOL, F64, I64
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
 from .common import axes_of, fresh, only, static, strong
+from .complex_parts import conjugated
 from .creation import eye
 from .shapes import moveaxis
 from .typing import ArrayLike, DTypeLike, Tensor
@@ -67,13 +68,13 @@ def inner(a: ArrayLike, b: ArrayLike, /) -> Tracer:
 
 @implements(np.vdot)
 def vdot(a: ArrayLike, b: ArrayLike, /) -> Tracer:
-    return matmul(as_tracer(a).flatten(), as_tracer(b).flatten())
+    return matmul(conjugated(as_tracer(a)).flatten(), as_tracer(b).flatten())
 
 
 @implements(np.vecdot)
 def vecdot(a: ArrayLike, b: ArrayLike, /, *, axis: int = -1) -> Tracer:
     a, b = (moveaxis(x, axis, -1) for x in (a, b))
-    return matmul(a[..., None, :], b[..., None])[..., 0, 0]
+    return matmul(conjugated(a)[..., None, :], b[..., None])[..., 0, 0]
 
 
 @implements(np.outer)
@@ -114,11 +115,11 @@ def matrix_power(a: Tensor, n: int) -> Tensor:
 def cov(
     m: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, bias: bool = False, ddof: float | None = None
 ) -> Tensor:
-    given = [as_tracer(x, F64) for x in (m, y) if x is not None]
+    given = [as_tracer(x, np.result_type(as_tracer(x), F64)) for x in (m, y) if x is not None]
     tsr.require(all(x.ndim in (1, 2) for x in given), "expected vectors or matrices")
     rows: Any = np.concatenate([x[None] if x.ndim == 1 else x if rowvar else x.T for x in given])
     centred = rows - rows.mean(1, keepdims=True)
-    result = centred @ centred.T / np.maximum(rows.shape[1] - (int(not bias) if ddof is None else ddof), 0)
+    result = centred @ conjugated(centred).T / np.maximum(rows.shape[1] - (int(not bias) if ddof is None else ddof), 0)
     return result[0, 0] if as_tracer(result).value.static_shape == (1, 1) else result
 
 
@@ -134,11 +135,11 @@ def correlate(a: ArrayLike, v: ArrayLike, mode: str = "valid") -> Tensor:
     tsr.require(a.ndim == v.ndim == 1, "expected two vectors")
     taps = static(v.shape[0], "the length of the second vector")
     if isinstance(a.shape[0], int) and a.shape[0] < taps:
-        return correlate(v, a, mode)[::-1]
+        return conjugated(as_tracer(correlate(v, a, mode)))[::-1]
     n = as_tracer(a).value.shape[0]
     tsr.require(taps > 0 and n >= taps, "the second vector must have 1 to {} elements, not {}", n, taps)
     widths = {"valid": 0, "same": (taps // 2, (taps - 1) // 2), "full": taps - 1}[mode]
-    return matmul(np.lib.stride_tricks.sliding_window_view(np.pad(a, widths), taps), v)
+    return matmul(np.lib.stride_tricks.sliding_window_view(np.pad(a, widths), taps), conjugated(as_tracer(v)))
 
 
 @implements(np.convolve)
@@ -146,4 +147,4 @@ def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Tensor:
     a, v = map(np.atleast_1d, strong(a, v))
     if not isinstance(v.shape[0], int) or (isinstance(a.shape[0], int) and a.shape[0] < v.shape[0]):
         a, v = v, a
-    return correlate(a, v[::-1], mode)
+    return correlate(a, conjugated(as_tracer(v))[::-1], mode)

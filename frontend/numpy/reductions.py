@@ -9,7 +9,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.core.elements import is_floating
+from ...dialects.core.elements import has_tangent, is_floating
 from ...dialects.core.errors import BadValue, Unsupported, ZeroDivision
 from ...dialects.core.types import BOOL, I64
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
@@ -26,7 +26,7 @@ def _reduce(op: type[graph.Reduction], x: Tracer, axis: Axes, keepdims: bool, **
 def _widened(a: ArrayLike, dtype: DTypeLike) -> Tracer:
     """Sums and products of integers and booleans are int64."""
     x = as_tracer(a)
-    return as_tracer(x, dtype if dtype is not None else x.dtype if is_floating(x.dtype) else I64)
+    return as_tracer(x, dtype if dtype is not None else x.dtype if has_tangent(x.dtype) else I64)
 
 
 def _masked(x: Tracer, where: ArrayLike, identity: float) -> Tracer:
@@ -129,8 +129,8 @@ def var(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, ddof: float
     x = floating(a) if dtype is None else as_tracer(a, dtype)
     if not isinstance(ddof, Tracer) and ddof in (0, 1):
         return _reduce(graph.VarianceOp, x, axis, keepdims, unbiased=bool(ddof))
-    count = as_tracer(_count(x, axis), x.dtype)
-    return _reduce(graph.VarianceOp, x, axis, keepdims) * count / np.maximum(count - as_tracer(ddof, x.dtype), 0)
+    count = as_tracer(_count(x, axis), x.real.dtype)
+    return _reduce(graph.VarianceOp, x, axis, keepdims) * count / np.maximum(count - as_tracer(ddof, count.dtype), 0)
 
 
 @implements(np.std)
@@ -199,7 +199,7 @@ def powers(x: Tensor, p: float) -> Tensor:
     """`abs(x) ** p`, with the slope 0 at 0 even where that is infinitely steep."""
     if p < 1:
         return np.where(x == 0, 0 if p > 0 else math.inf, np.where(x == 0, 1, abs(x)) ** p)
-    return x * x if p == 2 else abs(x) ** p
+    return x * x if p == 2 and is_floating(x.dtype) else abs(x) ** p
 
 
 def vector_norm(x: Tracer, p: float, axis: Axes, keepdims: bool = False) -> Tensor:
@@ -207,7 +207,7 @@ def vector_norm(x: Tracer, p: float, axis: Axes, keepdims: bool = False) -> Tens
     if math.isinf(p):
         return max_(abs(x), axis, keepdims=keepdims, initial=0) if p > 0 else min_(abs(x), axis, keepdims=keepdims)
     if p in (0, 1):
-        return sum_(abs(x) if p else x != 0, axis, x.dtype, keepdims=keepdims)
+        return sum_(abs(x) if p else x != 0, axis, x.real.dtype, keepdims=keepdims)
     return _root(sum_(powers(x, p), axis, keepdims=True), x, p, axis, keepdims)
 
 

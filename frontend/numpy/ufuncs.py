@@ -11,11 +11,13 @@ import numpy as np
 
 from ...dialects import autodiff, graph
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import C128, is_complex
 from ...dialects.core.errors import BadType
 from ...dialects.core.operators import Operator
 from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I32, I64, DType
 from ..tracing.tracer import NUMBERS, Tracer, apply, as_tracer, dtype_of, implements, is_weak
 from .common import fresh
+from .complex_parts import conjugated
 from .typing import Tensor
 
 Formula = Callable[..., Any]
@@ -40,7 +42,10 @@ def converted(ufunc: np.ufunc, operands: tuple[Any, ...], dtype: Any = None) -> 
     typed = [x if type(x) in NUMBERS or isinstance(x, np.ndarray | np.generic) else as_tracer(x) for x in operands]
     types: list[Any] = list(map(dtype_of, typed))
     if not all(map(is_weak, typed)):
-        types = [{I64: int, F64: float}.get(type, type) if is_weak(x) else type for x, type in zip(typed, types)]
+        types = [
+            {I64: int, F64: float, C128: complex}.get(type, type) if is_weak(x) else type
+            for x, type in zip(typed, types)
+        ]
     loop = _loop(ufunc, tuple(types))
     if dtype is not None and loop[-1] != dtype:
         if not np.can_cast(loop[0], dtype, "same_kind") or loop[-1] != loop[0]:
@@ -91,6 +96,19 @@ def _logaddexp2(a: Tracer, b: Tracer) -> Tensor:
     return whole + np.logaddexp((a - whole) * math.log(2), (b - whole) * math.log(2)) / math.log(2)
 
 
+def _square(x: Tracer) -> Tensor:
+    """That of `abs(z)` takes no root, and so has all its derivatives at 0."""
+    made = x.value.made_by(graph.AbsOp)
+    if not (made and is_complex((z := Tracer(made[1][0])).dtype)):
+        return x * x
+    return z.real * z.real + z.imag * z.imag
+
+
+def _power(base: Tracer, exponent: Tracer) -> Tensor:
+    is_square = base.value.made_by(graph.AbsOp) and not exponent.ndim and exponent.value.known == 2
+    return _square(base) if is_square else apply(graph.PowerOp.of(), base, exponent)
+
+
 def _modf(x: Tracer) -> tuple[Tensor, Tensor]:
     side = np.copysign(1, x)  # which a fraction of zero has too
     return side * np.where(np.isinf(x), 0, side * x - np.trunc(side * x)), np.trunc(x)
@@ -107,7 +125,6 @@ _OPERATORS: dict[np.ufunc, type[Operator]] = {
     np.floor_divide: graph.FloorDivideOp,
     np.remainder: graph.FloorModOp,
     np.fmod: graph.ModOp,
-    np.power: graph.PowerOp,
     np.float_power: graph.PowerOp,
     np.maximum: graph.MaximumOp,
     np.minimum: graph.MinimumOp,
@@ -158,8 +175,9 @@ _OPERATORS: dict[np.ufunc, type[Operator]] = {
 }
 _FORMULAS: dict[np.ufunc, Formula] = {
     np.positive: fresh,
-    np.conjugate: fresh,
-    np.square: lambda x: x * x,
+    np.conjugate: lambda x: fresh(conjugated(x)),
+    np.power: _power,
+    np.square: _square,
     np.exp2: lambda x: 2.0**x,
     np.cbrt: _cbrt,
     np.deg2rad: lambda x: x * (math.pi / 180),

@@ -13,6 +13,7 @@ import numpy as np
 
 from ...dialects import tensor as tsr
 from ...dialects.core.builder import LARGEST_FOLDED_CONSTANT
+from ...dialects.core.elements import C128, has_tangent, is_complex, number_kind
 from ...dialects.core.errors import BadType, BadValue, Error, Overflow, Unsupported, named
 from ...dialects.core.operators import Operator
 from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I32, I64, Array, DType, element_type
@@ -32,7 +33,7 @@ from .trace import builder, current, here, is_tracing
 from .values.text import shown
 
 F = TypeVar("F", bound=Callable[..., Any])
-NUMBERS: dict[type, DType] = {bool: BOOL, int: I64, float: F64}
+NUMBERS: dict[type, DType] = {bool: BOOL, int: I64, float: F64, complex: C128}
 """Python's own numbers, which are weak, and the element types that hold them."""
 
 _OUR_MODULES = tuple(f"{__name__.rsplit('.', 3)[0]}.{layer}." for layer in ("frontend", "dialects", "runtime"))
@@ -154,7 +155,9 @@ def _operator(ufunc: np.ufunc, swap: bool = False) -> Callable[..., Any]:
     """Python's operators keep Python's numbers weak. NumPy's functions do not."""
 
     def method(self: Tracer, *others: Any) -> Any:
-        if others and not isinstance(others[0], Tracer | np.ndarray | np.generic | int | float | list | tuple):
+        if others and not isinstance(
+            others[0], Tracer | np.ndarray | np.generic | int | float | complex | list | tuple
+        ):
             return NotImplemented
         if self.weak and others and isinstance(others[0], list | tuple):
             return NotImplemented  # a number does not broadcast over a list
@@ -260,6 +263,7 @@ class Tracer:
         if self.weak and (value.dtype, dtype) == (I64, I32):
             builder()
             tsr.require((value >= -(2**31)) & (value < 2**31), "{} does not fit in int32", value, error=Overflow)
+        _require_no_lost_part(value.dtype, dtype)
         return value.astype(dtype)
 
     @property
@@ -345,7 +349,19 @@ class Tracer:
 
     @property
     def real(self) -> Tracer:
-        return self
+        return dispatch(np.real, self) if is_complex(self.dtype) else self
+
+    @real.setter
+    def real(self, value: Any) -> None:
+        self.real[...] = value
+
+    @property
+    def imag(self) -> Tracer:
+        return dispatch(np.imag, self)
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        self.imag[...] = value
 
     def reshape(self, *shape: Any, **options: Any) -> Tracer:
         return dispatch(np.reshape, self, shape[0] if len(shape) == 1 else shape, **options)
@@ -366,7 +382,9 @@ class Tracer:
     def item(self, *index: Any) -> Tracer:
         index = index[0] if len(index) == 1 and isinstance(index[0], tuple) else index
         element = self.flat[index[0]] if len(index) == 1 else self[index] if index else self.reshape(())
-        return Tracer(as_tracer(element).value.astype({"i": I64, "f": F64}.get(self.dtype.kind, BOOL)), weak=True)
+        return Tracer(
+            as_tracer(element).value.astype({"i": I64, "f": F64, "c": C128}.get(self.dtype.kind, BOOL)), weak=True
+        )
 
     def __getattr__(self, name: str) -> Any:
         method = None if name.startswith("_") else getattr(np.ndarray, name, None)
@@ -493,6 +511,12 @@ class NoSuchAttribute(Unsupported, AttributeError):
     pass
 
 
+def _require_no_lost_part(source: DType, target: DType) -> None:
+    if is_complex(source) and number_kind(target) in "fi":
+        remedy = "take their .real or abs(), or make the array that is to hold them complex"
+        raise BadType(f"complex numbers would lose their imaginary parts as {target}; {remedy}").at(here())
+
+
 def is_weak(x: Any) -> bool:
     return x.weak if isinstance(x, Tracer) else type(x) in NUMBERS
 
@@ -542,13 +566,15 @@ def as_tracer(x: Any, dtype: Any = None) -> Tracer:
         if dtype is None or (dtype == x.dtype and not x.weak):
             return x
         return Tracer(x.value_as(dtype))
+    if dtype is not None and isinstance(x, complex | np.complexfloating):
+        _require_no_lost_part(C128, dtype)
     if type(x) in NUMBERS:
         return Tracer(current().builder.constant(x, NUMBERS[type(x)] if dtype is None else dtype), dtype is None)
     if isinstance(x, list | tuple) and any(isinstance(leaf, Tracer) for leaf in leaves(x)):
         items = [item if type(item) in NUMBERS else as_tracer(item, dtype) for item in x]
         dtype = np.result_type(*map(dtype_of, items)) if dtype is None else dtype  # in an array no number is weak
         return dispatch(np.stack, [as_tracer(item, dtype) for item in items])
-    if not isinstance(x, np.ndarray | np.generic | list | tuple | range | int | float):
+    if not isinstance(x, np.ndarray | np.generic | list | tuple | range | int | float | complex):
         raise BadType(f"expected an array or a number, found {type(x).__name__}").at(here())
     array = np.asarray(x, dtype)
     element_type(array.dtype)
@@ -564,7 +590,7 @@ def promote(*operands: Any, to_float: bool = False) -> list[Tracer]:
     """The operands with one element type, which with `to_float` is f64 in place of integers and booleans."""
     typed = [x if type(x) in NUMBERS or isinstance(x, np.ndarray | np.generic) else as_tracer(x) for x in operands]
     dtype = common_dtype(*typed)
-    return [as_tracer(x, F64 if to_float and dtype.kind != "f" else dtype) for x in typed]
+    return [as_tracer(x, F64 if to_float and not has_tangent(dtype) else dtype) for x in typed]
 
 
 def apply(prototype: Operator, *operands: Any) -> Any:

@@ -11,12 +11,14 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp, f32, f64
 
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import C64, C128, has_tangent
 from ...dialects.core.errors import BadType, BadValue, Error
 from ...dialects.core.generics import rewritten
 from ...dialects.core.types import F32, F64, Array
 from ...dialects.syntax.operations import to_dense
 from ...passes.rewriting.retype import retype
 from ...runtime.values import Data
+from ..numpy.complex_parts import from_parts
 from ..python import converted
 from ..tracing import tree
 from ..tracing.arrays.plain import held
@@ -55,7 +57,16 @@ class Report:
 
 
 def _is_float(x: Any) -> bool:
-    return (kind := Kind.of(x)) is not None and kind.dtype.kind == "f"
+    return (kind := Kind.of(x)) is not None and has_tangent(kind.dtype)
+
+
+def _widened(x: Any) -> Array:
+    return np.array(x, C128 if np.iscomplexobj(x) else F64)
+
+
+def _in_reals(x: Any) -> Any:
+    """A complex array gains a last axis for its two parts."""
+    return np.stack([np.real(x), np.imag(x)], -1) if np.iscomplexobj(x) else x
 
 
 def _weighted_sum(y: Any, rng: np.random.Generator) -> Any:
@@ -71,7 +82,7 @@ def _projected(f: Callable[..., Any], seed: Sequence[int]) -> Callable[..., Any]
         rng, results = np.random.default_rng(seed), list(filter(_is_float, tree.leaves(f(*arrays))))
         if not results:
             raise BadType("the function gives no floats, so it has no gradient")
-        return sum(_weighted_sum(np.ravel(y), rng) for y in results)
+        return sum(_weighted_sum(np.ravel(_in_reals(y)), rng) for y in results)
 
     return scalar
 
@@ -109,14 +120,16 @@ def check_grad(
         partial, primals = of_chosen(_on_copies(f), chosen, args, {})
         items, structure = tree.flatten(tuple(primals))
         floats = [i for i, item in enumerate(items) if _is_float(item)]
-        arrays = [np.array(items[i], F64) for i in floats]
+        arrays = [_in_reals(_widened(items[i])) for i in floats]
         if not any(array.size for array in arrays):
             raise BadType("the chosen arguments hold no floats")
     paths = structure.paths()
     names = [f"argument {chosen[paths[i][0]]}{''.join(f'[{key!r}]' for key in paths[i][1:])}" for i in floats]
 
     def of_floats(*arrays: Any) -> Any:
-        given = dict(zip(floats, arrays))
+        given = {
+            i: from_parts(x[..., 0], x[..., 1]) if np.iscomplexobj(items[i]) else x for i, x in zip(floats, arrays)
+        }
         return partial(*structure.unflatten([given.get(i, item) for i, item in enumerate(items)]))
 
     rng, reports, function = np.random.default_rng(seed), [], of_floats
@@ -156,7 +169,7 @@ def check_module_grad(module: ModuleOp, name: str, args: Sequence[Any], *others:
     """`check_grad` for a function of a module, all of which is first widened to f64."""
     f, widened = (
         as_function(_in_f64(module), name),
-        tree.map(lambda x: np.asarray(x, F64) if _is_float(x) else x, _as_tuples(args)),
+        tree.map(lambda x: _widened(x) if _is_float(x) else x, _as_tuples(args)),
     )
     return check_grad(lambda *given: f(*_like(tuple(args), given)), widened, *others, **options)
 
@@ -179,7 +192,7 @@ def _in_f64(module: ModuleOp) -> ModuleOp:
     module = module.clone()
     retype(module, lambda attribute: rewritten(attribute, lambda part: f64 if part == f32 else part))
     for op in module.walk():
-        if isinstance(op, tsr.ConstantOp) and op.array.dtype == F32:
-            op.attributes["value"] = to_dense(op.array.astype(F64))
+        if isinstance(op, tsr.ConstantOp) and op.array.dtype in (F32, C64):
+            op.attributes["value"] = to_dense(_widened(op.array))
             del op.array
     return module

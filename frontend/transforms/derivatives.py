@@ -13,6 +13,7 @@ from xdsl.ir import Attribute
 
 from ...dialects import autodiff, graph
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import has_tangent, is_complex
 from ...dialects.core.errors import BadType, BadValue
 from ...dialects.core.value import Val
 from ..python import converted
@@ -34,7 +35,13 @@ Function = Callable[..., Any]
 
 
 def is_float(value: Val | Kind) -> bool:
-    return value.dtype.kind == "f"
+    return has_tangent(value.dtype)
+
+
+def require_holomorphic(traced: Differentiated, name: str) -> None:
+    if not all(is_complex(kind.dtype) for kind in (*traced.inputs.kinds, *traced.outputs.kinds)):
+        message = f"with holomorphic=True, {name} must take and give complex numbers only"
+        raise BadType(f"{message}, but it takes {traced.inputs} and gives {traced.outputs}")
 
 
 def _floats(primals: Sequence[Any]) -> Form:
@@ -75,7 +82,7 @@ def conformed(values: Any, form: Form, like: Sequence[Val], what: str) -> list[V
         if x.ndim != value.ndim or not (x.weak or x.dtype == value.dtype):
             raise BadType(f"{what} must be {Kind.of(value)}, not {Kind.of(x)}")
         tsr.same_shape(value.shape, x.value.shape, what + " must have the shape {}, not {}")
-        found.append(value.builder.coerce(x.value.astype(value.dtype), value.type))
+        found.append(value.builder.coerce(x.value_as(value.dtype), value.type))
     return found
 
 
@@ -182,15 +189,20 @@ def transformed(maker: Function, f: Function, *options: Any) -> Callable[[Functi
     return decorate
 
 
-def value_and_grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+def value_and_grad(f: Function, argnums: Argnums = 0, has_aux: bool = False, holomorphic: bool = False) -> Function:
     """The function that gives `f`'s value, which must be a float scalar, and its gradient in those arguments."""
 
-    @transformed(value_and_grad, f, argnums, has_aux)
+    @transformed(value_and_grad, f, argnums, has_aux, holomorphic)
     def call(*args: Any, **kwargs: Any) -> Any:
         traced = Differentiated(*of_chosen(f, argnums, args, kwargs, has_aux), has_aux)
         output = traced.outputs
         if not (output.structure.is_leaf() and output.kinds and is_float(output.kinds[0])) or output.kinds[0].shape:
             raise BadType(f"a gradient needs a function that gives one float scalar, but {name_of(f)} gives {output}")
+        if holomorphic:
+            require_holomorphic(traced, name_of(f))
+        elif is_complex(output.kinds[0].dtype):
+            remedy = "return its .real or abs(), or pass holomorphic=True"
+            raise BadType(f"a gradient needs a real result, but {name_of(f)} gives {output}; {remedy}")
         values, aux, gradients = traced.gradient()
         value, chosen = output.build(values), traced.inputs.build(gradients)
         return (value, aux) if has_aux else value, chosen[0] if isinstance(argnums, int) else chosen
@@ -198,11 +210,11 @@ def value_and_grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> 
     return call
 
 
-def grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+def grad(f: Function, argnums: Argnums = 0, has_aux: bool = False, holomorphic: bool = False) -> Function:
     """The function that gives the gradient of `f`. With `has_aux`, `f` and it give auxiliary data too."""
-    both = value_and_grad(f, argnums, has_aux)
+    both = value_and_grad(f, argnums, has_aux, holomorphic)
 
-    @transformed(grad, f, argnums, has_aux)
+    @transformed(grad, f, argnums, has_aux, holomorphic)
     def call(*args: Any, **kwargs: Any) -> Any:
         value, gradient = both(*args, **kwargs)
         return (gradient, value[1]) if has_aux else gradient

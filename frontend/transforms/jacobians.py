@@ -12,57 +12,75 @@ from xdsl.ir import Operation
 
 from ...dialects import autodiff, graph
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import is_complex
 from ...dialects.core.errors import BadType
 from ...dialects.core.operators import Operator
 from ...dialects.core.types import estimate
 from ...dialects.core.value import Val
 from ..tracing.compiling.staging import name_of
-from ..tracing.trace import builder
+from ..tracing.trace import builder, here
 from ..tracing.tracer import Tracer
-from .derivatives import Argnums, Differentiated, Function, is_float, of_chosen, transformed
+from .derivatives import Argnums, Differentiated, Function, is_float, of_chosen, require_holomorphic, transformed
 
 Blocks: TypeAlias = Sequence[Sequence[Val]]
 """For each result, its derivatives in each argument."""
+Mode: TypeAlias = Callable[[Differentiated, Sequence[Val]], Blocks]
 
 
-def jacrev(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+def jacrev(f: Function, argnums: Argnums = 0, has_aux: bool = False, holomorphic: bool = False) -> Function:
     """As `jacobian`, by one backward pass for each element of the results."""
-    return _jacobian(jacrev, _by_rows, f, argnums, has_aux)
+    return _jacobian(jacrev, _by_rows, f, argnums, has_aux, holomorphic)
 
 
-def jacfwd(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+def jacfwd(f: Function, argnums: Argnums = 0, has_aux: bool = False, holomorphic: bool = False) -> Function:
     """As `jacobian`, by one tangent for each element of the arguments. It has the element types of the results."""
-    return _jacobian(jacfwd, _by_columns, f, argnums, has_aux)
+    return _jacobian(jacfwd, _by_columns, f, argnums, has_aux, holomorphic)
 
 
-def jacobian(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+def jacobian(f: Function, argnums: Argnums = 0, has_aux: bool = False, holomorphic: bool = False) -> Function:
     """The function that gives, for each result and argument of `f`, the derivatives in an array of both shapes."""
-    return _jacobian(jacobian, _by_the_cheaper_mode, f, argnums, has_aux)
+    return _jacobian(jacobian, _by_the_cheaper_mode, f, argnums, has_aux, holomorphic)
 
 
-def hessian(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+def hessian(f: Function, argnums: Argnums = 0, has_aux: bool = False, holomorphic: bool = False) -> Function:
     """The function that gives the second derivatives of `f`."""
-    return jacobian(jacobian(f, argnums, has_aux), argnums, has_aux)
+    return jacobian(jacobian(f, argnums, has_aux, holomorphic), argnums, has_aux, holomorphic)
 
 
 def _jacobian(
     maker: Function,
-    mode: Callable[[Differentiated, Sequence[Val]], Blocks],
+    mode: Mode,
     f: Function,
     argnums: Argnums,
     has_aux: bool,
+    holomorphic: bool,
 ) -> Function:
-    @transformed(maker, f, argnums, has_aux)
+    @transformed(maker, f, argnums, has_aux, holomorphic)
     def call(*args: Any, **kwargs: Any) -> Any:
         traced = Differentiated(*of_chosen(f, argnums, args, kwargs), has_aux)
         if not all(map(is_float, traced.outputs.kinds)):
             raise BadType(f"a Jacobian needs a function that gives floats, but {name_of(f)} gives {traced.outputs}")
         values, aux = traced.results()
-        blocks = [traced.inputs.fill(map(Tracer, row)) for row in mode(traced, values)]
+        if holomorphic:
+            require_holomorphic(traced, name_of(f))
+        usable = mode if holomorphic else _for_complex_numbers(traced, mode)
+        blocks = [traced.inputs.fill(map(Tracer, row)) for row in usable(traced, values)]
         result = traced.outputs.fill(block[0] if isinstance(argnums, int) else block for block in blocks)
         return (result, aux) if has_aux else result
 
     return call
+
+
+def _for_complex_numbers(traced: Differentiated, mode: Mode) -> Mode:
+    """A basis has only real directions. So columns need real arguments, and rows real results."""
+    sides = {_by_columns: traced.inputs, _by_rows: traced.outputs}
+    usable = [it for it, form in sides.items() if not any(is_complex(kind.dtype) for kind in form.kinds)]
+    if len(usable) == 2 or mode in usable:
+        return mode
+    if usable and mode not in sides:
+        return usable[0]
+    need = "jacfwd needs real arguments and jacrev real results"
+    raise BadType(f"{need}; pass holomorphic=True if the function is, or use pb.jvp or pb.vjp").at(here())
 
 
 def _by_the_cheaper_mode(traced: Differentiated, values: Sequence[Val]) -> Blocks:

@@ -25,7 +25,9 @@ from ..tracing.writing.writes import Lent
 
 def call_rewritten(f: Callable[..., Any], name: str, pipeline: Pipeline, args: Any, kwargs: Any) -> Any:
     with located():
-        given = Form.of((args, kwargs)).varying(lambda x: isinstance(x, Tracer | np.ndarray | np.floating | float))
+        given = Form.of((args, kwargs)).varying(
+            lambda x: isinstance(x, Tracer | np.ndarray | np.inexact | float | complex)
+        )
         lent, what = Lent(traced_leaves(given), kept=Kept((args, kwargs))), "a function with a pipeline"
         callee, result = closure(lambda args, kwargs: f(*args, **kwargs), given, what, lent=lent)
         module, captured = _as_module(callee, name := current().symbol(name))

@@ -110,7 +110,10 @@ class MemrefModule:
                 _Entry(code, ctx, words).call(self.body_of(name), function.function_type, seen)
         except Error as error:
             raise error.at(location) from None
-        notes = {"low.signature": seen_by_callers(function, seen), "low.written": encode(self.flow.written_arguments(function))}
+        notes = {
+            "low.signature": seen_by_callers(function, seen),
+            "low.written": encode(self.flow.written_arguments(function)),
+        }
         return {**notes, **dict.fromkeys(["low.loops", *["low.recursive"] * bool(self.recursive)], UnitAttr())}
 
 

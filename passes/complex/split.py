@@ -160,7 +160,7 @@ def _cast(op: tsr.CastOp, x: Pair | Val) -> Pair | Val:
 
 def _product(op: Operator, a: Sequence[Val], b: Sequence[Val], numbers: Sequence[Val]) -> list[Val]:
     """Four real products, or two if a factor is real."""
-    re, im = op(a[0], b[0], *numbers), op(a[0], b[1], *numbers) 
+    re, im = op(a[0], b[0], *numbers), op(a[0], b[1], *numbers)
     if tsr.is_filled_with(a[1], 0):
         return [re, im]
     if tsr.is_filled_with(b[1], 0):

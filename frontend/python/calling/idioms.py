@@ -12,6 +12,7 @@ import numpy as np
 
 from ....dialects import graph
 from ....dialects import tensor as tsr
+from ....dialects.core.elements import is_complex
 from ....dialects.core.errors import BadType
 from ....dialects.core.types import BOOL, ELEMENT_TYPES, F64, DType
 from ....dialects.core.value import Val
@@ -20,12 +21,15 @@ from ...tracing.numbers.integers import as_integer, either, is_integer, power
 from ...tracing.trace import builder, here
 from ...tracing.tracer import Tracer, apply, as_tracer, is_traced, is_weak, promote
 from ..control.branches import truth
+from .complex_math import COMPLEX_IDIOMS
 from .floats import hypot, rounded
 
 
 def _number(x: Any) -> Tracer:
     if (x := as_tracer(x)).ndim:
         raise BadType(f"only a scalar can become a Python number, not {x.value.type}").at(here())
+    if is_complex(x.dtype):
+        raise BadType("a complex number cannot become a real one; take its .real or its abs()").at(here())
     builder()
     return x
 
@@ -142,6 +146,7 @@ IDIOMS: dict[Any, Callable[..., Any]] = {
     **{getattr(math, name): _rounding(getattr(tsr, name)) for name in ("floor", "ceil", "trunc")},
     **{getattr(math, name): _from_math(getattr(np, name), BOOL) for name in ("isnan", "isinf", "isfinite")},
     **{dtype.type: functools.partial(_cast, dtype) for dtype in ELEMENT_TYPES},
+    **COMPLEX_IDIOMS,
     math.hypot: _from_math(hypot),
     math.dist: lambda p, q, /: _from_math(hypot)(*(_scalar(a, F64) - b for a, b in zip(p, q, strict=True))),
     math.log: _from_math(_log),

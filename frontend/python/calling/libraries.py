@@ -28,7 +28,7 @@ _USE_PROTOCOLS = {"builtins", "_operator", "itertools", "functools", "_functools
 _USE_PROTOCOLS |= {"dataclasses", "types", "typing", "copy", "heapq", "_heapq", "bisect", "_bisect", "contextlib"}
 """Modules that only hold an array, or ask it to do the work, so that a tracer serves as well."""
 _OWN_OPERANDS = (Tracer, int, float, complex, np.generic, str, list, tuple, slice)
-_NUMBERS = {bool, int, float, np.int64, np.float64}
+_NUMBERS = {bool, int, float, complex, np.int64, np.float64}
 _HOLDERS = (list, tuple, dict, deque, set, str)
 _NEED_A_BUFFER = {memoryview, bytes, bytearray}
 _COMPUTE_WITH_ITEMS: dict[Any, slice] = {sum: slice(1), math.prod: slice(1), functools.reduce: slice(1, 2)}

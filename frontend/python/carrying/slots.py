@@ -47,7 +47,7 @@ class Slot:
         """Those that this slot's form must look into in order to merge with the other, unless it does already."""
         if self.varies or self.item is other.item:
             return None
-        are_alike = not isinstance(self.item, Tracer | int | float) and type(self.item) is type(other.item)
+        are_alike = not isinstance(self.item, Tracer | int | float | complex) and type(self.item) is type(other.item)
         sorts = other.opened | ({_sort(self.item)} - {None} if are_alike else set())
         return None if sorts <= self.opened else sorts | self.opened
 
@@ -128,7 +128,12 @@ def _parts(x: object) -> dict[str, object]:
 
 def _opened(item: object, chosen: Callable[[object], bool], found: set[Hashable], around: tuple[int, ...]) -> object:
     def is_chosen(x: object) -> bool:
-        return not isinstance(x, Tracer | int | float) and chosen(x) and _sort(x) is not None and id(x) not in around
+        return (
+            not isinstance(x, Tracer | int | float | complex)
+            and chosen(x)
+            and _sort(x) is not None
+            and id(x) not in around
+        )
 
     def leaf(x: object) -> object:
         if not is_chosen(x):

@@ -19,7 +19,7 @@ from ....dialects import tensor as tsr
 from ....dialects.core.errors import KINDS, BadValue, Error, Unsupported, ZeroDivision, position
 from ....dialects.core.types import F64
 from ...tracing.trace import ACTIVE, builder, current, here
-from ...tracing.tracer import Tracer, as_tracer, is_traced, is_weak
+from ...tracing.tracer import Tracer, as_tracer, is_traced, is_weak, promote
 from ..carrying.effects import context, refuse
 from ..objects.methods import special
 from ..rewriting.syntax import SUPPORT
@@ -93,7 +93,7 @@ def require_divisor(dividend: object, divisor: object) -> None:
     if is_weak(dividend) and is_weak(divisor) and _must_raise((dividend, divisor)):
         builder()
         message, kind = _failure("division by zero", ZeroDivision)
-        tsr.require(tsr.ne(as_tracer(divisor, F64).value, 0), message, error=kind)
+        tsr.require(tsr.ne(promote(divisor, to_float=True)[0].value, 0), message, error=kind)
 
 
 def within_domain(result: T, *operands: object) -> T:

@@ -439,13 +439,21 @@ def _lens(base: Memory, view: Array) -> Lens:
     return Lens(base, lambda whole: found().read(whole, constant), write if view.flags.writeable else None)
 
 
+def _bits(array: Array) -> list[Array]:
+    parts = (array.real, array.imag) if np.iscomplexobj(array) else (array,)
+    return [part.view(f"u{part.itemsize}") for part in parts]
+
+
+def _is_uniform(bits: Array) -> bool:
+    return bits.flat[0] == bits.flat[-1] and (bits.min() if bits.flat[0] else 0) == bits.max()
+
+
 def constant(array: Array) -> Val:
     """The present contents. They are passed as an argument, which keeps them out of the IR, unless all are equal."""
     element_type(array.dtype)
-    bits = array.view(f"u{array.itemsize}")
-    if not array.size or (bits.flat[0] == bits.flat[-1] and (bits.min() if bits.flat[0] else 0) == bits.max()):
+    if not array.size or all(map(_is_uniform, _bits(array))):
         return builder().full(array.shape, array.flat[0].item() if array.size else 0, array.dtype)
     constants, key = plain_arrays().constants, (address(array), array.shape, array.strides, array.dtype)
-    if key not in constants or not np.array_equal(constants[key].array.view(bits.dtype), bits):
+    if key not in constants or not all(map(np.array_equal, _bits(constants[key].array), _bits(array))):
         constants[key] = current().capture(np.array(array, order="C"))
     return current().builder.wrap(constants[key].argument)

@@ -16,7 +16,7 @@ _WRITE_FIRST |= {f"__{name}__" for name in _IN_PLACE.split()}
 _FUNCTIONS_WRITE_FIRST = {operator.setitem, np.copyto, np.put, np.place, np.putmask, np.put_along_axis}
 _FUNCTIONS_WRITE_FIRST |= {np.fill_diagonal}
 _NESTS = {tuple, list, dict}
-_NUMBERS = {bool, int, float}
+_NUMBERS = {bool, int, float, complex}
 
 GIVE_ARRAYS = {
     np.array,

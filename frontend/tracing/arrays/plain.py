@@ -196,7 +196,7 @@ for _name in ("reshape", "transpose", "flatten", "item", "tolist"):
     _while_known(_name, functools.partial(_by_numpy, _name))
 for _function in (bool, int, float, complex, operator.index, hash, round, format, str, repr, operator.contains):
     _while_known(f"__{_function.__name__}__", functools.partial(_on_contents, _function))
-for _name in ("T", "mT", "real"):
+for _name in ("T", "mT", "real", "imag"):
     _attribute_while_known(_name)
 _while_known("__reduce_ex__", functools.partial(_on_contents, lambda x, protocol: x.__reduce_ex__(protocol)))
 

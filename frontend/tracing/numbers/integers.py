@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ....dialects import tensor as tsr
+from ....dialects.core.elements import is_complex
 from ....dialects.core.errors import BadType
 from ....dialects.core.types import BOOL, F64, I64, DType
 from ....dialects.core.value import Val
@@ -190,7 +191,7 @@ def _quotient(a: Number, b: Number) -> Tracer:
     if is_integer(a) and span_of(a).magnitude <= 1 and isinstance(b, TracedInteger) and not b.integer.span.fits:
         builder()
         b = Tracer(b.integer.sized())
-    return _in_numpy(np.true_divide, *(as_tracer(x, F64) for x in (a, b)))
+    return _in_numpy(np.true_divide, *(x if is_complex(dtype_of(x)) else as_tracer(x, F64) for x in (a, b)))
 
 
 _ARITHMETIC: dict[np.ufunc, Callable[..., Any]] = {

@@ -119,7 +119,7 @@ class Numbers:
         """A float does once it has changed. One of Python's integers is more often a size, unless it is a counter."""
         if read.path not in self._latest or read.path in self.fixed:
             return False
-        is_quantity = isinstance(read.value, float | np.generic) or read.path in self._assigned
+        is_quantity = isinstance(read.value, float | complex | np.generic) or read.path in self._assigned
         return self._changes[read.path] + self._has_changed(read) >= (1 if is_quantity else CHANGES_OF_A_SIZE)
 
     def note(self, record: Record) -> None:

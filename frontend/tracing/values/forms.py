@@ -169,7 +169,7 @@ def _span(x: Any) -> Span | None:
 
 
 def _same(a: Any, b: Any) -> bool:
-    plain = type(a) is type(b) and isinstance(a, int | float | str | np.generic)
+    plain = type(a) is type(b) and isinstance(a, int | float | complex | str | np.generic)
     return a is b or (plain and repr(a) == repr(b))
 
 
