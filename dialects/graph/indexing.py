@@ -175,7 +175,7 @@ def _fitted(update: Val, shape: Sequence[Extent]) -> Val:
 
 def write(x: Val, key: Sequence[Item], update: Val, add: bool = False) -> Val:
     """`x` after `x[key] = update`, or after `np.add.at(x, key, update)`."""
-    tsr.require_kind("fib", x, update)
+    tsr.require_kind("fcib", x, update)
     if (
         len(key) == 1
         and isinstance(mask := key[0], Val)

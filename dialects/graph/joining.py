@@ -102,7 +102,7 @@ def pad(x: Val, widths: Sequence[Sequence[Extent]], mode: str = "constant", fill
 
 
 def _surround(x: Val, low: list[Any], high: list[Any], fill: Val) -> Val:
-    tsr.require_kind("fib", x, require_scalar(fill, "the value to pad with"))
+    tsr.require_kind("fcib", x, require_scalar(fill, "the value to pad with"))
     if all(isinstance(width, int) for width in low + high):
         return tsr.pad(x, low, high, fill)
     canvas = tsr.broadcast(fill, [before + n + after for before, n, after in zip(low, x.shape, high)])

@@ -164,11 +164,6 @@ def putmask(a: Any, /, mask: Any, values: Any) -> None:
     x[...] = np.where(np.reshape(mask, x.shape), np.reshape(values[arange(x.size) % values.shape[0]], x.shape), x)
 
 
-@implements(np.ndarray.conj, np.ndarray.conjugate)
-def conjugate(a: Tracer) -> Tracer:
-    return a
-
-
 @implements(np.ndarray.view)
 def view(a: Tracer, dtype: Any = None) -> Tracer:
     only("dtype", dtype, None, a.dtype)

@@ -6,7 +6,7 @@ static extents, and one row of each family gets the rest. With PULLBACK_THOROUGH
 
 import numpy as np
 import pytest
-from helpers.operators import array_cases, harness, nn_cases
+from helpers.operators import array_cases, complex_cases, harness, nn_cases
 from helpers.operators.case import Floats, N
 from helpers.operators.harness import (
     THOROUGH,
@@ -28,7 +28,7 @@ from pullback.dialects.core.operators import OPERATIONS, Composite, Operator, Pr
 from pullback.dialects.core.types import BOOL, F32, I32, is_float_tensor, layout_of, tensor_type
 from pullback.passes.autodiff.batching import batcher
 
-CASES = array_cases.CASES + nn_cases.CASES
+CASES = array_cases.CASES + complex_cases.CASES + nn_cases.CASES
 REFUSALS = array_cases.REFUSALS + nn_cases.REFUSALS
 
 

@@ -20,6 +20,10 @@ class Floats:
     high: float = 2.0
 
 
+class Complexes(Floats):
+    """Each part is as `Floats`."""
+
+
 @dataclass(frozen=True)
 class Integers:
     """Uniform in [low, high)."""

@@ -5,7 +5,7 @@ import zlib
 from dataclasses import replace
 
 import numpy as np
-from helpers.operators.case import Booleans, Floats, Integers, N
+from helpers.operators.case import Booleans, Complexes, Floats, Integers, N
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Region
@@ -48,6 +48,9 @@ def draw(operands, rng, n=USUAL_N, dtype=np.float64):
             return np.asarray(rng.random(shape) < 0.5)
         if isinstance(operand, Integers):
             return np.asarray(rng.integers(operand.low, operand.high, shape), operand.dtype)
+        if isinstance(operand, Complexes):
+            parts = Floats(shape, operand.low, operand.high)
+            return np.asarray(one(parts) + 1j * one(parts))
         size = int(np.prod(shape))
         places = (rng.permutation(size) + rng.uniform(0.2, 0.8, size)) / max(size, 1)
         return (operand.low + (operand.high - operand.low) * places).reshape(shape).astype(dtype)
@@ -173,20 +176,29 @@ def _moved(arrays, directions, step):
 
 def _gradient(f, arrays, i):
     """Central differences of a scalar function in one of its arguments."""
-    basis = np.eye(arrays[i].size).reshape(arrays[i].size, *arrays[i].shape)
-    slopes = [(f(_moved(arrays, {i: e}, STEP)) - f(_moved(arrays, {i: e}, -STEP))) / (2 * STEP) for e in basis]
-    return np.reshape(slopes, arrays[i].shape)
+
+    def along(unit):
+        basis = unit * np.eye(arrays[i].size).reshape(arrays[i].size, *arrays[i].shape)
+        slopes = [(f(_moved(arrays, {i: e}, STEP)) - f(_moved(arrays, {i: e}, -STEP))) / (2 * STEP) for e in basis]
+        return np.reshape(slopes, arrays[i].shape)
+
+    return along(1) - 1j * along(1j) if np.iscomplexobj(arrays[i]) else along(1)
+
+
+def _direction(like, rng):
+    re = rng.uniform(-1, 1, like.shape)
+    return np.asarray(re + 1j * rng.uniform(-1, 1, like.shape) if np.iscomplexobj(like) else re, like.dtype)
 
 
 def trial(case, arrays, rng):
     """Arguments for `@main`, the results it must give, and its derivatives by finite differences of the reference."""
     results = expected_results(case, arrays)
-    active = [i for i, x in enumerate(arrays) if x.dtype.kind == "f"]
-    outputs = [i for i, y in enumerate(results) if y.dtype.kind == "f"]
+    active = [i for i, x in enumerate(arrays) if x.dtype.kind in "fc"]
+    outputs = [i for i, y in enumerate(results) if y.dtype.kind in "fc"]
     if not (active and outputs):
         return arrays, results, []
-    gs = [np.asarray(rng.uniform(-1, 1, results[i].shape), results[i].dtype) for i in outputs]
-    vs = {i: np.asarray(rng.uniform(-1, 1, arrays[i].shape), arrays[i].dtype) for i in active}
+    gs = [_direction(results[i], rng) for i in outputs]
+    vs = {i: _direction(arrays[i], rng) for i in active}
     arguments = [*arrays, *gs, *vs.values()]
     if not case.smooth:
         return arguments, results, []
@@ -199,9 +211,9 @@ def trial(case, arrays, rng):
         return [(a - b) / (2 * STEP) for a, b in zip(floats(_moved(xs, vs, STEP)), floats(_moved(xs, vs, -STEP)))]
 
     def weighted(f):
-        return lambda xs: sum(np.sum(g * y) for g, y in zip(gs, f(xs)))
+        return lambda xs: sum(np.sum(g * y).real for g, y in zip(gs, f(xs)))
 
-    wide = [x.astype(np.float64) if i in active else x for i, x in enumerate(arrays)]
+    wide = [x.astype(np.promote_types(x.dtype, np.float64)) if i in active else x for i, x in enumerate(arrays)]
     gradients = [_gradient(weighted(f), wide, i) for f in (floats, tangents) for i in active]
     return arguments, results, gradients[: len(active)] + 2 * (gradients[len(active) :] + tangents(wide))
 
@@ -209,18 +221,24 @@ def trial(case, arrays, rng):
 def assert_results(found, expected):
     assert len(found) == len(expected)
     for y, reference in zip(found, expected):
-        if y.dtype.kind != "f":
+        if y.dtype.kind not in "fc":
             np.testing.assert_array_equal(y, reference, strict=True)
-        elif y.dtype == np.float64:
+        elif y.real.dtype == np.float64:
             np.testing.assert_allclose(y, reference, rtol=1e-10, atol=1e-12, strict=True)
         else:  # a reference may compute in the wider type
-            np.testing.assert_allclose(y, reference.astype(np.float32), rtol=2e-5, atol=2e-5, strict=True)
+            np.testing.assert_allclose(
+                y,
+                reference.astype(np.complex64 if np.iscomplexobj(reference) else np.float32),
+                rtol=2e-5,
+                atol=2e-5,
+                strict=True,
+            )
 
 
 def assert_trial(main, arguments, results, derivatives):
     found = as_list(main(*arguments))
     assert_results(found[: len(results)], results)
     for i, (d, reference) in enumerate(zip(found[len(results) :], derivatives)):
-        tolerance = (1e-5 if d.dtype == np.float64 else 2e-4) * max(1, np.abs(reference).max(initial=0))
+        tolerance = (1e-5 if d.real.dtype == np.float64 else 2e-4) * max(1, np.abs(reference).max(initial=0))
         assert d.shape == np.shape(reference)
         np.testing.assert_allclose(d, reference, rtol=0, atol=tolerance, equal_nan=False, err_msg=f"derivative {i}")
