@@ -37,7 +37,8 @@ def test_every_stage_removes_what_it_says():
       %y = graph.concatenate %x, %x {axis = 0} : (tensor<2xf32>, tensor<2xf32>) -> tensor<4xf32>
       func.return %y : tensor<4xf32>
     }"""
-    modules = [pb.parse(joining), *map(pb.load, [*FILES, TESTS / "filecheck" / "normalize" / "specialize.mlir"])]
+    others = [TESTS / "filecheck" / "normalize" / name for name in ("specialize.mlir", "split_complex.mlir")]
+    modules = [pb.parse(joining), *map(pb.load, [*FILES, *others])]
     assert set().union(*map(removed_by_each_stage, modules)) == set(NAMES) - {"schedule"}
 
 

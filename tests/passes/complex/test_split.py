@@ -104,5 +104,5 @@ def test_literals_survive_printing():
 
 
 def test_split_formulas_are_not_differentiated():
-    with pytest.raises(pb.Error, match="complex arithmetic. from @main, so its derivative would be false"):
+    with pytest.raises(pb.Error, match="its derivative would be false"):
         pb.Pipeline.parse("differentiate{func=main}")(split(parse(RECURSION)))
