@@ -52,7 +52,6 @@ These functions work on traced arrays, as do Python's operators, the methods of 
 indexing, and `x[key] = value`. Element types follow NumPy 2. Any other function or argument is an error that names it
 and the line.
 
-- A result whose type NumPy would make other than float32, float64, int32, int64 or bool is an error.
 - Slices, transposes, flips and splits are views, as in NumPy. `reshape` and `ravel` may or may not be, so once either
   array has been assigned to, reading the other is an error.
 - A traced mask, traced slice bounds, `nonzero` and `bincount` give dynamic extents.

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..dialects.core.errors import Error, OutOfMemory
-from ..dialects.core.types import Array
+from ..dialects.core.types import ELEMENT_TYPES, Array
 from ..lowering.native.context import WORD, Word
 from ..lowering.native.heap import static_bytes
 from . import workspace
@@ -193,7 +193,7 @@ class NativeFunction(ProgramFunction):
             guarded(value)
             if type(value) is np.ndarray
             and value.flags.c_contiguous
-            and value.dtype.kind in "fcib"
+            and value.dtype in ELEMENT_TYPES
             and i not in written
             else value
             for i, value in enumerate(values)

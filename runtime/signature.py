@@ -12,8 +12,9 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, IntegerAttr, LocationAttr, ModuleOp, TensorType, TupleType
 from xdsl.ir import Attribute
 
+from ..dialects.core.elements import is_complex, is_floating, is_integer, number_kind
 from ..dialects.core.errors import BadType, BadValue, Error, OutOfMemory, Unsupported, named
-from ..dialects.core.types import Array, DType, StaticShape, layout_of, spell
+from ..dialects.core.types import I32, I64, Array, DType, StaticShape, layout_of, spell
 from ..dialects.graph.data import DataOp
 from ..lowering.memrefs.aliases import Flow
 from ..lowering.memrefs.interface import as_tensors, holds_memrefs
@@ -156,7 +157,7 @@ def _as_tensor(value: Any, form: PlainTensor) -> Array:
         array = np.asarray(value) if plain else None
     except (TypeError, ValueError):
         array = None
-    if array is None or not (_holds(dtype, array) if weak else widens(array.dtype, dtype)):
+    if array is None or not (_holds(dtype, array) if weak else _converts(array, dtype)):
         raise BadType(f"expected {form.type}, found {_describe(value)}")
     if not form.admits(array.shape):
         raise BadValue(f"expected {form.type}, found {_describe(array)}")
@@ -178,18 +179,24 @@ def _require_writable(value: Any, form: PlainTensor) -> None:
 def widens(source: DType, target: DType) -> bool:
     if source is target:
         return True
-    return source.kind.replace("u", "i") == target.kind and np.can_cast(source, target, "safe")
+    return number_kind(source) == number_kind(target) and np.can_cast(source, target, "safe")
+
+
+def _converts(array: Array, dtype: DType) -> bool:
+    """For integers that are unsigned or under 32 bits, any others will do whose values fit."""
+    may_narrow = is_integer(array.dtype) and is_integer(dtype) and dtype not in (I32, I64)
+    return widens(array.dtype, dtype) or (may_narrow and _holds(dtype, array))
 
 
 def _holds(dtype: DType, numbers: Array) -> bool:
     """Whether Python's numbers, which have no precision of their own, are in this element type's range."""
-    kind = numbers.dtype.kind
+    kind = number_kind(numbers.dtype)
     if numbers.dtype is dtype or numbers.size == 0 or kind == "b":
         return True
-    if (dtype.kind == "f" and kind in "iuf") or (dtype.kind == "c" and kind in "iufc"):
+    if (is_floating(dtype) and kind in "if") or (is_complex(dtype) and kind in "ifc"):
         with np.errstate(over="ignore"):
             return bool((np.isinf(numbers.astype(dtype)) == np.isinf(numbers)).all())
-    return dtype.kind == "i" and kind in "iu" and bool((numbers.astype(dtype) == numbers).all())
+    return is_integer(dtype) and kind == "i" and bool((numbers.astype(dtype) == numbers).all())
 
 
 def _describe(value: Any) -> str:

@@ -14,6 +14,7 @@ import numpy as np
 from xdsl.dialects.builtin import TensorType, TupleType
 from xdsl.ir import Attribute
 
+from ..dialects.core.elements import bfloat16, number_kind
 from ..dialects.core.errors import BadFile, BadValue, MissingFile
 from ..dialects.core.types import AdtType, Array, layout_of, leaves
 from ..dialects.graph.data import Symbols, constructors_of
@@ -51,7 +52,7 @@ def draw_arguments(types: Sequence[Attribute], symbols: Symbols, seed: int) -> l
         if isinstance(type, TensorType):
             static, dtype = layout_of(type)
             unit = rng.uniform(0.1, 0.9, [3 if n is None else n for n in static])
-            return np.asarray({"f": unit, "i": unit + 1.5, "b": unit < 0.5}[dtype.kind], dtype)
+            return np.asarray({"f": unit, "i": unit + 1.5, "b": unit < 0.5}[number_kind(dtype)], dtype)
         if not isinstance(type, AdtType) or depth > 4 * DRAWN_DEPTH:
             raise BadValue(f"cannot draw a value of the type {type}; give the arguments", "--input")
         constructors = constructors_of(type, symbols)
@@ -88,7 +89,8 @@ def _load(path: str) -> list[Array]:
                 raise BadValue("this is not a .npy or .npz file; write one with numpy.save", path)
             file.seek(0)
             loaded = np.load(file, allow_pickle=False)
-            return [loaded] if isinstance(loaded, np.ndarray) else [loaded[name] for name in loaded.files]
+            arrays = [loaded] if isinstance(loaded, np.ndarray) else [loaded[name] for name in loaded.files]
+            return [x.view(bfloat16()) if x.dtype == "V2" else x for x in arrays]  # as NumPy saves that type
     except BadValue:
         raise
     except OSError as error:

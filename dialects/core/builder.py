@@ -17,6 +17,7 @@ from ..graph.control import IfOp, YieldOp
 from ..graph.loops import INDEX, ForOp, WhileOp, stacked_type
 from .errors import BadType, Error, Overflow, named
 from .extents import LinearForms
+from .halves import computed_in_f32
 from .operators import Composite, Operator, Primitive, several
 from .types import I64, Array, DType, compatible, estimate, is_dynamic, join, layout_of, leaves, tensor_type
 from .value import Extent, Operand, Shape, Val
@@ -126,6 +127,9 @@ class Builder:
             self.location = outer
 
     def _build(self, op: Operator, operands: Sequence[Val]) -> list[Val]:
+        keeps_composites = self.expand is Expand.NONE and isinstance(op, Composite)
+        if not keeps_composites and (results := computed_in_f32(op, operands)) is not None:
+            return results
         if isinstance(op, Primitive):
             return self._primitive(op, operands)
         assert isinstance(op, Composite)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 from xdsl.dialects import builtin
@@ -15,6 +16,8 @@ from .errors import BadType, Unsupported
 
 DType: TypeAlias = np.dtype[Any]
 Kind: TypeAlias = Literal["b", "i", "f", "c"]
+Key = TypeVar("Key")
+Entry = TypeVar("Entry")
 
 BOOL, F16, F32, F64, C64, C128 = map(np.dtype, ("bool", "float16", "float32", "float64", "complex64", "complex128"))
 I8, I16, I32, I64 = SIGNED = tuple(np.dtype(f"i{size}") for size in (1, 2, 4, 8))
@@ -44,19 +47,44 @@ class Element:
         return 1 if self.kind == "b" else 8 * self.dtype.itemsize
 
 
-_ELEMENTS = {
-    element.dtype: element
-    for element in (
-        Element(F32, builtin.f32, "f", F32, F32),
-        Element(F64, builtin.f64, "f", F64, F64),
-        Element(F16, builtin.f16, "f", F32, F16),
-        Element(C64, ComplexType(builtin.f32), "c", C64, F32),
-        Element(C128, ComplexType(builtin.f64), "c", C128, F64),
-        *(Element(it, IntegerType(8 * it.itemsize), "i", it, it) for it in SIGNED),
-        *(Element(it, IntegerType(8 * it.itemsize, Signedness.UNSIGNED), "i", it, it, False) for it in UNSIGNED),
-        Element(BOOL, builtin.i1, "b", BOOL, BOOL, False),
-    )
-}
+class _Table(dict[Key, Entry]):
+    """It gains its entry for bf16 when that is first asked for."""
+
+    def __contains__(self, key: object) -> bool:
+        return self.get(key) is not None
+
+    def __missing__(self, key: Key) -> Entry:
+        if (entry := self.get(key)) is None:
+            raise KeyError(key)
+        return entry
+
+    def get(self, key: Any, default: Any = None) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
+        if (entry := dict.get(self, key)) is not None:
+            return entry
+        if isinstance(key, builtin.BFloat16Type) or (isinstance(key, np.dtype) and key.type.__name__ == "bfloat16"):
+            bfloat16()
+        return dict.get(self, key, default)
+
+
+_ELEMENTS, ELEMENT_TYPES, DTYPES = _Table[DType, Element](), _Table[DType, Attribute](), _Table[Attribute, DType]()
+
+
+def _register(*elements: Element) -> None:
+    for element in elements:
+        _ELEMENTS[element.dtype] = element
+        ELEMENT_TYPES[element.dtype], DTYPES[element.type] = element.type, element.dtype
+
+
+_register(
+    Element(F32, builtin.f32, "f", F32, F32),
+    Element(F64, builtin.f64, "f", F64, F64),
+    Element(F16, builtin.f16, "f", F32, F16),
+    Element(C64, ComplexType(builtin.f32), "c", C64, F32),
+    Element(C128, ComplexType(builtin.f64), "c", C128, F64),
+    *(Element(it, IntegerType(8 * it.itemsize), "i", it, it) for it in SIGNED),
+    *(Element(it, IntegerType(8 * it.itemsize, Signedness.UNSIGNED), "i", it, it, False) for it in UNSIGNED),
+    Element(BOOL, builtin.i1, "b", BOOL, BOOL, False),
+)
 
 
 @cache
@@ -67,23 +95,19 @@ def bfloat16() -> DType:
     except ImportError:
         raise Unsupported("bf16 needs the package ml_dtypes; install pullback[bf16]") from None
     dtype = np.dtype(ml_dtypes.bfloat16)
-    _ELEMENTS[dtype] = Element(dtype, builtin.bf16, "f", F32, dtype)
+    _register(Element(dtype, builtin.bf16, "f", F32, dtype))
     return dtype
 
 
-def _find(dtype: DType) -> Element | None:
-    return _ELEMENTS.get(dtype) or (_ELEMENTS[bfloat16()] if dtype.type.__name__ == "bfloat16" else None)
-
-
 def element_of(dtype: DType) -> Element:
-    if (element := _find(dtype)) is None:
+    if (element := _ELEMENTS.get(dtype)) is None:
         raise BadType(f"elements must be booleans, integers, floats or complex numbers of the usual sizes, not {dtype}")
     return element
 
 
 def number_kind(dtype: DType) -> str:
     """`Element.kind`, or NumPy's own letter for a type that no tensor holds. So the tests below take any type."""
-    return element.kind if (element := _find(dtype)) else dtype.kind
+    return element.kind if (element := _ELEMENTS.get(dtype)) else dtype.kind
 
 
 def is_integer(dtype: DType) -> bool:
@@ -99,10 +123,25 @@ def is_floating(dtype: DType) -> bool:
     return number_kind(dtype) == "f"
 
 
+def is_half(dtype: DType) -> bool:
+    """f16 or bf16."""
+    return dtype.itemsize == 2 and is_floating(dtype)
+
+
 def is_complex(dtype: DType) -> bool:
     return number_kind(dtype) == "c"
 
 
 def has_tangent(dtype: DType) -> bool:
     """A float or a complex number."""
-    return (element := _find(dtype)) is not None and element.tangent is not None
+    return (element := _ELEMENTS.get(dtype)) is not None and element.tangent is not None
+
+
+def integer_like(dtype: DType, signed: bool) -> DType:
+    """The integers that take as many bytes."""
+    return np.dtype(f"{'i' if signed else 'u'}{dtype.itemsize}")
+
+
+def float_info(dtype: DType) -> np.finfo[Any]:
+    """`np.finfo`, which may not know bfloat16."""
+    return (sys.modules["ml_dtypes"].finfo if is_half(dtype) and dtype != F16 else np.finfo)(dtype)

@@ -221,6 +221,8 @@ class Operator(Op):
     """Whether it only moves, adds or negates the elements of its float operands."""
     loops_over_lanes: ClassVar[bool] = False
     """Declares that `vmap` may have to run it lane by lane, even if only floats differ between the lanes."""
+    computes: ClassVar[bool] = True
+    """Whether it may do arithmetic, for which f16 and bf16 are converted to f32. If not, it gets them as they are."""
     _prototype: Operator | None = None
 
     def __init_subclass__(cls) -> None:
@@ -318,7 +320,7 @@ class Primitive(Operator):
     With several results, `infer`, `fold` and `evaluate` give tuples.
     """
 
-    access = Access.NONE
+    access, computes = Access.NONE, False
     addressed: ClassVar[slice] = slice(0)
     """The operands in whose memory it finds its own way. Each must be stored, or be a view of what is."""
     collides: ClassVar[bool] = False
@@ -367,7 +369,7 @@ class Primitive(Operator):
 class Routine(Primitive):
     """A primitive that is a kernel by itself. Its code is registered in `lowering/routines`."""
 
-    access, addressed = Access.OPAQUE, slice(None)
+    access, addressed, computes = Access.OPAQUE, slice(None), True
 
     def plain(self, *args: Any, **_: Any) -> Val | tuple[Val, ...]:
         """`plain(*operands)`: the same results from other primitives and loops, which `lower-to-scf` takes instead."""

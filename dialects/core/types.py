@@ -23,20 +23,20 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
 from .elements import BOOL as BOOL
-from .elements import C64, C128, element_of, has_tangent
+from .elements import DTYPES as DTYPES
+from .elements import ELEMENT_TYPES as ELEMENT_TYPES
 from .elements import F32 as F32
 from .elements import F64 as F64
 from .elements import I32 as I32
 from .elements import I64 as I64
 from .elements import DType as DType
+from .elements import has_tangent
 from .errors import BadType
 
 Array: TypeAlias = np.ndarray[Any, Any]
 StaticShape: TypeAlias = tuple[int | None, ...]
 """A shape as a type states it: None stands for `?`."""
 
-ELEMENT_TYPES = {dtype: element_of(dtype).type for dtype in (F32, F64, C64, C128, I32, I64, BOOL)}
-DTYPES = {element: dtype for dtype, element in ELEMENT_TYPES.items()}
 TYPICAL_EXTENT = 64
 
 
@@ -86,13 +86,13 @@ class RefType(ParametrizedAttribute, TypeAttribute):
 
 def element_type(dtype: DType) -> Attribute:
     if dtype not in ELEMENT_TYPES:
-        raise BadType(f"elements must be float32, float64, int32, int64 or bool, not {dtype}")
+        raise BadType(f"elements must be booleans, integers, or floats of 16, 32 or 64 bits, not {dtype}")
     return ELEMENT_TYPES[dtype]
 
 
 def dtype_of(element: Attribute) -> DType:
     if element not in DTYPES:
-        raise BadType(f"elements must be f32, f64, i32, i64 or i1, not {element}")
+        raise BadType(f"elements must be i1, i8 to i64, ui8 to ui64, f16, bf16, f32 or f64, not {element}")
     return DTYPES[element]
 
 

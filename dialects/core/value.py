@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NoReturn, TypeAlias, TypeVar
 
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from .types import BOOL, Array, DType, StaticShape, layout_of
+from .types import Array, DType, StaticShape, layout_of
 
 if TYPE_CHECKING:
     from .builder import Builder
@@ -94,7 +94,7 @@ class Val:
         return tsr.neg(self)
 
     def __invert__(self) -> Val:
-        return self ^ (True if self.dtype == BOOL else -1)
+        return self ^ tsr.all_ones(self.dtype)
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a Val has no truth value while the program is being built")

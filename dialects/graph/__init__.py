@@ -4,6 +4,7 @@ from ..core.operators import class_names
 from ..core.types import AdtType, RefType, VarType
 from ..tensor import ConstantOp as ConstantOp
 from .arithmetic import *  # noqa: F403
+from .bytes import BitcastOp as BitcastOp
 from .complex_parts import *  # noqa: F403
 from .control import IfOp as IfOp
 from .control import YieldOp as YieldOp

@@ -199,6 +199,7 @@ class Running(Composite):
     exclusive = Flag(False)
     combine: ClassVar[Callable[..., Val]]
     identity: ClassVar[int]
+    computes = False  # as a whole: in NumPy each step rounds
 
     def expand(self, x: Val) -> Val:
         if self.axis is None:

@@ -37,7 +37,7 @@ def spell_number(number: float | np.generic) -> str:
         return f"({spell_number(number.real)}, {spell_number(number.imag)})"
     if isinstance(number, int | np.integer):
         return str(number)
-    text = str(number)
+    text = str(number) if isinstance(number, float | np.floating) else repr(float(number))
     if type(number)(float(text)) != number:  # read as f64 and then rounded, the shortest f32 digits can miss
         text = repr(float(number))
     return text if "." in text else text.replace("e", ".0e")

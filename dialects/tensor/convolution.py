@@ -29,6 +29,7 @@ class Convolving(Primitive, SumOfProducts):
 
     strides, padding, dilation = Ints(), Ints(), Ints()
     groups = Int(1)
+    computes = True
     loops_over_lanes = True
     """It does where each lane has a weight of its own, or gets one."""
 

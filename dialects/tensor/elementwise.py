@@ -10,12 +10,12 @@ import numpy as np
 
 from .. import tensor as tsr
 from ..core.access import COSTLY, DIVISION, SIMPLE, Access, Address, AnyShape, Apply, Input, Measured
-from ..core.elements import has_tangent, is_complex, is_floating, is_integer, number_kind
+from ..core.elements import U64, element_of, has_tangent, is_complex, is_floating, is_integer, is_unsigned, number_kind
 from ..core.errors import BadType
 from ..core.lanes import Batch, Lanes
 from ..core.operators import Cotangents, Primitive
 from ..core.settings import ElementType
-from ..core.types import BOOL, ELEMENT_TYPES, Array, DType, element_type, layout_of
+from ..core.types import BOOL, ELEMENT_TYPES, I32, I64, Array, DType, element_type, layout_of
 from ..core.value import Extent, Operand, Shape, Val
 from .extents import extent, require
 
@@ -71,7 +71,7 @@ def best_known(*shapes: Sequence[Extent]) -> AnyShape:
 class Elementwise(Primitive):
     access, cost = Access.MAP, SIMPLE
     kinds: ClassVar[str] = "f"
-    pointwise = True
+    pointwise = computes = True
     function: ClassVar[Callable[..., Any]]
 
     def require_one_shape(self, *operands: Val) -> None:
@@ -295,14 +295,14 @@ class AndOp(Binary, Flat):
 
     def simplify(self, a: Val, b: Val) -> Val | None:
         absorbing = next((x for x in (a, b) if is_filled_with(x, 0)), None)
-        return absorbing if absorbing is not None else _without_identity(a, b, True if a.dtype == BOOL else -1)
+        return absorbing if absorbing is not None else _without_identity(a, b, all_ones(a.dtype))
 
 
 class OrOp(Binary, Flat):
     name, function, kinds = "tsr.or", np.bitwise_or, "ib"
 
     def simplify(self, a: Val, b: Val) -> Val | None:
-        absorbing = next((x for x in (a, b) if is_filled_with(x, True if a.dtype == BOOL else -1)), None)
+        absorbing = next((x for x in (a, b) if is_filled_with(x, all_ones(a.dtype))), None)
         return absorbing if absorbing is not None else _without_identity(a, b, 0)
 
 
@@ -317,7 +317,7 @@ class ShlOp(Binary, Flat):
 
 
 class ShrOp(Binary, Flat):
-    """Keeps the sign."""
+    """Keeps the sign, if the type has one."""
 
     name, function, kinds = "tsr.shr", np.right_shift, "i"
 
@@ -348,6 +348,7 @@ class LeOp(Comparison):
 
 class SelectOp(Elementwise):
     name, function = "tsr.select", staticmethod(np.where)
+    computes = False
 
     def infer(self, condition: Val, a: Val, b: Val) -> DType:
         require_kind("b", condition)
@@ -369,14 +370,15 @@ def select(condition: Val, a: Operand, b: Operand) -> Val:
 
 
 class CastOp(Elementwise):
-    """A float that an integer type cannot hold, NaN included, becomes that type's least value.
+    """Integers wrap. A float goes to an integer type by way of i32, or of i64 if that type has values beyond i32.
 
+    If it lies outside both that and the type, or is NaN, it becomes the least i32 or i64 on the way.
     A complex number becomes a real one by losing its imaginary part.
     """
 
     name = "tsr.cast"
     dtype = ElementType()
-    linear = True
+    linear, computes = True, False
 
     def infer(self, x: Val) -> DType:
         element_type(self.dtype)
@@ -388,13 +390,47 @@ class CastOp(Elementwise):
     def evaluate(self, x: Array) -> Array:  # pyright: ignore[reportIncompatibleMethodOverride]
         if is_complex(x.dtype) and number_kind(self.dtype) in "fi":
             x = x.real
+        x = x.astype(element_of(x.dtype).compute, copy=False)
         if is_floating(x.dtype) and is_integer(self.dtype):
-            least = float(np.iinfo(self.dtype).min)
-            x = np.where(np.abs(x) < -least, x, least)
+            least = float(lowest(way := integer_on_the_way(self.dtype)))
+            x = np.where((x >= -least) & (self.dtype == U64), x + 2 * least, x)
+            x = np.where(np.abs(x) < -least, x, least).astype(way)
         return x.astype(self.dtype)
 
     def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
         return g.astype(x.dtype) if has_tangent(x.dtype) else None
+
+
+class BitcastOp(Flat):
+    """The same bits as another type of the same width, of which one holds integers."""
+
+    name, computes = "tsr.bitcast", False
+    dtype = ElementType()
+
+    def infer(self, x: Val) -> DType:
+        kinds = {number_kind(x.dtype), number_kind(self.dtype)}
+        if x.dtype.itemsize != self.dtype.itemsize or kinds - {"f"} != {"i"}:
+            raise BadType(f"cannot read the bits of {ELEMENT_TYPES[x.dtype]} as {element_type(self.dtype)}")
+        return self.dtype
+
+    def simplify(self, x: Val) -> Val | None:
+        return x.astype(self.dtype) if is_integer(x.dtype) and is_integer(self.dtype) else None
+
+    def evaluate(self, x: Array) -> Array:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return x.view(self.dtype)
+
+
+def bitcast(x: Val, dtype: DType) -> Val:
+    return x if x.dtype == dtype else BitcastOp.of(dtype=dtype)(x)
+
+
+def integer_on_the_way(dtype: DType) -> DType:
+    """What a float is truncated to, before it wraps to this integer type."""
+    return I32 if highest(dtype) < 2**31 else I64
+
+
+def all_ones(dtype: DType) -> int:
+    return True if dtype == BOOL else 2 ** element_of(dtype).bits - 1 if is_unsigned(dtype) else -1
 
 
 def lowest(dtype: DType) -> float:

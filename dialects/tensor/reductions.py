@@ -44,6 +44,7 @@ class Reduction(Primitive):
 
     axes = Ints()
     combine: ClassVar[type[Binary]]
+    computes = True
 
     @staticmethod
     def identity(dtype: DType) -> float:
@@ -147,6 +148,7 @@ class ContractOp(Primitive, SumOfProducts):
 
     name, access, addressed = "tsr.contract", Access.PRODUCT, slice(None)
     spec = Text()
+    computes = True
 
     @property
     def terms(self) -> tuple[str, str, str]:

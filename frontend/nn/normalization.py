@@ -8,6 +8,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import element_of
 from ...dialects.core.errors import BadValue
 from ..numpy.reductions import powers
 from ..numpy.typing import Tensor
@@ -103,7 +104,7 @@ def rms_norm(input: Tensor, normalized_shape: Sizes, weight: Tensor | None = Non
     """Divides by the root mean square over the last axes. `eps` is by default that of the element type."""
     x, weight = floats(input, weight)
     axes = _last_axes(x, normalized_shape)
-    op = graph.RmsNormOp.of(axis=axes, epsilon=np.finfo(x.dtype).eps if eps is None else eps)
+    op = graph.RmsNormOp.of(axis=axes, epsilon=np.finfo(element_of(x.dtype).compute).eps if eps is None else eps)
     return apply(op, x, _scale_and_shift(x, axes, weight, None)[0])
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.core.elements import is_complex, is_floating, is_integer
+from ...dialects.core.elements import float_info, is_complex, is_floating, is_integer
 from ...dialects.core.errors import BadValue
 from ...dialects.core.types import BOOL, F64, DType
-from ..tracing.tracer import Tracer, apply, as_tracer, common_dtype, implements, promote
+from ..tracing.tracer import NUMBERS, Tracer, apply, as_tracer, common_dtype, implements, promote
 from .common import floating, fresh, only, static
 from .complex_parts import from_parts
 from .typing import ArrayLike, DTypeLike, Scalar, Tensor
@@ -67,8 +67,11 @@ def clip(
 ) -> Tracer:
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
     a = fresh(a)
-    dtype = promote(a, *(bound for bound in (low, high) if bound is not None))[0].dtype
+    dtype = common_dtype(a, *(x if type(x) in NUMBERS else as_tracer(x) for x in (low, high) if x is not None))
     bounds = tsr.lowest(dtype) if low is None else low, tsr.highest(dtype) if high is None else high
+    if is_integer(dtype):  # as in NumPy, one of Python's integers may lie outside the type
+        least, most = tsr.lowest(dtype), tsr.highest(dtype)
+        bounds = [sorted((least, bound, most))[1] if type(bound) is int else bound for bound in bounds]
     return apply(graph.ClipOp.of(), *(as_tracer(x, dtype) for x in (a, *bounds)))
 
 
@@ -93,7 +96,7 @@ def nan_to_num(
         return from_parts(*(nan_to_num(part, True, nan, posinf, neginf) for part in (x.real, x.imag)))
     if not is_floating(x.dtype):
         return x
-    largest = float(np.finfo(x.dtype).max)
+    largest = float(float_info(x.dtype).max)
     fillers = nan, largest if posinf is None else posinf, -largest if neginf is None else neginf
     return select([x != x, x == np.inf, x == -np.inf], [as_tracer(filler, x.dtype) for filler in fillers], x)
 

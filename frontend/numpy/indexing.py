@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Iterator
+from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import integer_like, is_floating
 from ...dialects.core.errors import BadIndex, BadType
 from ...dialects.core.types import BOOL, I32, I64
 from ..tracing.arrays.memory import CLayout
@@ -166,8 +168,16 @@ def putmask(a: Any, /, mask: Any, values: Any) -> None:
 
 @implements(np.ndarray.view)
 def view(a: Tracer, dtype: Any = None) -> Tracer:
-    only("dtype", dtype, None, a.dtype)
-    return a[...]
+    if dtype is None or dtype is np.ndarray or a.dtype == dtype:
+        return a[...]
+    there, back = (partial(apply, graph.BitcastOp.of(dtype=np.dtype(type))) for type in (dtype, a.dtype))
+
+    def write(base: Tracer, changed: Tracer) -> Tracer:
+        """Floats that keep their bits also keep their gradients."""
+        new, bits = back(changed), integer_like(a.dtype, signed=True)
+        return as_tracer(np.where(new.view(bits) == base.view(bits), base, new)) if is_floating(a.dtype) else new
+
+    return a.viewed(there, write) if a.is_array else there(a)
 
 
 @implements(np.fill_diagonal)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import is_half
 from ...dialects.core.errors import Unsupported
 from ...dialects.core.operators import Operator
 from ...dialects.core.types import BOOL, F64, I64
@@ -27,9 +28,17 @@ def _product(op: Operator, *operands: ArrayLike, dtype: DTypeLike = None) -> Tra
     return apply(op, *factors)
 
 
-@implements(np.matmul)
 def matmul(a: ArrayLike, b: ArrayLike, /, *, dtype: DTypeLike = None) -> Tracer:
     return _product(graph.MatmulOp.of(), a, b, dtype=dtype)
+
+
+@implements(np.matmul)
+def _matmul(a: ArrayLike, b: ArrayLike, /, *, dtype: DTypeLike = None) -> Tracer:
+    """NumPy has no loop for bfloat16 here, unlike in `np.dot`, and so gives float32."""
+    a, b = as_tracer(a), as_tracer(b)
+    if dtype is None and (is_half(a.dtype) or is_half(b.dtype)):
+        dtype = np.matmul.resolve_dtypes((a.dtype, b.dtype, None))[-1]
+    return matmul(a, b, dtype=dtype)
 
 
 @implements(np.einsum)

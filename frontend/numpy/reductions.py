@@ -9,7 +9,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.core.elements import has_tangent, is_floating
+from ...dialects.core.elements import U64, has_tangent, is_floating, is_unsigned
 from ...dialects.core.errors import BadValue, Unsupported, ZeroDivision
 from ...dialects.core.types import BOOL, I64
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
@@ -24,9 +24,11 @@ def _reduce(op: type[graph.Reduction], x: Tracer, axis: Axes, keepdims: bool, **
 
 
 def _widened(a: ArrayLike, dtype: DTypeLike) -> Tracer:
-    """Sums and products of integers and booleans are int64."""
+    """Sums and products of integers and booleans have 64 bits."""
     x = as_tracer(a)
-    return as_tracer(x, dtype if dtype is not None else x.dtype if has_tangent(x.dtype) else I64)
+    return as_tracer(
+        x, dtype if dtype is not None else x.dtype if has_tangent(x.dtype) else U64 if is_unsigned(x.dtype) else I64
+    )
 
 
 def _masked(x: Tracer, where: ArrayLike, identity: float) -> Tracer:

@@ -11,16 +11,19 @@ import numpy as np
 
 from ...dialects import autodiff, graph
 from ...dialects import tensor as tsr
-from ...dialects.core.elements import C128, is_complex
+from ...dialects.core.elements import C128, U64, is_complex, is_half, is_integer, number_kind
 from ...dialects.core.errors import BadType
 from ...dialects.core.operators import Operator
-from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I32, I64, DType
+from ...dialects.core.types import ELEMENT_TYPES, F32, F64, I64, DType
+from ..tracing import tree
+from ..tracing.numbers.integers import span_of
 from ..tracing.tracer import NUMBERS, Tracer, apply, as_tracer, dtype_of, implements, is_weak
 from .common import fresh
 from .complex_parts import conjugated
 from .typing import Tensor
 
 Formula = Callable[..., Any]
+_COMPARISONS = np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal
 
 
 @cache
@@ -30,8 +33,6 @@ def _loop(ufunc: np.ufunc, types: tuple[Any, ...]) -> tuple[DType, ...]:
         loop = ufunc.resolve_dtypes((*types, *[None] * ufunc.nout))
     except TypeError:
         raise BadType(f"is not defined for {spelt}") from None
-    if loop[-1] == BOOL:  # the result does not show the precision
-        loop = tuple(F64 if dtype == np.float16 else dtype for dtype in loop)
     if foreign := [dtype for dtype in loop if dtype not in ELEMENT_TYPES]:
         raise BadType(f"for {spelt} NumPy computes in {foreign[0]}, which is not supported; convert with astype")
     return loop
@@ -51,13 +52,33 @@ def converted(ufunc: np.ufunc, operands: tuple[Any, ...], dtype: Any = None) -> 
         if not np.can_cast(loop[0], dtype, "same_kind") or loop[-1] != loop[0]:
             raise BadType(f"cannot compute a result of {np.dtype(dtype)} from {loop[0]}")
         loop = _loop(ufunc, (np.dtype(dtype),) * ufunc.nin)
-    if loop[0] == I32 and loop[-1] == BOOL and any(map(_may_exceed_int32, typed)):
-        loop = (I64, I64)  # a comparison with any Python integer is exact
+    if ufunc in _COMPARISONS and is_integer(loop[0]) and not all(map(_surely_fits, typed, loop)):
+        loop = tuple(U64 if _needs_uint64(x) else I64 for x in typed)  # a comparison of any integers is exact
     return [as_tracer(x, type) for x, type in zip(typed, loop)]
 
 
-def _may_exceed_int32(x: Any) -> bool:
-    return is_weak(x) and (isinstance(x, Tracer) or abs(x) >= 2**31)
+def _surely_fits(x: Any, dtype: DType) -> bool:
+    if isinstance(x, Tracer) and x.weak:
+        return dtype == I64 or span_of(x).within(int(tsr.lowest(dtype)), int(tsr.highest(dtype)))
+    return not is_weak(x) or tsr.lowest(dtype) <= x <= tsr.highest(dtype)
+
+
+def _needs_uint64(x: Any) -> bool:
+    return dtype_of(x) == U64 or (type(x) is int and x >= 2**63)
+
+
+def _across_signs(comparison: np.ufunc, a: Tracer, b: Tracer) -> Tensor:
+    """Of a uint64 and an int64, in either order."""
+    signed, if_negative = (a, comparison(-1, 0)) if a.dtype == I64 else (b, comparison(0, -1))
+    return np.where(signed < 0, if_negative, comparison(a.astype(U64), b.astype(U64)))[()]
+
+
+def _rounded_once(formula: Formula, *operands: Tracer) -> Any:
+    """NumPy too computes with f16 and bf16 in f32."""
+    if not is_half(half := operands[0].dtype):
+        return formula(*operands)
+    results = formula(*(x.astype(F32) if x.dtype == half else x for x in operands))
+    return tree.map(lambda y: y.astype(half) if y.dtype == F32 else y, results)
 
 
 def _define(ufunc: np.ufunc, meaning: type[Operator] | Formula, **by_kind: type[Operator] | Formula) -> None:
@@ -66,8 +87,10 @@ def _define(ufunc: np.ufunc, meaning: type[Operator] | Formula, **by_kind: type[
     @implements(ufunc)
     def call(*operands: Any, dtype: Any = None) -> Any:
         tracers = converted(ufunc, operands, dtype)
-        chosen: Any = by_kind.get(tracers[0].dtype.kind, meaning)
-        return apply(chosen.of(), *tracers) if isinstance(chosen, type) else chosen(*tracers)
+        if ufunc in _COMPARISONS and tracers[0].dtype != tracers[1].dtype:
+            return _across_signs(ufunc, *tracers)
+        chosen: Any = by_kind.get(number_kind(tracers[0].dtype), meaning)
+        return apply(chosen.of(), *tracers) if isinstance(chosen, type) else _rounded_once(chosen, *tracers)
 
     if ufunc.nin == 2:
         implements(ufunc.outer)(partial(_outer, call))

@@ -13,10 +13,10 @@ import numpy as np
 
 from ...dialects import tensor as tsr
 from ...dialects.core.builder import LARGEST_FOLDED_CONSTANT
-from ...dialects.core.elements import C128, has_tangent, is_complex, number_kind
+from ...dialects.core.elements import C128, has_tangent, is_complex, is_floating, is_integer, number_kind
 from ...dialects.core.errors import BadType, BadValue, Error, Overflow, Unsupported, named
 from ...dialects.core.operators import Operator
-from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I32, I64, Array, DType, element_type
+from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I64, Array, DType, element_type
 from ...dialects.core.value import Val
 from .arrays.memory import CLayout, Lens, Memory, constant, memory_of
 from .arrays.operands import (
@@ -118,7 +118,7 @@ def as_operand(x: Any, may_be_size: bool = True) -> Any:
     if not (isinstance(x, Tracer) and x.is_known):
         return x
     follows = (x.memory.root.is_outside or x.memory.sources) and x.dtype in ELEMENT_TYPES
-    return x if follows and not (may_be_size and not x.ndim and x.dtype.kind != "f") else x.concrete()
+    return x if follows and not (may_be_size and not x.ndim and not is_floating(x.dtype)) else x.concrete()
 
 
 def _describe_memory(result: Tracer, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
@@ -260,9 +260,10 @@ class Tracer:
     def value_as(self, dtype: DType) -> Val:
         """What it holds, converted. One of Python's integers must fit, as in NumPy."""
         value = self.value
-        if self.weak and (value.dtype, dtype) == (I64, I32):
+        if self.weak and value.dtype == I64 and is_integer(dtype) and dtype != I64:
             builder()
-            tsr.require((value >= -(2**31)) & (value < 2**31), "{} does not fit in int32", value, error=Overflow)
+            fits = (value >= tsr.lowest(dtype)) & (value <= min(tsr.highest(dtype), tsr.highest(I64)))
+            tsr.require(fits, f"{{}} does not fit in {dtype}", value, error=Overflow)
         _require_no_lost_part(value.dtype, dtype)
         return value.astype(dtype)
 
@@ -382,9 +383,11 @@ class Tracer:
     def item(self, *index: Any) -> Tracer:
         index = index[0] if len(index) == 1 and isinstance(index[0], tuple) else index
         element = self.flat[index[0]] if len(index) == 1 else self[index] if index else self.reshape(())
-        return Tracer(
-            as_tracer(element).value.astype({"i": I64, "f": F64, "c": C128}.get(self.dtype.kind, BOOL)), weak=True
-        )
+        if is_integer(self.dtype):
+            from .numbers.integers import as_integer  # which is built on tracers
+
+            return as_integer(as_tracer(element))
+        return Tracer(as_tracer(element).value.astype(NUMBERS[type(self.dtype.type(0).item())]), weak=True)
 
     def __getattr__(self, name: str) -> Any:
         method = None if name.startswith("_") else getattr(np.ndarray, name, None)

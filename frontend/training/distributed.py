@@ -26,6 +26,7 @@ from typing import TextIO
 import numpy as np
 from optree import PyTreeSpec
 
+from ...dialects.core.elements import number_kind
 from ...dialects.core.errors import BadType, BadValue, Unsupported
 from ...dialects.core.types import Array, DType
 from ...lowering.code.target import Target
@@ -190,7 +191,7 @@ def _arrays(tree: object, verb: str) -> tuple[list[Array], PyTreeSpec]:
     leaves, structure = trees.flatten(tree)
     arrays = [np.asarray(leaf) for leaf in leaves]
     for i, array in enumerate(arrays):
-        if array.dtype.kind not in "biuf":
+        if number_kind(array.dtype) not in "bif":
             raise BadType(f"cannot {verb} tree{trees.paths(structure)[i]}, which is a {type(leaves[i]).__name__}")
     return arrays, structure
 

@@ -7,15 +7,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from ...dialects.core.elements import is_floating
+from ...dialects.core.elements import bfloat16, is_floating, is_half, number_kind
 from ...dialects.core.errors import BadFile, BadType, BadValue, MissingFile, Unsupported
-from ...dialects.core.types import Array
+from ...dialects.core.types import F32, Array
 from ...runtime.files import replace_files
 from ..numpy.typing import Tensor
 from ..tracing import tree
@@ -55,8 +56,13 @@ class AdamState(NamedTuple):
     nu: object
 
 
+def _widened(arrays: Tree) -> Tree:
+    """Running means, squares and Adam's `eps` would be lost in f16 or bf16."""
+    return tree.map(lambda x: x.astype(F32) if isinstance(x, Strong) and is_half(x.dtype) else x, arrays)
+
+
 def _zeros(params: Tree) -> Tree:
-    return tree.map(np.zeros_like, params)
+    return tree.map(np.zeros_like, _widened(params))
 
 
 def _scaled(updates: Tree, factor: Tensor | np.generic | float) -> Tree:
@@ -93,7 +99,7 @@ def _momentum(decay: float, nesterov: bool) -> GradientTransformation:
 
 def _adam_direction(b1: float, b2: float, eps: float, eps_root: float) -> GradientTransformation:
     def update(gradients: Tree, state: AdamState, params: object = None) -> tuple[Tree, AdamState]:
-        count = state.count + 1
+        count, gradients = state.count + 1, _widened(gradients)
         mu = tree.map(np.add, _scaled(state.mu, b1), _scaled(gradients, 1 - b1))
         nu = tree.map(np.add, _scaled(state.nu, b2), _scaled(tree.map(np.square, gradients), 1 - b2))
         unbiased = _scaled(mu, 1 / (1 - b1**count)), _scaled(nu, 1 / (1 - b2**count))
@@ -162,7 +168,7 @@ def clip_by_global_norm(max_norm: float) -> GradientTransformation:
     """Scales all gradients by one factor, so that their joint 2-norm is at most `max_norm`."""
 
     def clip(updates: Tree, _: object) -> Tree:
-        squares = sum(np.sum(u * u) for u in tree.leaves(updates))
+        squares = sum(np.sum(u * u) for u in tree.leaves(_widened(updates)))
         fits = np.sqrt(squares, dtype=np.float64) <= max_norm
         return _scaled(updates, np.where(fits, 1, max_norm / np.sqrt(np.where(fits, 1, squares), dtype=np.float64)))
 
@@ -209,7 +215,7 @@ def save(path: str | os.PathLike[str], params: object) -> None:
     """Writes a tree of arrays as safetensors, under names like `layers.0.weight`. A failure leaves the old file."""
     arrays = {name: np.asarray(leaf, order="C") for name, leaf in _by_name(params).items()}
     for name, array in arrays.items():
-        if array.dtype.kind not in "fiub" or array.itemsize > 8:
+        if number_kind(array.dtype) not in "fib" or array.itemsize > 8:
             raise BadType(f"'{name}' must be an array of real numbers of at most 64 bits, not {array.dtype}").at(here())
     if "__metadata__" in arrays:
         raise BadValue("safetensors keeps the name '__metadata__' for itself; rename that array").at(here())
@@ -219,6 +225,8 @@ def save(path: str | os.PathLike[str], params: object) -> None:
 def load(path: str | os.PathLike[str], like: Tree | None = None) -> Tree | dict[str, Array]:
     """The arrays of a safetensors file: by name, or as a tree `like` one whose names, shapes and types must match."""
     package, for_numpy = _safetensors()
+    with suppress(Unsupported):
+        bfloat16()  # after which NumPy knows the name
     try:
         arrays: dict[str, Array] = for_numpy.load_file(path)
     except (package.SafetensorError, TypeError) as error:

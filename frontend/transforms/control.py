@@ -9,6 +9,7 @@ from xdsl.ir import Block, Region
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import number_kind
 from ...dialects.core.errors import BadType, BadValue
 from ...dialects.core.types import BOOL, I64
 from ...dialects.core.value import Shape, Val
@@ -24,7 +25,7 @@ from ..tracing.values.forms import Form, Mismatch
 
 def _scalar(x: Any, what: str, kinds: str) -> Val:
     value = as_tracer(x).value
-    if value.ndim or value.dtype.kind not in kinds:
+    if value.ndim or number_kind(value.dtype) not in kinds:
         raise BadType(f"{what} must be {'an integer' if kinds == 'i' else 'a'} scalar, not {value.type}")
     return value.astype(I64 if kinds == "i" else BOOL)
 

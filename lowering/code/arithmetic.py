@@ -15,9 +15,10 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, BytesAttr, DenseArrayBase, Dens
 from xdsl.ir import Operation
 
 from ...dialects import low
+from ...dialects.core.elements import element_of, is_floating, is_unsigned
 from ...dialects.core.types import BOOL, I64, DType
 from .blocks import Attributes, Blocks, settings
-from .kinds import INDEX, WORD, RegType, scalar, vector
+from .kinds import INDEX, WORD, RegType, scalar, signless, vector
 from .reg import Reg, RegLike
 
 
@@ -53,15 +54,18 @@ _BINARY = {
     "min": _Instructions(arith.MinSIOp, None, min, commutes=True),
     "max": _Instructions(arith.MaxSIOp, None, max, commutes=True),
     "min_unsigned": _Instructions(arith.MinUIOp, None, lambda a, b: min(a % 2**64, b % 2**64), commutes=True),
+    "max_unsigned": _Instructions(arith.MaxUIOp, commutes=True),
+    "remainder_unsigned": _Instructions(arith.RemUIOp),
 }
 
-_COMPARISONS: dict[str, tuple[dict[str, str], Callable[[Any, Any], bool]]] = {
-    "eq": ({"f": "oeq", "i": "eq", "b": "eq"}, operator.eq),
-    "ne": ({"f": "une", "i": "ne", "b": "ne"}, operator.ne),
-    "lt": ({"f": "olt", "i": "slt", "b": "ult"}, operator.lt),
-    "le": ({"f": "ole", "i": "sle", "b": "ule"}, operator.le),
-    "below": ({"i": "ult"}, lambda a, b: a % 2**64 < b % 2**64),
+_COMPARISONS: dict[str, tuple[str, str, str, Callable[[Any, Any], bool]]] = {
+    "eq": ("oeq", "eq", "eq", operator.eq),
+    "ne": ("une", "ne", "ne", operator.ne),
+    "lt": ("olt", "slt", "ult", operator.lt),
+    "le": ("ole", "sle", "ule", operator.le),
+    "below": ("", "ult", "ult", lambda a, b: a % 2**64 < b % 2**64),
 }
+"""The predicates for floats, for signed integers and for the others."""
 
 _SCALAR_CONVERSIONS = {op.name.removeprefix("arith."): op for op in arith.Arith.operations}
 
@@ -75,7 +79,9 @@ class Arithmetic(Blocks):
     def binary(self, name: str, a: RegLike, b: RegLike) -> Reg:
         a, b = self.alike(a, b)
         rule, kind = _BINARY[name], a.kind
-        is_float = kind.dtype.kind == "f"
+        if is_unsigned(kind.dtype):
+            rule = _BINARY.get(f"{name}_unsigned", rule)
+        is_float = is_floating(kind.dtype)
         cls = rule.on_floats if is_float else rule.on_integers
         if cls is None or kind.is_buffer:
             raise TypeError(f"there is no '{name}' of {kind}")
@@ -94,19 +100,19 @@ class Arithmetic(Blocks):
         return self._pure(cls, (a, b), kind)
 
     def negate(self, x: Reg) -> Reg:
-        return self._pure(arith.NegfOp, (x,), x.kind) if x.dtype.kind == "f" else 0 - x
+        return self._pure(arith.NegfOp, (x,), x.kind) if is_floating(x.dtype) else 0 - x
 
     def compare(self, name: str, a: RegLike, b: RegLike) -> Reg:
         a, b = self.alike(a, b)
         if a.is_buffer:
             a, b = (self._pure(low.AddressOp, (x,), INDEX) for x in (a, b))
-        predicates, fold = _COMPARISONS[name]
-        predicate, kind = predicates[a.dtype.kind], vector(BOOL, a.lanes)
+        (on_floats, on_signed, on_others, fold), element = _COMPARISONS[name], element_of(a.dtype)
+        is_float, kind = element.kind == "f", vector(BOOL, a.lanes)
+        predicate = on_floats if is_float else on_signed if element.is_signed else on_others
         if a.known is not None and b.known is not None:
             return self._const(fold(a.known, b.known), kind)
         if a.lanes:
             return self._pure(low.CompareOp, (a, b), kind, settings(predicate=predicate), predicate)
-        is_float = a.dtype.kind == "f"
         cls, numbering = (arith.CmpfOp, low.FLOAT_PREDICATES) if is_float else (arith.CmpiOp, low.INTEGER_PREDICATES)
         return self._pure(cls, (a, b), kind, settings(predicate=numbering.index(predicate)), predicate)
 
@@ -149,7 +155,7 @@ class Arithmetic(Blocks):
     def fma(self, a: RegLike, b: RegLike, c: RegLike) -> Reg:
         """`a * b + c`, rounded once if the machine can."""
         a, b, c = self.alike(a, b, c)
-        if a.dtype.kind != "f" or not self.target.has_fma:
+        if not is_floating(a.dtype) or not self.target.has_fma:
             return a * b + c
         return self._pure(vector_dialect.FMAOp if a.lanes else math.FmaOp, (a, b, c), a.kind)
 
@@ -162,7 +168,12 @@ class Arithmetic(Blocks):
     def bitcast(self, x: Reg, dtype: DType) -> Reg:
         if x.dtype.itemsize != dtype.itemsize or BOOL in (x.dtype, dtype):
             raise TypeError(f"cannot view {x.kind} as {dtype}")
-        return x if x.dtype == dtype else self.convert("bitcast", x, dtype)
+        if x.dtype == dtype:
+            return x
+        if signless(x.dtype) != signless(dtype):
+            return self.convert("bitcast", x, dtype)
+        x = self._word(x)
+        return self._unword(Reg(x.code, x.value, vector(dtype, x.lanes) if x.lanes else self._stored(dtype)))
 
     @staticmethod
     def _stored(dtype: DType) -> RegType:

@@ -14,6 +14,7 @@ from xdsl.dialects.builtin import FloatAttr, IntegerAttr, LocationAttr, UnknownL
 from xdsl.ir import Attribute, Block, Operation, Region
 from xdsl.irdl import IRDLOperation
 
+from ...dialects.core.elements import is_floating, is_unsigned
 from ...dialects.core.settings import encode
 from ...dialects.core.types import BOOL, F64, I64, DType
 from ...dialects.core.xdsl_internals import append_new
@@ -44,22 +45,23 @@ def _default_properties(cls: type[Operation]) -> Attributes | None:
 
 def _held_as(value: Any, dtype: DType) -> float:
     """The Python number that this type holds for `value`: floats round and integers wrap."""
-    if dtype.kind == "f":
+    if is_floating(dtype):
         with np.errstate(over="ignore"):
             return float(dtype.type(value))
-    if dtype.kind == "b":
+    if dtype == BOOL:
         return bool(value)
     if value != int(value):
         raise TypeError(f"{value} is not an {dtype}")
-    half = 1 << (8 * dtype.itemsize - 1)
-    return (int(value) + half) % (2 * half) - half
+    count = 1 << 8 * dtype.itemsize
+    least = 0 if is_unsigned(dtype) else -count // 2
+    return (int(value) - least) % count + least
 
 
 @lru_cache(maxsize=16384)
 def _literal(spelling: str, value: float, kind: RegType) -> Attributes:
     """`spelling` keeps 0.0 and -0.0 apart in the cache."""
     type = cast(Any, kind.type)
-    return {"value": FloatAttr(value, type) if kind.dtype.kind == "f" else IntegerAttr(int(value), type)}
+    return {"value": FloatAttr(value, type) if is_floating(kind.dtype) else IntegerAttr(int(value), type)}
 
 
 class Blocks:

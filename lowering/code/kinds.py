@@ -5,16 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
-from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, MemRefType, VectorType, i8, i64
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, MemRefType, VectorType, i64
 from xdsl.ir import Attribute
 
+from ...dialects.core.elements import I8, integer_like, is_complex, is_unsigned
 from ...dialects.core.errors import BadType
-from ...dialects.core.types import ELEMENT_TYPES, I64, DType
+from ...dialects.core.types import DTYPES, ELEMENT_TYPES, I64, DType
 
-BYTE: DType = np.dtype("int8")
-_ELEMENTS = {**ELEMENT_TYPES, BYTE: i8}
-_DTYPES = {IndexType(): I64} | {element: dtype for dtype, element in _ELEMENTS.items()}
+BYTE: DType = I8
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -30,10 +28,15 @@ class RegType:
         return str(self.type)
 
 
+def signless(dtype: DType) -> DType:
+    """As in `arith`, an integer's type has no sign. Only its `RegType` knows, and chooses the operations by it."""
+    return integer_like(dtype, signed=True) if is_unsigned(dtype) else dtype
+
+
 @cache
 def vector(dtype: DType, lanes: int) -> RegType:
     """No lanes means a scalar. A scalar I64 is an `index`, so that addressing needs no casts."""
-    element = _ELEMENTS[dtype]
+    element = ELEMENT_TYPES[signless(dtype)]
     return RegType(
         dtype, lanes, False, VectorType(element, [lanes]) if lanes else IndexType() if dtype == I64 else element
     )
@@ -45,7 +48,7 @@ def scalar(dtype: DType) -> RegType:
 
 @cache
 def buffer(dtype: DType) -> RegType:
-    return RegType(dtype, 0, True, MemRefType(_ELEMENTS[dtype], [DYNAMIC_INDEX]))
+    return RegType(dtype, 0, True, MemRefType(ELEMENT_TYPES[signless(dtype)], [DYNAMIC_INDEX]))
 
 
 INDEX = scalar(I64)
@@ -54,10 +57,11 @@ WORD = RegType(I64, 0, False, i64)
 
 
 def kind_of(type: Attribute) -> RegType:
-    if isinstance(type, MemRefType) and type.get_num_dims() == 1 and type.element_type in _DTYPES:
-        return buffer(_DTYPES[type.element_type])
-    if isinstance(type, VectorType) and type.get_num_dims() == 1 and type.element_type in _DTYPES:
-        return vector(_DTYPES[type.element_type], type.get_shape()[0])
-    if type not in _DTYPES:
+    is_shaped = isinstance(type, MemRefType | VectorType) and type.get_num_dims() == 1
+    element = type.element_type if is_shaped else type
+    dtype = I64 if isinstance(element, IndexType) else DTYPES.get(element)
+    if dtype is None or is_unsigned(dtype) or is_complex(dtype):
         raise BadType(f"loop code has no values of type {type}")
-    return scalar(_DTYPES[type])
+    if isinstance(type, VectorType):
+        return vector(dtype, type.get_shape()[0])
+    return buffer(dtype) if is_shaped else scalar(dtype)

@@ -10,8 +10,10 @@ from xdsl.dialects import math
 from xdsl.ir import Operation
 
 from ...dialects import low
+from ...dialects.core.elements import F16, U64, element_of, is_floating, is_half, is_integer, is_unsigned
 from ...dialects.core.errors import Unsupported
-from ...dialects.core.types import BOOL, DType
+from ...dialects.core.types import BOOL, F32, F64, DType
+from ...dialects.tensor.elementwise import CastOp, integer_on_the_way, lowest
 from .arithmetic import Arithmetic
 from .blocks import settings
 from .kinds import scalar
@@ -40,34 +42,53 @@ class ElementFunctions(Arithmetic):
         if name == "select":
             return self.select(self.reg(operands[0]), *operands[1:])
         regs = self.alike(*operands)
+        if is_half(half := regs[0].dtype):
+            result = self.primitive(name, *(self.cast(x, F32) for x in regs))
+            return result if result.dtype == BOOL else self.cast(result, half)
         if name in _RULES:
             return _RULES[name](self, *regs)
         if name not in _MATH:
             raise Unsupported(f"there is no code for the primitive '{name}'")
         return self._pure(_MATH[name], tuple(regs), regs[0].kind)
 
+    def element_function(self, name: str, dtype: DType, *operands: Reg) -> Reg:
+        """What an `Apply` calls `name`, with a result of this type."""
+        if name in ("cast", "bitcast"):
+            return getattr(self, name)(*operands, dtype)
+        return self.fma(*operands) if name == "fma" else self.primitive(name, *operands)
+
     def cast(self, x: RegLike, dtype: DType) -> Reg:
         """`tsr.cast`."""
         x = self.reg(x)
-        source, widens = x.dtype, dtype.itemsize > x.dtype.itemsize
-        if source == dtype:
+        if x.dtype == dtype:
             return x
-        if dtype == BOOL:
-            return x.ne(0)
-        if x.known is not None and (source.kind != "f" or dtype.kind == "f"):
-            return self.const(np.array(x.known, source).astype(dtype).item(), dtype, x.lanes)
-        match source.kind, dtype.kind:
+        source, target = element_of(x.dtype), element_of(dtype)
+        if x.known is not None:
+            with np.errstate(all="ignore"):
+                return self.const(CastOp.of(dtype=dtype).evaluate(np.array(x.known, x.dtype)).item(), dtype, x.lanes)
+        if is_half(x.dtype):
+            return self.cast(self.convert("extf", x, F32), dtype)
+        match source.kind, target.kind:
+            case _, "b":
+                return x.ne(0)
             case "b", _:
                 return self.select(x, self.const(1, dtype), 0)
+            case "i", "i" if source.bits == target.bits:
+                return self.bitcast(x, dtype)
+            case "i", "i" if source.bits > target.bits:
+                return self.convert("trunci", x, dtype)
             case "i", "i":
-                return self.convert("extsi" if widens else "trunci", x, dtype)
+                return self.convert("extsi" if source.is_signed else "extui", x, dtype)
             case "f", "f":
-                return self.convert("extf" if widens else "truncf", x, dtype)
+                return self.convert("extf" if source.bits < target.bits else "truncf", x, dtype)
+            case "i", "f" if is_half(dtype):  # f32 is exact as far as f16 goes
+                return self.cast(self.cast(x, F32 if dtype == F16 or source.bits < 32 else F64), dtype)
             case "i", "f":
-                return self.convert("sitofp", x, dtype)
-            case _:
-                least = int(np.iinfo(dtype).min)
-                return self.select(self.primitive("abs", x) < -least, self.convert("fptosi", x, dtype), least)
+                return self.convert("sitofp" if source.is_signed else "uitofp", x, dtype)
+        least = lowest(way := integer_on_the_way(dtype))
+        if dtype == U64:
+            x = self.select(x >= -least, x + 2 * least, x)
+        return self.cast(self.select(self.primitive("abs", x) < -least, self.convert("fptosi", x, way), least), dtype)
 
     def reduce_lanes(self, name: str, x: Reg) -> Reg:
         """Combines the lanes with a binary primitive, half against half."""
@@ -82,17 +103,19 @@ class ElementFunctions(Arithmetic):
         return self.extract(x, 0) if x.lanes else x
 
     def _abs(self, x: Reg) -> Reg:
-        return self._pure(math.AbsFOp, (x,), x.kind) if x.dtype.kind == "f" else self.max(x, -x)
+        if is_floating(x.dtype):
+            return self._pure(math.AbsFOp, (x,), x.kind)
+        return x if is_unsigned(x.dtype) else self.max(x, -x)
 
     def _sign(self, x: Reg) -> Reg:
-        if x.dtype.kind != "f":
-            return self.min(self.max(x, -1), 1)
+        if not is_floating(x.dtype):
+            return self.min(x if is_unsigned(x.dtype) else self.max(x, -1), 1)
         return self.select(x > 0, 1, self.select(x < 0, -1, x + 0))  # the sum keeps NaN and clears the sign of zero
 
     def _extremum(self, a: Reg, b: Reg, largest: bool) -> Reg:
-        if a.dtype.kind == "b":
+        if a.dtype == BOOL:
             return a | b if largest else a & b
-        if a.dtype.kind == "i":
+        if is_integer(a.dtype):
             return self.max(a, b) if largest else self.min(a, b)
         if b.known is not None:
             a, b = b, a
@@ -110,6 +133,9 @@ class ElementFunctions(Arithmetic):
     def _divmod(self, a: Reg, b: Reg, wants_quotient: bool) -> Reg:
         if b.known is not None and b.known > 0 and b.known.bit_count() == 1:
             return a >> (b.known.bit_length() - 1) if wants_quotient else a & (b - 1)
+        if is_unsigned(a.dtype):
+            divisor = self.max(b, 1) if not b.known else b
+            return self.select(b.eq(0), 0, a // divisor) if wants_quotient else a % divisor
         traps = self.below(b + 1, 2)  # 0, and -1 under the least integer
         divisor = self.select(traps, 1, b)
         quotient = a // divisor
@@ -123,6 +149,8 @@ class ElementFunctions(Arithmetic):
         return self.select(self.below(count, 8 * x.dtype.itemsize), x << count, 0)
 
     def _shr(self, x: Reg, count: Reg) -> Reg:
+        if is_unsigned(x.dtype):
+            return self.select(count < 8 * x.dtype.itemsize, x >> count, 0)
         return x >> self.binary("min_unsigned", count, 8 * x.dtype.itemsize - 1)
 
 

@@ -69,6 +69,11 @@ class Target:
     def architecture(self) -> str:
         return _architecture(self.triple)
 
+    @property
+    def converts_f16(self) -> bool:
+        """Whether it has instructions between f16 and f32. On x86 they are older than the fused multiply-add."""
+        return self.has_fma and "-f16c" not in self.features
+
     def machine(self) -> llvm.TargetMachine:
         _initialize_llvm()
         if self.cpu != llvm.get_host_cpu_name():

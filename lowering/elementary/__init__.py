@@ -6,8 +6,6 @@ loop computes it: gradients of maxima compare values that were computed twice. T
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from ..code import Code, Reg
 from .functions import by_lane, cos, erf, exp, expm1, log, log1p, sin, tanh
 
@@ -18,7 +16,7 @@ IN_LIBM = {"powf": "pow"} | {name: name for name in ("cbrt", "log2", "log10", *_
 """C's names, for doubles."""
 
 
-def build(code: Code, name: str, arguments: Sequence[Reg]) -> Reg:
+def build(name: str, code: Code, *arguments: Reg) -> Reg:
     if name in INLINED:
         return INLINED[name](code, *arguments)
     return by_lane(code, lambda *scalars: code.primitive(IN_LIBM[name], *scalars), *arguments)

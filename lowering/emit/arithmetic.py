@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
+import numpy as np
 from xdsl.dialects import arith, math, vector
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import low
+from ...dialects.core.elements import F16, I16, is_floating, is_half, number_kind
 from ...dialects.core.errors import Unsupported, named
-from ...dialects.core.types import F32
+from ...dialects.core.types import F32, DType
 from .. import elementary
-from .spelling import ELEMENTS, number, numbers, positions
+from ..elementary import halves
+from .spelling import in_register, lanes_of, number, numbers, positions, type_of
 from .writer import Writer, rule
 
 _INSTRUCTIONS: dict[type[Operation], str] = {
@@ -22,6 +26,7 @@ _INSTRUCTIONS: dict[type[Operation], str] = {
     arith.DivSIOp: "sdiv",
     arith.DivUIOp: "udiv",
     arith.RemSIOp: "srem",
+    arith.RemUIOp: "urem",
     arith.AndIOp: "and",
     arith.OrIOp: "or",
     arith.XOrIOp: "xor",
@@ -38,6 +43,7 @@ _INTRINSICS: dict[type[Operation], str] = {
     arith.MinSIOp: "smin",
     arith.MaxSIOp: "smax",
     arith.MinUIOp: "umin",
+    arith.MaxUIOp: "umax",
     vector.FMAOp: "fma",
     math.FmaOp: "fma",
     math.AbsFOp: "fabs",
@@ -60,11 +66,15 @@ _CONVERSIONS = {
 
 @rule(arith.ConstantOp)
 def _constant(w: Writer, op: arith.ConstantOp) -> str:
-    literal, element = op.properties["value"], ELEMENTS[w.kind(op.results[0]).dtype]
+    literal, dtype = op.properties["value"], w.kind(op.results[0]).dtype
     if isinstance(literal, IntegerAttr | FloatAttr):
-        return number(literal.value.data, element)
+        return number(_as_held(literal.value.data, dtype), in_register(dtype))
     assert isinstance(literal, DenseIntOrFPElementsAttr)
-    return numbers(literal.get_values(), element)
+    return numbers((_as_held(value, dtype) for value in literal.get_values()), in_register(dtype))
+
+
+def _as_held(value: float, dtype: DType) -> float:
+    return int(np.array(value, dtype).view(I16)) if is_half(dtype) else value
 
 
 @rule(*_INSTRUCTIONS)
@@ -76,7 +86,7 @@ def _binary(w: Writer, op: Operation) -> str:
 @rule(*_INTRINSICS)
 def _intrinsic(w: Writer, op: Operation) -> str:
     kind = w.kind(op.results[0])
-    suffix = f"{f'v{kind.lanes}' if kind.lanes else ''}{kind.dtype.kind}{8 * kind.dtype.itemsize}"
+    suffix = f"{f'v{kind.lanes}' if kind.lanes else ''}{number_kind(kind.dtype)}{8 * kind.dtype.itemsize}"
     spelled, operands = w.type(op.results[0]), w.operands
     arguments = ", ".join([f"{spelled} {operands[value]}" for value in op.operands])
     return w.compute(f"call {spelled} @llvm.{_INTRINSICS[type(op)]}.{suffix}({arguments})")
@@ -86,10 +96,11 @@ def _intrinsic(w: Writer, op: Operation) -> str:
 def _elementary(w: Writer, op: Operation) -> None:
     name, kind, arity = op.name.removeprefix("math."), w.kind(op.results[0]), len(op.operands)
     if kind.lanes or name in elementary.INLINED:
-        callee = w.part.helper(name, kind, arity)
+        build = partial(elementary.build, name)
+        callee = w.part.helper(f"math.{name}", [kind] * arity, kind, build, inlined=name in elementary.INLINED)
     else:
         # Nothing reads errno, so C's functions count as pure.
-        symbol, spelled = elementary.IN_LIBM[name] + "f" * (kind.dtype == F32), ELEMENTS[kind.dtype]
+        symbol, spelled = elementary.IN_LIBM[name] + "f" * (kind.dtype == F32), in_register(kind.dtype)
         callee = w.part.external(symbol, spelled, [spelled] * arity, "nounwind willreturn memory(none)")
     w.call(callee, op.operands, op.results)
 
@@ -102,7 +113,7 @@ def _negate(w: Writer, op: Operation) -> str:
 @rule(arith.CmpiOp, arith.CmpfOp, low.CompareOp)
 def _compare(w: Writer, op: arith.CmpiOp | arith.CmpfOp | low.CompareOp) -> str:
     a, b = op.operands
-    is_float = w.kind(a).dtype.kind == "f"
+    is_float = is_floating(w.kind(a).dtype)
     numbering = low.FLOAT_PREDICATES if is_float else low.INTEGER_PREDICATES
     predicate = op.predicate if isinstance(op, low.CompareOp) else numbering[op.predicate.value.data]
     return w.compute(f"{'fcmp' if is_float else 'icmp'} {predicate} {w.typed(a)}, {w.operands[b]}")
@@ -114,9 +125,17 @@ def _select(w: Writer, op: Operation) -> str:
 
 
 @rule(low.ConvertOp, *(op for op in arith.Arith.operations if op.name.removeprefix("arith.") in _CONVERSIONS))
-def _convert(w: Writer, op: Operation) -> str:
+def _convert(w: Writer, op: Operation) -> str | None:
     how = op.how if isinstance(op, low.ConvertOp) else op.name.removeprefix("arith.")
-    return w.compute(f"{_CONVERSIONS[how]} {w.typed(op.operands[0])} to {w.type(op.results[0])}")
+    source, target, x = w.kind(op.operands[0]), w.kind(op.results[0]), w.typed(op.operands[0])
+    if how == "bitcast" or not (is_half(source.dtype) or is_half(target.dtype)):
+        return w.compute(f"{_CONVERSIONS[how]} {x} to {type_of(target)}")
+    if {source.dtype, target.dtype} != {F16, F32} or not w.part.target.converts_f16:
+        callee = w.part.helper(f"from.{source.dtype}", [source], target, partial(halves.converted, target.dtype))
+        return w.call(callee, op.operands, op.results)
+    half = lanes_of("half", source.lanes)
+    first, second = ("bitcast", "fpext") if how == "extf" else ("fptrunc", "bitcast")
+    return w.compute(f"{second} {half} {w.compute(f'{first} {x} to {half}')} to {type_of(target)}")
 
 
 @rule(arith.IndexCastOp)

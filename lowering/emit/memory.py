@@ -6,9 +6,9 @@ from xdsl.dialects import memref, vector
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import low
-from ...dialects.core.types import BOOL
+from ...dialects.core.types import BOOL, F32, F64
 from ..code import RegType
-from .spelling import IN_MEMORY, lanes_of, positions
+from .spelling import in_memory, lanes_of, positions
 from .writer import Writer, rule
 
 
@@ -17,12 +17,12 @@ def _pointer(w: Writer, base: SSAValue, offset: SSAValue, *, inbounds: bool = Tr
     pointer = w.operands[base]
     if w.operands[offset] == "0":
         return pointer
-    element = IN_MEMORY[w.kind(base).dtype]
+    element = in_memory(w.kind(base).dtype)
     return w.compute(f"getelementptr {'inbounds ' * inbounds}{element}, ptr {pointer}, {w.typed(offset)}")
 
 
 def _stored_type(kind: RegType) -> str:
-    return lanes_of(IN_MEMORY[kind.dtype], kind.lanes)
+    return lanes_of(in_memory(kind.dtype), kind.lanes)
 
 
 def _to_memory(w: Writer, value: SSAValue) -> str:
@@ -46,7 +46,7 @@ def _load(w: Writer, op: Operation) -> str:
 def _store(w: Writer, op: Operation) -> None:
     value, base, offset = op.operands
     stored = _to_memory(w, value)
-    if isinstance(value.owner, low.SelectOp) and w.kind(value).dtype.kind == "f" and not w.part.optimize:
+    if isinstance(value.owner, low.SelectOp) and w.kind(value).dtype in (F32, F64) and not w.part.optimize:
         # LLVM would make a masked store of a select in place, such as a ReLU, and those are slow on many processors.
         stored = f"{w.type(value)} {w.compute(f'call {w.type(value)} @llvm.arithmetic.fence({stored})')}"
     w.lines.append(f"store {stored}, ptr {_pointer(w, base, offset)}, align 1")
@@ -56,7 +56,7 @@ def _shortened(w: Writer, mask: SSAValue, needs_bytes: int) -> int:
     """How many lanes a constant mask leaves at the front, if an access to just those is better, and else 0.
 
     It is better wherever LLVM's passes run, since they see through it, and on vector units narrower than
-    `needs_bytes`, whose masked access is slow or missing.
+    `needs_bytes`, whose masked access is slow or missing. For elements of under four bytes, only AVX-512 has any.
     """
     text = w.operands[mask]
     is_prefix = text.startswith("<") and text.rfind("true") < text.find("false")
@@ -68,8 +68,8 @@ def _masked_load(w: Writer, op: Operation) -> str:
     base, offset, mask, otherwise = op.operands
     kind, pointer = w.kind(otherwise), _pointer(w, base, offset, inbounds=False)
     type, rest = _stored_type(kind), _to_memory(w, otherwise)
-    if count := _shortened(w, mask, needs_bytes=32):
-        short = lanes_of(IN_MEMORY[kind.dtype], count)
+    if count := _shortened(w, mask, needs_bytes=32 if kind.dtype.itemsize >= 4 else 64):
+        short = lanes_of(in_memory(kind.dtype), count)
         front = w.compute(f"load {short}, ptr {pointer}, align 1")
         padding = positions([min(lane, count) for lane in range(kind.lanes)])
         padded = w.compute(f"shufflevector {short} {front}, {short} poison, {padding}")
@@ -85,7 +85,7 @@ def _masked_store(w: Writer, op: Operation) -> None:
     kind, pointer, stored = w.kind(value), _pointer(w, base, offset, inbounds=False), _to_memory(w, value)
     if count := _shortened(w, mask, needs_bytes=64):
         front = w.compute(f"shufflevector {stored}, {_stored_type(kind)} poison, {positions(range(count))}")
-        w.lines.append(f"store {lanes_of(IN_MEMORY[kind.dtype], count)} {front}, ptr {pointer}, align 1")
+        w.lines.append(f"store {lanes_of(in_memory(kind.dtype), count)} {front}, ptr {pointer}, align 1")
     else:
         w.lines.append(f"call void @llvm.masked.store({stored}, ptr align 1 {pointer}, {w.typed(mask)})")
 

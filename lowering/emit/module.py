@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp, StringAttr
@@ -12,8 +12,7 @@ from ...dialects import low
 from ...dialects.core.errors import BadValue, Unsupported, named
 from ...dialects.graph.data import DataOp
 from ...dialects.syntax.operations import from_dense
-from .. import elementary
-from ..code import RegType, Unit, kind_of
+from ..code import Reg, RegType, Unit, kind_of
 from ..code.target import Target
 from ..code.unit import COLD, SYMBOL, UNOPTIMIZED
 from .function import FunctionWriter
@@ -102,13 +101,15 @@ class Partition:
             self._declarations[name] = f"declare {result} {global_name(name)}({', '.join(parameters)}) {attributes}"
         return global_name(name)
 
-    def helper(self, function: str, kind: RegType, arity: int) -> str:
-        """The address of this part's copy of an elementary function."""
-        name = f"math.{function}.{kind.lanes}x{kind.dtype}"
+    def helper(
+        self, title: str, takes: Sequence[RegType], gives: RegType, build: Callable[..., Reg], inlined: bool = True
+    ) -> str:
+        """The address of this part's copy of an elementary function, whose result is `build(code, *arguments)`."""
+        name = f"{title}.{gives.lanes}x{gives.dtype}"
         if not self._helpers.has(name):
-            with self._helpers.function(name, [kind] * arity, [kind]) as (code, arguments):
-                code.ret(elementary.build(code, function, arguments))
-            inlining = "alwaysinline" if function in elementary.INLINED else "noinline memory(none) willreturn"
+            with self._helpers.function(name, takes, [gives]) as (code, arguments):
+                code.ret(build(code, *arguments))
+            inlining = "alwaysinline" if inlined else "noinline memory(none) willreturn"
             FunctionWriter(self, name, inlining).define(code.function)
         return global_name(name)
 

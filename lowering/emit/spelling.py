@@ -7,14 +7,22 @@ import struct
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from ...dialects.core.types import BOOL, F32, F64, I32, I64
-from ..code import BYTE, RegType
+from ...dialects.core.elements import element_of
+from ...dialects.core.types import BOOL, F32, F64, DType
+from ..code import RegType
 
 PREFIX = "pullback."
 """Starts the linker's name for all that a module defines, so that a program's @exp or @malloc is not C's."""
 
-ELEMENTS = {F32: "float", F64: "double", I32: "i32", I64: "i64", BYTE: "i8", BOOL: "i1"}
-IN_MEMORY = {**ELEMENTS, BOOL: "i8"}
+
+@cache
+def in_register(dtype: DType) -> str:
+    """f16 and bf16 are only moved and converted, so to LLVM they are integers."""
+    return {F32: "float", F64: "double"}.get(dtype) or f"i{element_of(dtype).bits}"
+
+
+def in_memory(dtype: DType) -> str:
+    return "i8" if dtype == BOOL else in_register(dtype)
 
 
 def global_name(symbol: str) -> str:
@@ -31,7 +39,7 @@ def lanes_of(element: str, lanes: int) -> str:
 
 @cache
 def type_of(kind: RegType) -> str:
-    return "ptr" if kind.is_buffer else lanes_of(ELEMENTS[kind.dtype], kind.lanes)
+    return "ptr" if kind.is_buffer else lanes_of(in_register(kind.dtype), kind.lanes)
 
 
 def returned(types: Sequence[str]) -> str:

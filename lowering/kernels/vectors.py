@@ -109,12 +109,9 @@ class Point:
                 return as_reg(self.code, expression)
             case Read():
                 return load(self.code, self.nest.cursors[expression.cursor], self.lanes, self._jump(expression))
-            case Apply(function="cast"):
-                return self.code.cast(self.value(expression.arguments[0]), expression.dtype)
-            case Apply(function="fma"):
-                return self.code.fma(*map(self.value, expression.arguments))
             case Apply():
-                return self.code.primitive(expression.function, *map(self.value, expression.arguments))
+                arguments = map(self.value, expression.arguments)
+                return self.code.element_function(expression.function, expression.dtype, *arguments)
         raise AssertionError(expression)
 
     def _jump(self, read: Read) -> Number:

@@ -69,10 +69,8 @@ class Buffers(Owner, Reader):
         match op:
             case tsr.DimOp():
                 return code.reg(self.shape(x)[op.axis])
-            case tsr.CastOp():
-                return code.cast(self.register(x), op.dtype)
             case tsr.Elementwise():
-                return code.primitive(op.short_name(), *map(self.register, op.operands))
+                return code.element_function(op.short_name(), dtype_of(op.result), *map(self.register, op.operands))
             case _ if is_scalar(x.type):
                 return self.register(x)
         memory, offset = self.held(x).tensor, 0

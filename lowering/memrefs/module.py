@@ -20,6 +20,7 @@ from ...passes.complex.signatures import seen_by_callers
 from ...passes.rewriting.call_graph import CallGraph, functions_of
 from ..code import Code, Reg, Unit, buffer
 from ..code.blocks import settings
+from ..code.kinds import signless
 from ..code.target import Target
 from ..memory.ownership import byte_count
 from ..native import context, heap
@@ -140,13 +141,14 @@ class _Entry(Descriptors):
         self.tickets.close()
 
     def argument(self, type: Attribute, tensor: Attribute) -> Descriptor | Reg:
-        code, (static, dtype) = self.code, layout_of(tensor)
+        code, static, dtype = self.code, layout_of(tensor)[0], signless(layout_of(tensor)[1])
         data = code.load_pointer(self.words, next(self.slots) * WORD, dtype)
         shape = [code.load(self.words, next(self.slots)) if n is None else n for n in static]
         return self.conformed(self.dense(data, shape), type) if isinstance(type, MemRefType) else code.load(data, 0)
 
     def give(self, held: Descriptor | Reg, tensor: Attribute) -> None:
-        code, (static, dtype), slot = self.code, layout_of(tensor), next(self.slots) * WORD
+        code, static, dtype = self.code, layout_of(tensor)[0], signless(layout_of(tensor)[1])
+        slot = next(self.slots) * WORD
         if isinstance(held, Reg):
             code.store(held, code.load_pointer(self.words, slot, dtype), 0)
             return

@@ -10,7 +10,8 @@ from xdsl.dialects.builtin import FloatAttr, IntegerAttr
 from xdsl.ir import Operation
 
 from ...dialects import low
-from ...dialects.core.types import BOOL, I32, I64, DType
+from ...dialects.core.elements import U64, integer_like, is_half, is_integer
+from ...dialects.core.types import BOOL, F32, I32, I64, DType
 from .. import elementary
 from ..code import BYTE, Code, Reg, kind_of
 
@@ -24,6 +25,13 @@ def compute(code: Code, op: Operation, operands: list[Reg]) -> Reg | None:
     if name == "constant":
         literal = op.properties["value"]
         return code.const(literal.value.data, dtype) if isinstance(literal, IntegerAttr | FloatAttr) else None
+    if name not in ("select", *_CONVERSIONS) and any(is_half(x.dtype) for x in operands):
+        wide = _computed(code, op, name, F32, [code.cast(x, F32) if is_half(x.dtype) else x for x in operands])
+        return None if wide is None else code.cast(wide, dtype)
+    return _computed(code, op, name, dtype, operands)
+
+
+def _computed(code: Code, op: Operation, name: str, dtype: DType, operands: list[Reg]) -> Reg | None:
     if name in ("cmpi", "cmpf"):
         predicates = low.INTEGER_PREDICATES if name == "cmpi" else low.FLOAT_PREDICATES
         predicate = predicates[cast(IntegerAttr, op.properties["predicate"]).value.data]
@@ -46,13 +54,13 @@ def _signed(code: Code, x: Reg, dtype: DType) -> Reg:
 
 
 def _unsigned(code: Code, x: Reg, dtype: DType) -> Reg:
-    if x.dtype == BOOL or (dtype.kind == "i" and dtype.itemsize <= x.dtype.itemsize) or dtype == BOOL:
+    if x.dtype == BOOL or (is_integer(dtype) and dtype.itemsize <= x.dtype.itemsize) or dtype == BOOL:
         return x if x.dtype == dtype else _truncated(code, x, dtype)
-    return code.convert("uitofp" if dtype.kind == "f" else "extui", x, dtype)
+    return code.cast(code.bitcast(x, integer_like(x.dtype, signed=False)), dtype)
 
 
 def _to_unsigned(code: Code, x: Reg, dtype: DType) -> Reg:
-    return _truncated(code, code.cast(code.select(x < 2.0**63, x, x - 2.0**64), I64), dtype)
+    return _truncated(code, code.cast(code.cast(x, U64), I64), dtype)
 
 
 def _compare_integers(code: Code, predicate: str, a: Reg, b: Reg) -> Reg:
@@ -94,12 +102,8 @@ def _ceiling(code: Code, a: Reg, b: Reg) -> Reg:
     return code.primitive("floor_div", a, b) + code.cast(code.primitive("mod", a, b).ne(0), a.dtype)
 
 
-def _unsigned_remainder(code: Code, a: Reg, b: Reg) -> Reg:
-    return a - code.binary("quotient_unsigned", a, b) * b
-
-
 def _unsigned_ceiling(code: Code, a: Reg, b: Reg) -> Reg:
-    return code.binary("quotient_unsigned", a, b) + code.cast(_unsigned_remainder(code, a, b).ne(0), a.dtype)
+    return code.binary("quotient_unsigned", a, b) + code.cast(code.binary("remainder_unsigned", a, b).ne(0), a.dtype)
 
 
 def _intrinsic(name: str, *flags: bool) -> Callable[..., Reg]:
@@ -138,7 +142,7 @@ _FUNCTIONS: dict[str, Callable[..., Reg]] = {
     "remsi": lambda code, a, b: a - _quotient(code, a, b) * b,
     "ceildivsi": _ceiling,
     "divui": lambda code, a, b: code.binary("quotient_unsigned", a, b),
-    "remui": _unsigned_remainder,
+    "remui": lambda code, a, b: code.binary("remainder_unsigned", a, b),
     "ceildivui": _unsigned_ceiling,
     "shrui": lambda code, a, b: code.shift_right_unsigned(a, b & (8 * a.dtype.itemsize - 1)),
     "rsqrt": lambda code, x: 1 / code.primitive("sqrt", x),

@@ -12,12 +12,13 @@ from xdsl.dialects import arith, cf, func, memref, scf
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation
 
-from ...dialects.core.types import ELEMENT_TYPES, DType, StaticShape
+from ...dialects.core.elements import is_floating
+from ...dialects.core.types import DType, StaticShape, element_type
 from ...dialects.upstream import operation_named
 from ...dialects.upstream.memref import CastOp, CopyOp
 from ...dialects.upstream.operations import integers, segments
-from ..code import BYTE, Code, Reg, RegLike, RegType, buffer, scalar
-from ..code.kinds import INDEX
+from ..code import Code, Reg, RegLike, RegType, scalar
+from ..code.kinds import INDEX, signless
 from ..kernels.nest import Number, row_major
 from ..memrefs.interface import ERROR
 
@@ -28,8 +29,9 @@ _EXTREMA = {"maximum": arith.MaximumfOp, "minimum": arith.MinimumfOp}
 
 @cache
 def shaped(shape: StaticShape, dtype: DType) -> RegType:
-    element = cast(MemRefType[Attribute], buffer(BYTE).type).element_type if dtype == BYTE else ELEMENT_TYPES[dtype]
-    return RegType(dtype, 0, True, MemRefType(element, [DYNAMIC_INDEX if n is None else n for n in shape]))
+    return RegType(
+        dtype, 0, True, MemRefType(element_type(signless(dtype)), [DYNAMIC_INDEX if n is None else n for n in shape])
+    )
 
 
 def static_shape(kind: RegType) -> StaticShape:
@@ -66,11 +68,12 @@ def name(reg: Reg, hint: str | None) -> Reg:
 
 
 class NestCode(Code):
+    def fma(self, a: RegLike, b: RegLike, c: RegLike) -> Reg:
+        a, b, c = self.alike(a, b, c)
+        return c + a * b
+
     def primitive(self, name: str, *operands: RegLike) -> Reg:
-        if name == "fma":
-            a, b, c = self.alike(*operands)
-            return c + a * b
-        if name in ("fmod", *_EXTREMA) and (regs := self.alike(*operands))[0].dtype.kind == "f":
+        if name in ("fmod", *_EXTREMA) and is_floating((regs := self.alike(*operands))[0].dtype):
             cls = _EXTREMA.get(name) or cast(type[Operation], operation_named("arith.remf"))
             return self._pure(cls, tuple(regs), regs[0].kind)
         return super().primitive(name, *operands)

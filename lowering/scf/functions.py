@@ -17,14 +17,16 @@ from ...dialects.core.types import RefType, leaves
 from ...dialects.graph import data
 from ...dialects.graph.control import IfOp
 from ...dialects.graph.loops import Loop
+from ...dialects.syntax.operations import to_dense
 from ...dialects.tensor.kernel import BlankOp, KernelOp
 from ...dialects.upstream.memref import GlobalOp
 from ...passes.complex.signatures import INTERLEAVED
 from ...passes.rewriting.call_graph import functions_of, is_public
 from ..code import Reg, Unit
+from ..code.kinds import signless
 from ..code.target import Target
 from ..memory.frames import returned
-from ..memrefs.interface import PLAIN, holds_memrefs
+from ..memrefs.interface import PLAIN, holds_memrefs, mark_unsigned
 from . import tapes
 from .code import Buffer, NestCode, name, shaped
 from .nests import memref_kind
@@ -55,7 +57,9 @@ class _ModuleLowering:
             while symbol in self._taken:
                 symbol += "x"
             properties = {"sym_name": StringAttr(symbol), "sym_visibility": StringAttr("private")}
-            properties |= {"type": memref_kind(literal.type).type, "initial_value": literal, "constant": UnitAttr()}
+            array = constant.array
+            value = to_dense(array.view(signless(array.dtype)))
+            properties |= {"type": memref_kind(literal.type).type, "initial_value": value, "constant": UnitAttr()}
             self.globals[literal] = GlobalOp.create(properties=properties, location=constant.location)
         return self.globals[literal].sym_name.data
 
@@ -89,6 +93,8 @@ class _FunctionLowering(Ownership):
         with self.nested():
             results = self.send_all(self.block(body))
         code.finish(results)
+        if is_public(self.source):
+            mark_unsigned(code.function, leaves(*type.inputs), leaves(*type.outputs))
         tidy(code.function)
         return code.function
 

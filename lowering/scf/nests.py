@@ -89,10 +89,9 @@ class Nests(Reader):
         match expression:
             case Affine():
                 return self.code.reg(expression.start)
-            case Apply(function="cast"):
-                return self.code.cast(self._evaluate(expression.arguments[0]), expression.dtype)
             case Apply():
-                return self.code.primitive(expression.function, *map(self._evaluate, expression.arguments))
+                arguments = map(self._evaluate, expression.arguments)
+                return self.code.element_function(expression.function, expression.dtype, *arguments)
         return cast(Uniform, expression).value
 
     def _index(self, position: Expression | Affine) -> Number:

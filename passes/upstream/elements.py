@@ -15,6 +15,8 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute
 
 from ...dialects import tensor as tsr
+from ...dialects.core import elements
+from ...dialects.core.elements import integer_like, is_floating, is_unsigned
 from ...dialects.core.errors import Unsupported
 from ...dialects.core.types import BOOL, DTYPES, ELEMENT_TYPES, I32, I64, Array, DType, tensor_type
 from ...dialects.core.value import Val
@@ -23,7 +25,7 @@ from ...dialects.upstream.operations import element_of
 
 @dataclass(frozen=True)
 class Holder:
-    """Our element type for one of theirs. An integer keeps its value, but for a ui64, which keeps its bits."""
+    """Our element type for one of theirs. An integer of an unusual width is held in a wider one."""
 
     dtype: DType
     bits: int
@@ -32,20 +34,20 @@ class Holder:
     @staticmethod
     def of(type: Attribute) -> Holder:
         element = element_of(type)
+        if element in DTYPES:
+            return Holder(dtype := DTYPES[element], elements.element_of(dtype).bits, is_unsigned(dtype))
         if isinstance(element, IntegerType) and 1 < element.bitwidth <= 64:
             bits, unsigned = element.bitwidth, element.signedness.data is Signedness.UNSIGNED
             return Holder(I32 if bits + unsigned <= 32 else I64, bits, unsigned)
         if isinstance(element, IndexType):
             return Holder(I64, 64)
-        if element in DTYPES:
-            return Holder(DTYPES[element], 1 if DTYPES[element] == BOOL else 8 * DTYPES[element].itemsize)
         raise Unsupported(
-            f"the type {type} is not supported; elements are f32, f64, index or integers of up to 64 bits"
+            f"the type {type} is not supported; elements are f16, bf16, f32, f64, index or integers of up to 64 bits"
         )
 
     @property
     def is_float(self) -> bool:
-        return self.dtype.kind == "f"
+        return is_floating(self.dtype)
 
     @property
     def spare_bits(self) -> int:
@@ -60,11 +62,14 @@ class Holder:
 
     def signed(self, x: Val) -> Val:
         """The bits read as a signed number, as which the i1 `true` is -1."""
-        return -x.astype(I32) if self.dtype == BOOL else self._extended(x) if self.is_unsigned else x
+        if self.dtype == BOOL:
+            return -x.astype(I32)
+        return self._extended(x.astype(integer_like(self.dtype, signed=True))) if self.is_unsigned else x
 
     def unsigned(self, x: Val) -> Val:
-        """The bits in an i64, with zeros before them."""
-        return x.astype(I64) if self.is_unsigned or self.bits in (1, 64) else x.astype(I64) & (2**self.bits - 1)
+        """The bits read as an unsigned number."""
+        x = x.astype(integer_like(self.dtype, signed=False))
+        return x & (2**self.bits - 1)
 
     def _extended(self, x: Val) -> Val:
         return tsr.shr(tsr.shl(x, self.spare_bits), self.spare_bits) if self.spare_bits else x
@@ -83,5 +88,6 @@ def as_tensor_type(type: Attribute) -> Attribute:
 
 def array_of(literal: DenseIntOrFPElementsAttr) -> Array:
     holder, size = Holder.of(literal.type), literal.type.element_type.compile_time_size
-    stored = np.frombuffer(literal.data.data, f"{'f' if holder.is_float else 'u' if holder.is_unsigned else 'i'}{size}")
+    is_odd = holder.spare_bits > 0
+    stored = np.frombuffer(literal.data.data, f"{'u' if holder.is_unsigned else 'i'}{size}" if is_odd else holder.dtype)
     return stored.astype(holder.dtype).reshape(literal.type.get_shape())

@@ -36,10 +36,6 @@ class Importer(Rebuilder):
             if not function.body.blocks:
                 raise Unsupported(f"@{function.sym_name.data} has no body")
             function.function_type = FunctionType.from_lists(_converted(old.inputs.data), _converted(old.outputs.data))
-            if is_public and any(
-                h.is_unsigned and not h.spare_bits for h in _holders([*old.inputs, *old.outputs]).values()
-            ):
-                raise Unsupported("a public function cannot take or give ui64, which no type of ours holds; use i64")
         except Error as error:
             raise error.at(named(function.location, function.name)) from None
         self._entry = function.body.block if is_public else None

@@ -20,6 +20,7 @@ from xdsl.ir.affine import (
 )
 
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import is_floating
 from ...dialects.core.errors import BadValue
 from ...dialects.core.value import Extent, Shape, Val
 from ...dialects.tensor.affine import Affine, Index, compose, indices, is_injective
@@ -159,7 +160,7 @@ class LinalgNest:
             else:
                 (terms,) = self.evaluate([term], [self.builder.constant(0, x.dtype) for x in initial], loops, {})
                 result = reduction.combine.build(start, tsr.reduce(reduction, terms, axes))
-                if reduction is not tsr.SumOp and start.dtype.kind == "f":
+                if reduction is not tsr.SumOp and is_floating(start.dtype):
                     signs = tsr.copysign(1.0, start), tsr.reduce(reduction, tsr.copysign(1.0, terms), axes)
                     result = with_sign_of_zero(result, reduction.combine.build(*signs), reduction is tsr.MaxOp)
             results.append(Holder.of(term.type).wrap(result))
@@ -207,7 +208,7 @@ class LinalgNest:
         channels = [loop for loop in plain if loop in self.reduced]
         filters = [loop for loop in of_w if loop not in (*plain, *taps)]
         count = tsr.product(self.shape(groups))
-        if not (windows and are_windows and is_distinct and x.dtype.kind == "f" and isinstance(count, int) and count):
+        if not (windows and are_windows and is_distinct and is_floating(x.dtype) and isinstance(count, int) and count):
             return None
 
         def merged(y: Val, first: Sequence[int], second: Sequence[int]) -> Val:

@@ -9,8 +9,9 @@ import numpy as np
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr
 
 from ...dialects import tensor as tsr
+from ...dialects.core.elements import U64, float_info, integer_like, is_half
 from ...dialects.core.errors import BadValue, Unsupported
-from ...dialects.core.types import BOOL, I64
+from ...dialects.core.types import BOOL, F32
 from ...dialects.core.value import Val
 from ...dialects.upstream.arith import PREDICATES
 from . import bits, special
@@ -94,7 +95,7 @@ ON_VALUES: dict[str, Callable[..., Val]] = {
     "isnan": lambda x: tsr.ne(x, x),
     "isinf": lambda x: tsr.eq(tsr.abs_(x), math.inf),
     "isfinite": lambda x: tsr.abs_(x) < math.inf,
-    "isnormal": lambda x: (tsr.abs_(x) < math.inf) & (tsr.abs_(x) >= float(np.finfo(x.dtype).smallest_normal)),
+    "isnormal": lambda x: (tsr.abs_(x) < math.inf) & (tsr.abs_(x) >= float(float_info(x.dtype).smallest_normal)),
     "addf": _add,
     "subf": tsr.sub,
     "mulf": tsr.mul,
@@ -124,27 +125,31 @@ ON_SIGNED: dict[str, Callable[..., Val]] = {
 }
 
 
-def _divide_unsigned(width: int, a: Val, b: Val) -> Val:
-    return a // b if width < 64 else bits.divide(a, b)
-
-
 ON_UNSIGNED: dict[str, Callable[..., Val]] = {  # they also take the width
-    "divui": _divide_unsigned,
-    "ceildivui": lambda width, a, b: tsr.select(tsr.eq(a, 0), 0, _divide_unsigned(width, a - 1, b) + 1),
-    "remui": lambda width, a, b: a - b * _divide_unsigned(width, a, b),
-    "maxui": lambda width, a, b: tsr.select(bits.is_below(a, b), b, a),
-    "minui": lambda width, a, b: tsr.select(bits.is_below(a, b), a, b),
-    "shrui": lambda width, a, b: tsr.shr(a, b) if width < 64 else bits.shift_right(a, b),
+    "divui": lambda width, a, b: a // b,
+    "ceildivui": lambda width, a, b: _divide_up(a, b),
+    "remui": lambda width, a, b: a - b * (a // b),
+    "maxui": lambda width, a, b: tsr.maximum(a, b),
+    "minui": lambda width, a, b: tsr.minimum(a, b),
+    "shrui": lambda width, a, b: tsr.shr(a, b),
     "ctpop": lambda width, x: bits.count_ones(x),
     "ctlz": lambda width, x: width - bits.length(x),
     "cttz": lambda width, x: tsr.minimum(bits.count_ones((x & -x) - 1), width),
 }
 
 
+def in_f32(formula: Callable[..., Val], *operands: Val) -> Val:
+    """An operation on f16 or bf16 rounds once, however many primitives it takes."""
+    if not is_half(half := operands[0].dtype):
+        return formula(*operands)
+    result = formula(*(x.astype(F32) if x.dtype == half else x for x in operands))
+    return result.astype(half) if result.dtype == F32 else result
+
+
 def apply(name: str, holder: Holder, *operands: Val) -> Val:
     """The function of `arith` or `math` with this name, on values of the holder's type."""
     if name in ON_VALUES:
-        return ON_VALUES[name](*operands)
+        return ON_VALUES[name](*operands) if name in ("select", "isnormal") else in_f32(ON_VALUES[name], *operands)
     if name in ON_UNSIGNED:
         return holder.wrap(ON_UNSIGNED[name](holder.bits, *map(holder.unsigned, operands)))
     as_they_are = name in ON_LOW_BITS and holder.dtype != BOOL
@@ -166,18 +171,15 @@ def _add_extended(site: Site, a: Val, b: Val) -> list[Val]:
 @means("arith", "mului_extended mulsi_extended", pointwise=True)
 def _multiply_extended(site: Site, a: Val, b: Val) -> list[Val]:
     holder, is_signed = site.operand, site.name == "mulsi_extended"
-    a, b = (holder.signed(x).astype(I64) if is_signed else holder.unsigned(x) for x in (a, b))
-    high = bits.high_product(a, b) - ((tsr.select(a < 0, b, 0) + tsr.select(b < 0, a, 0)) if is_signed else 0)
-    return [holder.wrap(a * b), holder.wrap(tsr.shl(high, 64 - holder.bits) | bits.shift_right(a * b, holder.bits))]
+    a, b = ((holder.signed if is_signed else holder.unsigned)(x).astype(U64) for x in (a, b))
+    high = bits.high_product(a, b) - ((tsr.shr(a, 63) * b + tsr.shr(b, 63) * a) if is_signed else 0)
+    return [holder.wrap(a * b), holder.wrap(tsr.shl(high, 64 - holder.bits) | tsr.shr(a * b, holder.bits))]
 
 
 def convert(x: Val, source: Holder, target: Holder, as_unsigned: bool) -> Val:
-    if source.is_float:
-        wide = as_unsigned and not target.is_float
-        return target.wrap(bits.float_to_unsigned(x) if wide else x.astype(target.dtype if target.bits > 1 else I64))
-    if target.is_float and as_unsigned and source.bits == 64:
-        return bits.unsigned_to_float(x, target.dtype)
-    return target.wrap(source.unsigned(x) if as_unsigned else source.signed(x))
+    if not source.is_float:
+        return target.wrap(source.unsigned(x) if as_unsigned else source.signed(x))
+    return target.wrap(x if target.is_float else x.astype(integer_like(target.dtype, signed=not as_unsigned)))
 
 
 @means("arith", "extf truncf extsi extui trunci index_cast index_castui sitofp uitofp fptosi fptoui", pointwise=True)
@@ -194,9 +196,11 @@ def _bitcast(site: Site, x: Val) -> Val:
     source, target = site.operand, site.result
     if source.bits != target.bits:
         raise Unsupported(f"both types must be as wide, but they have {source.bits} and {target.bits} bits")
-    if source.is_float == target.is_float:
+    if not (source.is_float or target.is_float):
         return target.wrap(x)
-    return bits.as_float(source.unsigned(x), target.dtype) if target.is_float else target.wrap(bits.of_float(x))
+    return tsr.bitcast(
+        x if source.dtype == target.dtype else tsr.bitcast(x, integer_like(x.dtype, signed=True)), target.dtype
+    )
 
 
 RELATIONS: dict[str, Callable[[Val, Val], Val]] = {
@@ -210,8 +214,7 @@ RELATIONS: dict[str, Callable[[Val, Val], Val]] = {
 
 
 def compare_integers(predicate: str, holder: Holder, *operands: Val) -> Val:
-    ordered = (holder.unsigned(x) ^ bits.SIGN if predicate[0] == "u" else holder.signed(x) for x in operands)
-    return RELATIONS[predicate[-2:]](*ordered)
+    return RELATIONS[predicate[-2:]](*map(holder.unsigned if predicate[0] == "u" else holder.signed, operands))
 
 
 def _compare_floats(predicate: str, a: Val, b: Val) -> Val:

@@ -21,7 +21,6 @@ from onnx.reference import ReferenceEvaluator
 
 import pullback as pb
 from pullback.dialects.core.errors import Unsupported
-from pullback.frontend.importers.onnx.elements import CARRIERS
 from pullback.frontend.importers.onnx.extents import NeedsConstant
 
 PASSED, PASSED_FIXED, REFUSED = "passed", "passed with constant settings", "refused"
@@ -101,7 +100,7 @@ def trace(case, verdict):
     if verdict == PASSED_FIXED:
         model, inputs = with_constant_settings(model, inputs)
     f, params = pb.from_onnx(model)
-    pb.jit(f).stage(params, *pb.tree.map(lambda x: np.asarray(x, CARRIERS.get(np.asarray(x).dtype)), inputs))
+    pb.jit(f).stage(params, *pb.tree.map(np.asarray, inputs))
 
 
 def plain(x):
@@ -114,6 +113,11 @@ def assert_same(found, expected, case):
             assert_same(a, plain(b), case)
     elif expected is None:
         assert found is None
+    elif np.asarray(expected).dtype.name == "bfloat16":  # with the tolerance of ONNX's own runner
+        assert found.dtype == expected.dtype
+        np.testing.assert_allclose(
+            *(x.astype("f4") for x in (found, expected)), max(case.rtol, 2**-6), case.atol, strict=True
+        )
     elif np.asarray(expected).dtype.kind == "f":
         np.testing.assert_allclose(found, expected, case.rtol, case.atol, strict=True)
     else:

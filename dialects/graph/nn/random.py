@@ -8,10 +8,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from ... import tensor as tsr
-from ...core.elements import is_floating, is_integer
+from ...core.elements import element_of, float_info, is_floating, is_integer
 from ...core.errors import BadType
 from ...core.operators import Composite
 from ...core.settings import ElementType, Float
@@ -47,7 +45,7 @@ def _fraction(bits: Val, dtype: DType) -> Val:
     """The leading bits as a number in [0, 1): as many as the type holds exactly."""
     if not is_floating(dtype):
         raise BadType(f"expected a type of floats, found {dtype}")
-    digits = np.finfo(dtype).nmant + 1
+    digits = float_info(dtype).nmant + 1
     return _without_last_bits(bits, 64 - digits).astype(I32 if digits < 32 else I64).astype(dtype) * 2.0**-digits
 
 
@@ -77,9 +75,9 @@ class RandomNormalOp(Composite):
     dtype = ElementType(F32)
 
     def expand(self, key: Val, shape: Val) -> Val:
-        bits = _bits(key, tsr.from_vector(shape))
-        radius = tsr.sqrt(tsr.log(1 - _fraction(bits, self.dtype)) * -2)
-        return radius * tsr.cos(_fraction(_mix(bits + INCREMENT), self.dtype) * math.tau)
+        bits, dtype = _bits(key, tsr.from_vector(shape)), element_of(self.dtype).compute
+        radius = tsr.sqrt(tsr.log(1 - _fraction(bits, dtype)) * -2)
+        return (radius * tsr.cos(_fraction(_mix(bits + INCREMENT), dtype) * math.tau)).astype(self.dtype)
 
 
 class DropoutOp(Composite):

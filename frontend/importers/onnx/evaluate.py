@@ -15,13 +15,14 @@ from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProt
 from onnx.defs import OpSchema
 
 from ....dialects.core.builder import LARGEST_FOLDED_CONSTANT, Expand
-from ....dialects.core.elements import is_integer
+from ....dialects.core.elements import is_half, is_integer
 from ....dialects.core.errors import BadValue, Error, Unsupported
+from ....dialects.core.types import F32
 from ...numpy.typing import Tensor
 from ...tracing.trace import current
 from ...tracing.tracer import Tracer
 from . import operators as operators  # fills the table
-from .elements import cast, constant, declared
+from .elements import cast, constant
 from .registry import OPERATORS
 
 Value = Tensor | list[Tracer] | None
@@ -113,7 +114,9 @@ class Evaluator:
         attributes = {attribute.name: self._attribute(attribute, values) for attribute in node.attribute}
         wanted = max((i + 1 for i, name in enumerate(node.output) if name), default=0)
         with _expansion_for(inputs):
-            results = OPERATORS[node.op_type](inputs, attributes, opset=self.versions[""], outputs=wanted)
+            results = OPERATORS[node.op_type](
+                _widened(schema, inputs), attributes, opset=self.versions[""], outputs=wanted
+            )
             return _typed(schema, inputs, results if isinstance(results, tuple) else (results,))
 
     def _attribute(self, attribute: AttributeProto, values: Values) -> object:
@@ -180,16 +183,26 @@ def _type_of(x: Value) -> onnx.TypeProto:
         return helper.make_sequence_type_proto(_type_of(x[0]))
     if not isinstance(x, Tracer):
         return onnx.TypeProto()
-    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(declared(x)), x.value.static_shape)
+    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(x.dtype), x.value.static_shape)
+
+
+def _widened(schema: OpSchema, inputs: Sequence[Value]) -> list[Value]:
+    """A node computes with f16 and bf16 in f32, and `_typed` rounds once. One that takes booleans only moves them."""
+    given = {formal.type_str for formal in schema.outputs}
+    formals = [*schema.inputs, *schema.inputs[-1:] * len(inputs)]
+    computes = (formal.type_str in given and "tensor(bool)" not in formal.types for formal in formals)
+    return [
+        x.astype(F32) if isinstance(x, Tracer) and does and is_half(x.dtype) else x for x, does in zip(inputs, computes)
+    ]
 
 
 def _typed(schema: OpSchema, inputs: Sequence[Value], results: Sequence[Value]) -> list[Value]:
     """Gives each result the element type of an input with which it shares a type variable."""
     pairs = zip(schema.inputs, inputs)
-    bound = {formal.type_str: declared(x) for formal, x in pairs if formal.is_homogeneous and isinstance(x, Tracer)}
+    bound = {formal.type_str: x.dtype for formal, x in pairs if formal.is_homogeneous and isinstance(x, Tracer)}
     formals = [*schema.outputs, *[schema.outputs[-1]] * len(results)]
     return [
-        cast(x, bound.get(formal.type_str, declared(x))) if isinstance(x, Tracer) else x
+        cast(x, bound.get(formal.type_str, x.dtype)) if isinstance(x, Tracer) else x
         for formal, x in zip(formals, results)
     ]
 

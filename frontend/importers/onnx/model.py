@@ -18,19 +18,21 @@ from google.protobuf.message import DecodeError
 from onnx import FunctionProto, ModelProto, NodeProto, TensorProto, TypeProto, numpy_helper
 
 from ....dialects import tensor as tsr
+from ....dialects.core.elements import is_integer
 from ....dialects.core.errors import BadFile, BadType, BadValue, MissingFile, Unsupported, suggest
-from ....dialects.core.types import Array, DType
+from ....dialects.core.types import I32, I64, Array, DType
 from ....dialects.core.value import Val
 from ...numpy.typing import Tensor
 from ...tracing import tree
 from ...tracing.trace import is_tracing, located
 from ...tracing.tracer import Tracer, as_tracer, is_weak
 from ...transforms.jit import Jitted
-from .elements import CARRIERS, cast, declared, dtype_named
+from .elements import dtype_named
 from .evaluate import Evaluator, Value, Values, nodes_of
 from .registry import OPERATORS
 
 Source = str | os.PathLike[str] | ModelProto
+FLOATS = TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16, TensorProto.BFLOAT16
 
 
 def read(source: Source) -> ModelProto:
@@ -58,7 +60,7 @@ def weights_of(model: ModelProto) -> dict[str, TensorProto]:
     """The float initializers, apart from those that decide shapes or modes."""
     nodes = [node for node in nodes_of(model.graph.node) if node.op_type in OPERATORS]
     settings = {name for node in nodes for i, name in enumerate(node.input) if i in OPERATORS[node.op_type].settings}
-    floats = (t for t in model.graph.initializer if t.data_type in (TensorProto.FLOAT, TensorProto.DOUBLE))
+    floats = (t for t in model.graph.initializer if t.data_type in FLOATS)
     return {tensor.name: tensor for tensor in floats if tensor.name not in settings}
 
 
@@ -133,8 +135,8 @@ class Model:
             except TypeError as error:
                 raise BadType(f"the model takes {self.__signature__}: {error}") from None
             require_weights(params, self._weights)
-            inputs = [_carried(x, info.type, info.name) for x, info in zip(inputs, self.inputs)]
-            results = self._trace(params, *inputs) if is_tracing() else self._run(params, inputs)
+            inputs = [_checked(x, info.type, info.name) for x, info in zip(inputs, self.inputs)]
+            results = self._trace(params, *inputs) if is_tracing() else self._compiled(dict(params), *inputs)
             return results[0] if len(results) == 1 else tuple(results)
 
     def _trace(self, params: Mapping[str, Tensor], *inputs: object) -> list[Value]:
@@ -144,17 +146,6 @@ class Model:
         values.update((info.name, enter(x, info.type, info.name)) for x, info in zip(inputs, self.inputs))
         results = self._evaluator.run(self._graph.node, values, [info.name for info in self._graph.output])
         return tree.map(lambda x: Tracer(x.value), results)
-
-    def _run(self, params: Mapping[str, Tensor], inputs: list[object]) -> list[Value]:
-        """Outside a trace, results come back in the narrow types that the file declares."""
-
-        def narrowed(x: Any, type: TypeProto) -> Any:
-            if inner := _content(type):
-                return [narrowed(item, inner) for item in x] if isinstance(x, list) else narrowed(x, inner)
-            dtype = declared_dtype(type)
-            return x if x is None or dtype is None else x.astype(dtype, copy=False)
-
-        return [narrowed(x, info.type) for x, info in zip(self._compiled(dict(params), *inputs), self._graph.output)]
 
 
 def open_axes(info: onnx.ValueInfoProto) -> dict[int, str]:
@@ -185,18 +176,18 @@ def _each(f: Callable[..., Any], x: object, type: TypeProto, name: str) -> Value
     return [f(item, inner, name) for item in x]
 
 
-def _carried(x: object, type: TypeProto, name: str) -> object:
-    """An input in a type that can be traced."""
+def _checked(x: object, type: TypeProto, name: str) -> object:
+    """Where the file declares narrow or unsigned integers, int32 and int64 are accepted too."""
     if _content(type):
-        return _each(_carried, x, type, name)
+        return _each(_checked, x, type, name)
     if not isinstance(x, Tracer | np.ndarray | np.generic | int | float):
         raise BadType(f"the input '{name}' must be an array, not {x.__class__.__name__}")
     if (dtype := declared_dtype(type)) is None or is_weak(x):
         return x
     assert not isinstance(x, int | float)
-    if declared(x) not in (dtype, CARRIERS[dtype]):
+    if x.dtype != dtype and not (x.dtype in (I32, I64) and is_integer(dtype) and dtype not in (I32, I64)):
         raise BadType(f"the input '{name}' must hold {dtype}, not {x.dtype}; convert it with astype")
-    return x if isinstance(x, Tracer) else np.asarray(x, CARRIERS[dtype])
+    return x
 
 
 def _entered(x: object, type: TypeProto, name: str, symbols: dict[str, Val] | None = None) -> Value:
@@ -204,7 +195,7 @@ def _entered(x: object, type: TypeProto, name: str, symbols: dict[str, Val] | No
     if _content(type):
         return _each(_entered, x, type, name)
     dtype = declared_dtype(type)
-    value = as_tracer(x, CARRIERS[dtype] if dtype else None).value
+    value = as_tracer(x, dtype).value
     if type.tensor_type.HasField("shape"):
         dims = type.tensor_type.shape.dim
         message = f"the input '{name}' must have the shape [{', '.join(map(_spelt, dims))}], not {{}}"
@@ -217,7 +208,7 @@ def _entered(x: object, type: TypeProto, name: str, symbols: dict[str, Val] | No
                 shape[axis] = symbols.setdefault(dim.dim_param, n)
             tsr.require(tsr.equal(shape[axis], n), message, value.shape)
         value = tsr.with_shape(value, shape)
-    return cast(Tracer(value), dtype or value.dtype)
+    return Tracer(value)
 
 
 def _spelt(dim: onnx.TensorShapeProto.Dimension) -> str:

@@ -13,7 +13,6 @@ from ....dialects.core.errors import Error, Unsupported, position
 from ...tracing import tree
 from ...tracing.compiling.staging import stage
 from ...tracing.values.forms import Form, Kind, Leaf
-from .elements import CARRIERS
 from .model import Model, declared_dtype, open_axes, read, static_extent
 
 
@@ -49,4 +48,4 @@ def as_module(path: str) -> ModuleOp:
 def _kind(info: onnx.ValueInfoProto) -> Kind:
     if (dtype := declared_dtype(info.type)) is None or not info.type.tensor_type.HasField("shape"):
         raise Unsupported(f"the input '{info.name}' must be a tensor with a declared type and rank")
-    return Kind(shape=tuple(map(static_extent, info.type.tensor_type.shape.dim)), dtype=CARRIERS[dtype], weak=False)
+    return Kind(shape=tuple(map(static_extent, info.type.tensor_type.shape.dim)), dtype=dtype, weak=False)

@@ -63,13 +63,13 @@ def _take_payloads(model: ModelProto, params: Mapping[str, Array]) -> Payloads:
     require_weights(params, weights := weights_of(model))
     found: Payloads = []
     for name, value in params.items():
-        for field in ("raw_data", "float_data", "double_data"):
+        for field in ("raw_data", "float_data", "double_data", "int32_data"):
             weights[name].ClearField(field)
         array = np.ascontiguousarray(value, dtype_named(weights[name].data_type).newbyteorder("<"))
         if array.nbytes < SMALLEST_EXTERNAL_TENSOR:
             weights[name].raw_data = array.tobytes()
         else:
-            found.append((weights[name], array.data.cast("B")))
+            found.append((weights[name], array.reshape(-1).view(np.uint8).data))
     for tensor in _tensors(model):
         if len(data := tensor.raw_data) >= SMALLEST_EXTERNAL_TENSOR:
             found.append((tensor, memoryview(data)))

@@ -57,7 +57,9 @@ def name_of(target: Any) -> str:
 
 def _own_tensor(x: Any) -> Any:
     torch = pytorch()
-    return torch.tensor(x) if isinstance(x, np.ndarray) else x.detach().clone() if torch.is_tensor(x) else x
+    if isinstance(x, np.ndarray):
+        return torch.tensor(x.astype(np.float32)).bfloat16() if x.dtype.name == "bfloat16" else torch.tensor(x)
+    return x.detach().clone() if torch.is_tensor(x) else x
 
 
 @functools.cache

@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from ....dialects import tensor as tsr
+from ....dialects.core.elements import bfloat16, element_of, is_half
 from ....dialects.core.errors import BadType, BadValue, Error, Unsupported, suggest
 from ....dialects.core.types import ELEMENT_TYPES
 from ...numpy.common import fresh
@@ -43,6 +44,8 @@ def from_torch(
 
 def _dtype(dtype: Any) -> np.dtype[Any]:
     name = str(dtype).removeprefix("torch.")
+    if name == "bfloat16":
+        return bfloat16()
     if name not in map(str, ELEMENT_TYPES):
         raise Unsupported(f"the element type {name} is not supported")
     return np.dtype(name)
@@ -50,7 +53,7 @@ def _dtype(dtype: Any) -> np.dtype[Any]:
 
 def _array(tensor: Any) -> np.ndarray:
     dtype = _dtype(tensor.dtype)
-    return np.array(tensor.numpy(force=True), dtype, order="C")
+    return np.array((tensor.float() if is_half(dtype) else tensor).numpy(force=True), dtype, order="C")
 
 
 def _refuse_unsupported(graph: Any) -> None:
@@ -177,7 +180,7 @@ def _trace_node(node: Any, values: dict[Any, Any]) -> Any:
     if name in CREATION:
         kwargs["dtype"] = _dtype(example.dtype)
     elif name in ARITHMETIC:
-        args = _cast(args, _dtype(example.dtype))
+        args = _cast(args, element_of(_dtype(example.dtype)).compute)
     elif name in COMPARISONS:
         examples = torch.fx.node.map_arg(node.args, lambda operand: operand.meta["val"])
         args = _cast(args, _dtype(torch.result_type(*(x if torch.is_tensor(x) else _zero(x) for x in examples))))

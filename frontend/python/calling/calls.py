@@ -10,12 +10,15 @@ from contextlib import nullcontext
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType
 from typing import Any, TypeGuard
 
+import numpy as np
+
+from ....dialects.core.types import ELEMENT_TYPES
 from ... import scipy
 from ...tracing import outside
 from ...tracing.arrays.plain import any_traced, held
 from ...tracing.sources.origins import WRITTEN_IN_PYTHON, Origin, origin_of
 from ...tracing.trace import is_tracing
-from ...tracing.tracer import FUNCTIONS, NUMBERS, NeedsValue
+from ...tracing.tracer import FUNCTIONS, NUMBERS, NeedsValue, Tracer, as_tracer
 from ...tracing.values import rows
 from ..carrying.effects import context, refuse
 from ..control.recursion import enter
@@ -178,6 +181,8 @@ def _call_as_it_is(f: Any, /, *args: Any, **kwargs: Any) -> Any:
     is_traced = any_traced(args, kwargs)
     if key in IDIOMS and (key in ALWAYS or is_traced):
         return IDIOMS[key](*args, **kwargs)
+    if is_traced and isinstance(f, type) and issubclass(f, np.generic) and np.dtype(f) in ELEMENT_TYPES:
+        return Tracer(as_tracer(*args, f, **kwargs).value)
     if same is not f:
         return held(same(*args, **kwargs))
     with blaming(f) if is_traced and is_foreign(f) else nullcontext():

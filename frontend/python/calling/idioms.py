@@ -14,7 +14,7 @@ from ....dialects import graph
 from ....dialects import tensor as tsr
 from ....dialects.core.elements import is_complex
 from ....dialects.core.errors import BadType
-from ....dialects.core.types import BOOL, ELEMENT_TYPES, F64, DType
+from ....dialects.core.types import BOOL, F64, DType
 from ....dialects.core.value import Val
 from ...tracing.arrays.plain import PlainTracer
 from ...tracing.numbers.integers import as_integer, either, is_integer, power
@@ -130,10 +130,6 @@ def _example(x: Any) -> Any:
     return x if not isinstance(x, Tracer) else np.zeros((0,) * x.ndim, x.dtype) if x.is_array else _type(x)(0)
 
 
-def _cast(dtype: DType, x: Any) -> Tracer:
-    return Tracer(as_tracer(x, dtype).value)
-
-
 def _erf(x: Any) -> Tracer:
     return apply(graph.ErfOp.of(), *promote(x, to_float=True))
 
@@ -145,7 +141,6 @@ IDIOMS: dict[Any, Callable[..., Any]] = {
     **{getattr(math, f"a{name}"): _from_math(getattr(np, f"arc{name}")) for name in _ARCS.split()},
     **{getattr(math, name): _rounding(getattr(tsr, name)) for name in ("floor", "ceil", "trunc")},
     **{getattr(math, name): _from_math(getattr(np, name), BOOL) for name in ("isnan", "isinf", "isfinite")},
-    **{dtype.type: functools.partial(_cast, dtype) for dtype in ELEMENT_TYPES},
     **COMPLEX_IDIOMS,
     math.hypot: _from_math(hypot),
     math.dist: lambda p, q, /: _from_math(hypot)(*(_scalar(a, F64) - b for a, b in zip(p, q, strict=True))),

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ....dialects import tensor as tsr
+from ....dialects.core.elements import is_floating
 from ....dialects.core.errors import BadType
 from ...tracing import outside
 from ...tracing.numbers import integers
@@ -73,7 +74,7 @@ def _range(*bounds: Any) -> Countable:
 def _integer(x: Any) -> Any:
     if not is_traced(x):
         return operator.index(x)
-    if x.ndim or x.dtype.kind == "f":
+    if x.ndim or is_floating(x.dtype):
         raise BadType(f"a range needs integers, not {x.value.type}").at(here())
     return integers.as_integer(x)
 

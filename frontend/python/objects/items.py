@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ....dialects.core.elements import is_floating
 from ....dialects.core.errors import BadType
 from ...tracing import outside, tree
 from ...tracing.numbers import integers
@@ -44,7 +45,7 @@ def plain_index(index: Any) -> int | Tracer:
     """Of a list."""
     if not is_traced(index):
         return operator.index(index)
-    if index.ndim or index.dtype.kind == "f":
+    if index.ndim or is_floating(index.dtype):
         raise BadType(f"the index of a list must be an integer, not {index.value.type}").at(here())
     return integers.as_integer(index)
 

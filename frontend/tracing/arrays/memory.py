@@ -383,7 +383,7 @@ def plain_arrays() -> PlainArrays:
 
 
 def _checksum(array: Array) -> int:
-    return zlib.crc32(np.ascontiguousarray(array).data) if array.flags.writeable and array.size else 0
+    return zlib.crc32(np.ascontiguousarray(array)) if array.flags.writeable and array.size else 0
 
 
 def memory_of(array: Array, near: Iterable[Memory] = ()) -> Memory:

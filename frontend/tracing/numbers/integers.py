@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ....dialects import tensor as tsr
-from ....dialects.core.elements import is_complex
+from ....dialects.core.elements import U64, is_complex, is_floating, number_kind
 from ....dialects.core.errors import BadType
 from ....dialects.core.types import BOOL, F64, I64, DType
 from ....dialects.core.value import Val
@@ -43,7 +43,9 @@ class TracedInteger(Tracer):
         return self.integer.checked().bits
 
     def value_as(self, dtype: DType) -> Val:
-        if self._integer.span.fits or dtype.kind == "i":
+        if dtype == U64 and not self._integer.span.fits:
+            return self.integer.as_unsigned()
+        if self._integer.span.fits or number_kind(dtype) == "i":
             return super().value_as(dtype)
         return self.integer.as_float().astype(dtype)
 
@@ -84,7 +86,7 @@ def span_of(x: Number) -> Span:
 def as_integer(x: Tracer, rounding: Callable[[Val], Val] = tsr.trunc) -> Tracer:
     """`int(x)`, `math.floor(x)` and the like, of a scalar."""
     builder()
-    return TracedInteger(Wide.rounded(rounding(x.value_as(F64))) if x.dtype.kind == "f" else integer_of(x))
+    return TracedInteger(Wide.rounded(rounding(x.value_as(F64))) if is_floating(x.dtype) else integer_of(x))
 
 
 def bounded(value: Val, span: Span) -> Tracer:
@@ -145,7 +147,7 @@ def power(base: Number, exp: Number, mod: Number | None = None) -> Number:
 
 
 def _only_integer(x: Number) -> Wide:
-    if np.ndim(x) or dtype_of(x).kind == "f":
+    if np.ndim(x) or is_floating(dtype_of(x)):
         raise BadType(f"expected an integer, not {as_tracer(x).value.type}")
     return integer_of(x)
 

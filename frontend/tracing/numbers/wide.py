@@ -18,9 +18,10 @@ from xdsl.dialects.builtin import LocationAttr
 
 from ....dialects import graph
 from ....dialects import tensor as tsr
+from ....dialects.core.elements import U64
 from ....dialects.core.errors import Overflow, ZeroDivision, named
 from ....dialects.core.operators import Operator
-from ....dialects.core.types import BOOL, F64, I32, I64
+from ....dialects.core.types import F64, I64
 from ....dialects.core.value import Val
 from ..trace import current, here
 from ..tracer import NeedsValue
@@ -31,7 +32,6 @@ DEEPEST_DERIVATION = 6
 LARGEST_MULTIPLIED_POWER = 8
 FIRST_INFINITE_FACTORIAL = 171
 _ADVICE = "make it a float, or reduce it with % or & at each step"
-_SPANS = {BOOL: Span(0, 1), I32: Span(-(2**31), 2**31 - 1), I64: ANY_I64}
 
 
 class Derivation(NamedTuple):
@@ -67,8 +67,10 @@ class Wide:
         """From a scalar of integers or booleans."""
         if value.known is not None:
             return Wide.constant(int(value.known))
-        span = Span(0, tsr.MOST_ELEMENTS) if value.made_by(tsr.DimOp) else _SPANS[value.dtype]
-        return Wide(value.astype(I64), span)
+        if value.made_by(tsr.DimOp):
+            return Wide(value, Span(0, tsr.MOST_ELEMENTS))
+        span = ANY_I64 if value.dtype == I64 else Span(int(tsr.lowest(value.dtype)), int(tsr.highest(value.dtype)))
+        return Wide.of(value.astype(I64), span, lambda: value.astype(F64))
 
     @staticmethod
     def of(bits: Val, span: Span, estimate: Callable[[], Val]) -> Wide:
@@ -94,6 +96,13 @@ class Wide:
         fits = self.step_fits() if self.step_fits else tsr.abs_(self.twin - self.bits.astype(F64)) < WORD / 2
         self.require(fits, f"this integer has outgrown a 64-bit integer; {_ADVICE}")
         return Wide(self.bits, self.span.clipped(LEAST, GREATEST))
+
+    def as_unsigned(self) -> Val:
+        """As a ui64."""
+        if not self.span.within(0, WORD - 1):
+            fits = tsr.abs_(self.twin - self.bits.astype(U64).astype(F64)) < WORD / 2
+            self.require(fits, "this integer does not fit in uint64")
+        return self.bits.astype(U64)
 
     def exact(self) -> Wide:
         if not self.span.is_exact:

@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, SymbolRefAttr
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialects import tensor as tsr
+from ....dialects.core.elements import U64, is_integer
 from ....dialects.core.errors import BadType, BadValue, Unsupported
 from ....dialects.core.value import Val
 from ....dialects.syntax.verbatim import word
@@ -67,8 +68,8 @@ def _counter(test: Block, body: Block, varying: Collection[int]) -> tuple[int, S
     if compare is None or direction is None or word(direction) != "LT":
         return None
     counter, bound = compare.operands
-    holder = Holder.of(counter.type)
-    if counter not in changing or holder.dtype.kind != "i" or (holder.is_unsigned and not holder.spare_bits):
+    dtype = Holder.of(counter.type).dtype
+    if counter not in changing or not is_integer(dtype) or dtype == U64:
         return None
     i = test.args.index(counter)
     for op in test.ops:

@@ -5,16 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-import numpy as np
-
 from ....dialects import tensor as tsr
 from ....dialects.autodiff import StopGradientOp
+from ....dialects.core.elements import element_of, float_info, integer_like, is_floating
 from ....dialects.core.errors import BadType, Unsupported
 from ....dialects.core.types import BOOL, I32
 from ....dialects.core.value import Val
 from ....dialects.graph.nn.activations import SigmoidOp
 from ....dialects.syntax.verbatim import word
-from .. import bits, scalars, special
+from .. import scalars, special
 from ..elements import Holder
 from ..site import Site, means
 
@@ -50,11 +49,12 @@ _SAME_NAME = "acos acosh asin asinh atan atan2 atanh cbrt ceil cosh erf erfc flo
 BY_TYPE |= {name: name for name in _SAME_NAME.split()}
 
 
-def _next_after(x: Val, target: Val) -> Val:
+@means("chlo", "next_after", pointwise=True)
+def _next_after(site: Site, x: Val, target: Val) -> Val:
     """It follows `x`, and so has the slope 1."""
-    away = tsr.select(tsr.eq(x < target, x > 0), x.builder.scalar(1), -1)
-    least = tsr.copysign(float(np.finfo(x.dtype).smallest_subnormal), target)
-    moved = tsr.select(tsr.eq(x, 0), least, bits.as_float(bits.of_float(x) + away, x.dtype))
+    pattern = tsr.bitcast(x, integer_like(x.dtype, signed=True))
+    away = tsr.bitcast(tsr.select(tsr.eq(x < target, x > 0), pattern + 1, pattern - 1), x.dtype)
+    moved = tsr.select(tsr.eq(x, 0), tsr.copysign(float(float_info(x.dtype).smallest_subnormal), target), away)
     moved = StopGradientOp.of()(tsr.select((x < target) | (target < x), moved, tsr.maximum(x, target)))
     return tsr.select(tsr.abs_(x) < math.inf, moved - (StopGradientOp.of()(x) - x), moved)
 
@@ -63,11 +63,10 @@ FORMULAS: dict[str, Callable[..., Val]] = {
     "negate": tsr.neg,
     "not": lambda x: ~x,
     "square": lambda x: x * x,
-    "sign": lambda x: tsr.copysign(tsr.sign(x), x) if x.dtype.kind == "f" else tsr.sign(x),
+    "sign": lambda x: tsr.copysign(tsr.sign(x), x) if is_floating(x.dtype) else tsr.sign(x),
     "logistic": lambda x: SigmoidOp.of()(x),
     "is_pos_inf": lambda x: tsr.eq(x, math.inf),
     "is_neg_inf": lambda x: tsr.eq(x, -math.inf),
-    "next_after": _next_after,
     "erf_inv": special.erf_inv,
     "lgamma": special.lgamma,
     "digamma": lambda x: special.polygamma(0, x),
@@ -88,7 +87,7 @@ def apply(name: str, holder: Holder, *operands: Val) -> Val:
 @means("chlo", BY_TYPE | FORMULAS, pointwise=True)
 def _function(site: Site, *operands: Val) -> Val:
     if site.name in FORMULAS:
-        return site.result.wrap(FORMULAS[site.name](*operands))
+        return site.result.wrap(scalars.in_f32(FORMULAS[site.name], *operands))
     return apply(site.name, site.operand, *operands)
 
 
@@ -113,22 +112,22 @@ def _convert(site: Site, x: Val) -> Val:
     if not source.is_float or target.is_float:
         return scalars.convert(x, source, target, source.is_unsigned or source.dtype == BOOL)
     end = 2 ** (target.bits - (not target.is_unsigned))  # a float that does not fit saturates, and NaN becomes 0
+    x = x.astype(element_of(x.dtype).compute)
     x = tsr.select(tsr.eq(x, x), tsr.maximum(x, 0.0 if target.is_unsigned else -float(end)), 0)
-    greatest = -1 if end == 2**64 else end - 1
-    return tsr.select(x >= float(end), greatest, scalars.convert(x, source, target, target.is_unsigned))
+    return tsr.select(x >= float(end), end - 1, scalars.convert(x, source, target, target.is_unsigned))
 
 
 @means("stablehlo", "reduce_precision", pointwise=True)
 def _reduce_precision(site: Site, x: Val) -> Val:
-    own, exponent, mantissa = np.finfo(x.dtype), site.integer("exponent_bits"), site.integer("mantissa_bits")
+    own, exponent, mantissa = float_info(x.dtype), site.integer("exponent_bits"), site.integer("mantissa_bits")
     if exponent < own.nexp or mantissa < own.nmant:
-        raise Unsupported(f"floats of {exponent} and {mantissa} bits are not supported; elements are f32 or f64")
+        raise Unsupported(f"floats of {exponent} and {mantissa} bits are not supported; convert to f16 or bf16")
     return x
 
 
 def rank_among_equals(x: Val) -> Val:
     """In the total order, NaNs lie beyond the infinity of their sign, and -0.0 before 0.0."""
-    return tsr.select(tsr.eq(x, x), 1, x.builder.constant(2, I32)) * (1 - 2 * bits.is_negative(x).astype(I32))
+    return tsr.select(tsr.eq(x, x), 1, x.builder.constant(2, I32)) * (1 - 2 * (tsr.copysign(1.0, x) < 0).astype(I32))
 
 
 def _in_total_order(relation: str, a: Val, b: Val) -> Val:
@@ -143,6 +142,4 @@ def _compare(site: Site, a: Val, b: Val) -> Val:
         raise BadType(f"there is no comparison {relation.upper()}")
     if holder.is_float and site.has("compare_type") and word(site.setting("compare_type")) == "TOTALORDER":
         return _in_total_order(relation, a, b)
-    if holder.is_unsigned and not holder.spare_bits:
-        return scalars.compare_integers(f"u{relation}", holder, a, b)
     return scalars.RELATIONS[relation](a, b)

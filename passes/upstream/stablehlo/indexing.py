@@ -9,7 +9,6 @@ from ....dialects import tensor as tsr
 from ....dialects.core.types import BOOL
 from ....dialects.core.value import Extent, Val
 from ....dialects.syntax.verbatim import fields
-from ..elements import Holder
 from ..site import Site, means
 from .reductions import sole_operation, step_of
 from .shapes import as_position, block_at, clamped, offset_by, static_shape
@@ -27,7 +26,7 @@ class Blocks:
         numbers, self.shape = fields(site.setting(key)), static_shape(x)
         inner, dropped, indexed, batched, partners = (numbers.get(name, []) for name in names.split())
         (vector_axis,) = numbers.get("index_vector_dim", [0])
-        indices = as_position(indices, Holder.of(site.op.operand_types[len(site.op.results)]))
+        indices = as_position(indices)
         vectors = tsr.move_axis(
             tsr.expand_dims(indices, [-1]) if vector_axis == indices.ndim else indices, vector_axis, -1
         )

@@ -10,6 +10,7 @@ import numpy as np
 from xdsl.ir import Block
 
 from ....dialects import tensor as tsr
+from ....dialects.core.elements import is_floating
 from ....dialects.core.errors import Unsupported
 from ....dialects.core.types import BOOL
 from ....dialects.core.value import Val
@@ -61,8 +62,7 @@ def _reduced(site: Site, inputs: Sequence[Val], starts: Sequence[Val], kept: int
     if x.dtype == BOOL:
         known = {**dict.fromkeys(["or", "add", "maximum"], tsr.MaxOp), **dict.fromkeys(["and", "minimum"], tsr.MinOp)}
     else:
-        is_ordered = holder.spare_bits or not holder.is_unsigned
-        known = {"add": tsr.SumOp, **({"maximum": tsr.MaxOp, "minimum": tsr.MinOp} if is_ordered else {})}
+        known = {"add": tsr.SumOp, "maximum": tsr.MaxOp, "minimum": tsr.MinOp}
     if name in known:
         total, identity = tsr.reduce(known[name], x, axes), known[name].identity(x.dtype)
     elif name == "multiply" and x.dtype != BOOL and axes:
@@ -137,7 +137,7 @@ def _reduce_window(site: Site, *operands: Val) -> Sequence[Val]:
     if (axis := windows.running_axis(x)) is not None:
         return _running(step_of(site, site.body), inputs, starts, axis, bool(windows.high[axis]))
     views = list(map(windows.of, inputs, starts))
-    if (name := sole_operation(site.body)) not in ("maximum", "minimum") or x.dtype.kind != "f":
+    if (name := sole_operation(site.body)) not in ("maximum", "minimum") or not is_floating(x.dtype):
         return _reduced(site, views, starts, x.ndim)
 
     def first_extreme(best: Val, y: Val) -> list[Val]:

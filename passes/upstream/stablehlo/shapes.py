@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....dialects import tensor as tsr
+from ....dialects.core.elements import U64
 from ....dialects.core.errors import Unsupported
 from ....dialects.core.types import I64
 from ....dialects.core.value import Extent, Val
 from ....dialects.tensor.affine import is_
-from ..elements import Holder
 from ..site import Site, means
 
 
@@ -88,9 +88,8 @@ def block_at(x: Val, starts: Sequence[Extent], sizes: Sequence[Extent]) -> Val:
     return tsr.view(x, sizes, offset_by(starts))
 
 
-def as_position(index: Val, holder: Holder) -> Val:
-    index = index.astype(I64)
-    return tsr.select(index < 0, tsr.highest(I64), index) if holder.is_unsigned and not holder.spare_bits else index
+def as_position(index: Val) -> Val:
+    return (tsr.minimum(index, tsr.highest(I64)) if index.dtype == U64 else index).astype(I64)
 
 
 def clamped(start: Val, last: Extent) -> Val:
@@ -99,9 +98,8 @@ def clamped(start: Val, last: Extent) -> Val:
 
 def _starts(site: Site, x: Val, given: Sequence[Val], sizes: Sequence[Extent]) -> list[Extent]:
     """A block that would stick out is moved back inside."""
-    holder = Holder.of(site.op.operand_types[-1])
     axes = zip(given, x.shape, sizes, strict=True)
-    return [0 if n == size else clamped(as_position(start, holder), n - size) for start, n, size in axes]
+    return [0 if n == size else clamped(as_position(start), n - size) for start, n, size in axes]
 
 
 @means("stablehlo", "dynamic_slice")

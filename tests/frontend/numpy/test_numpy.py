@@ -206,7 +206,7 @@ def test_an_argument_given_by_position_is_read_as_numpy_reads_it():
     "ufunc", [u for u in UFUNCS if isinstance(u, np.ufunc) and not u.signature], ids=lambda ufunc: ufunc.__name__
 )
 def test_ufuncs_promote_as_numpy_does(ufunc):
-    """On every pairing of element types and Python numbers: NumPy's result, or an error where it has none of ours."""
+    """On every pairing of element types and Python numbers: NumPy's result, or an error where it has none."""
     arrays = [np.array([0.25, 1, 2, 3.5, 5]).astype(dtype) for dtype in DTYPES]
     pairings = [(x,) for x in arrays]
     if ufunc.nin == 2:
@@ -219,7 +219,7 @@ def test_ufuncs_promote_as_numpy_does(ufunc):
                 expected = ufunc(*operands)
             except TypeError:
                 expected = np.empty(0, object)
-        if all(y.dtype in DTYPES for y in pb.tree.leaves(expected)):
+        if all(y.dtype != object for y in pb.tree.leaves(expected)):
             supported.append((operands, expected))
         else:
             with pytest.raises(TypeError, match=ufunc.__name__):
@@ -306,8 +306,8 @@ def test_static_extents_stay_static():
         ("np.nextafter(v, 1)", NotImplementedError, "nextafter is not supported"),
         ("np.pad(v, 1, 'mean')", NotImplementedError, "numpy.pad: mode='mean' is not supported"),
         ("np.linalg.norm(m, 2)", NotImplementedError, "norm: ord=2 over 2 axes"),
-        ("np.exp(b)", TypeError, "computes in float16"),
-        ("v.astype(np.uint8)", TypeError, "not uint8"),
+        ("np.exp(v, dtype=np.longdouble)", TypeError, "computes in float128"),
+        ("v.astype(np.longdouble)", TypeError, "not float128"),
         ("np.sum(m, k)", TypeError, "an axis must be a Python integer"),
         ("v[5]", IndexError, "index 5 is out of bounds for axis 0 with size 5"),
         ("v[-k * 3]", IndexError, "index -6 is out of bounds"),

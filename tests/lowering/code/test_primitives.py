@@ -10,14 +10,15 @@ import pytest
 from helpers.loop_code import HOST, TARGETS, call, load, reread
 
 from pullback.dialects.core.operators import OPERATIONS
-from pullback.dialects.core.types import ELEMENT_TYPES
+from pullback.dialects.core.types import I32
 from pullback.dialects.tensor.elementwise import Binary, CastOp, Comparison, Unary
 from pullback.lowering.code import BOOL, F32, F64, I64, Unit, buffer
 from pullback.lowering.elementary import IN_LIBM, INLINED
 
 SAMPLES = 2**21 if os.environ.get("PULLBACK_THOROUGH") else 2**14
+DTYPES = F32, F64, I32, I64, BOOL  # the others are in frontend/numpy/test_elements.py
 every_target = pytest.mark.parametrize("target", TARGETS, ids=lambda target: target.cpu)
-every_dtype = pytest.mark.parametrize("dtype", ELEMENT_TYPES, ids=str)
+every_dtype = pytest.mark.parametrize("dtype", DTYPES, ids=str)
 floats = pytest.mark.parametrize("dtype", [F32, F64], ids=str)
 
 
@@ -112,7 +113,7 @@ def test_primitives_on_edge_values(dtype, target):
         )
         for name, op in ops.items()
     }
-    functions |= {to: (lambda code, x, _, to=to: code.cast(x, to), to) for to in ELEMENT_TYPES}
+    functions |= {to: (lambda code, x, _, to=to: code.cast(x, to), to) for to in DTYPES}
     functions["select"] = lambda code, a, b: code.primitive("select", a < b, a, b), dtype
     apply = compile_maps(functions, dtype, target, through_text=target is HOST)
     a, b = np.array(list(itertools.product(edges(dtype), repeat=2)), dtype).T
@@ -122,7 +123,7 @@ def test_primitives_on_edge_values(dtype, target):
             operands = [x.astype(F64 if is_rounded else dtype) for x in (a, b)[: arity(op)]]
             expected = op.of().evaluate(*operands)
             assert_same(name, apply(name, a, b), expected, 2 * is_rounded, name not in ("maximum", "minimum"))
-        for to in ELEMENT_TYPES:
+        for to in DTYPES:
             assert_same(f"cast to {to}", apply(to, a), CastOp.of(dtype=to).evaluate(a))
         assert_same("select", apply("select", a, b), np.where(a < b, a, b))
 

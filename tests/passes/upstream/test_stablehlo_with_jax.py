@@ -134,13 +134,24 @@ def test_ties_in_a_window_go_to_the_first():
     )
 
 
+def test_narrow_types_keep_their_own():
+    def f(x, n):
+        y, wide = x.astype(jnp.bfloat16), n.astype(jnp.uint64) - 9
+        halves = y * y, y @ y.T, jnp.nextafter(x, -x), lax.erfc(x), lax.bitcast_convert_type(y, jnp.float16)
+        return *halves, (x * 99).astype(jnp.int8), n * n, lax.clz(n), wide // 7, wide.max(), wide.astype(jnp.float32)
+
+    arguments = np.float16([[0.5, -2, 3], [1, 0, 0.25]]), np.uint8([0, 9, 200])
+    results = pb.interpret(imported(f, *arguments))["main"](*arguments)
+    for found, expected in zip(results, f(*map(jnp.asarray, arguments)), strict=True):
+        assert_array_equal(found, np.asarray(expected), strict=True)
+
+
 @pytest.mark.parametrize(
     "f, message",
     [
-        (lambda x: x.astype(jnp.bfloat16) * 2, "bf16"),
+        (lambda x: x.astype(jnp.float8_e5m2) * 2, "f8E5M2"),
         (lambda x: jnp.abs(x * 1j), "complex"),
         (lambda x: jnp.fft.fft(x).real, "stablehlo.fft cannot be imported"),
-        (lambda x: x.astype(jnp.uint64), "cannot take or give ui64"),
         (jnp.linalg.cholesky, "lapack_dpotrf_ffi.*a routine of XLA"),
     ],
 )

@@ -213,8 +213,11 @@ def test_an_assertion_fires_though_nothing_depends_on_it(run):
 def test_an_argument_must_fit_a_narrow_integer():
     f = scalar_function("arith.addi %a, %a : i8", "i8", "i8")
     assert f(np.int8(100)) == -56
-    with pytest.raises(pb.Error, match="argument 0 does not fit in i8"):
+    assert f(np.int32(100)) == -56
+    with pytest.raises(pb.Error, match="argument 0: expected tensor<i8>, found the int 200"):
         f(200)
+    with pytest.raises(pb.Error, match="argument 0 does not fit in i4"):
+        scalar_function("arith.addi %a, %a : i4", "i4", "i4")(8)
 
 
 @pytest.mark.parametrize(

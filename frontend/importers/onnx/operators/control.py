@@ -12,12 +12,11 @@ from typing import Any
 import numpy as np
 
 from .....dialects.core.errors import BadIndex, Unsupported
-from .....dialects.core.types import BOOL, I64, DType
+from .....dialects.core.types import BOOL, I64
 from ....numpy.shapes import moveaxis
 from ....numpy.typing import Tensor
 from ....tracing.tracer import Tracer, as_tracer
 from ....transforms.control import cond, scan, while_loop
-from ..elements import cast, declared
 from ..extents import NeedsConstant, entries, known, scalar
 from ..registry import operator, operators
 from .shapes import pieces
@@ -25,42 +24,31 @@ from .shapes import pieces
 Subgraph = Callable[..., list[Any]]
 
 
-class _Recorded:
-    """A subgraph within traced control flow, which hands back plain tracers: this restores their narrow types."""
+def _staged(graph: Subgraph, *inputs: Tensor) -> list[Tensor]:
+    """The outputs of a subgraph within traced control flow."""
 
-    def __init__(self, graph: Subgraph, examples: Sequence[Tensor] = ()) -> None:
-        self.graph, self.inputs = graph, list(map(self.type_of, examples))
-        self.outputs: list[DType] = []
-
-    @staticmethod
-    def type_of(x: object) -> DType:
+    def tensor(x: object) -> Tracer:
         if not isinstance(x, Tracer):
             raise NeedsConstant("control flow that carries a sequence or an optional must be decided while tracing")
-        return declared(x)
+        return Tracer(x.value)
 
-    def __call__(self, *inputs: Tensor) -> list[Tensor]:
-        results = self.graph(*map(cast, inputs, self.inputs))
-        self.outputs = list(map(self.type_of, results))
-        return [Tracer(x.value) for x in results]
-
-    def restored(self, results: Sequence[Tensor], skip: int = 0) -> tuple[Tensor, ...]:
-        return tuple(map(cast, results, self.outputs[skip:]))
+    return list(map(tensor, graph(*map(tensor, inputs))))
 
 
 @operator("If")
 def if_(condition: Tensor, *, then_branch: Subgraph, else_branch: Subgraph) -> tuple[Any, ...]:
     if not isinstance(test := scalar(condition), Tracer):
         return tuple(then_branch() if test else else_branch())
-    then, ranks = _Recorded(then_branch), set[tuple[int, ...]]()
+    ranks = set[tuple[int, ...]]()
 
-    def traced(branch: _Recorded) -> list[Tensor]:
-        results = branch()
+    def traced(branch: Subgraph) -> list[Tensor]:
+        results = _staged(branch)
         ranks.add(tuple(x.ndim for x in results))
         if len(ranks) > 1:
             raise NeedsConstant("the branches give different ranks, so the condition must be constant")
         return results
 
-    return then.restored(cond(test, lambda: traced(then), lambda: traced(_Recorded(else_branch))))
+    return tuple(cond(test, lambda: traced(then_branch), lambda: traced(else_branch)))
 
 
 def _unrolled(body: Subgraph, limit: Tensor | None, going: Tensor | None, state: Sequence[Any]) -> tuple[Any, ...]:
@@ -83,13 +71,13 @@ def loop(
     if not all(isinstance(x, Tracer) for x in state):
         return _unrolled(body, limit, going, state)
     zero, true, count = as_tracer(0, I64), as_tracer(True, BOOL), len(state)
-    step, trips = _Recorded(body, [zero, true, *state]), None if limit is None else scalar(limit)
+    trips = None if limit is None else scalar(limit)
     if going is None and trips is None:
         raise Unsupported("a loop with neither a trip count nor a condition never ends")
 
     def advance(carry: Sequence[Tensor], _: None = None) -> tuple[Sequence[Tensor], list[Tensor]]:
         i, values = carry[0], carry[2:]
-        more, *results = step(i, true, *values)
+        more, *results = _staged(body, i, true, *values)
         return (i + 1, more.reshape(()), *results[:count]), results[count:]
 
     def proceeds(carry: Sequence[Tensor]) -> Tensor:
@@ -99,10 +87,10 @@ def loop(
     if going is not None:
         last = while_loop(proceeds, lambda carry: advance(carry)[0], first)
         if outputs <= count:
-            return step.restored(last[2:], 1)
+            return tuple(last[2:])
         trips = last[0]  # the stacked outputs need their length beforehand, so the loop runs twice
     last, stacks = scan(advance, first, length=np.maximum(trips, 0))  # pyright: ignore
-    return step.restored([*last[2:], *stacks], 1)
+    return *last[2:], *stacks
 
 
 @operator("Scan")
@@ -118,10 +106,10 @@ def scan_(
 ) -> tuple[Tensor, ...]:
     if opset < 9:
         raise Unsupported("the batched form of opset 8 is not supported")
-    step, count = _Recorded(body, inputs), len(inputs) - num_scan_inputs
+    count = len(inputs) - num_scan_inputs
 
     def advance(state: list[Tensor], slices: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
-        results = step(*state, *slices)
+        results = _staged(body, *state, *slices)
         return results[:count], results[count:]
 
     def turned(arrays: Sequence[Tensor], directions: Sequence[int]) -> list[Tensor]:
@@ -130,7 +118,7 @@ def scan_(
     xs = [moveaxis(x, axis, 0) for x, axis in zip(inputs[count:], scan_input_axes or [0] * num_scan_inputs)]
     last, ys = scan(advance, list(inputs[:count]), turned(xs, scan_input_directions))
     ys = zip(turned(ys, scan_output_directions), scan_output_axes or [0] * len(ys))
-    return step.restored([*last, *(moveaxis(y, 0, axis) for y, axis in ys)])
+    return *last, *(moveaxis(y, 0, axis) for y, axis in ys)
 
 
 def _place(sequence: list[Tensor], position: Tensor | None, inserting: bool = False) -> int:
@@ -155,7 +143,7 @@ def sequence_erase(sequence: list[Tensor], position: Tensor | None = None) -> li
 
 @operator("ConcatFromSequence")
 def concat_from_sequence(sequence: list[Tensor], *, axis: int, new_axis: int = 0) -> Tensor:
-    return cast((np.stack if new_axis else np.concatenate)(sequence, axis), declared(sequence[0]))
+    return (np.stack if new_axis else np.concatenate)(sequence, axis)
 
 
 @operator("SplitToSequence")
@@ -165,8 +153,7 @@ def split_to_sequence(x: Tracer, split: Tensor | None = None, *, axis: int = 0, 
     else:
         (whole,), (each,) = known([x.shape[axis]], "the extent to split"), known(1 if split is None else split, "split")
         sizes = [min(each, whole - start) for start in range(0, whole, each)]
-    parts = [part if keepdims or split is not None else np.squeeze(part, axis) for part in pieces(x, sizes, axis)]
-    return [cast(part, declared(x)) for part in parts]
+    return [part if keepdims or split is not None else np.squeeze(part, axis) for part in pieces(x, sizes, axis)]
 
 
 operators(

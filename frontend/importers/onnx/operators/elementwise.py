@@ -16,7 +16,7 @@ from .... import nn
 from ....numpy.typing import Scalar, Tensor
 from ....tracing.tracer import Tracer, apply
 from ...arithmetic import truncated_power, truncated_quotient
-from ..elements import cast, declared, dtype_named
+from ..elements import cast, dtype_named
 from ..extents import aligned
 from ..registry import choice, operator, operators
 
@@ -101,7 +101,7 @@ operators(
     Where=lambda condition, a, b: np.where(*aligned(condition, a, b)),
     # The attributes of the casts concern only floats of eight bits.
     Cast=lambda x, to, saturate=1, round_mode="up": cast(x, dtype_named(to)),
-    CastLike=lambda x, like, saturate=1, round_mode="up": cast(x, declared(like)),
+    CastLike=lambda x, like, saturate=1, round_mode="up": cast(x, like.dtype),
 )
 
 

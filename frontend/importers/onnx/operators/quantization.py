@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from .....dialects.core.types import F64, I32, DType
+from .....dialects import tensor as tsr
+from .....dialects.core.elements import U8, element_of
+from .....dialects.core.types import F32, F64, I32, DType
 from ....numpy.common import along, axis_of
 from ....numpy.creation import arange
 from ....numpy.typing import Tensor
 from ....tracing.tracer import as_tracer
-from ..elements import cast, declared, dtype_named
+from ..elements import cast, dtype_named
 from ..registry import operator
 from .images import Window, conv, sliding
-
-UINT8 = np.dtype(np.uint8)
 
 
 def _spread(setting: Tensor | None, x: Tensor, axis: int, block_size: int = 0) -> Tensor:
@@ -29,7 +29,9 @@ def _spread(setting: Tensor | None, x: Tensor, axis: int, block_size: int = 0) -
 
 
 def _saturated(x: Tensor, zero: Tensor, dtype: DType) -> Tensor:
-    return cast(np.clip(np.rint(x) + zero, int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)), dtype)
+    return cast(
+        np.clip(np.rint(x).astype(np.promote_types(x.dtype, F32)) + zero, tsr.lowest(dtype), tsr.highest(dtype)), dtype
+    )
 
 
 @operator("QuantizeLinear", settings=[1])
@@ -43,7 +45,7 @@ def quantize(
     output_dtype: int = 0,
     saturate: int = 1,
 ) -> Tensor:
-    dtype = dtype_named(output_dtype) if output_dtype else UINT8 if zero is None else declared(zero)
+    dtype = dtype_named(output_dtype) if output_dtype else U8 if zero is None else zero.dtype
     ratio = x.astype(scale.dtype) / _spread(scale, x, axis, block_size)
     return _saturated(ratio, _spread(zero, x, axis, block_size), dtype)
 
@@ -53,20 +55,21 @@ def dequantize(
     x: Tensor, scale: Tensor, zero: Tensor | None = None, *, axis: int = 1, block_size: int = 0, output_dtype: int = 0
 ) -> Tensor:
     dtype = dtype_named(output_dtype) if output_dtype else scale.dtype
-    return (x - _spread(zero, x, axis, block_size)).astype(dtype) * _spread(scale, x, axis, block_size).astype(dtype)
+    steps, wide = x.astype(I32) - _spread(zero, x, axis, block_size), element_of(dtype).compute
+    return (steps.astype(wide) * _spread(scale, x, axis, block_size).astype(wide)).astype(dtype)
 
 
 @operator("MatMulInteger")
 def matmul_integer(a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None) -> Tensor:
     a_zero = a_zero if a_zero is not None and a_zero.ndim > 1 else _spread(a_zero, a, -2)
-    return (a - a_zero) @ (b - (0 if b_zero is None else b_zero))
+    return (a.astype(I32) - a_zero) @ (b.astype(I32) - (0 if b_zero is None else b_zero))
 
 
 @sliding("ConvInteger")
 def conv_integer(
     x: Tensor, w: Tensor, x_zero: Tensor | None = None, w_zero: Tensor | None = None, *, group: int = 1, window: Window
 ) -> Tensor:
-    x, w = (x - _spread(x_zero, x, 1)).astype(F64), (w - _spread(w_zero, w, 0)).astype(F64)
+    x, w = x.astype(F64) - _spread(x_zero, x, 1), w.astype(F64) - _spread(w_zero, w, 0)
     return np.rint(conv(x, w, group=group, window=window)).astype(I32)
 
 
@@ -75,7 +78,7 @@ def quantized_matmul(a: Tensor, *rest: Tensor) -> Tensor:
     a_scale, a_zero, b, b_scale, b_zero, scale, zero = rest
     a_scale = a_scale if a_scale.ndim > 1 else _spread(a_scale, a, -2)
     total = matmul_integer(a, b, a_zero, b_zero).astype(F64)
-    return _saturated(total * (a_scale * b_scale / scale), zero, declared(zero))
+    return _saturated(total * (a_scale * b_scale / scale), zero, zero.dtype)
 
 
 @sliding("QLinearConv")
@@ -83,4 +86,4 @@ def quantized_conv(x: Tensor, *rest: Tensor, group: int = 1, window: Window) -> 
     x_scale, x_zero, w, w_scale, w_zero, scale, zero, *bias = rest
     total = conv_integer(x, w, x_zero, w_zero, group=group, window=window)
     total = (total + _spread(bias[0] if bias else None, total, 1)).astype(F64)
-    return _saturated(total * _spread(x_scale * w_scale / scale, total, 1), zero, declared(zero))
+    return _saturated(total * _spread(x_scale * w_scale / scale, total, 1), zero, zero.dtype)

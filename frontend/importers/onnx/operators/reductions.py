@@ -13,7 +13,6 @@ from ....numpy.common import along, axes_of, axis_of, floating
 from ....numpy.creation import full
 from ....numpy.reductions import vector_norm
 from ....numpy.typing import Tensor
-from ..elements import declared
 from ..extents import Listed, entries, is_short_vector, known
 from ..registry import operator, operators
 
@@ -39,20 +38,13 @@ _REDUCERS: dict[str, Reducer] = {
     "ReduceL2": lambda x, axes, keepdims: vector_norm(floating(x), 2, axes, keepdims),
     "ReduceLogSum": lambda x, axes, keepdims: np.log(np.sum(x, axes, keepdims=keepdims)),
     "ReduceLogSumExp": lambda x, axes, keepdims: np.logaddexp.reduce(x, axes, keepdims=keepdims),
-    "ReduceMax": lambda x, axes, keepdims: np.max(x, axes, keepdims=keepdims, initial=_limits(x)[0]),
+    "ReduceMax": lambda x, axes, keepdims: np.max(x, axes, keepdims=keepdims, initial=tsr.lowest(x.dtype)),
     "ReduceMean": np.mean,
-    "ReduceMin": lambda x, axes, keepdims: np.min(x, axes, keepdims=keepdims, initial=_limits(x)[1]),
+    "ReduceMin": lambda x, axes, keepdims: np.min(x, axes, keepdims=keepdims, initial=tsr.highest(x.dtype)),
     "ReduceProd": _product,
     "ReduceSum": np.sum,
     "ReduceSumSquare": lambda x, axes, keepdims: np.sum(x * x, axes, keepdims=keepdims),
 }
-
-
-def _limits(x: Tensor) -> tuple[float, float]:
-    """The maximum and the minimum of no elements."""
-    if (dtype := declared(x)).kind in "iu":
-        return int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
-    return tsr.lowest(dtype), tsr.highest(dtype)
 
 
 def _position(f: Reducer, x: Tensor, *, axis: int = 0, keepdims: int = 1, select_last_index: int = 0) -> Tensor:

@@ -18,7 +18,7 @@ from ....numpy.common import axes_of, axis_of
 from ....numpy.creation import arange, eye, full
 from ....numpy.typing import Integer, Scalar, Tensor
 from ....tracing.tracer import Tracer, as_tracer, shape_operand
-from ..elements import Narrow, cast, constant, declared, dtype_named
+from ..elements import cast, constant, dtype_named
 from ..extents import Listed, entries, extent, is_extent, known, scalar
 from ..registry import choice, operator, operators
 
@@ -51,8 +51,7 @@ def literal(
 @operator("ConstantOfShape")
 def constant_of_shape(shape: Tensor, *, value: Array | None = None) -> Tensor:
     fill = constant(np.zeros((), np.float32) if value is None else value.reshape(()))
-    filled = full(entries(shape), fill)
-    return Narrow(filled, fill.declared) if isinstance(fill, Narrow) else filled
+    return full(entries(shape), fill)
 
 
 @operator("Range", settings=[0, 1, 2])
@@ -67,7 +66,7 @@ def range_(start: Tensor, limit: Tensor, delta: Tensor, *, stash_type: int = 1) 
 @operator("EyeLike")
 def eye_like(x: Tensor, *, dtype: int | None = None, k: int = 0) -> Tensor:
     rows, columns = x.shape
-    return cast(eye(rows, columns, k, bool), declared(x) if dtype is None else dtype_named(dtype))
+    return cast(eye(rows, columns, k, bool), x.dtype if dtype is None else dtype_named(dtype))
 
 
 @operator("Trilu")

@@ -270,7 +270,9 @@ REFUSED = {
     "drops torch.inference_mode": Function(lambda m, x: x * torch.inference_mode()(torch.exp)(x).clone()),
     "shares memory with a detached": Function(writes_through_detach),
     "under torch.no_grad": Function(writes_under_no_grad),
-    "aten.digamma.default, aten.lgamma.default, .*float16": Function(lambda m, x: (x.lgamma() + x.digamma()).half()),
+    "aten.digamma.default, aten.lgamma.default, .*float8": Function(
+        lambda m, x: (x.lgamma() + x.digamma()).to(torch.float8_e5m2)
+    ),
     "cannot export Linear": nn.Linear(4, 4),
 }
 
