@@ -34,6 +34,7 @@ _SHORT_POWERS: dict[float, Callable[[Reg, Callable[[Reg], Reg]], Reg]] = {
     4: lambda x, sqrt: (x * x) * (x * x),
 }
 """The powers that take at most three roundings, and overflow no sooner than their results."""
+_WHOLE_POWERS = frozenset(range(-128, 129)) - {0, 1}
 
 
 class ElementFunctions(Arithmetic):
@@ -125,10 +126,28 @@ class ElementFunctions(Arithmetic):
 
     def _pow(self, x: Reg, exponent: Reg) -> Reg:
         if exponent.known not in _SHORT_POWERS:
+            if exponent.known in _WHOLE_POWERS and self.target.has_fma:
+                return self._whole_power(x, int(exponent.known))
             return self._pure(math.PowFOp, (x, exponent), x.kind)
         if exponent.known % 1:  # unlike a square root, a power ignores the signs of zero and infinity
             x = self.select(x.eq(-_INFINITY), _INFINITY, x + 0)
         return _SHORT_POWERS[exponent.known](x, partial(self.primitive, "sqrt"))
+
+    def _whole_power(self, x: Reg, n: int) -> Reg:
+        """By squaring. What each product rounds off is carried beside it, or the error would grow with `n`."""
+
+        def times(a: Reg, a_low: Reg | None, b: Reg, b_low: Reg | None) -> tuple[Reg, Reg]:
+            low = self.fma(a, b, -(a * b))
+            for factor, lost in (a, b_low), (b, a_low):
+                low = low if lost is None else self.fma(factor, lost, low)
+            return a * b, low
+
+        high, low = base = (x, None) if n > 0 else (1 / x, (1 / x) * self.fma(-x, 1 / x, 1))
+        for bit in f"{abs(n):b}"[1:]:
+            high, low = times(high, low, high, low)
+            high, low = times(high, low, *base) if bit == "1" else (high, low)
+        assert low is not None
+        return self.select(self.primitive("abs", low) < self.primitive("abs", high), high + low, high)
 
     def _divmod(self, a: Reg, b: Reg, wants_quotient: bool) -> Reg:
         if b.known is not None and b.known > 0 and b.known.bit_count() == 1:

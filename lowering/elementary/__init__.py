@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from ..code import Code, Reg
 from .functions import by_lane, cos, erf, exp, expm1, log, log1p, sin, tanh
+from .power import powf
 
-INLINED = {function.__name__: function for function in (exp, expm1, log, log1p, tanh, erf, sin, cos)}
+INLINED = {function.__name__: function for function in (exp, expm1, log, log1p, tanh, erf, sin, cos, powf)}
 
 _TRIGONOMETRIC = ("tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "asinh", "acosh", "atanh")
-IN_LIBM = {"powf": "pow"} | {name: name for name in ("cbrt", "log2", "log10", *_TRIGONOMETRIC)}
+IN_LIBM = {name: name for name in ("cbrt", "log2", "log10", *_TRIGONOMETRIC)}
 """C's names, for doubles."""
 
 

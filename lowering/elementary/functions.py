@@ -28,7 +28,7 @@ class _Format(NamedTuple):
         return 1.5 * 2.0**self.mantissa
 
 
-_FORMATS = {
+FORMATS = {
     F32: _Format(I32, 23, 127, (0.693145751953125, 1.428606765330187e-06), 4),
     F64: _Format(I64, 52, 1023, (0.6931471805601177, -1.7239444525614835e-13), 6),
 }
@@ -45,7 +45,7 @@ def by_lane(code: Code, function: Callable[..., Reg], *arguments: Reg) -> Reg:
     return code.for_(0, arguments[0].lanes, 1, lane, arguments[:1])[0] if arguments[0].lanes else function(*arguments)
 
 
-def _polynomial(code: Code, x: Reg, table: Mapping[DType, Sequence[float]]) -> Reg:
+def polynomial(code: Code, x: Reg, table: Mapping[DType, Sequence[float]]) -> Reg:
     def horner(x: Reg, coefficients: Sequence[float]) -> Reg:
         total = code.as_kind(coefficients[-1], x.kind)
         for coefficient in reversed(coefficients[:-1]):
@@ -59,71 +59,88 @@ def _polynomial(code: Code, x: Reg, table: Mapping[DType, Sequence[float]]) -> R
     return code.fma(code.fma(horner(x * x, rest[1::2]), x, horner(x * x, rest[::2])), x, first)
 
 
-def _clamp(code: Code, x: Reg, least: float, most: float) -> Reg:
+def clamp(code: Code, x: Reg, least: float, most: float) -> Reg:
     return code.primitive("minimum", code.primitive("maximum", x, least), most)
 
 
-def _nearest_multiple(code: Code, x: Reg, unit: float, bias: int = 0) -> tuple[Reg, Reg]:
+def nearest_multiple(code: Code, x: Reg, unit: float, bias: int = 0) -> tuple[Reg, Reg]:
     """`x / unit` rounded to `n`: as a float, and as an integer whose low bits are those of `n + bias`."""
-    format = _FORMATS[x.dtype]
+    format = FORMATS[x.dtype]
     shifted = code.fma(x, 1 / unit, format.rounder + bias)
     return shifted - (format.rounder + bias), code.bitcast(shifted, format.integer)
 
 
-def _power_of_two(code: Code, biased_exponent: Reg, dtype: DType) -> Reg:
-    return code.bitcast(biased_exponent << _FORMATS[dtype].mantissa, dtype)
+def power_of_two(code: Code, biased_exponent: Reg, dtype: DType) -> Reg:
+    return code.bitcast(biased_exponent << FORMATS[dtype].mantissa, dtype)
 
 
 def _reduced_exp(code: Code, x: Reg, bias: int) -> tuple[Reg, Reg]:
     """`y` near 1 and `n + bias`, where exp(x) = y 2^n."""
-    high, low = _FORMATS[x.dtype].ln2
-    n, exponent = _nearest_multiple(code, x, _LN2, bias)
+    high, low = FORMATS[x.dtype].ln2
+    n, exponent = nearest_multiple(code, x, _LN2, bias)
     r = code.fma(n, -low, code.fma(n, -high, x))
-    return code.fma(code.fma(_polynomial(code, r, EXP), r, 1), r, 1), exponent
+    return code.fma(code.fma(polynomial(code, r, EXP), r, 1), r, 1), exponent
 
 
-def _moderate_exp(code: Code, x: Reg) -> Reg:
+def moderate_exp(code: Code, x: Reg) -> Reg:
     """For results that are far from overflow and underflow."""
-    y, exponent = _reduced_exp(code, x, _FORMATS[x.dtype].bias)
-    return y * _power_of_two(code, exponent, x.dtype)
+    y, exponent = _reduced_exp(code, x, FORMATS[x.dtype].bias)
+    return y * power_of_two(code, exponent, x.dtype)
 
 
 def exp(code: Code, x: Reg) -> Reg:
-    format = _FORMATS[x.dtype]
+    format = FORMATS[x.dtype]
     least, most = -(format.bias + format.mantissa + 0.5) * _LN2, (format.bias + 1.25) * _LN2
-    y, exponent = _reduced_exp(code, _clamp(code, x, least, most), 2 * format.bias)
+    y, exponent = _reduced_exp(code, clamp(code, x, least, most), 2 * format.bias)
+    return scaled(code, y, exponent, x < least)
+
+
+def scaled(code: Code, y: Reg, exponent: Reg, vanishes: Reg) -> Reg:
+    """y 2^n, given n with twice the bias."""
     # 2^n comes in two factors, since it may be out of range itself. A zero factor spares masked logits the underflow.
     half = code.shift_right_unsigned(exponent, 1)
-    first, second = (_power_of_two(code, part, x.dtype) for part in (half, exponent - half))
-    return y * first * code.select(x < least, 0, second)
+    first, second = (power_of_two(code, part, y.dtype) for part in (half, exponent - half))
+    return y * first * code.select(vanishes, 0, second)
 
 
 def expm1(code: Code, x: Reg) -> Reg:
-    format = _FORMATS[x.dtype]
-    clamped = _clamp(code, x, -(format.mantissa + 4) * _LN2, (format.bias + 1.25) * _LN2)
-    n, exponent = _nearest_multiple(code, clamped, _LN2, format.bias - 1)
+    format = FORMATS[x.dtype]
+    clamped = clamp(code, x, -(format.mantissa + 4) * _LN2, (format.bias + 1.25) * _LN2)
+    n, exponent = nearest_multiple(code, clamped, _LN2, format.bias - 1)
     head, rest = code.fma(n, -format.ln2[0], clamped), n * -format.ln2[1]
     r = head + rest
-    tail = code.fma(r * r, _polynomial(code, r, EXP), rest)
+    tail = code.fma(r * r, polynomial(code, r, EXP), rest)
     # Half of 2^n (1 + head + tail) - 1, from the largest terms down so that they cancel exactly.
-    scale = _power_of_two(code, exponent, x.dtype)
+    scale = power_of_two(code, exponent, x.dtype)
     half = code.fma(scale, tail, code.fma(scale, head, scale - 0.5))
     return code.select(code.primitive("abs", x) < 2.0 ** -(format.mantissa + 1), x, half + half)
 
 
-def _log(code: Code, x: Reg, normal: Reg, scaled_by: Reg | int, correction: Reg | None = None) -> Reg:
-    """`log(x) + correction`, given `normal = x 2^scaled_by`, which is not denormal. The method is fdlibm's."""
-    format = _FORMATS[x.dtype]
-    # normal = (1 + f) 2^k with 1 + f between sqrt(1/2) and sqrt(2). Adding `carry` makes k the exponent field.
-    carry = round((2 - math.sqrt(2)) * 2**format.mantissa)
+def normalized(code: Code, x: Reg) -> tuple[Reg, Reg]:
+    """`x 2^n`, which is not denormal, and `n`."""
+    format = FORMATS[x.dtype]
+    is_denormal = x < 2.0 ** (1 - format.bias)
+    normal = code.select(is_denormal, x * 2.0**format.mantissa, x)
+    return normal, code.select(is_denormal, code.const(format.mantissa, x.dtype), 0)
+
+
+def near_one(code: Code, normal: Reg, scaled_by: Reg | int) -> tuple[Reg, Reg]:
+    """`f` and `k`, where normal = (1 + f) 2^(k + scaled_by) and 1 + f lies between sqrt(1/2) and sqrt(2)."""
+    dtype, format = normal.dtype, FORMATS[normal.dtype]
+    carry = round((2 - math.sqrt(2)) * 2**format.mantissa)  # adding this makes k the exponent field
     bits = code.bitcast(normal, format.integer) + carry
-    f = code.bitcast((bits & (2**format.mantissa - 1)) + ((format.bias << format.mantissa) - carry), x.dtype) - 1
+    f = code.bitcast((bits & (2**format.mantissa - 1)) + ((format.bias << format.mantissa) - carry), dtype) - 1
     # Few machines convert vectors of 64-bit integers, so the field becomes the low bits of a float instead.
     field = code.shift_right_unsigned(bits, format.mantissa) | (format.bias + format.mantissa) << format.mantissa
-    k = code.bitcast(field, x.dtype) - (2**format.mantissa + format.bias) - scaled_by
+    return f, code.bitcast(field, dtype) - (2**format.mantissa + format.bias) - scaled_by
+
+
+def _log(code: Code, x: Reg, f: Reg, k: Reg, correction: Reg | None = None) -> Reg:
+    """`log(x) + correction`, given x = (1 + f) 2^k. The method is fdlibm's."""
+    format = FORMATS[x.dtype]
     s, half_square = f / (f + 2), f * f * 0.5
     small = k * format.ln2[1] if correction is None else code.fma(k, format.ln2[1], correction)
-    small = code.fma(s, code.fma(s * s, _polynomial(code, s * s, LOG), half_square), small)
+    small = code.fma(s, code.fma(s * s, polynomial(code, s * s, LOG), half_square), small)
     result = code.fma(k, format.ln2[0], f - (half_square - small))
     return code.select(
         x > 0, code.select(x < math.inf, result, x), code.select(x.eq(0), code.as_kind(-math.inf, x.kind), math.nan)
@@ -131,50 +148,47 @@ def _log(code: Code, x: Reg, normal: Reg, scaled_by: Reg | int, correction: Reg 
 
 
 def log(code: Code, x: Reg) -> Reg:
-    format = _FORMATS[x.dtype]
-    is_denormal = x < 2.0 ** (1 - format.bias)
-    normal = code.select(is_denormal, x * 2.0**format.mantissa, x)
-    return _log(code, x, normal, code.select(is_denormal, code.const(format.mantissa, x.dtype), 0))
+    return _log(code, x, *near_one(code, *normalized(code, x)))
 
 
 def log1p(code: Code, x: Reg) -> Reg:
     rounded = x + 1
-    result = _log(code, rounded, rounded, 0, (x - (rounded - 1)) / rounded)
+    result = _log(code, rounded, *near_one(code, rounded, 0), (x - (rounded - 1)) / rounded)
     return code.select(x.eq(0), x, result)
 
 
 def tanh(code: Code, x: Reg) -> Reg:
     size = code.primitive("minimum", code.primitive("abs", x), 20)
     square = size * size
-    small = code.fma(size, square * _polynomial(code, square, TANH), size)
-    large = 1 - 2 / (_moderate_exp(code, size + size) + 1)
+    small = code.fma(size, square * polynomial(code, square, TANH), size)
+    large = 1 - 2 / (moderate_exp(code, size + size) + 1)
     return code.primitive("copysign", code.select(size < 0.625, small, large), x)
 
 
 def erf(code: Code, x: Reg) -> Reg:
-    size = code.primitive("minimum", code.primitive("abs", x), _FORMATS[x.dtype].erf_is_one)
-    small = code.fma(size, _polynomial(code, size * size, ERF), size)
-    large = 1 - _moderate_exp(code, _polynomial(code, size - 1, LOG_ERFC))
+    size = code.primitive("minimum", code.primitive("abs", x), FORMATS[x.dtype].erf_is_one)
+    small = code.fma(size, polynomial(code, size * size, ERF), size)
+    large = 1 - moderate_exp(code, polynomial(code, size - 1, LOG_ERFC))
     return code.primitive("copysign", code.select(size < 1, small, large), x)
 
 
 def _reduced_sin(code: Code, r: Reg) -> Reg:
-    return code.fma(r, r * r * _polynomial(code, r * r, SIN), r)
+    return code.fma(r, r * r * polynomial(code, r * r, SIN), r)
 
 
 def _reduced_cos(code: Code, r: Reg) -> Reg:
-    return code.fma(r * r, _polynomial(code, r * r, COS), 1)
+    return code.fma(r * r, polynomial(code, r * r, COS), 1)
 
 
 def _quarter_turns(code: Code, x: Reg) -> tuple[Reg, Reg]:
     """`r`, rounded only once, and the low bits of `n`, where x = r + n pi / 2. Both formats work in doubles."""
     wide = code.cast(x, F64)
-    n, turns = _nearest_multiple(code, wide, math.pi / 2)
+    n, turns = nearest_multiple(code, wide, math.pi / 2)
     first, second = code.fma(n, -_HALF_PI[0], wide), n * _HALF_PI[1]
     r = first - second
     if x.dtype == F64:
         r += code.fma(n, -_HALF_PI[2], (first - r) - second)
-    return code.cast(r, x.dtype), code.cast(turns, _FORMATS[x.dtype].integer)
+    return code.cast(r, x.dtype), code.cast(turns, FORMATS[x.dtype].integer)
 
 
 def _sinusoid(code: Code, x: Reg, name: str) -> Reg:

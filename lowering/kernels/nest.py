@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, TypeAlias, overload
@@ -11,6 +11,7 @@ from ...dialects.core.access import Apply, Expression
 from ...dialects.core.types import DType
 from ...dialects.tensor.affine import is_, plus, times
 from ..code import Code, Reg
+from ..elementary.power import Base
 
 Number: TypeAlias = int | Reg
 """An `int` where it is known, and otherwise a `Reg`."""
@@ -113,6 +114,8 @@ class Nest:
     """Dimensions whose points may write one place, and so must run one after the other."""
     names: tuple[str, ...] = ()
     """What a schedule calls the dimensions. By default they are d0, d1, ..."""
+    bases: Mapping[Expression, Base] = field(default_factory=dict)
+    """For each power whose base is the same at all points, the work on that."""
 
     @property
     def dims(self) -> range:
@@ -131,7 +134,7 @@ class Nest:
         """The slab that starts at this index."""
         cursors = tuple(cursor.moved(code, dim, index) for cursor in self.cursors)
         extents = (*self.extents[:dim], extent, *self.extents[dim + 1 :])
-        return Nest(extents, cursors, self.outputs, self.reduced, self.ordered, self.names)
+        return Nest(extents, cursors, self.outputs, self.reduced, self.ordered, self.names, self.bases)
 
     def with_cursor(self, number: int, cursor: Cursor) -> Nest:
         return replace(self, cursors=(*self.cursors[:number], cursor, *self.cursors[number + 1 :]))

@@ -21,7 +21,7 @@ from .streaming_schedule import (
     transposed_reads,
 )
 from .tasks import in_parallel, share
-from .vectors import Point, VectorSpan, repeat, store, sweep, transpose_block, walk, widened
+from .vectors import Point, VectorSpan, repeat, store, sweep, transpose_block, walk, widened, with_bases
 
 LONGEST_RUN = 256
 
@@ -94,7 +94,11 @@ def _serial(code: Code, nest: Nest, loops: Sequence[str], choices: Choices) -> N
         walk(code, nest, outer[:-1], lambda at: _transposing(code, at, lanes, outer[-1]))
     else:
         nest = _started(code, nest, lambda start: stream(code, start, threaded=False))
-        walk(code, nest, outer, lambda at: sweep(code, at, lanes, lambda point: point.write(nest.outputs)))
+        walk(code, nest, outer, lambda row: _write_row(code, row, lanes))
+
+
+def _write_row(code: Code, row: Nest, lanes: VectorSpan) -> None:
+    sweep(code, with_bases(code, row, lanes.dim), lanes, lambda point: point.write(row.outputs))
 
 
 def _started(code: Code, nest: Nest, run: Callable[[Nest], None]) -> Nest:
@@ -136,6 +140,8 @@ def _reduce_along_lanes(code: Code, nest: Nest, outer: Sequence[int], lanes: Vec
     start = [code.const(o.identity or 0, o.place.dtype, lanes.count) for o in reductions] * copies
 
     def along(row: Nest, *totals: Reg) -> list[Reg]:
+        row = with_bases(code, row, lanes.dim)
+
         def run(first: Number, last: Number, totals: Sequence[Reg]) -> Sequence[Reg]:
             return repeat(code, first, last, lambda index, *totals: several(row, index, totals), totals)
 

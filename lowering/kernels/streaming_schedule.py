@@ -8,12 +8,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...dialects.core.access import SIMPLE, Apply, Expression
-from ...dialects.core.types import BOOL, estimate
+from ...dialects.core.access import COSTLY, SIMPLE, Apply, Expression
+from ...dialects.core.types import BOOL, F64, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code
+from ..elementary import INLINED
 from .choices import Choices
-from .nest import Nest, Number, Read, ceil_div, is_static, product, static
+from .nest import Nest, Number, Read, Uniform, ceil_div, is_static, product, static
 from .tasks import Grid, task_count
 from .vectors import LANES, VectorSpan, lane_count
 
@@ -198,9 +199,22 @@ def _lanes(code: Code, nest: Nest, dim: int, choices: Choices) -> VectorSpan:
     may_meet = dim in nest.ordered and any(jumps or not isinstance(step, int) or step == 0 for jumps, step in places)
     itemsize = max(part.dtype.itemsize for part in nest.expressions())
     default = 1 if may_meet else lane_count(code.unit.target.vector_bytes, itemsize, nest.extents[dim])
+    if not may_meet and estimate(nest.extents[dim]) >= 4 * LANES[-1]:
+        default = max(default, min(default * _registers_side_by_side(nest), LANES[-1]))
     count = choices.one_of("lanes", default, (1, *LANES))
     choices.require(count == 1 or not may_meet, "lanes", f"two points along {nest.names[dim]} may write one element")
     return VectorSpan(dim, 0 if count == 1 else count)
+
+
+def _registers_side_by_side(nest: Nest) -> int:
+    """The polynomial of a function of doubles is one long chain. Unless there is other work, several should overlap."""
+    parts = list(nest.expressions())
+    chains = [x for x in parts if isinstance(x, Apply) and x.cost >= COSTLY and x.dtype == F64]
+    if len(chains) != 1 or len(parts) > 24:
+        return 1
+    if chains[0].function == "pow":
+        return 1 if isinstance(chains[0].arguments[1], Uniform) else 4
+    return 2 if chains[0].function in INLINED else 1
 
 
 def _has_totals_in_registers(nest: Nest, lanes: VectorSpan) -> bool:

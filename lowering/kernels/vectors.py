@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import cache, reduce
 
 from ...dialects.core.access import Apply, Expression
 from ...dialects.core.types import I64, DType
 from ...dialects.tensor.affine import is_, plus
 from ..code import Code, Reg, buffer, scalar
+from ..elementary.power import Base, has_own_power
 from .describe import as_reg
 from .nest import Cursor, Nest, Number, Output, Read, Uniform
 
@@ -107,6 +108,8 @@ class Point:
         match expression:
             case Uniform():
                 return as_reg(self.code, expression)
+            case Apply() if base := self.nest.bases.get(expression):
+                return base.to_the(self.code, self.value(expression.arguments[1]))
             case Read():
                 return load(self.code, self.nest.cursors[expression.cursor], self.lanes, self._jump(expression))
             case Apply():
@@ -131,6 +134,22 @@ class Point:
         values = [self.joined(o, self.value(o.place)) if o.combine else self.value(o.value) for o in outputs]
         for output, value in zip(outputs, values):
             store(self.code, value, self.nest.cursors[output.place.cursor], self.lanes, self._jump(output.place))
+
+
+def with_bases(code: Code, row: Nest, dim: int) -> Nest:
+    """Takes the logarithm once for a power whose base does not change along the row, as in `t[:, None] ** n`."""
+
+    @cache
+    def varies(part: Expression) -> bool:
+        moves = isinstance(part, Read) and not is_(row.cursors[part.cursor].strides[dim], 0)
+        return moves or any(map(varies, part.parts))
+
+    if not isinstance(extent := row.extents[dim], int) or not extent:  # an empty row may have nothing to read
+        return row
+    powers = [x for x in row.expressions() if isinstance(x, Apply) and x.function == "pow"]
+    fixed = [x for x in powers if has_own_power(code, x.dtype) and varies(x) and not varies(x.arguments[0])]
+    point = Point(code, row, VectorSpan(0, 0))
+    return replace(row, bases={x: Base.of(code, point.value(x.arguments[0])) for x in fixed})
 
 
 Trip = Callable[..., Sequence[Reg] | None]

@@ -17,6 +17,8 @@ from pullback.lowering.elementary import IN_LIBM, INLINED
 
 SAMPLES = 2**21 if os.environ.get("PULLBACK_THOROUGH") else 2**14
 DTYPES = F32, F64, I32, I64, BOOL  # the others are in frontend/numpy/test_elements.py
+UNARY = [name for name in INLINED if name != "powf"]
+WHOLE_POWERS = 7, 100, -13
 every_target = pytest.mark.parametrize("target", TARGETS, ids=lambda target: target.cpu)
 every_dtype = pytest.mark.parametrize("dtype", DTYPES, ids=str)
 floats = pytest.mark.parametrize("dtype", [F32, F64], ids=str)
@@ -119,7 +121,7 @@ def test_primitives_on_edge_values(dtype, target):
     a, b = np.array(list(itertools.product(edges(dtype), repeat=2)), dtype).T
     with np.errstate(all="ignore"):
         for name, op in ops.items():
-            is_rounded = name in INLINED or name in IN_LIBM.values()
+            is_rounded = name in (*INLINED, *IN_LIBM, "pow")
             operands = [x.astype(F64 if is_rounded else dtype) for x in (a, b)[: arity(op)]]
             expected = op.of().evaluate(*operands)
             assert_same(name, apply(name, a, b), expected, 2 * is_rounded, name not in ("maximum", "minimum"))
@@ -133,7 +135,7 @@ def test_primitives_with_a_constant_operand(dtype):
     """These take shorter ways."""
     if dtype.kind == "f":
         cases = [*itertools.product(("maximum", "minimum"), (0, np.nan))]
-        cases += [("pow", exponent) for exponent in (-2, -1.5, -1, -0.5, 0.5, 1.5, 3, 4)]
+        cases += [("pow", exponent) for exponent in (-2, -1.5, -1, -0.5, 0.5, 1.5, 3, 4, 5, 12, -3, -6)]
     elif dtype.kind == "i":
         cases = [*itertools.product(("floor_div", "mod", "shl", "shr", "and", "or", "mul"), (-7, -1, 0, 1, 8, 64))]
     else:
@@ -153,7 +155,9 @@ def test_primitives_with_a_constant_operand(dtype):
 
 @cache
 def polynomials(dtype, target):
-    functions = {name: (lambda code, x, _, name=name: code.primitive(name, x), dtype) for name in INLINED}
+    functions = {name: (lambda code, x, _, name=name: code.primitive(name, x), dtype) for name in UNARY}
+    functions["pow"] = lambda code, x, y: code.primitive("pow", x, y), dtype
+    functions |= {n: (lambda code, x, _, n=n: code.primitive("pow", x, n), dtype) for n in WHOLE_POWERS}
     return compile_maps(functions, dtype, target)
 
 
@@ -179,12 +183,31 @@ def samples(name, dtype):
 
 @every_target
 @floats
-@pytest.mark.parametrize("name", INLINED)
+@pytest.mark.parametrize("name", UNARY)
 def test_polynomials_are_within_two_ulp_and_agree_between_scalars_and_vectors(name, dtype, target):
     x, expected = samples(name, dtype)
     scalars, vectors = polynomials(dtype, target)(name, x)
     assert_same(name, vectors, expected, ulps=2)
     assert_same(name, scalars, vectors)
+
+
+@every_target
+@floats
+def test_powers_are_within_one_ulp_and_exact_where_they_can_be(dtype, target):
+    apply, rng, largest = polynomials(dtype, target), np.random.default_rng(0), np.log(np.finfo(dtype).max)
+    x = np.exp(np.concatenate([rng.uniform(-size, size, SAMPLES) for size in (1e-3, 0.4, 5, largest)])).astype(dtype)
+    x = x[x != 1]
+    y = (rng.uniform(-1.06, 1.01, len(x)) * largest * rng.choice([1, 0.01], len(x)) / np.log(x)).astype(dtype)
+    with np.errstate(all="ignore"):
+        scalars, vectors = apply("pow", x, y)
+        assert_same("pow", vectors, x.astype(np.longdouble) ** y, ulps=1)
+        assert_same("pow", scalars, vectors)
+        for n in WHOLE_POWERS:
+            base = -(x[np.abs(np.log(x) * n) < 0.75 * largest])
+            assert_same(f"pow {n}", apply(n, base), base.astype(np.longdouble) ** n, ulps=1)
+    exact = [(a, n, a**n) for a in range(-99, 100) for n in range(54) if abs(a**n) < 2 << np.finfo(dtype).nmant]
+    base, exponent, power = np.array(exact, dtype).T
+    assert_same("pow", apply("pow", base, exponent), power)
 
 
 def test_the_reference_for_erf():
