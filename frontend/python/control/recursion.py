@@ -26,6 +26,7 @@ from ...tracing.values.forms import Form, Mismatch
 from ...tracing.writing.threaded import Threaded
 from ..carrying.effects import context, new, traced
 from .branches import Pending
+from .exceptions import Signal
 from .rolling import MANY_TRIPS, RollingSite, depends_on_no_argument, exceeds_budget, last_operation, note_pythons
 
 OPERATIONS_IN_A_CALL = 4
@@ -62,6 +63,10 @@ class _Recursive:
         for array in _arrays(tree.leaves(result)) if self.may_return_an_argument else ():
             array.memory.may_overlap(set().union(*given))
         return result
+
+
+class _Widened(Signal):
+    """A function calls itself with values that its parameters do not hold, and so is traced again with wider ones."""
 
 
 def _arrays(leaves: list[Any]) -> list[Tracer]:
@@ -107,8 +112,11 @@ def enter(f: Callable[..., Any], converted: Callable[..., Any], /, *args: Any, *
                 takes = (definition.takes if definition else Form.of(earlier.arguments)).merge(given)
             except Mismatch:
                 continue
-            is_defined = definition and takes is definition.takes
-            return (definition if definition and is_defined else _define(f, converted, takes, given)).call(given)
+            if definition and takes is definition.takes:
+                return definition.call(given)
+            if definition and [x.kind for x in takes.leaves] == [x.kind for x in definition.takes.leaves]:
+                raise _Widened(definition, takes)
+            return _define(f, converted, takes, given).call(given)
     site = RollingSite.at(f.__code__)
     stack[0].calls += 1
     if _is_due(stack, (args, kwargs)) and (rolled := site.try_to_roll(lambda: [_roll(f, converted, (args, kwargs))])):
@@ -140,8 +148,10 @@ def _roll(f: Callable[..., Any], converted: Callable[..., Any], arguments: Argum
     used = (x for op in definition.body.walk() for x in op.operands if not definition.body.is_ancestor(x.owner))
     if not any(is_traced(held(leaf.item)) for leaf in given.leaves) and all(map(depends_on_no_argument, used)):
         raise Unsupported("nothing in it is traced")
-    if takes.outgrows_python or not all(leaf.span is None or leaf.span.is_exact for leaf in definition.gives.leaves):
-        raise Unsupported("one of Python's integers may grow too large to stay exact").at(here())
+    if definition.takes.outgrows_python or not all(x.span is None or x.span.is_exact for x in definition.gives.leaves):
+        error = Unsupported("one of Python's integers may grow too large to stay exact").at(here())
+        current().choices.unrolled[f.__code__] = str(error)  # a trial from another call would find the same
+        raise error
     return definition.call(given)
 
 
@@ -149,8 +159,22 @@ def _define(
     f: Callable[..., Any], converted: Callable[..., Any], takes: Form, first: Form, is_by_choice: bool = False
 ) -> _Recursive:
     """`first` has the arguments of the first call. It `is_by_choice` if Python could have run the recursion."""
-    trace = current()
-    definition = _Recursive(trace.symbol(f.__name__), takes)
+    name = current().symbol(f.__name__)
+    while True:
+        definition = _Recursive(name, takes)
+        try:
+            _trace_body(f, converted, definition, first, is_by_choice)
+            return definition
+        except _Widened as signal:
+            if signal.args[0] is not definition:
+                raise
+            takes = signal.args[1]
+
+
+def _trace_body(
+    f: Callable[..., Any], converted: Callable[..., Any], definition: _Recursive, first: Form, is_by_choice: bool
+) -> None:
+    trace, takes = current(), definition.takes
     definition.arrays.note(takes, first)
     while True:
         block, definition.is_called = ir.Block(arg_types=definition.type.inputs.data), False
@@ -183,4 +207,3 @@ def _define(
     function = func.FuncOp(definition.name, definition.type, definition.body, "private")
     function.location = here()
     trace.declarations.append(function)
-    return definition
