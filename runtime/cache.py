@@ -9,6 +9,7 @@ import os
 import re
 import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,12 +36,20 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(repr((_COMPILER, parts)).encode()).hexdigest()
 
 
+def _sources(folder: str) -> Iterator[str]:
+    for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+        if entry.name.endswith(".py"):
+            yield entry.path
+        elif entry.name != "__pycache__" and entry.is_dir():
+            yield from _sources(entry.path)
+
+
 def _identify_compiler() -> str:
     digest, root = hashlib.sha256(), Path(__file__).parent.parent
     for layer in "dialects", "passes", "lowering", "runtime", "frontend":
-        for path in sorted((root / layer).rglob("*.py")):
-            with contextlib.suppress(OSError):
-                digest.update(path.read_bytes())
+        for path in sorted(_sources(os.path.join(root, layer))):
+            with contextlib.suppress(OSError), open(path, "rb", buffering=0) as file:
+                digest.update(file.read())
     # Asking xDSL for its version takes longer than a whole hit. Installing any version changes this file's time.
     installed = Path(xdsl.__file__).stat().st_mtime_ns
     return f"{digest.hexdigest()} {installed} {llvmlite.__version__} {np.__version__} {sys.version}"

@@ -90,7 +90,14 @@ def position(file: str, line: int, column: int = 0) -> FileLineColLoc:
 
 def named(location: LocationAttr, operator: str) -> LocationAttr:
     """Adds the operator as the user wrote it, which all that is derived from it then keeps."""
-    return location if isinstance(location, NameLoc) else NameLoc(StringAttr(operator), location)
+    if type(location) is FileLineColLoc:
+        return _named_position(location.filename.data, location.line.data, location.column.data, operator)
+    return location if type(location) is NameLoc else NameLoc(StringAttr(operator), location)
+
+
+@lru_cache(maxsize=4096)
+def _named_position(file: str, line: int, column: int, operator: str) -> NameLoc:
+    return NameLoc(StringAttr(operator), position(file, line, column))
 
 
 def describe(location: Attribute) -> str:

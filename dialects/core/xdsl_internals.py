@@ -3,32 +3,38 @@
 from __future__ import annotations
 
 import re
-from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from abc import ABCMeta, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self, TypeVar
 
 from xdsl import builder
-from xdsl.dialects.builtin import UnknownLoc
-from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues, Use
+from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr, UnknownLoc
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue, SSAValues, Use
 from xdsl.parser import Parser, ParserState
 from xdsl.utils.lexer import Input
 from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken
 
+OpT = TypeVar("OpT", bound=Operation)
 LiteralElement = Parser._TensorLiteralElement
 parse_defined_operand = Parser._parse_optional_operand_without_type
 
 
-def append_new(
-    block: Block, cls: type[Operation], operands: Sequence[SSAValue], types: Sequence[Attribute]
-) -> Operation:
-    """Several times faster than `cls.create`. The caller must set the attributes, properties and location."""
+def _new(cls: type[OpT], operands: Sequence[SSAValue], types: Sequence[Attribute]) -> OpT:
     op = object.__new__(cls)
     uses = [Use(op, index) for index in range(len(operands))]
     for operand, use in zip(operands, uses):
         operand.add_use(use)
     op._operands, op._operand_uses = SSAValues(operands), tuple(uses)
     op.results = SSAValues([OpResult(type, op, index) for index, type in enumerate(types)])
+    return op
+
+
+def append_new(
+    block: Block, cls: type[Operation], operands: Sequence[SSAValue], types: Sequence[Attribute]
+) -> Operation:
+    """Several times faster than `cls.create`. The caller must set the attributes, properties and location."""
+    op = _new(cls, operands, types)
     op.parent, op._prev_op = block, block._last_op
     if block._last_op is None:
         block._first_op = op
@@ -54,7 +60,36 @@ def no_implicit_builder() -> Iterator[None]:
         builder._current_builder.builder = outer
 
 
-class LendsItsLocation(Operation):
+class _WithoutVirtualSubclasses(ABCMeta):
+    """Passes ask `isinstance` of every operation, and an abstract class takes ten times as long to say no."""
+
+    __instancecheck__, __subclasscheck__ = type.__instancecheck__, type.__subclasscheck__  # pyright: ignore[reportAssignmentType]
+
+
+class _QuickOperation(Operation, metaclass=_WithoutVirtualSubclasses):
+    @classmethod
+    def create(
+        cls,
+        *,
+        operands: Sequence[SSAValue] = (),
+        result_types: Sequence[Attribute] = (),
+        properties: Mapping[str, Attribute] = {},
+        attributes: Mapping[str, Attribute] = {},
+        location: LocationAttr | None = None,
+        successors: Sequence[Block] = (),
+        regions: Sequence[Region] = (),
+    ) -> Self:
+        op = _new(cls, tuple(operands), result_types)
+        op.properties, op.attributes, op.location = dict(properties), dict(attributes), location or UNKNOWN_LOC
+        if successors:
+            op.successors = successors
+        for region in regions:
+            op.add_region(region)
+        op.__post_init__()
+        return op
+
+
+class LendsItsLocation(_QuickOperation):
     """What is inserted before it without a location takes this one's. xDSL's rewriters put a replacement there."""
 
     def _insert_prev_op(self, new_op: Operation) -> None:

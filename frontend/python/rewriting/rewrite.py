@@ -7,7 +7,6 @@ stands for its `return`, `break` or `continue`.
 from __future__ import annotations
 
 import ast
-import copy
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 
@@ -21,6 +20,7 @@ from .syntax import (
     at,
     bound_names,
     call,
+    copied,
     define,
     jumps,
     load,
@@ -68,7 +68,7 @@ class _Statements(Expressions):
 
     def nested(self, node: Definition) -> Definition:
         try:
-            inner = rewrite(copy.deepcopy(node))
+            inner = rewrite(copied(node))
         except Unconvertible:
             inner = node
         inner.args.defaults = [self.visit(default) for default in inner.args.defaults]

@@ -4,7 +4,6 @@ from __future__ import annotations
 import __future__
 
 import ast
-import copy
 import linecache
 import warnings
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from functools import lru_cache
 from types import CodeType
 
 from ...tracing.outside.inspection import CONVERTED_NAME
-from .syntax import SUPPORT, Definition, Unconvertible
+from .syntax import SUPPORT, Definition, Unconvertible, copied
 
 _FUTURE = __future__.annotations.compiler_flag
 
@@ -62,7 +61,7 @@ def _defines(node: ast.AST, code: CodeType) -> bool:
 
 def _definitions(node: ast.AST, code: CodeType, owner: str) -> Iterator[tuple[Definition, str]]:
     for child in ast.iter_child_nodes(node):
-        if getattr(child, "end_lineno", code.co_firstlineno) >= code.co_firstlineno:
+        if not isinstance(child, ast.stmt) or _first_line(child) <= code.co_firstlineno <= (child.end_lineno or 0):
             if _defines(child, code):
                 yield child, owner  # pyright: ignore[reportReturnType]
             yield from _definitions(child, code, child.name if isinstance(child, ast.ClassDef) else owner)
@@ -89,7 +88,7 @@ def _definition_in(text: str, code: CodeType) -> tuple[Definition, str]:
         raise Unconvertible("its source has changed since it was loaded")
     if found[-1][0] not in ast.walk(found[0][0]):
         raise Unconvertible("it cannot be told from another lambda on its line")
-    return copy.deepcopy(found[-1][0]), found[-1][1]
+    return copied(found[-1][0]), found[-1][1]
 
 
 def code_of(node: Definition, owner: str, original: CodeType) -> CodeType:

@@ -71,6 +71,17 @@ def at(node: Node, origin: Any) -> Node:
     return node
 
 
+def copied(node: Node) -> Node:
+    """Many times faster than `copy.deepcopy`."""
+
+    def copy(x: object) -> object:
+        return copied(x) if isinstance(x, ast.AST) else list(map(copy, x)) if type(x) is list else x
+
+    new = type(node).__new__(type(node))
+    vars(new).update({name: copy(x) for name, x in vars(node).items()})
+    return new
+
+
 def load(name: str) -> ast.expr:
     return ast.Name(name, ast.Load())
 
