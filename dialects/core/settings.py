@@ -65,7 +65,7 @@ class Setting(Generic[T]):
         self.default = default
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
+        self.name, self._key = name, f"_{name}"
 
     def convert(self, value: Any) -> T:
         """Raises TypeError for a value of the wrong kind."""
@@ -89,9 +89,9 @@ class Setting(Generic[T]):
             if self.default is REQUIRED:
                 raise BadValue(f"the attribute '{self.name}' is missing")
             return self.default
-        seen = vars(op).get(key := "_" + self.name)
+        seen = op.__dict__.get(self._key)
         if seen is None or seen[0] is not attribute:
-            seen = vars(op)[key] = attribute, self.checked(decode(attribute))
+            seen = op.__dict__[self._key] = attribute, self.checked(decode(attribute))
         return seen[1]
 
     def __set__(self, op: Operation, value: T) -> None:

@@ -101,9 +101,17 @@ def tensor_type(shape: StaticShape, dtype: DType) -> TensorType[Attribute]:
     return TensorType(element_type(dtype), [DYNAMIC_INDEX if n is None else n for n in shape])
 
 
-@lru_cache(maxsize=16384)
 def layout_of(type: Attribute) -> tuple[StaticShape, DType]:
-    """The inverse of `tensor_type`."""
+    """The inverse of `tensor_type`. It is kept on the type, since to hash one takes ten times as long."""
+    try:
+        return type.pullback_layout  # pyright: ignore[reportAttributeAccessIssue]
+    except AttributeError:
+        layout = vars(type)["pullback_layout"] = _layout_of(type)
+        return layout
+
+
+@lru_cache(maxsize=16384)
+def _layout_of(type: Attribute) -> tuple[StaticShape, DType]:
     if not isinstance(type, TensorType):
         raise BadType(f"expected a tensor, found {type}")
     tensor = cast(TensorType[Attribute], type)

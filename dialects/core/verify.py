@@ -205,6 +205,8 @@ def _check_tensor(type: TensorType[Attribute], strict: bool) -> None:
 
 
 def _verify_upstream(op: Operation) -> None:
+    from ..upstream.arith import PREDICATES  # only now, since it loads xDSL's dialect
+
     try:
         op.verify_()
     except Error:
@@ -212,3 +214,5 @@ def _verify_upstream(op: Operation) -> None:
     except Exception as error:  # upstream's verifiers also assert, and index without looking
         lines = [line.strip() for line in str(error).splitlines() if line.strip()]
         raise BadType(" ".join(lines[:2]) or "is malformed") from None
+    if (names := PREDICATES.get(op.name)) and op.properties["predicate"].value.data not in range(len(names)):  # pyright: ignore[reportAttributeAccessIssue]
+        raise BadValue(f"the predicate must be a number from 0 to {len(names) - 1}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import re
+from functools import lru_cache
 from string import ascii_letters
 from typing import ClassVar
 
@@ -143,6 +144,14 @@ def reduce(op: type[Reduction], x: Val, axes: Axes = None, keepdims: bool = Fals
     return expand_dims(result, axes) if keepdims else result
 
 
+@lru_cache(maxsize=1024)
+def _terms(spec: str) -> tuple[str, str, str]:
+    match = re.fullmatch(r"([a-zA-Z]*),([a-zA-Z]*)->([a-zA-Z]*)", spec)
+    if not match or any(len(set(term)) != len(term) for term in match.groups()):
+        raise BadValue(f'expected a spec like "mk,kn->mn", with no letter twice in a term; found "{spec}"')
+    return match[1], match[2], match[3]
+
+
 class ContractOp(Primitive, SumOfProducts):
     """A sum of products, with a `spec` as for einsum. A letter stands in at least two terms, and once in each."""
 
@@ -152,10 +161,7 @@ class ContractOp(Primitive, SumOfProducts):
 
     @property
     def terms(self) -> tuple[str, str, str]:
-        match = re.fullmatch(r"([a-zA-Z]*),([a-zA-Z]*)->([a-zA-Z]*)", self.spec)
-        if not match or any(len(set(term)) != len(term) for term in match.groups()):
-            raise BadValue(f'expected a spec like "mk,kn->mn", with no letter twice in a term; found "{self.spec}"')
-        return match[1], match[2], match[3]
+        return _terms(self.spec)
 
     def extents(self, a: Measured, b: Measured) -> dict[str, AnyExtent]:
         """For each letter, the better known."""

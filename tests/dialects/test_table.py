@@ -23,6 +23,7 @@ from xdsl.dialects.builtin import TupleType
 
 import pullback as pb
 from pullback.dialects import tensor as tsr
+from pullback.dialects.autodiff import BatchedRuleOp
 from pullback.dialects.core.builder import Builder, Expand
 from pullback.dialects.core.operators import OPERATIONS, Composite, Operator, Primitive
 from pullback.dialects.core.types import BOOL, F32, I32, is_float_tensor, layout_of, tensor_type
@@ -160,12 +161,12 @@ def test_refusals(refusal, dynamic):
         assert refusal.op.name in str(caught.value)
 
 
+def defined_in(package, family):
+    return {name for name, cls in OPERATIONS.items() if issubclass(cls, family) and cls.__module__.startswith(package)}
+
+
 def test_every_operator_has_a_row():
-    operators = {
-        name
-        for name, cls in OPERATIONS.items()
-        if issubclass(cls, Composite) and cls.__module__.startswith("pullback.")
-    }
+    operators = defined_in("pullback.", Composite) - {BatchedRuleOp.name}  # which only vmap makes, around another
     assert operators - {case.op.name for case in CASES} == set()
 
 
@@ -191,8 +192,8 @@ def ruled():
 
 
 def test_rules_are_closed(ruled):
-    primitives = {name for name, cls in OPERATIONS.items() if issubclass(cls, Operator) and cls in vars(tsr).values()}
-    assert primitives - {op.name for op in ruled} == set()
+    only_from_passes = {"tsr.blank", "tsr.contiguous", "tsr.winograd", "tsr.winograd_weight_grad"}
+    assert defined_in(tsr.__name__, Operator) - {op.name for op in ruled} == only_from_passes
 
 
 def test_the_compiled_derivatives_hold_every_family_of_primitives(ruled):

@@ -100,7 +100,7 @@ def test_a_failure_has_the_message_of_the_jit_and_the_context_still_works(model,
         CHECK(m_pick(c, x, 3, 1, &y) == PULLBACK_OK && y == 2 && !*m_context_error(c));
         """,
     )
-    assert printed == str(raised.value)
+    assert f"{model}/{printed}" == str(raised.value)  # an exported object names no folder
 
 
 def test_bad_parameters_are_refused(model):
