@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import UserList
 from collections.abc import Iterable, Sequence
 
 from .. import tensor as tsr
@@ -13,7 +14,12 @@ from .types import compatible
 from .value import Val
 
 
-def apply_rule(op: Operator, g: Sequence[Val], y: Sequence[Val], operands: Sequence[Val]) -> list[object]:
+class _OnDemand(UserList[object]):
+    def __getitem__(self, i: int) -> object:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return given() if callable(given := self.data[i]) else given
+
+
+def apply_rule(op: Operator, g: Sequence[Val], y: Sequence[Val], operands: Sequence[Val]) -> Sequence[object]:
     """What the rule gives for each operand. The list may stop short."""
     if not op.has_rule():
         raise Unsupported("this operator has no gradient rule")
@@ -22,7 +28,7 @@ def apply_rule(op: Operator, g: Sequence[Val], y: Sequence[Val], operands: Seque
     if len(cotangents) > len(operands):
         message = "the gradient rule gives {} cotangents, but must give one for each operand, and there are {}"
         raise BadValue(message.format(len(cotangents), len(operands)))
-    return cotangents
+    return _OnDemand(cotangents)
 
 
 def cotangent_of(op: Operator, operands: Sequence[Val], cotangents: Sequence[object], i: int) -> Val | None:

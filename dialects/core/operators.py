@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar
@@ -29,8 +29,11 @@ if TYPE_CHECKING:
     from .value import Shape, Val
 
 T = TypeVar("T")
-Cotangents: TypeAlias = "Val | Sequence[Val | None] | None"
-"""One for each operand, or None for zero. Trailing operands that hold no floats may be left out."""
+Cotangents: TypeAlias = "Val | Sequence[Val | Callable[[], Val] | None] | None"
+"""One for each operand, or None for zero. Trailing operands that hold no floats may be left out.
+
+One that is costly to build, or that must be refused, can be a function. That is called only if it is wanted.
+"""
 
 ValueLike: TypeAlias = SSAValue | Operation
 """A value, or an operation that has one result."""

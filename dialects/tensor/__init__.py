@@ -12,4 +12,5 @@ from .extents import *
 from .indexing import *
 from .reductions import *
 from .shapes import *
+from .special_functions import *
 from .views import *

@@ -113,6 +113,11 @@ def allclose(a: ArrayLike, b: ArrayLike, rtol: Scalar = 1e-5, atol: Scalar = 1e-
     return as_tracer(isclose(a, b, rtol, atol, equal_nan)).all()
 
 
+@implements(np.i0)
+def i0(x: ArrayLike) -> Tracer:
+    return Tracer(tsr.special("i0", floating(x).value))
+
+
 @implements(np.sinc)
 def sinc(x: ArrayLike) -> Tensor:
     # Near 0 the quotient's derivatives cancel, and at 0 it has none: the series takes over.

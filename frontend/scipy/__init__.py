@@ -45,6 +45,11 @@ def implements(*functions: object) -> Callable[[F], F]:
     return register
 
 
+def members(owner: object, *names: str) -> list[Any]:
+    """Those that this release of SciPy has. Its private names come and go."""
+    return [getattr(owner, name) for name in names if hasattr(owner, name)]
+
+
 def _standing_for(function: Any, version: Function) -> Function:
     name = public_name(function.__module__, getattr(function, "__qualname__", function.__name__))
 

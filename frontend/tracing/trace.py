@@ -106,6 +106,10 @@ class Trace:
         finally:
             self.builder = outer
 
+    @property
+    def is_in_prelude(self) -> bool:
+        return self.builder is self._prelude
+
     def _finish(self) -> None:
         """Puts what is needed of the prelude in its place, and drops the captured arrays that nothing reads."""
         for op in reversed(list(self._prelude.block.ops)):

@@ -35,6 +35,18 @@ def _block(kinds: Sequence[RegType]) -> Block:
 class Code(MemoryAccess):
     """Builds the body of one function."""
 
+    def primitive(self, name: str, *operands: RegLike) -> Reg:
+        family, _, function = name.partition(".")
+        return (
+            self.special(function, self.alike(*operands)) if family == "special" else super().primitive(name, *operands)
+        )
+
+    def special(self, function: str, operands: Sequence[Reg]) -> Reg:
+        """`tsr.special`."""
+        from .. import special  # which is written in this language
+
+        return special.call(self, function, operands)
+
     def _as_kinds(self, values: Yielded, kinds: Sequence[RegType]) -> list[Reg]:
         values = _listed(values)
         if len(values) != len(kinds):

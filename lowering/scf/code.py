@@ -13,7 +13,9 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, StringAttr, SymbolR
 from xdsl.ir import Attribute, Block, Operation
 
 from ...dialects.core.elements import is_floating
+from ...dialects.core.errors import Unsupported
 from ...dialects.core.types import DType, StaticShape, element_type
+from ...dialects.tensor import VECTORIZED
 from ...dialects.upstream import operation_named
 from ...dialects.upstream.memref import CastOp, CopyOp
 from ...dialects.upstream.operations import integers, segments
@@ -77,6 +79,13 @@ class NestCode(Code):
             cls = _EXTREMA.get(name) or cast(type[Operation], operation_named("arith.remf"))
             return self._pure(cls, tuple(regs), regs[0].kind)
         return super().primitive(name, *operands)
+
+    def special(self, function: str, operands: Sequence[Reg]) -> Reg:
+        from ..special import inline  # only now, with its tables
+
+        if function not in VECTORIZED:
+            raise Unsupported(f"plain loop nests cannot call SciPy, as {function} must").at(self.location)
+        return inline(self, function, operands)
 
     def once(self, key: Hashable, build: Callable[[], Reg]) -> Reg:
         """Builds a value unless one with this key is in scope."""

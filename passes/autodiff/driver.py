@@ -58,7 +58,7 @@ def rewrite_transforms(module: ModuleOp, kinds: Kinds = TRANSFORMS) -> None:
         # A pullback is a closure, which its callers have yet to learn of. Some rules leave a new transformation.
         if len(ready) == len(wanted) and not any(isinstance(op, VjpOp) for op in ready):
             functions = _reached(module, roots)
-            if not any(type(op) in (VmapOp, VjpOp) for function in functions for op in function.walk()):
+            if not any(type(op) in (VmapOp, VjpOp, JvpOp) for function in functions for op in function.walk()):
                 eliminate_in(module, functions)
                 return
 

@@ -14,7 +14,7 @@ from ...dialects.core.errors import BadValue, Unsupported
 from ...dialects.core.types import BOOL, F32
 from ...dialects.core.value import Val
 from ...dialects.upstream.arith import PREDICATES
-from . import bits, special
+from . import bits
 from .elements import Holder, array_of
 from .site import Site, means
 
@@ -84,7 +84,7 @@ _MAXIMUM, _MINIMUM = _extremum(tsr.maximum, True), _extremum(tsr.minimum, False)
 ON_VALUES: dict[str, Callable[..., Val]] = {
     **{name: getattr(tsr, name) for name in _SAME_NAME.split()},
     "absf": tsr.abs_,
-    "erfc": special.erfc,
+    "erfc": lambda x: tsr.special("erfc", x),
     "exp2": lambda x: tsr.PowOp.build(2.0, x),
     "fma": lambda a, b, c: _add(a * b, c),
     "fpowi": lambda x, n: tsr.PowOp.build(x, n.astype(x.dtype)),

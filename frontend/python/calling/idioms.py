@@ -134,6 +134,10 @@ def _erf(x: Any) -> Tracer:
     return apply(graph.ErfOp.of(), *promote(x, to_float=True))
 
 
+def _special(name: str, x: Tracer) -> Tracer:
+    return Tracer(tsr.special(name, x.value))
+
+
 _SAME_NAME = "sin cos tan sinh cosh tanh exp exp2 expm1 log2 log10 log1p sqrt cbrt fabs copysign fmod degrees radians"
 _ARCS = "sin cos tan tan2 sinh cosh tanh"
 IDIOMS: dict[Any, Callable[..., Any]] = {
@@ -147,6 +151,9 @@ IDIOMS: dict[Any, Callable[..., Any]] = {
     math.log: _from_math(_log),
     math.pow: _from_math(np.power),
     math.erf: _from_math(_erf),
+    math.erfc: _from_math(functools.partial(_special, "erfc")),
+    math.gamma: _from_math(functools.partial(_special, "gamma")),
+    math.lgamma: _from_math(functools.partial(_special, "gammaln")),
     float: functools.partial(_scalar, dtype=F64),
     int: _rounding(tsr.trunc),
     bool: truth,

@@ -1,4 +1,4 @@
 """`scipy.special`. Importing this package fills the tables."""
 
 # ruff: noqa: F401
-from . import ufuncs
+from . import distributions, formulas, functions, ufuncs

@@ -13,7 +13,7 @@ from ....dialects.core.types import BOOL, I32
 from ....dialects.core.value import Val
 from ....dialects.graph.nn.activations import SigmoidOp
 from ....dialects.syntax.verbatim import word
-from .. import scalars, special
+from .. import scalars
 from ..elements import Holder
 from ..site import Site, means
 
@@ -59,6 +59,10 @@ def _next_after(site: Site, x: Val, target: Val) -> Val:
     return tsr.select(tsr.abs_(x) < math.inf, moved - (StopGradientOp.of()(x) - x), moved)
 
 
+def _digamma(x: Val) -> Val:
+    return tsr.select(tsr.eq(x, 0), math.nan, tsr.special("psi", x))
+
+
 FORMULAS: dict[str, Callable[..., Val]] = {
     "negate": tsr.neg,
     "not": lambda x: ~x,
@@ -67,9 +71,9 @@ FORMULAS: dict[str, Callable[..., Val]] = {
     "logistic": lambda x: SigmoidOp.of()(x),
     "is_pos_inf": lambda x: tsr.eq(x, math.inf),
     "is_neg_inf": lambda x: tsr.eq(x, -math.inf),
-    "erf_inv": special.erf_inv,
-    "lgamma": special.lgamma,
-    "digamma": lambda x: special.polygamma(0, x),
+    "erf_inv": lambda x: tsr.special("erfinv", x),
+    "lgamma": lambda x: tsr.special("gammaln", tsr.select(tsr.eq(x, -math.inf), math.inf, x)),
+    "digamma": _digamma,
 }
 
 
@@ -96,7 +100,8 @@ def _polygamma(site: Site, order: Val, x: Val) -> Val:
     n = tsr.repeated_scalar(order)
     if n is None or n.known is None or float(n.known) not in range(9):
         raise Unsupported("the order must be one constant from 0 to 8")
-    return special.polygamma(int(n.known), x)
+    factor = (-1) ** int(n.known + 1) * math.factorial(int(n.known))
+    return factor * tsr.special("zeta", int(n.known) + 1, x) if n.known else _digamma(x)
 
 
 @means("stablehlo", "clamp", pointwise=True)

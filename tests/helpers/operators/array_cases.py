@@ -75,6 +75,7 @@ ELEMENTWISE = [
     *(row(name, f, M) for name, f in ANYWHERE.items()),
     *(row(name, getattr(np, name), POSITIVE) for name in ["log", "log2", "log10", "log1p", "sqrt"]),
     row("tsr.cbrt", np.cbrt, Floats(M, -3, -0.3)),
+    row("tsr.special", special.betaln, Floats(M, 0.3, 30), POSITIVE, function="betaln"),
     *(row(name, getattr(np, name), UNIT) for name in ["tan", "asin", "acos", "atanh"]),
     row("acosh", np.acosh, Floats(M, 1.2, 4)),
     row("rsqrt", lambda x: x**-0.5, POSITIVE),
