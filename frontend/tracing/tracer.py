@@ -167,17 +167,11 @@ def _operator(ufunc: np.ufunc, swap: bool = False) -> Callable[..., Any]:
     return method
 
 
-class UpdatedScalars(set[Memory]):
-    """The values of rank 0 that `+=` or one of its kin was applied to."""
-
-
 def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]:
     plain = _operator(ufunc)
 
     def in_place(self: Tracer, other: Any) -> Any:
         result = plain(self, other)
-        if not self.ndim:
-            current().part(UpdatedScalars).add(self.memory)
         return _store(self, result) if self.is_array and result is not NotImplemented else result
 
     return plain, _operator(ufunc, swap=True), in_place

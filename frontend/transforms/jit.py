@@ -108,7 +108,7 @@ class Jitted(Wrapper):
                     compiled.repeat(found[1], (args, kwargs), results)
                 return compiled.rebuild(results)
         with located():
-            return self._call(args, kwargs)
+            return self._call(self._flatten(args, kwargs))
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else _Method(self, instance)
@@ -138,8 +138,7 @@ class Jitted(Wrapper):
         staged.repeater.repeat_without_results()
         return staged
 
-    def _call(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        call = self._flatten(args, kwargs)
+    def _call(self, call: Call) -> Any:
         family = self._traces.family(call.signature)
         if isinstance(found := self._traces.find(family, call), str):
             changed, (staged, found) = found, self._traces.make(family, functools.partial(self._stage, call))
@@ -150,6 +149,10 @@ class Jitted(Wrapper):
         else:
             family.unpack = family.unpack or call.signature.unpacker(call.items)
             self._latest = family.unpack, found[0]
+        if (writes := found[0].writes) and writes.targets:
+            signature = call.signature.with_second_names(call.items, writes.targets)
+            if signature != call.signature:
+                return self._call(replace(call, signature=signature))
         return call.run(*found)
 
     def inside_a_trace(self) -> Callable[..., Any]:

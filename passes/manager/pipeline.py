@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import time
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self, TextIO
 
@@ -16,6 +16,8 @@ from xdsl.passes import ModulePass
 from ...dialects.core.errors import BadType, Error, TooDeep, Unsupported
 from ...dialects.core.verify import verify
 from ...dialects.syntax.text import new_context, to_text
+from ..autodiff.differentiate import Differentiate
+from ..normalize.expand import ExpandComposites
 from .registry import PRECONDITIONS, is_xdsls, read_passes
 
 
@@ -120,7 +122,7 @@ class Pipeline:
             if instruments.verify_each and not isinstance(step, PassGroup):
                 _verify_after(step, module)
 
-        for step in self:
+        for step in _keeping_rules(self.passes):
             if check := PRECONDITIONS.get(type(step)):
                 check(module)
             observe(step)
@@ -139,6 +141,13 @@ class Pipeline:
                 raise
             reason = str(error).strip().partition("\n")[0] or type(error).__name__
             raise Unsupported(f"xDSL's pass fails on this module: {reason}", step.name) from error
+
+
+def _keeping_rules(passes: Sequence[ModulePass]) -> Iterator[ModulePass]:
+    """A derivative that a later pass adds is not in the module yet, so `expand` must be told of it."""
+    for i, step in enumerate(passes):
+        is_needed = any(isinstance(later, Differentiate) and later.func for later in passes[i:])
+        yield ExpandComposites(keep_rules=True) if is_needed and type(step) is ExpandComposites else step
 
 
 def _verify_after(step: ModulePass, module: ModuleOp) -> None:

@@ -20,9 +20,13 @@ class ExpandComposites(ModulePass):
 
     name = "expand"
 
+    keep_rules: bool = False
+    """Whether a later pass will differentiate. A pipeline sets it."""
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         ops = list(op.walk())
-        if any(isinstance(inner, Derivative) for inner in ops) and any(map(overrules_its_expansion, ops)):
+        has_derivatives = self.keep_rules or any(isinstance(inner, Derivative) for inner in ops)
+        if has_derivatives and any(map(overrules_its_expansion, ops)):
             return rebuild_functions(op, Expand.UNRULED)  # a derivative has yet to use that rule
         mark_lost_rules(op, drops_directives=False)
         rebuild_functions(op, Expand.ALL)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from types import FunctionType, MethodType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from optree import PyTreeSpec
@@ -16,6 +16,7 @@ from ..numbers.spans import ANY_I64
 from ..outside.values import container_type, is_constant, is_replaceable, same
 from ..tracer import require_plain_class
 from ..values.forms import Form, Kind, Leaf, is_numeric
+from ..writing.handed_out import is_for_scalar
 from .flat_functions import FlatFunction
 
 Unpack = Callable[[Any, Any], tuple[list[Array], list[Any]] | None]
@@ -23,20 +24,36 @@ Unpack = Callable[[Any, Any], tuple[list[Array], list[Any]] | None]
 types is left to the native shim, which finds out far faster than Python could."""
 
 
+class SameAs(NamedTuple):
+    """Among the arguments, a second name of the array that is this leaf."""
+
+    leaf: int
+
+
 @dataclass(frozen=True)
 class Signature:
     structure: PyTreeSpec
     leaves: tuple[Hashable, ...]
-    """For each a `Kind`, or else its `static_key`."""
+    """For each a `Kind` or a `SameAs`, or else its `static_key`."""
     key_orders: tuple[tuple[Hashable, ...], ...]
 
     def form(self, items: Sequence[Any]) -> Form:
-        pairs = zip(items, self.leaves)
+        pairs = ((key if type(key) is SameAs else item, key) for item, key in zip(items, self.leaves))
         leaves = (Leaf(None, key, varies=True) if isinstance(key, Kind) else Leaf(item, None) for item, key in pairs)
         return Form(self.structure, tuple(leaves))
 
     def traced(self, items: Sequence[Any]) -> list[Any]:
         return [item for item, key in zip(items, self.leaves) if isinstance(key, Kind)]
+
+    def with_second_names(self, items: Sequence[Any], written: Collection[int]) -> Signature:
+        """For a call that passes twice an array that is assigned into. `written` counts among the traced leaves."""
+        targets = {id(x) for i, x in enumerate(self.traced(items)) if i in written}
+        first: dict[tuple[int, Kind], int] = {}
+        leaves = list(self.leaves)
+        for i, (x, key) in enumerate(zip(items, self.leaves)):
+            if isinstance(key, Kind) and id(x) in targets and (earlier := first.setdefault((id(x), key), i)) != i:
+                leaves[i] = SameAs(earlier)
+        return replace(self, leaves=tuple(leaves))
 
     def unpacker(self, items: Sequence[Any]) -> Unpack:
         """For calls like the one with these leaves."""
@@ -45,10 +62,14 @@ class Signature:
         leaves = [leaf for spec, name in names for leaf in _unpack(code, spec, name, lambda: next(remaining))]
         arrays = []
         for name, item, key in zip(leaves, items, self.leaves):
-            if not isinstance(key, Kind):
+            if type(key) is SameAs:
+                code.lines.append(f"if {name} is not {leaves[key.leaf]}: return")
+            elif not isinstance(key, Kind):
                 is_guarded = key == (type(item),)
                 code.lines += [f"if {code.call(static_key, name)} != {code.constant(key)}: return"] * (not is_guarded)
             elif isinstance(item, np.ndarray):
+                if not item.ndim:
+                    code.lines.append(f"if {code.call(is_for_scalar, name)} is {key.is_boxed}: return")
                 arrays.append(name)
             else:
                 code.lines.append(f"if type({name}) is not {code.constant(type(item))}: return")
@@ -89,7 +110,7 @@ def kind_of(x: Any) -> Kind:
         require_plain_class(x)
     kind = Kind.of(x)
     assert kind is not None
-    return kind if kind.dtype.isnative else replace(kind, dtype=kind.dtype.newbyteorder("="))
+    return replace(kind, is_boxed=False) if kind.is_boxed and is_for_scalar(x) else kind
 
 
 def static_key(x: Any) -> Hashable:

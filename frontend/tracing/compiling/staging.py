@@ -32,9 +32,11 @@ from ..tracer import Tracer, as_tracer
 from ..values import rows
 from ..values.forms import Form, Leaf
 from ..values.text import Placeholder, refuse_use
+from ..writing.handed_out import for_scalar
 from ..writing.writes import EntryArrays, Lent, Writes
 from .pipelines import rewritten_by
 from .second_thoughts import SecondThoughts
+from .signatures import SameAs
 
 ARGUMENT = "an argument"
 DONATED = "graph.donated"
@@ -77,7 +79,16 @@ class Staged:
     def rebuilder(self) -> Callable[[Sequence[Array]], Any]:
         """From the entry's results to the function's."""
         is_all = len(self.result.kinds) == len(self.result.leaves) and not self.repeater.values
-        return self.result.structure.unflatten if is_all else self.result.fill
+        build = self.result.structure.unflatten if is_all else self.result.fill
+        scalars = [i for i, kind in enumerate(self.result.kinds) if not (kind.shape or kind.is_boxed)]
+
+        def with_scalars(results: Sequence[Array]) -> Any:
+            results = list(results)
+            for i in scalars:
+                results[i] = for_scalar(results[i])
+            return build(results)
+
+        return with_scalars if scalars else build
 
 
 def call_flat(function: ProgramFunction, leaves: list[Any], writes: Writes | None = None) -> Sequence[Array]:
@@ -127,9 +138,10 @@ def _stage(
     with trace.active(), located(), recursion_limit.at_least(RECURSION_LIMIT):
         parameters = arguments.tracers([trace.builder.argument(type) for type in arguments.types])
         given = EntryArrays(parameters, [i for i, named in enumerate(attributes) if DONATED in named])
-        args, kwargs = arguments.fill(parameters)
+        args, kwargs = _filled(arguments, parameters)
         copies = Copies(*zip(*tree.parts(arguments.structure, (args, kwargs))))
-        record.start(root, {i: leaf.item for i, leaf in enumerate(arguments.leaves) if not leaf.varies}, numbers)
+        static = {i: x.item for i, x in enumerate(arguments.leaves) if not (x.varies or type(x.item) is SameAs)}
+        record.start(root, static, numbers)
         copies.belong_to(record)
         with undoing(record) as changes:
             result = _final_form(_call_to_the_end(f, args, kwargs))
@@ -150,6 +162,12 @@ def _stage(
     result = Form(result.structure, tuple(bare))
     captured = trace.captured_arrays()
     return Staged(module, name, arguments.structure, captured, result, writes, record, repeater)
+
+
+def _filled(arguments: Form, parameters: Sequence[Tracer]) -> Any:
+    given = iter(parameters)
+    items = [next(given) if leaf.varies else leaf.item for leaf in arguments.leaves]
+    return arguments.structure.unflatten([items[x.leaf] if type(x) is SameAs else x for x in items])
 
 
 def _call_to_the_end(f: Callable[..., Any], args: Any, kwargs: Any) -> Any:

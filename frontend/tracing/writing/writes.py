@@ -21,8 +21,9 @@ from ..arrays.operands import mapped
 from ..arrays.plain import held
 from ..arrays.sharing import settle
 from ..trace import Capture, Scope, current, here
-from ..tracer import Tracer, UpdatedScalars, as_tracer
+from ..tracer import Tracer, as_tracer
 from ..values.forms import Form
+from .handed_out import shared, to_donate
 from .kept import Kept
 
 Finder = Callable[[Sequence[Any], Sequence[Array]], Any]
@@ -52,17 +53,20 @@ class Writes:
     """The inputs whose reshapes were taken for views."""
     found: dict[int, Finder]
     """The results that are not the arrays that the code gives."""
+    donated: tuple[int, ...]
+    """The inputs that the caller has given up, and that are not assigned into."""
 
     def call(self, run: Callable[[list[Any]], Sequence[Array]], inputs: list[Any]) -> list[Array]:
         if obstacle := self._obstacle(inputs):
             raise BadValue(f"the function assigns into {obstacle}").at(here())
-        return self._finish(inputs, list(run(inputs)))
+        return self._finish(inputs, list(run(to_donate(inputs, self.donated))))
 
     def try_call(self, run: Callable[[list[Any]], list[Array] | None], inputs: list[Any]) -> list[Array] | None:
         """The fast path. Gives None, having done nothing, unless the inputs are exactly what the code expects."""
-        if not _ARRAY.issuperset(map(type, inputs)) or self._obstacle(inputs) or (results := run(inputs)) is None:
+        if (self.targets or self.dense) and (not _ARRAY.issuperset(map(type, inputs)) or self._obstacle(inputs)):
             return None
-        return self._finish(inputs, results)
+        results = run(to_donate(inputs, self.donated) if self.donated else inputs)
+        return None if results is None else self._finish(inputs, results)
 
     def _obstacle(self, inputs: Sequence[Any]) -> str:
         for i in self.targets:
@@ -81,7 +85,7 @@ class Writes:
                 self._store(inputs, results)
                 break
         for i, find in self.found.items():
-            results[i] = find(inputs, results)
+            results[i] = shared(find(inputs, results))
         return results[: self.count]
 
     def _store(self, inputs: Sequence[Any], results: list[Array]) -> None:
@@ -164,12 +168,8 @@ class EntryArrays:
         self._dense = arrays.assumed_dense
         for memory in arrays.outside if self._targets or self._dense else ():  # which may overlap those
             self._keep(memory)
-        # Compiled code gives a scalar as an array. Were it passed back, `t += dt` would change the caller's `t`.
-        gives_scalars = not current().part(UpdatedScalars).isdisjoint(self._arguments)
-        for i, (item, value) in enumerate(zip(items, self._values[: self._count])):
-            if gives_scalars and not value.ndim:
-                self._found[i] = lambda _, results, i=i: results[i][()]
-            elif isinstance(item, Tracer) and item.is_array and (find := self._finder(item.memory, own, i)):
+        for i, item in enumerate(items):
+            if isinstance(item, Tracer) and item.is_array and (find := self._finder(item.memory, own, i)):
                 self._found[i] = find
         return self._values
 
@@ -211,7 +211,9 @@ class EntryArrays:
             position.slot = positions[memory]
         targets = {positions[memory]: slot for memory, slot in self._targets.items()}
         dense = tuple(positions[memory] for memory in self._dense if memory in positions)
-        return Writes(self._count, targets, dense, self._found) if targets or dense or self._found else None
+        donated = tuple(positions[memory] for memory in self._donated if memory not in self._targets)
+        is_needed = targets or dense or self._found or donated
+        return Writes(self._count, targets, dense, self._found, donated) if is_needed else None
 
 
 @dataclass

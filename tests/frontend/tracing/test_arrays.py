@@ -310,7 +310,11 @@ def test_arguments_that_cannot_be_assigned_into_are_refused_and_unchanged():
     compiled, a, frozen = pb.jit(jacobi), np.arange(9.0) ** 2, np.ones(8)
     frozen.flags.writeable = False
     compiled(1, np.ones(8), np.ones(8))
-    for args, reason in [((a[1:], a[:-1]), "shares memory"), ((a, a), "shares memory"), ((a[1:], frozen), "read-only")]:
+    for args, reason in [
+        ((a[1:], a[:-1]), "shares memory"),
+        ((a, a[:]), "shares memory"),
+        ((a[1:], frozen), "read-only"),
+    ]:
         with pytest.raises(pb.Error, match=rf"test_arrays.py:\d+: .*{reason}"):
             compiled(1, *args)
     with pytest.raises(pb.Error, match="shares memory"):
@@ -386,6 +390,30 @@ def test_a_scalar_that_is_passed_back_stays_a_scalar():
     assert times == [0, 1, 2, 3]
     tick(boxed := np.array(1.0))
     assert boxed == 2
+    total = pb.jit(np.sum)(np.ones(3))
+    assert [tick(total), tick(total), total, tick(boxed), boxed] == [4, 4, 3, 3, 3]
+
+
+def test_an_array_that_is_passed_twice_and_assigned_into():
+    def axpy(a, b, out):
+        out[0] = 5
+        return np.add(a, 2 * b, out=out)
+
+    compiled = pb.jit(axpy)
+    for places in [(0, 1, 0), (0, 1, 2), (0, 0, 0), (0, 1, 0), (0, 1, 0), (0, 1, 1), (0, 1, 0), (0, 1, 2)]:
+        ours, theirs = ([np.arange(3.0) + k for k in range(3)] for _ in range(2))
+        assert compiled(*(ours[i] for i in places)) is ours[places[2]]
+        axpy(*(theirs[i] for i in places))
+        assert np.array_equal(ours, theirs)
+
+
+def test_to_donate_a_result_spares_the_arrays_that_it_shares_memory_with():
+    double = pb.jit(lambda x: 2 * x, donate_argnums=0)
+    for _ in range(3):
+        same, view, first, second = pb.jit(lambda x: (x, x[:], *[x + 1] * 2))(x := np.ones(3))
+        assert [double(y)[0] for y in (same, view, first)] == [2, 2, 4]
+        assert (x[0], second[0]) == (1, 2)
+        assert double(own := np.ones(3)) is own
 
 
 def relax(u, work, rate):

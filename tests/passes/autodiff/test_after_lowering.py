@@ -66,6 +66,8 @@ def test_a_function_that_has_lost_a_rule_is_refused(rule):
 def test_expand_keeps_a_rule_that_a_derivative_will_need():
     rounded = pb.extend.function(RoundOp)
     assert_allclose(pb.jit(pb.grad(lambda x: rounded(x).sum()), pipeline="expand")(X), np.ones_like(X))
+    module = pb.Pipeline("expand,differentiate{func=lambda}")(pb.jit(lambda x: rounded(x).sum()).lower(X).module)
+    assert_allclose(pb.interpret(module)["lambda_grad"](X)[1], np.ones_like(X))
     with pytest.raises(pb.Error, match=r"dropped the rule of \"after_lowering.round\""):
         gradient(lambda x: rounded(x).sum(), "expand")
 
