@@ -102,6 +102,18 @@ class OffsetOp(PureLow):
     name, signature = "low.offset", "buffer index -> buffer"
 
 
+class RestrictOp(Low):
+    """Its operand, with a promise as in C: until `low.end_restriction`, what it reaches is reached in no other way."""
+
+    name, signature = "low.restrict", "buffer -> buffer"
+
+
+class EndRestrictionOp(Low):
+    """Takes results of `low.restrict`."""
+
+    name, signature = "low.end_restriction", "... ->"
+
+
 class AddressOp(PureLow):
     """A pointer as an integer."""
 

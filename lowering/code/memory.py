@@ -70,6 +70,14 @@ class MemoryAccess(ElementFunctions):
         byte_offset = self.as_kind(byte_offset, INDEX)
         return self._advance(buf if byte_offset.known == 0 else self._bytes(buf), byte_offset, dtype)
 
+    def restrict(self, buf: Reg) -> Reg:
+        """Promises that until `end_restriction`, the memory is reached only through offsets from the result."""
+        return self._add(low.RestrictOp, (buf,), (buf.kind,))[0]
+
+    def end_restriction(self, *buffers: Reg) -> None:
+        if buffers:
+            self._add(low.EndRestrictionOp, buffers)
+
     def load_pointer(self, buf: Reg, byte_offset: Reg | int, dtype: DType = BYTE) -> Reg:
         return self._add(low.LoadPointerOp, self._at(self._bytes(buf), byte_offset), (buffer(dtype),))[0]
 

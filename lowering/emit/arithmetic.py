@@ -1,4 +1,4 @@
-"""Rules for arithmetic on scalars and vectors. There are no fast-math flags, and integers wrap."""
+"""Rules for arithmetic on scalars and vectors. Integers wrap, and the only fast-math flag is a sum's `reassoc`."""
 
 from __future__ import annotations
 
@@ -33,8 +33,6 @@ _INSTRUCTIONS: dict[type[Operation], str] = {
     arith.ShLIOp: "shl",
     arith.ShRSIOp: "ashr",
     arith.ShRUIOp: "lshr",
-    arith.AddfOp: "fadd",
-    arith.SubfOp: "fsub",
     arith.MulfOp: "fmul",
     arith.DivfOp: "fdiv",
     low.RemainderOp: "frem",
@@ -81,6 +79,14 @@ def _as_held(value: float, dtype: DType) -> float:
 def _binary(w: Writer, op: Operation) -> str:
     a, b = op.operands
     return w.compute(f"{_INSTRUCTIONS[type(op)]} {w.typed(a)}, {w.operands[b]}")
+
+
+@rule(arith.AddfOp, arith.SubfOp)
+def _sum(w: Writer, op: arith.AddfOp | arith.SubfOp) -> str:
+    flags = " reassoc" if arith.FastMathFlag.REASSOC in op.fastmath.data else ""
+    return w.compute(
+        f"{'fadd' if isinstance(op, arith.AddfOp) else 'fsub'}{flags} {w.typed(op.lhs)}, {w.operands[op.rhs]}"
+    )
 
 
 @rule(*_INTRINSICS)

@@ -36,10 +36,35 @@ def _from_memory(w: Writer, kind: RegType, loaded: str) -> str:
     return w.compute(f"icmp ne {_stored_type(kind)} {loaded}, zeroinitializer") if kind.dtype == BOOL else loaded
 
 
+def _aliasing(w: Writer, base: SSAValue) -> str:
+    """The metadata that tells LLVM which restricted memory an access is in, and which it is not in."""
+    if not w.restrictions:
+        return ""
+    own = w.scopes.get(base, ())
+    lists = {"alias.scope": own, "noalias": [scope for scope in w.restrictions if scope not in own]}
+    return "".join(f", !{name} {w.part.metadata(', '.join(scopes))}" for name, scopes in lists.items() if scopes)
+
+
+@rule(low.RestrictOp)
+def _restrict(w: Writer, op: Operation) -> str:
+    (base,), domain = op.operands, w.part.metadata(f'!"{w.part.fresh_name()}"')
+    w.restrictions.append(scope := w.part.metadata(f'!"{w.part.fresh_name()}", {domain}'))
+    w.scopes[op.results[0]] = (*w.scopes.get(base, ()), scope)
+    w.lines.append(f"call void @llvm.experimental.noalias.scope.decl(metadata {w.part.metadata(scope)})")
+    return w.operands[base]
+
+
+@rule(low.EndRestrictionOp)
+def _end_restriction(w: Writer, op: Operation) -> None:
+    for pointer in op.operands:
+        w.restrictions.remove(w.scopes[pointer][-1])
+
+
 @rule(memref.LoadOp, vector.LoadOp)
 def _load(w: Writer, op: Operation) -> str:
     kind = w.kind(op.results[0])
-    return _from_memory(w, kind, w.compute(f"load {_stored_type(kind)}, ptr {_pointer(w, *op.operands)}, align 1"))
+    access = f"ptr {_pointer(w, *op.operands)}, align 1{_aliasing(w, op.operands[0])}"
+    return _from_memory(w, kind, w.compute(f"load {_stored_type(kind)}, {access}"))
 
 
 @rule(memref.StoreOp, vector.StoreOp)
@@ -49,7 +74,7 @@ def _store(w: Writer, op: Operation) -> None:
     if isinstance(value.owner, low.SelectOp) and w.kind(value).dtype in (F32, F64) and not w.part.optimize:
         # LLVM would make a masked store of a select in place, such as a ReLU, and those are slow on many processors.
         stored = f"{w.type(value)} {w.compute(f'call {w.type(value)} @llvm.arithmetic.fence({stored})')}"
-    w.lines.append(f"store {stored}, ptr {_pointer(w, base, offset)}, align 1")
+    w.lines.append(f"store {stored}, ptr {_pointer(w, base, offset)}, align 1{_aliasing(w, base)}")
 
 
 def _shortened(w: Writer, mask: SSAValue, needs_bytes: int) -> int:
@@ -112,6 +137,8 @@ def _scatter(w: Writer, op: Operation) -> None:
 @rule(low.OffsetOp)
 def _offset(w: Writer, op: Operation) -> str:
     base, offset = op.operands
+    if base in w.scopes:
+        w.scopes[op.results[0]] = w.scopes[base]
     return _pointer(w, base, offset, inbounds=False)
 
 

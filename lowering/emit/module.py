@@ -72,6 +72,7 @@ class Partition:
         """The text before and after the linkage, which is known last."""
         self.used: set[str] = set()
         self._declarations: dict[str, str] = {}
+        self._metadata = {'!"branch_weights", i32 1, i32 2000': "!0"}
         self._helpers = Unit(target)
         self._kinds: dict[int, tuple[RegType, Attribute]] = {}
         for name, op in symbols.ops.items():
@@ -85,6 +86,14 @@ class Partition:
         if found is None:
             found = self._kinds[id(type)] = kind_of(type), type
         return found[0]
+
+    def metadata(self, items: str) -> str:
+        """The name of the node with these items."""
+        return self._metadata.setdefault(items, f"!{len(self._metadata)}")
+
+    def fresh_name(self) -> str:
+        """For a node that is to equal no other."""
+        return f"n{len(self._metadata)}"
 
     def refer(self, name: str) -> str:
         """The address of something that the module defines or declares."""
@@ -133,5 +142,5 @@ class Partition:
         bits = 8 * self.target.vector_bytes
         widths = f'"min-legal-vector-width"="{bits}" "prefer-vector-width"="{bits}"'
         lines.append(f'attributes #0 = {{ nounwind "probe-stack"="inline-asm" {widths} }}')
-        lines.append('!0 = !{!"branch_weights", i32 1, i32 2000}')
+        lines += (f"{name} = !{{{items}}}" for items, name in self._metadata.items())
         return "\n".join(lines)

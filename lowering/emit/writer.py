@@ -35,6 +35,10 @@ class Writer:
         self.operands: dict[SSAValue, str] = {}
         """A register such as `%v1`, or the text of a constant."""
         self.block = "entry"
+        self.restrictions: list[str] = []
+        """The alias scopes of the `low.restrict`s that hold here."""
+        self.scopes: dict[SSAValue, tuple[str, ...]] = {}
+        """For a pointer, those of the `low.restrict`s that it comes from."""
         self._numbers = count()
 
     def kind(self, value: SSAValue) -> RegType:

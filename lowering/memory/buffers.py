@@ -102,7 +102,9 @@ class Buffers(Owner, Reader):
             if root in around and self._may_be_strided(op, i, around[root])
         }
         reusable = [
-            x for x, argument in zip(op.operands, op.body.args) if self._is_free(x, op) and _read_in_step(argument)
+            x
+            for x, argument in zip(op.operands, op.body.args)
+            if self.is_free(x, op.operands) and _read_in_step(argument)
         ]
         results: dict[int, Held] = {}
         for i, (result, root) in enumerate(zip(op.results, op.yielded)):
@@ -130,12 +132,12 @@ class Buffers(Owner, Reader):
         reshaped = any(isinstance(use.operation, tsr.ReshapeOp) for use in result.uses)
         return iterated(op.yielded[i]) is op.yielded[i] and not wanted_whole and not reshaped
 
-    def _is_free(self, value: SSAValue, op: KernelOp) -> bool:
-        """Whether the kernel may overwrite this operand, as far as this function can tell."""
+    def is_free(self, value: SSAValue, used: Sequence[SSAValue]) -> bool:
+        """Whether an operation that uses these values may overwrite this one, as far as this function can tell."""
         if not self.dies(value):
             return False
         storage = self.held(value).storage
-        return sum(isinstance(held := self.values[x], Held) and held.storage is storage for x in op.operands) == 1
+        return sum(isinstance(held := self.values[x], Held) and held.storage is storage for x in used) == 1
 
     def _suits(self, held: Held, result: SSAValue) -> bool:
         """Whether the result may live there. Notes it if that is a donated argument."""
@@ -143,12 +145,7 @@ class Buffers(Owner, Reader):
             return held.storage.object is not None or result not in self.placement.escaping
         number = self.placement.destinations[result]
         donor = held.storage.donor
-        if (
-            donor is None
-            or not isinstance(number, int)
-            or donor[1] != result.type
-            or self.placement.results[number] is not result
-        ):
+        if donor is None or not isinstance(number, int) or donor[1] != self.placement.results[number].type:
             return False
         self.aliases[number] = donor[0]
         self.destinations[number] = held.tensor.data
@@ -171,7 +168,13 @@ class Buffers(Owner, Reader):
             slot = self.on_stack(base.type)
             self.code.store(held, slot.tensor.data, 0)
             return slot
-        if op.body.args[op.operands.index(base)].has_one_use() and self._is_free(base, op):
+        is_only_updated = op.body.args[op.operands.index(base)].has_one_use()
+        return self.exclusive(base, result, is_only_updated and self.is_free(base, op.operands))
+
+    def exclusive(self, base: SSAValue, result: SSAValue, is_free: bool) -> Held:
+        """Memory for the result that holds the base's elements, and that nothing else sees."""
+        held = self.held(base)
+        if is_free:
             placed = self.placement.destinations.get(base, -1) == self.placement.destinations.get(result)
             in_destination = placed and held.tensor.data is self.destination(result)
             if in_destination or (held.whole and self._suits(held, result)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 
@@ -28,17 +28,21 @@ from ..kernels.nest import static
 from ..kernels.profiling import Profiler
 from ..native import context, heap
 from ..native.context import WORD
+from ..trips.polls import Work
 from .buffers import Buffers
-from .frames import Placement, returned
+from .chains import Chains, returned
+from .frames import Placement
+from .loops import LoopLowering
 from .ownership import Held, Storage, dense, in_slot, is_scalar, kinds_of
 from .records import Variants, lower_record_op
-from .stacks import Stacks
 
 
 @dataclass(frozen=True)
 class _ModuleLowering:
     unit: Unit
     variants: Variants
+    chains: Chains
+    work: Work
     recursive: set[str]
     profiler: Profiler | None
     decisions: dict[KernelOp, Choices] | None
@@ -72,7 +76,7 @@ def _loop_code(
     calls, functions = CallGraph(module), functions_of(module)
     recursive = {name for group in calls.components() if calls.is_recursive(group) for name in group}
     looping = {name for name, f in functions.items() if any(isinstance(op, Loop) for op in f.walk())}
-    program = _ModuleLowering(Unit(target), variants(module), recursive, profiler, decisions)
+    program = _ModuleLowering(Unit(target), variants(module), Chains(functions), Work(), recursive, profiler, decisions)
     notes: dict[str, dict[str, Attribute]] = {}
     for name, function in functions.items():
         if not is_public(function):
@@ -91,26 +95,39 @@ def _loop_code(
     return program.unit.module
 
 
-def _register_kinds(types: Sequence[Attribute]) -> list[RegType]:
-    return [kind for type in types if not in_slot(type) for kind in kinds_of(type)]
+def _register_kinds(types: Sequence[Attribute], in_arguments: Container[int]) -> list[RegType]:
+    return [kind for i, type in enumerate(types) if not (in_slot(type) or i in in_arguments) for kind in kinds_of(type)]
 
 
 def _lower_private(program: _ModuleLowering, function: func.FuncOp) -> None:
-    """Takes the context, its arguments, and a slot for each small result. It owns the objects that it is given."""
-    name, outputs = function.sym_name.data, function.function_type.outputs.data
-    given = [*function.function_type.inputs, *filter(in_slot, outputs)]
-    kinds = [heap.OBJECT, *(kind for type in given for kind in kinds_of(type))]
-    with program.unit.function(name, kinds, _register_kinds(outputs)) as (code, (ctx, *parameters)):
-        lowering, registers = _FunctionLowering(program, code, ctx, function, is_entry=False), iter(parameters)
+    """Takes the context, its arguments, and a slot for each small result. It owns the objects that it is given.
+
+    An argument that it updates is only lent to it, and is the slot for that result.
+    """
+    name, outputs, arguments = function.sym_name.data, function.function_type.outputs.data, function.body.block.args
+    lent = program.chains.parameters[name]
+    given = [
+        *function.function_type.inputs,
+        *(type for i, type in enumerate(outputs) if in_slot(type) and i not in lent),
+    ]
+    kinds = [heap.OBJECT, *(kind for i, type in enumerate(given) for kind in kinds_of(type, i in lent.values()))]
+    with program.unit.function(name, kinds, _register_kinds(outputs, lent)) as (code, (ctx, *parameters)):
+        lowering, registers = FunctionLowering(program, code, ctx, function), iter(parameters)
         if name in program.recursive:
             context.check_stack(code, ctx, named(function.location, f"@{name}"))
         lowering.hot = True
-        for argument in function.body.block.args:
-            held = lowering.receive(argument.type, registers)
-            lowering.values[argument] = held
-            if not in_slot(argument.type):
+        for i, argument in enumerate(arguments):
+            held = lowering.values[argument] = lowering.receive(argument.type, registers, i in lent.values())
+            if i in lent.values() or not in_slot(argument.type):
                 lowering.own(argument, held)
-        slots = [lowering.receive(type, registers) if in_slot(type) else None for type in outputs]
+        slots = [
+            lowering.values[arguments[lent[i]]]
+            if i in lent
+            else lowering.receive(type, registers)
+            if in_slot(type)
+            else None
+            for i, type in enumerate(outputs)
+        ]
         lowering.open_frame()
         results = lowering.send(lowering.block(function.body.block), slots)  # pyright: ignore[reportArgumentType]
         lowering.close_frame()
@@ -121,7 +138,7 @@ def _lower_entry(program: _ModuleLowering, function: func.FuncOp, optimize: bool
     """Takes the context and an array of words, as docs/runtime.md lays out. Gives the results that reuse arguments."""
     kinds = [heap.OBJECT, buffer(I64)]
     with program.unit.function(function.sym_name.data, kinds, [], True, optimize) as (code, (ctx, words)):
-        lowering, position = _FunctionLowering(program, code, ctx, function, is_entry=True), count()
+        lowering, position = FunctionLowering(program, code, ctx, function), count()
         attributes = [item.data for item in function.arg_attrs or ()] or [{}] * len(function.args)
         numbers = count()
 
@@ -165,11 +182,14 @@ def _lower_entry(program: _ModuleLowering, function: func.FuncOp, optimize: bool
         return lowering.aliases
 
 
-class _FunctionLowering(Buffers):
-    def __init__(self, program: _ModuleLowering, code: Code, ctx: Reg, function: func.FuncOp, is_entry: bool) -> None:
-        super().__init__(code, ctx, Placement(function, is_entry))
+class FunctionLowering(Buffers):
+    def __init__(self, program: _ModuleLowering, code: Code, ctx: Reg, function: func.FuncOp) -> None:
+        super().__init__(code, ctx, Placement(function, program.chains))
+        self.chains = program.chains
         self.program, self.frame_size = program, f"{function.sym_name.data}.frame_size"
         self.tuples: dict[SSAValue, Sequence[Held | Reg]] = {}
+        self.done: set[Operation] = set()
+        """Operations that have run ahead of their loop's trips."""
         code.location = named(function.location, f"@{function.sym_name.data}")
 
     def open_frame(self) -> None:
@@ -198,11 +218,11 @@ class _FunctionLowering(Buffers):
     def block(self, block: Block, moved: Sequence[SSAValue] = ()) -> list[SSAValue]:
         """Lowers all but the terminator, whose operands it gives. The caller must `send` them, or drop them."""
         *body, terminator = block.ops
-        last = {value: op for op in block.ops for value in self.placement.used(op)}
+        last = self.chains.last_uses(block)
         self.drop(value for value in (*block.args, *moved) if value not in last)
         for op in (*body, terminator):
-            dying = self.dying = [x for x in self.placement.used(op) if last[x] is op and self.is_live(x)]
-            if op is not terminator:
+            dying = self.dying = [x for x in self.chains.used(op) if last[x] is op and self.is_live(x)]
+            if op is not terminator and op not in self.done:
                 self.code.location = named(op.location, op.name)
                 self.lower(op)
                 self.drop([*dying, *(result for result in op.results if result not in last)])
@@ -240,66 +260,54 @@ class _FunctionLowering(Buffers):
             case _ if not (isinstance(op, TupleOp) or lower_record_op(self, op, self.program.variants)):
                 raise Unsupported("this operation cannot be lowered yet: run 'lower-to-loops'").at(code.location)
 
-    def slots(self, types: Sequence[Attribute]) -> list[Held | None]:
-        return [self.on_stack(type) if in_slot(type) else None for type in types]
+    def slots(self, results: Sequence[SSAValue], used: Sequence[SSAValue]) -> list[Held | None]:
+        """The memory for those results that an operation does not hand over in registers. They own it already."""
+        slots: list[Held | None] = []
+        for result in results:
+            if (base := self.chains.lent.get(result)) is not None:
+                self.own(result, slot := self.exclusive(base, result, self.is_free(base, used)))
+            elif slot := self.on_stack(result.type) if in_slot(result.type) else None:
+                self.own(result, slot)
+            slots.append(slot and Held(Storage(), slot.tensor))
+        return slots
 
     def accept(self, values: Sequence[SSAValue], slots: Sequence[Held | None], registers: Iterator[Reg]) -> None:
         for value, slot in zip(values, slots):
-            self.own(value, slot or self.receive(value.type, registers))
+            if slot is None:
+                self.own(value, self.receive(value.type, registers))
 
     def branch(self, op: IfOp) -> None:
         """What dies here moves into both arms, so that either can update it in place."""
-        slots, moved = self.slots(op.result_types), self.dying
+        slots = self.slots(op.results, self.chains.used(op))
+        lent = {base: slot for x, slot in zip(op.results, slots) if slot and (base := self.chains.lent.get(x))}
+        moved = [value for value in self.dying if value not in lent]
+        self.drop(lent)
+        before = {base: self.values[base] for base in lent}
 
         def arm(block: Block) -> list[Reg]:
             with self.nested(moved):
-                return list(chain(*self.send(self.block(block, moved), slots)))
+                for base, slot in lent.items():
+                    self.own(base, slot)
+                return list(chain(*self.send(self.block(block, [*moved, *lent]), slots)))
 
         then, otherwise = (region.block for region in op.regions)
         registers = self.code.if_(self.register(op.operands[0]), lambda: arm(then), lambda: arm(otherwise))
+        self.values.update(before)
         self.forget(moved)
         self.accept(op.results, slots, iter(registers))
 
     def loop(self, op: Loop) -> None:
-        code, was_hot, count = self.code, self.hot, len(op.initial)
-        slots = self.slots(op.result_types[:count])
-        captured = {x for region in op.regions for inner in region.block.ops for x in self.placement.used(inner)}
-        self.dying = [value for value in self.dying if value not in captured]
-        bounds = [self.register(x) for x in op.operands[: op.bounds]]
-        stacks = Stacks(self, op, code.max(bounds[1], bounds[0]) - bounds[0] if bounds else None)
-        first = [*stacks.initial, *chain(*self.send(op.initial, slots))]
-
-        def test(_: Reg, *state: Reg) -> Reg:
-            with self.nested():
-                block, registers = op.regions[0].block, iter(state[len(stacks.initial) :])
-                for argument, slot in zip(block.args, slots):
-                    self.values[argument] = slot or self.receive(argument.type, registers)
-                return self.register(self.block(block)[0])
-
-        def body(trip: Reg, *state: Reg) -> list[Reg]:
-            with self.nested():
-                context.poll_interrupt(code, self.ctx)
-                self.accept(op.carried(op.body), slots, iter(state[len(stacks.initial) :]))
-                stacks.offer_rows(trip)
-                following = self.block(op.body)[:count]
-                return [*stacks.push(trip, iter(state)), *chain(*self.send(following, slots))]
-
-        def counted(i: Reg, *state: Reg) -> list[Reg]:
-            self.values[op.body.args[0]] = i
-            return body(i - bounds[0], *state)
-
-        self.hot = True
-        if stacks.trips is None:
-            trips, *last = code.while_(test, lambda trip, *state: [trip + 1, *body(trip, *state)], [0, *first])
-        else:
-            trips, last = stacks.trips, code.for_(bounds[0], bounds[1], 1, counted, first)
+        was_hot, self.hot = self.hot, True
+        LoopLowering(self, op).lower()
         self.hot = was_hot
-        stacks.finish(trips, registers := iter(last))
-        self.accept(op.results, slots, registers)
 
     def call(self, op: func.CallOp) -> None:
-        slots = self.slots(op.result_types)
-        arguments = [self.ctx, *chain(*self.send(op.operands)), *(slot.tensor.data for slot in slots if slot)]
-        registers = self.code.call(op.callee.string_value(), arguments, _register_kinds(op.result_types))
+        name, slots = op.callee.string_value(), self.slots(op.results, op.operands)
+        lent = self.chains.parameters[name]
+        in_place = {j: self.lend(slot, op.results[i].type) for i, j in lent.items() if (slot := slots[i])}
+        sent = iter(self.send([x for j, x in enumerate(op.operands) if j not in in_place]))
+        arguments = [self.ctx, *chain(*(in_place.get(j) or next(sent) for j in range(len(op.operands))))]
+        arguments += (slot.tensor.data for i, slot in enumerate(slots) if slot and i not in lent)
+        registers = self.code.call(name, arguments, _register_kinds(op.result_types, lent))
         context.propagate(self.code, self.ctx)
         self.accept(op.results, slots, iter(registers))

@@ -60,11 +60,14 @@ def dense(data: Reg, shape: Sequence[Number]) -> Strided:
     return Strided(data, tuple(shape), row_major(shape))
 
 
-def kinds_of(type: Attribute) -> list[RegType]:
-    """How a value crosses a call or a branch: in a register, by address if it is small, or as an owned object."""
-    if heap.is_small(type):
-        return [(scalar if is_scalar(type) else buffer)(layout_of(type)[1])]
-    return [heap.OBJECT, *[scalar(I64)] * heap.unknown_extents(type)]
+def kinds_of(type: Attribute, is_lent: bool = False) -> list[RegType]:
+    """How a value crosses a call or a branch: in a register, by address if small or lent, or as an owned object."""
+    if is_scalar(type):
+        return [scalar(layout_of(type)[1])]
+    return [
+        buffer(layout_of(type)[1]) if is_lent or heap.is_small(type) else heap.OBJECT,
+        *[scalar(I64)] * heap.unknown_extents(type),
+    ]
 
 
 def in_slot(type: Attribute) -> bool:
@@ -189,8 +192,7 @@ class Owner:
                     held = self.boxed(held)
                 else:
                     owed.append(held.storage)
-                sizes = zip(layout_of(value.type)[0], held.tensor.shape) if held.memory else ()
-                sent.append([held.object, *(code.reg(n) for static, n in sizes if static is None)])
+                sent.append([held.object, *(self.lend(held, value.type)[1:] if held.memory else ())])
         # Last, since a value that was boxed above may have lived in one of the slots.
         self._fill_slots([(self.held(x), slot, x.type) for x, slot in zip(values, slots) if slot is not None])
         self.drop(self.dying, owed)
@@ -200,6 +202,11 @@ class Owner:
             heap.retain(code, storage.object)
         return sent
 
+    def lend(self, held: Held, type: Attribute) -> list[Reg]:
+        """The address of a tensor's elements, and its `?`s."""
+        sizes = zip(layout_of(type)[0], held.tensor.shape)
+        return [held.tensor.data, *(self.code.reg(n) for static, n in sizes if static is None)]
+
     def _fill_slots(self, moves: Sequence[tuple[Held, Held, Attribute]]) -> None:
         """All at once: a loop may swap what it carries."""
         moves = [move for move in moves if move[0].tensor.data is not move[1].tensor.data]
@@ -208,8 +215,8 @@ class Owner:
         for source, (_, slot, _) in zip(saved, moves):
             self.copy(slot, source)
 
-    def receive(self, type: Attribute, registers: Iterator[Reg]) -> Held | Reg:
-        """The inverse of `send`."""
+    def receive(self, type: Attribute, registers: Iterator[Reg], is_lent: bool = False) -> Held | Reg:
+        """The inverse of `send` and of `lend`."""
         first = next(registers)
         if not isinstance(type, TensorType):
             return Held(Storage(self.code.view(first, 0, BYTE), unshared=False))
@@ -217,5 +224,5 @@ class Owner:
         if not static:
             return first
         shape = [next(registers) if n is None else n for n in static]
-        storage = Storage() if heap.is_small(type) else Storage(first, unshared=False)
+        storage = Storage() if is_lent or heap.is_small(type) else Storage(first, unshared=False)
         return Held(storage, dense(self.code.view(first, 0, dtype), shape))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from ...dialects.core.types import layout_of
@@ -26,6 +27,8 @@ class Stacks:
         self.buffers, self.code, self.op, self.trips = buffers, buffers.code, op, trips
         self.sized: dict[int, Held] = {}
         self.initial: list[Reg] = []
+        self.filling: dict[int, Strided] = {}
+        """The sized ones as the loop sees them."""
         for i, stack in enumerate(op.stacks):
             (length, *row), dtype = layout_of(stack.type)
             if trips is not None and length is not None:
@@ -35,16 +38,20 @@ class Stacks:
             else:
                 self.sized[i] = buffers.fresh(stack, [trips if length is None else length, *map(static, row)])
 
+    def restrict(self) -> list[Reg]:
+        self.filling = {i: replace(it.tensor, data=self.code.restrict(it.tensor.data)) for i, it in self.sized.items()}
+        return [stack.data for stack in self.filling.values()]
+
     def offer_rows(self, trip: Reg) -> None:
         """Lets the kernels that make rows write them where they belong."""
-        for i, stack in self.sized.items():
-            self.buffers.destinations[self.op.stacks[i]] = self._row(stack.tensor, trip).data
+        for i, stack in self.filling.items():
+            self.buffers.destinations[self.op.stacks[i]] = self._row(stack, trip).data
 
     def push(self, trip: Reg, state: Iterator[Reg]) -> list[Reg]:
         following: list[Reg] = []
         for i, value in enumerate(self.op.rows):
             if i in self.sized:
-                stack = self.sized[i].tensor
+                stack = self.filling[i]
             else:
                 following += (grown := self._with_room(i, trip, state))
                 stack = self._tensor(i, trip, iter(grown)).tensor

@@ -25,7 +25,7 @@ from ...passes.rewriting.call_graph import functions_of, is_public
 from ..code import Reg, Unit
 from ..code.kinds import signless
 from ..code.target import Target
-from ..memory.frames import returned
+from ..memory.chains import returned
 from ..memrefs.interface import PLAIN, holds_memrefs, mark_unsigned
 from . import tapes
 from .code import Buffer, NestCode, name, shaped
