@@ -19,16 +19,18 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ..dialects import autodiff
 from ..dialects import tensor as tsr
-from ..dialects.core.builder import Builder
+from ..dialects.core.builder import Builder, Expand
 from ..dialects.core.errors import KINDS, BadValue, Error, TooDeep, Unsupported, named
 from ..dialects.core.operators import Operator, Primitive, several
 from ..dialects.core.settings import decode
 from ..dialects.core.types import I64, AdtType, Array, RefType, layout_of
+from ..dialects.core.value import Val
 from ..dialects.core.verify import symbols_of
 from ..dialects.graph import data, functions, loops, references
 from ..dialects.graph.control import IfOp
 from ..dialects.graph.patterns import BINDING, MatchOp, Pattern
 from ..dialects.tensor.kernel import KernelOp
+from ..passes.rewriting.rebuild import rebuilder
 from .values import Data, Recursion, unwind
 
 DEEPEST_CALL = 250_000
@@ -131,7 +133,7 @@ class Interpreter:
             case IfOp():
                 return (yield self.run(op.regions[0 if operands[0] else 1].block, (), frame, depth))
             case loops.Loop():
-                return (yield from _loop(op, operands, lambda block, xs: self.run(block, xs, frame, depth)))
+                return (yield from _loop(op, operands, frame, lambda block, xs: self.run(block, xs, frame, depth)))
             case KernelOp():
                 return (yield self.run(op.body, operands, frame, depth))
             case func.CallOp():
@@ -168,10 +170,12 @@ class Interpreter:
             results = yield self.run(op.body, [*carried, *(x[i, ...] for x in xs)], frame, depth)
             carried, row = _with_shapes_of(carried, results[: op.carried]), results[op.carried :]
             rows.append(row)
-        return [*carried, *(stack[::order] for stack in _stacked(rows, op.results[op.carried :]))]
+        return [*carried, *(stack[::order] for stack in _stacked(rows, op, op.carried, frame))]
 
 
-def _loop(op: loops.Loop, operands: Sequence[Any], run: Callable[[Block, Sequence[Any]], Recursion]) -> Recursion:
+def _loop(
+    op: loops.Loop, operands: Sequence[Any], frame: Bindings, run: Callable[[Block, Sequence[Any]], Recursion]
+) -> Recursion:
     bounds, carried, rows = operands[: op.bounds], operands[op.bounds :], list[Sequence[Array]]()
     for i in range(*bounds) if bounds else itertools.count():
         if not bounds and not (yield run(op.regions[0].block, carried))[0]:
@@ -182,13 +186,41 @@ def _loop(op: loops.Loop, operands: Sequence[Any], run: Callable[[Block, Sequenc
         carried = results[: len(carried)]
         if row := results[len(carried) :]:
             rows.append(row)
-    return [*carried, *_stacked(rows, op.stacks)]
+    return [*carried, *_stacked(rows, op, len(carried), frame)]
 
 
-def _stacked(rows: Sequence[Sequence[Array]], stacks: Sequence[SSAValue]) -> list[Array]:
+def _stacked(rows: Sequence[Sequence[Array]], loop: loops.WithBody, carried: int, frame: Bindings) -> list[Array]:
     if rows:
         return [np.stack(column) for column in zip(*(_with_shapes_of(rows[0], row) for row in rows))]
-    return [np.zeros([n or 0 for n in shape], dtype) for shape, dtype in (layout_of(x.type) for x in stacks)]
+    if any(None in layout_of(stack.type)[0][1:] for stack in loop.results[carried:]):
+        return _empty_stacks(loop, carried, frame)
+    return [_without_elements(stack.type) for stack in loop.results[carried:]]
+
+
+def _without_elements(type: Attribute) -> Array:
+    shape, dtype = layout_of(type)
+    return np.zeros([n or 0 for n in shape], dtype)
+
+
+def _empty_stacks(loop: loops.WithBody, carried: int, frame: Bindings) -> list[Array]:
+    """No trip tells the extents of a row. The builder works out those that follow from what is outside the loop."""
+    copier, given = rebuilder(Expand.ALL), dict[Val, Any]()
+    for x in dict.fromkeys([*loop.operands, *functions.free_values(loop)]):
+        copier.values[x] = copier.builder.argument(x.type)
+        given[copier.values[x]] = frame[x]
+
+    def evaluated(x: Val) -> Array:
+        if x.known is not None or x in given:
+            return given.get(x, x.known)
+        made = x.made_by(Primitive)
+        return several(made[0].evaluate(*map(evaluated, made[1])))[0] if made else _without_elements(x.type)
+
+    if isinstance(loop, loops.ScanOp):
+        initial, xs = copier.operands(loop)[:carried], copier.operands(loop)[carried : len(loop.body.args)]
+        results = loops.scan(copier.builder, lambda *state: copier.block(loop.body, state), initial, xs, 0, False)
+    else:
+        results = copier.rebuild(loop)
+    return list(map(evaluated, results[carried:]))
 
 
 class _Evaluation:

@@ -67,8 +67,8 @@ class WithBody(Op):
 class Loop(WithBody):
     """A loop of core form. Its body yields the next carried values, and then a row for each stacked result.
 
-    The results are the last carried values, and then the stacks. All rows of a stack have one shape; if there are no
-    trips, each `?` in it is 0.
+    The results are the last carried values, and then the stacks. All rows of a stack have one shape. If there are no
+    trips, a `?` in it is 0, unless it is plain arithmetic on extents and integers from outside the loop.
     """
 
     bounds: ClassVar[int] = 0

@@ -6,6 +6,7 @@ One `view` is every transpose, broadcast, slice, flip, window and `x[i]`. Its ad
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, ClassVar, Self
@@ -164,6 +165,8 @@ class ViewOp(Indexed):
         if (inner := x.made_by(ViewOp)) and not (inner[1][1:] and _was_updated(inner[1][0])):
             op, (source, *inner_numbers) = inner
             return view(source, shape, lambda *i: compose(op.decode(inner_numbers)[0], compose(index, i)))
+        if (written := _read_back(x, index, shape)) is not None:
+            return written
         if (part := tsr.piece_of_concatenation(x, index, shape)) is not None:
             return part
         if any(n.known is not None for n in numbers) or _tidy(index, shape) != index:
@@ -214,6 +217,31 @@ class ViewOp(Indexed):
 def _was_updated(x: Val) -> bool:
     """If so, a new view of it would keep the update from working in place."""
     return any(isinstance(use.operation, Update) and use.index == 0 for use in islice(x.ssa.uses, 64))
+
+
+def _read_back(x: Val, index: Index, shape: Shape) -> Val | None:
+    """A view of an update that gives the element just written, or that undoes the transposition of what was updated."""
+    if not (made := x.made_by(Update)):
+        return None
+    op, (base, update, *numbers) = made
+    if not shape:
+        return update if not op.combine and not update.ndim and op.decode(numbers) == index else None
+    if not (turned := base.made_by(ViewOp)) or Counter(shape) != Counter(x.shape):
+        return None
+    source, turn = turned[1][0], turned[0].decode(turned[1][1:])[0]
+    if source.shape != shape or _tidy(compose(turn, index), shape) != _tidy(indices(len(shape)), shape):
+        return None
+    return op.build(source, lambda *i: compose(turn, compose(op.decode(numbers), i)), update)
+
+
+def _is_view_of(part: Val, base: Val, index: Index) -> bool:
+    """Whether `part` is `base` at this index, if perhaps as a view of what `base` is a view of."""
+    if not (made := part.made_by(ViewOp)):
+        return False
+    source, read = made[1][0], made[0].decode(made[1][1:])[0]
+    if source is not base and (outer := base.made_by(ViewOp)) and outer[1][0] is source:
+        return read == _tidy(compose(outer[0].decode(outer[1][1:])[0], index), part.shape)
+    return source is base and read == index
 
 
 def _rows_of_parsed(parser: Parser, index: Index, rank: int, operands: list[UnresolvedOperand]) -> object:
@@ -339,6 +367,20 @@ class SetAtOp(Update):
             require(tsr.ne(step, 0), "a step is zero")
         return result
 
+    def fold(self, base: Val, update: Val, *numbers: Val) -> Val | None:
+        """What is read, changed and written back is changed where it is, as in `x[i] += v` and `x[i][j] = v`."""
+        index = self.decode(numbers)
+        if (simpler := super().fold(base, update, *numbers)) is not None:
+            return simpler
+        if (change := update.made_by(Update)) and _is_view_of(change[1][0], base, index):
+            op, (_, part, *inner) = change
+            return op.build(base, lambda *i: compose(index, compose(op.decode(inner), i)), part)
+        if not update.ndim and (total := update.made_by(tsr.AddOp) or update.made_by(tsr.SubOp)):
+            op, (old, term) = total
+            if _is_view_of(old, base, index):
+                return add_at(base, lambda: index, term if isinstance(op, tsr.AddOp) else -term)
+        return None
+
     def evaluate(self, base: Array, update: Array, *numbers: Array) -> Array:
         result = base.copy()
         if update.size:
@@ -450,13 +492,16 @@ def accumulate_into(a: Val, b: Val) -> Val | None:
     """`a + b` as updates of one of them, if the other is only updates of zeros. Keeps a sparse cotangent sparse."""
     for total, sparse in ((a, b), (b, a)):
         chain: list[tuple[Primitive, list[Val]]] = []
+        if reshaped := sparse.made_by(tsr.ReshapeOp):
+            sparse = reshaped[1][0]
         while len(chain) < LONGEST_MOVED_CHAIN and (
             link := sparse.made_by(AddAtOp) or sparse.made_by(tsr.ScatterAddOp)
         ):
             chain.append(link)
             sparse = link[1][0]
         if chain and is_filled_with(sparse, 0):
+            updated = tsr.reshape(total, sparse.shape) if reshaped else total
             for op, (_, *operands) in reversed(chain):
-                total = op(total, *operands)
-            return total
+                updated = op(updated, *operands)
+            return tsr.reshape(updated, total.shape) if reshaped else updated
     return None

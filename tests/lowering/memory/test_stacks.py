@@ -41,7 +41,7 @@ def check(main, x, trips):
         a = np.sin(a)
     last, *stacks = main(x, trips)
     assert_allclose(last, a)
-    assert [len(stack) for stack in stacks] == [len(rows)] * 6
+    assert [stack.shape for stack in stacks] == [(len(rows), len(x))] * 5 + [(len(rows),)]
     for stack, column in zip(stacks, zip(*rows)):
         assert_allclose(stack, column)
 
