@@ -370,8 +370,6 @@ class SetAtOp(Update):
     def fold(self, base: Val, update: Val, *numbers: Val) -> Val | None:
         """What is read, changed and written back is changed where it is, as in `x[i] += v` and `x[i][j] = v`."""
         index = self.decode(numbers)
-        if (simpler := super().fold(base, update, *numbers)) is not None:
-            return simpler
         if (change := update.made_by(Update)) and _is_view_of(change[1][0], base, index):
             op, (_, part, *inner) = change
             return op.build(base, lambda *i: compose(index, compose(op.decode(inner), i)), part)
@@ -379,7 +377,7 @@ class SetAtOp(Update):
             op, (old, term) = total
             if _is_view_of(old, base, index):
                 return add_at(base, lambda: index, term if isinstance(op, tsr.AddOp) else -term)
-        return None
+        return super().fold(base, update, *numbers)
 
     def evaluate(self, base: Array, update: Array, *numbers: Array) -> Array:
         result = base.copy()

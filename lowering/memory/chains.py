@@ -18,7 +18,7 @@ from ...dialects import tensor as tsr
 from ...dialects.core.access import Access, access_of
 from ...dialects.graph.control import IfOp, yielded
 from ...dialects.graph.data import TupleOp
-from ...dialects.graph.loops import Loop
+from ...dialects.graph.loops import ForOp, Loop
 from ...dialects.tensor.kernel import KernelOp
 from ...passes.autodiff.questions import block_of
 from ...passes.rewriting.call_graph import is_public
@@ -141,10 +141,18 @@ class Chains:
         links: list[SSAValue] = [given[position]]
         if (given[: len(loop.initial)] if isinstance(loop, Loop) else given).count(links[0]) > 1:
             return False
-        while isinstance(value := links[-1], OpResult) and value.op.parent is block:
-            before = self.predecessor(value)
-            is_resized = isinstance(value.op, tsr.ReshapeOp) and static_bytes(first.type) is None
-            if before is None or is_resized or not self._consumes(value.op, before):
+        update = block.last_op
+        while isinstance(value := links[-1], OpResult) and (op := value.op).parent is block:
+            if (before := self.predecessor(value)) is None:
+                return False
+            if access_of(op) is Access.ALIAS:  # both names may be read until the next update
+                last = self.last_uses(block)[before]
+                is_resized = (
+                    isinstance(op, tsr.ReshapeOp) and static_bytes(first.type) is None and not _keeps_shapes(loop)
+                )
+                if is_resized or not (last is op or (update and last.is_before_in_block(update))):
+                    return False
+            elif not self._consumes(update := op, before):
                 return False
             links.append(before)
         if links[-1] is not first or not self.escaping.isdisjoint(links):
@@ -194,6 +202,10 @@ def _passing_ops(block: Block) -> Iterator[Operation]:
             for region in op.regions:
                 yield from _passing_ops(region.block)
             yield op
+
+
+def _keeps_shapes(op: Operation | None) -> bool:
+    return isinstance(op, ForOp) and not op.resizing
 
 
 def _calls(op: Operation, name: str) -> bool:

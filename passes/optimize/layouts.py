@@ -24,7 +24,7 @@ from ...dialects.autodiff import StopGradientOp
 from ...dialects.core.access import Access, access_of
 from ...dialects.core.builder import Builder
 from ...dialects.core.operators import Primitive
-from ...dialects.core.types import estimate
+from ...dialects.core.types import estimate, layout_of
 from ...dialects.core.value import Val
 from ...dialects.tensor.affine import Affine, Index, compose, indices, is_, is_injective
 from ...dialects.tensor.kernel import BlankOp, ContiguousOp
@@ -79,6 +79,9 @@ def _summed_product(op: Operation) -> tsr.ContractOp | None:
 def _stays_row_major(op: Operation, operands: Sequence[Val]) -> bool:
     if access_of(op) is Access.SURROUND:
         return any(isinstance(use.operation, ContiguousOp) for use in op.results[0].uses)
+    if isinstance(op, tsr.ReshapeOp):  # as a view, it would be copied for each element that is written through it
+        neighbours = op.operands[0].owner, *(use.operation for use in op.results[0].uses)
+        return any(isinstance(it, tsr.Update) and not layout_of(it.operands[1].type)[0] for it in neighbours)
     if access_of(op) is not Access.MAP:
         return False
     # What is computed from an argument, as a new weight is, tends to be returned, and could then take its memory.
