@@ -41,7 +41,7 @@ def check(main, x, trips):
         a = np.sin(a)
     last, *stacks = main(x, trips)
     assert_allclose(last, a)
-    assert [stack.shape for stack in stacks] == [(len(rows), len(x))] * 5 + [(len(rows),)]
+    assert [len(stack) for stack in stacks] == [len(rows)] * 6
     for stack, column in zip(stacks, zip(*rows)):
         assert_allclose(stack, column)
 
@@ -50,9 +50,12 @@ def check(main, x, trips):
 @pytest.mark.parametrize("width", [3, 37, 700, "?"])
 def test_rows_of_every_size(loop, width):
     module, x = program(loop, width), np.linspace(0.1, 2, 5 if width == "?" else width)
-    for main in (pb.compile(module)["main"], pb.interpret(pb.parse(pb.to_text(module)))["main"]):
+    compiled, interpreted = pb.compile(module)["main"], pb.interpret(pb.parse(pb.to_text(module)))["main"]
+    for main in (compiled, interpreted):
         for trips in (-2, 0, 1, 16, 17, 70):
             check(main, x, trips)
+    assert [stack.shape for stack in compiled(x, 0)] == [stack.shape for stack in interpreted(x, 0)]
+    assert loop is WHILE or compiled(x, 0)[1].shape == (0, len(x))  # a while loop may resize what it carries
 
 
 @pytest.mark.parametrize("width", [3, 37, 700])
