@@ -2,14 +2,21 @@
 
 # ruff: noqa: F401
 from . import (
+    attributes,
+    bits,
     complex_parts,
     creation,
+    differences,
     elementwise,
+    histograms,
     indexing,
     joining,
     linalg,
     products,
+    quantiles,
     reductions,
+    selection,
+    sets,
     shapes,
     sorting,
     ufuncs,

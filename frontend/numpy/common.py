@@ -9,7 +9,7 @@ import numpy as np
 from xdsl.ir import Block
 
 from ...dialects import tensor as tsr
-from ...dialects.core.errors import BadType, Unsupported
+from ...dialects.core.errors import BadType, BadValue, Error, Unsupported
 from ...dialects.core.operators import Composite
 from ...dialects.core.value import Val
 from ..tracing.arrays.plain import concrete
@@ -78,3 +78,8 @@ def along(axis: int, item: Any) -> tuple[Any, ...]:
 def only(name: str, value: object, *supported: object) -> None:
     if value not in supported:
         raise Unsupported(f"{name}={value!r} is not supported on traced values")
+
+
+def require(holds: Any, message: str, error: type[Error] = BadValue) -> None:
+    """That all of these booleans are true, checked at run time if need be."""
+    tsr.require(as_tracer(holds).value.min(), message, error=error)

@@ -63,12 +63,26 @@ def asarray(a: Any, dtype: Any = None, order: str | None = None, *, device: Any 
     x = as_tracer(a, dtype)
     if copy or not x.is_array:
         return fresh(x)
-    return x if order in (None, "K", "A") else x.maybe_view(x)
+    if order in (None, "K", "A"):
+        return x
+    layout = x.memory.layout
+    is_as_asked = layout and layout.is_dense and not layout.assumed and (order == "C" or x.ndim < 2)
+    return x if is_as_asked else x.maybe_view(x)
 
 
 @implements(np.ascontiguousarray)
 def ascontiguousarray(a: Any, dtype: Any = None) -> Tracer:
     return array(a, dtype, copy=None, order="C", ndmin=1)
+
+
+@implements(np.asfortranarray)
+def asfortranarray(a: Any, dtype: Any = None) -> Tracer:
+    return array(a, dtype, copy=None, order="F", ndmin=1)
+
+
+@implements(np.from_dlpack)
+def from_dlpack(x: Any, /, *, copy: bool | None = None) -> Tracer:
+    return asarray(x, copy=copy)
 
 
 @implements(np.asarray_chkfinite)

@@ -11,8 +11,9 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.core.errors import BadValue
+from ...dialects.core.errors import BadType, BadValue
 from ...dialects.core.types import I64, Array
+from ..tracing.arrays.operands import leaves
 from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote
 from .common import along, apply_dynamic, axis_of, fresh, listed, only, static, strong
 from .shapes import moveaxis
@@ -59,6 +60,29 @@ def dstack(tup: Iterable[ArrayLike]) -> Tracer:
 @implements(np.column_stack)
 def column_stack(tup: Iterable[ArrayLike]) -> Tracer:
     return concatenate([np.atleast_2d(x).T if x.ndim < 2 else x for x in _parts(tup, None)], 1)
+
+
+def _depth(blocks: object) -> int:
+    if isinstance(blocks, tuple):
+        raise BadType("only lists can arrange blocks, not tuples")
+    if not isinstance(blocks, list):
+        return 0
+    if len(depths := set(map(_depth, blocks))) != 1:
+        raise BadValue("the lists of blocks must be equally deep, and none can be empty")
+    return 1 + depths.pop()
+
+
+@implements(np.block)
+def block(arrays: Any) -> Tracer:
+    depth = _depth(arrays)
+    rank = max([depth, *map(np.ndim, leaves(arrays))])
+
+    def joined(blocks: Any, axis: int) -> Tracer:
+        if axis:
+            return concatenate([joined(part, axis + 1) for part in blocks], axis)
+        return fresh(fresh(blocks)[(None,) * (rank - np.ndim(blocks))])
+
+    return joined(arrays, -depth)
 
 
 @implements(np.append)

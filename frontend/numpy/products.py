@@ -86,6 +86,19 @@ def vecdot(a: ArrayLike, b: ArrayLike, /, *, axis: int = -1) -> Tracer:
     return matmul(conjugated(a)[..., None, :], b[..., None])[..., 0, 0]
 
 
+def matvec(a: ArrayLike, x: ArrayLike, /) -> Tracer:
+    return matmul(as_tracer(a)[..., :, :], as_tracer(x)[..., :, None])[..., 0]
+
+
+def vecmat(x: ArrayLike, a: ArrayLike, /) -> Tracer:
+    return matvec(as_tracer(a).mT, conjugated(as_tracer(x)))
+
+
+if hasattr(np, "matvec"):  # new in NumPy 2.2
+    implements(np.matvec)(matvec)
+    implements(np.vecmat)(vecmat)
+
+
 @implements(np.outer)
 def outer(a: ArrayLike, b: ArrayLike) -> Tracer:
     return fresh(a).ravel()[:, None] * fresh(b).ravel()

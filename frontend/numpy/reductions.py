@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.elements import U64, has_tangent, is_floating, is_unsigned
-from ...dialects.core.errors import BadValue, Unsupported, ZeroDivision
+from ...dialects.core.errors import Unsupported, ZeroDivision
 from ...dialects.core.types import BOOL, I64
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
-from .common import along, axes_of, axis_of, floating, fresh, static, strong
-from .shapes import moveaxis
-from .typing import ArrayLike, Axes, DTypeLike, Integer, Scalar, Tensor
+from .common import axes_of, axis_of, floating, fresh, static, strong
+from .typing import ArrayLike, Axes, DTypeLike, Integer, Tensor
 
 
 def _reduce(op: type[graph.Reduction], x: Tracer, axis: Axes, keepdims: bool, **settings: bool) -> Tracer:
@@ -127,18 +128,35 @@ def mean(
 
 
 @implements(np.var)
-def var(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, ddof: float = 0, keepdims: bool = False) -> Tensor:
+def var(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    *,
+    ddof: float = 0,
+    keepdims: bool = False,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
+    correction: float | None = None,
+) -> Tensor:
     x = floating(a) if dtype is None else as_tracer(a, dtype)
-    if not isinstance(ddof, Tracer) and ddof in (0, 1):
+    ddof, is_plain = ddof if correction is None else correction, where is True and mean is None
+    if is_plain and not isinstance(ddof, Tracer) and ddof in (0, 1):
         return _reduce(graph.VarianceOp, x, axis, keepdims, unbiased=bool(ddof))
-    count = as_tracer(_count(x, axis), x.real.dtype)
-    return _reduce(graph.VarianceOp, x, axis, keepdims) * count / np.maximum(count - as_tracer(ddof, count.dtype), 0)
+    real = x.real.dtype
+    count = _count(x, axis) if where is True else sum_(np.ones_like(x, I64), axis, keepdims=keepdims, where=where)
+    freedom = np.maximum(as_tracer(count, real) - as_tracer(ddof, real), 0)
+    if is_plain:
+        return _reduce(graph.VarianceOp, x, axis, keepdims) * as_tracer(count, real) / freedom
+    centre = np.mean(x, axis, keepdims=True, where=where) if mean is None else as_tracer(mean, x.dtype)
+    return sum_(abs(_masked(x - centre, where, 0)) ** 2, axis, keepdims=keepdims) / freedom
 
 
 @implements(np.std)
-def std(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, ddof: float = 0, keepdims: bool = False) -> Tensor:
+def std(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False, **options: Any) -> Tensor:
     x = floating(a) if dtype is None else as_tracer(a, dtype)
-    return _root(var(x, axis, ddof=ddof, keepdims=True), x, 2, axis, keepdims)
+    variance = var(x, axis, keepdims=True, **options)
+    return _root(variance, _masked(x, options.get("where", True), 0), 2, axis, keepdims)
 
 
 def _root(total: Tensor, x: Tracer, degree: float, axis: Axes, keepdims: bool) -> Tracer:
@@ -160,16 +178,21 @@ def average(a: ArrayLike, axis: Axes = None, weights: ArrayLike | None = None, *
     return sum_(x * weights, axis, keepdims=keepdims) / total
 
 
-@implements(np.nansum)
-def nansum(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Tensor:
+def _of_numbers(
+    function: Callable[..., Tensor],
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    *,
+    where: ArrayLike = True,
+    **options: Any,
+) -> Tensor:
     x = as_tracer(a)
-    return sum_(x, axis, dtype, keepdims=keepdims, where=x == x)
+    return function(x, axis, dtype, where=(x == x) & as_tracer(where, BOOL), **options)
 
 
-@implements(np.nanmean)
-def nanmean(a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False) -> Tensor:
-    x = as_tracer(a)
-    return mean(x, axis, dtype, keepdims=keepdims, where=x == x)
+for _skipping, _function in {np.nansum: sum_, np.nanmean: mean, np.nanvar: var, np.nanstd: std}.items():
+    implements(_skipping)(partial(_of_numbers, _function))
 
 
 def _extreme_of_numbers(op: type[graph.Reduction], a: Tensor, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
@@ -235,49 +258,3 @@ for _method, _function in {
     np.multiply.accumulate: cumprod,
 }.items():
     implements(_method)(partial(_function, axis=0))
-
-
-@implements(np.diff)
-def diff(
-    a: ArrayLike, n: int = 1, axis: int = -1, prepend: ArrayLike | None = None, append: ArrayLike | None = None
-) -> Tensor:
-    x = as_tracer(a)
-    axis = axis_of(axis, x.ndim)
-    if static(n, "the order") < 0:
-        raise BadValue(f"the order cannot be negative, but is {n}")
-    if n and (prepend is not None or append is not None):
-        parts = [as_tracer(part) for part in (prepend, x, append) if part is not None]
-        x = np.concatenate([p if p.ndim else np.broadcast_to(p, tsr.replaced(x.shape, axis, 1)) for p in parts], axis)
-    for _ in range(n):
-        later, earlier = x[along(axis, slice(1, None))], x[along(axis, slice(-1))]
-        x = later ^ earlier if x.dtype == BOOL else later - earlier
-    return x
-
-
-@implements(np.gradient)
-def gradient(f: ArrayLike, *spacings: Scalar, axis: Axes = None) -> Tensor | tuple[Tensor, ...]:
-    x = floating(f)
-    axes = axes_of(axis, x.ndim)
-    steps = list(spacings or [1.0]) * (len(axes) if len(spacings) <= 1 else 1)
-    if len(steps) != len(axes) or any(np.ndim(step) for step in steps):
-        raise Unsupported("on traced values the spacing is one number, or one for each axis")
-
-    def slope(axis: int, step: Scalar) -> Tensor:
-        def part(start: int | None, stop: int | None) -> Tracer:
-            return x[along(axis, slice(start, stop))]
-
-        tsr.require(x.value.shape[axis] >= 2, "axis {} of the shape {} is too short", axis, x.value.shape)
-        pieces = [part(1, 2) - part(0, 1), (part(2, None) - part(None, -2)) / 2, part(-1, None) - part(-2, -1)]
-        return np.concatenate(pieces, axis) / as_tracer(step, x.dtype)
-
-    slopes = tuple(map(slope, axes, steps))
-    return slopes[0] if len(slopes) == 1 else slopes
-
-
-@implements(np.trapezoid)
-def trapezoid(y: ArrayLike, x: ArrayLike | None = None, dx: Tensor | float = 1.0, axis: int = -1) -> Tensor:
-    y = moveaxis(y, axis, -1)
-    if x is not None:
-        x = as_tracer(x)
-        dx = diff(x if x.ndim == 1 else moveaxis(x, axis, -1))
-    return sum_(dx * (y[..., 1:] + y[..., :-1]) / 2.0, -1)

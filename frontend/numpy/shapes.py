@@ -10,9 +10,9 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.core.errors import Unsupported
+from ...dialects.core.errors import BadValue
 from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, implements, shape_operand
-from .common import along, apply_dynamic, axes_of, axis_of, fresh, listed, only, static
+from .common import along, apply_dynamic, axes_of, axis_of, fresh, listed, only, require, static
 from .creation import arange
 
 
@@ -31,9 +31,20 @@ def size(a: Any, axis: Any = None) -> Any:
     return math.prod(shape(a)[i] for i in axes_of(axis, ndim(a)))
 
 
+def _order_of(a: Any, order: str | None) -> str:
+    """ "C" or "F". The other orders follow the array's memory, so asking fails where that is not known."""
+    only("order", order := (order or "C").upper(), "C", "F", "A", "K")
+    return order if order in "CF" else "F" if ndim(a) > 1 and as_tracer(a).flags.fnc else "C"
+
+
 @implements(np.reshape)
-def reshape(a: Any, /, shape: Any, order: str = "C") -> Tracer:
-    only("order", order, "C", "F")
+def reshape(a: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None) -> Tracer:
+    if copy is not None:
+        x = as_tracer(a)
+        if not (copy or x.ndim < 2 or x.flags["F" if order == "F" else "C"]):
+            raise BadValue("this reshape needs a copy")
+        return fresh(reshape(fresh(x), shape, _order_of(x, order))) if copy else reshape(x, shape, order)
+    order = _order_of(a, order)
     x, entries = as_tracer(a), [n if isinstance(n, Tracer) else max(static(n, "an extent"), -1) for n in listed(shape)]
     if order == "F":
         return transpose(reshape(transpose(x), entries[::-1]))
@@ -48,9 +59,8 @@ def reshape(a: Any, /, shape: Any, order: str = "C") -> Tracer:
 
 @implements(np.ravel)
 def ravel(a: Any, order: str = "C") -> Tracer:
-    only("order", order, "C", "F")
     op = graph.ReshapeOp.of(newshape=[-1], allowzero=False)
-    return _reshaped(transpose(a) if order == "F" else as_tracer(a), lambda base: apply(op, base), False)
+    return _reshaped(transpose(a) if _order_of(a, order) == "F" else as_tracer(a), lambda base: apply(op, base), False)
 
 
 def _reshaped(x: Tracer, read: Callable[[Tracer], Tracer], is_always_view: bool) -> Tracer:
@@ -134,11 +144,17 @@ def broadcast_to(array: Any, shape: Any) -> Tracer:
     return as_tracer(array).viewed(lambda base: apply_dynamic(graph.DynBroadcastToOp.of(), base, extents))
 
 
+@implements(np.broadcast_shapes)
+def broadcast_shapes(*shapes: Any) -> tuple[Any, ...]:
+    extents = ([tsr.extent(n.value) if isinstance(n, Tracer) else int(n) for n in listed(shape)] for shape in shapes)
+    return tuple(n if isinstance(n, int) else Tracer(n, weak=True) for n in tsr.broadcast_shape(*map(tuple, extents)))
+
+
 @implements(np.broadcast_arrays)
 def broadcast_arrays(*arrays: Any) -> tuple[Tracer, ...]:
     tracers = list(map(as_tracer, arrays))
-    common = tsr.broadcast_shape(*(x.value.shape for x in tracers))
-    return tuple(broadcast_to(x, [n if isinstance(n, int) else Tracer(n) for n in common]) for x in tracers)
+    common = broadcast_shapes(*(x.shape for x in tracers))
+    return tuple(broadcast_to(x, common) for x in tracers)
 
 
 @implements(np.meshgrid)
@@ -188,12 +204,12 @@ def repeat(a: Any, repeats: Any, axis: Any = None) -> Tracer:
         return apply(graph.RepeatOp.of(repeats=np.asarray(repeats).item(), axis=axis), x)
     if ndim(repeats) == 0:
         return x[along(axis, arange(x.shape[axis] * repeats) // repeats)]
-    if holds_tracer(repeats):
-        raise Unsupported("the numbers of repeats cannot be a traced array")
-    tsr.require(
-        tsr.equal(len(repeats), x.value.shape[axis]), "found {} repeats for the shape {}", len(repeats), x.value.shape
-    )
-    return x[along(axis, np.repeat(np.arange(len(repeats)), repeats))]
+    if not holds_tracer(repeats) and isinstance(x.shape[axis], int) and len(repeats) == x.shape[axis]:
+        return x[along(axis, np.repeat(np.arange(len(repeats)), repeats))]
+    counts = broadcast_to(repeats, x.shape[axis])
+    require(counts >= 0, "a number of repeats is negative")
+    total = counts.sum() if holds_tracer(repeats) or len(repeats) == 1 else int(np.sum(repeats))
+    return x[along(axis, np.searchsorted(np.cumsum(counts), np.arange(total, like=x), "right"))]
 
 
 @implements(np.diagonal)

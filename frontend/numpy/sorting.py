@@ -1,27 +1,29 @@
-"""Sorting, searching and order statistics. Every sort is stable."""
+"""Sorting and searching. Every sort is stable."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterable
 
 import numpy as np
 
 from ...dialects import graph
-from ...dialects import tensor as tsr
-from ...dialects.core.elements import is_floating
-from ...dialects.core.types import I64
+from ...dialects.core.elements import is_complex
+from ...dialects.core.errors import BadType
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
-from .common import axes_of, floating, fresh, only, strong
-from .typing import ArrayLike, Axes, Tensor
+from .common import axis_of, fresh, only, require, strong
+from .indexing import take_along_axis
+from .typing import ArrayLike
 
 
-def _ordered(op: type[graph.Ordering], a: ArrayLike, axis: int | None) -> Tracer:
-    return apply(op.of(), as_tracer(a).flatten()) if axis is None else apply(op.of(axis=axis), a)
+def _with_axis(a: ArrayLike, axis: int | None) -> tuple[Tracer, int]:
+    x = as_tracer(a).flatten() if axis is None else as_tracer(a)
+    return x, -1 if axis is None else axis
 
 
 @implements(np.sort)
 def sort(a: ArrayLike, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> Tracer:
-    return _ordered(graph.SortOp, a, axis)
+    x, axis = _with_axis(a, axis)
+    return take_along_axis(x, argsort(x, axis), axis) if is_complex(x.dtype) else apply(graph.SortOp.of(axis=axis), x)
 
 
 @implements(np.ndarray.sort)
@@ -31,57 +33,48 @@ def sort_in_place(a: Tracer, axis: int = -1, kind: str | None = None, *, stable:
 
 @implements(np.argsort)
 def argsort(a: ArrayLike, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> Tracer:
-    return _ordered(graph.ArgsortOp, a, axis)
+    x, axis = _with_axis(a, axis)
+    if is_complex(x.dtype):
+        return lexsort([np.imag(x), np.real(x), np.isnan(x)], axis)
+    return apply(graph.ArgsortOp.of(axis=axis), x)
+
+
+@implements(np.lexsort)
+def lexsort(keys: Iterable[ArrayLike], axis: int = -1) -> Tracer:
+    if not (columns := list(map(fresh, keys))):
+        raise BadType("expected at least one key")
+    order = argsort(columns[0], axis)
+    for key in columns[1:]:
+        require(np.all(as_tracer(key.shape) == as_tracer(order.shape)), "the keys must have one shape")
+        order = take_along_axis(order, argsort(take_along_axis(key, order, axis), axis), axis)
+    return order
+
+
+def _partitioned(a: ArrayLike, kth: ArrayLike, axis: int | None) -> tuple[Tracer, int]:
+    """NumPy leaves the order within the parts open, so a sort will do."""
+    (x, axis), places = _with_axis(a, axis), as_tracer(kth)
+    n = x.shape[axis_of(axis, x.ndim)]
+    require((places >= -n) & (places < n), "kth is out of bounds")
+    return x, axis
+
+
+@implements(np.partition)
+def partition(a: ArrayLike, kth: ArrayLike, axis: int | None = -1, kind: str = "introselect") -> Tracer:
+    return sort(*_partitioned(a, kth, axis))
+
+
+@implements(np.ndarray.partition)
+def partition_in_place(a: Tracer, kth: ArrayLike, axis: int = -1, kind: str = "introselect") -> None:
+    a.assign(partition(a, kth, axis))
+
+
+@implements(np.argpartition, np.ndarray.argpartition)
+def argpartition(a: ArrayLike, kth: ArrayLike, axis: int | None = -1, kind: str = "introselect") -> Tracer:
+    return argsort(*_partitioned(a, kth, axis))
 
 
 @implements(np.searchsorted, np.ndarray.searchsorted)
-def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left") -> Tracer:
+def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLike | None = None) -> Tracer:
     only("side", side, "left", "right")
-    return apply(graph.SearchsortedOp.of(right=side == "right"), *strong(a, v))
-
-
-def _order_statistic(a: ArrayLike, axis: Axes, keepdims: bool, statistic: Callable[[Tracer], Tensor]) -> Tensor:
-    """`statistic` takes the elements in order along axis 0. A NaN among them sorts last, and is the result."""
-    x = floating(fresh(a))
-    axes = sorted(axes_of(axis, x.ndim))
-    rows = sort(Tracer(graph.merged_first(x.value, tuple(axes))), 0)
-    found = statistic(rows)
-    result = np.where(np.isnan(rows[-1:]).any(0), np.nan, found)
-    return np.expand_dims(result, [found.ndim - rows.ndim + 1 + i for i in axes]) if keepdims else result
-
-
-@implements(np.quantile)
-def quantile(
-    a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False
-) -> Tensor:
-    only("method", method, "linear")
-    shares = as_tracer(as_tracer(q) * 1.0)
-    tsr.require(((shares.value >= 0) & (shares.value <= 1)).min(), "a quantile is not between 0 and 1")
-
-    def interpolated(rows: Tracer) -> Tensor:
-        last = rows.shape[0] - 1
-        place = shares * last
-        below = as_tracer(np.floor(place), I64)
-        low, high = rows[below], rows[np.minimum(below + 1, last)]
-        if not is_floating(as_tracer(q).dtype):  # NumPy takes the ends as they are
-            return low
-        t = as_tracer(place - below, np.result_type(rows, shares))[(..., *[None] * (rows.ndim - 1))]
-        return np.where(t < 0.5, low, high) + (high - low) * np.where(t < 0.5, t, t - 1)  # from the nearer one
-
-    return _order_statistic(a, axis, keepdims, interpolated)
-
-
-@implements(np.percentile)
-def percentile(
-    a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False
-) -> Tensor:
-    return quantile(a, as_tracer(q) / 100, axis, method=method, keepdims=keepdims)
-
-
-@implements(np.median)
-def median(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
-    def middle(rows: Tracer) -> Tensor:
-        n = rows.shape[0]
-        return rows[(n - 1) // 2 : n // 2 + 1].mean(0)
-
-    return _order_statistic(a, axis, keepdims, middle)
+    ordered = a if sorter is None else as_tracer(a)[sorter]
+    return apply(graph.SearchsortedOp.of(right=side == "right"), *strong(ordered, v))

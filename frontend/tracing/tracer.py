@@ -7,6 +7,7 @@ import math
 import operator
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from types import ModuleType
 from typing import Any, NoReturn, TypeVar, cast
 
 import numpy as np
@@ -24,9 +25,9 @@ from .arrays.operands import (
     GIVE_C_ORDER,
     KEEP_ARRAYS,
     KEEP_C_ORDER,
+    essential,
     leaves,
     mapped,
-    position_of_out,
     written_by,
 )
 from .trace import builder, current, here, is_tracing
@@ -62,14 +63,27 @@ def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
         implementation = UFUNCS.get(function) or _from_scipy(function)
     else:
         implementation = FUNCTIONS.get(function)
+    builder()
+    needed, options = essential(function, args, kwargs)
+    out = options.pop("out", None)
+    try:
+        result = _call(implementation, function, needed, options)
+    except Unsupported:
+        from ..python.calling.calls import through_source  # which is built on tracers
+
+        if (in_python := through_source(function)) is None:
+            raise
+        result = in_python(*needed, **options)
+    if isinstance(result, Tracer) and not any(result is x for x in args):
+        _describe_memory(result, function, needed, {name: x for name, x in kwargs.items() if name != "out"})
+    return result if out is None else _store(out, as_tracer(result))
+
+
+def _call(implementation: Callable[..., Any] | None, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     if implementation is None:
         raise Unsupported(f"{_name_of(function)} is not supported on traced values").at(here())
-    builder()
-    out = kwargs.pop("out", None)
-    if (place := position_of_out(function)) is not None and len(args) == place + 1:
-        args, out = args[:place], args[place]
     try:
-        result = _run(implementation, function, args, kwargs)
+        return _run(implementation, function, args, kwargs)
     except Error as error:
         raise error.at(named(here(), _name_of(function))) from None
     except TypeError as error:
@@ -77,9 +91,6 @@ def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
             raise
         problem = str(error).partition("() ")[2]  # the call itself did not fit the signature
         raise Unsupported(f"on traced values, {_name_of(function)} {problem}").at(here()) from None
-    if isinstance(result, Tracer) and not any(result is x for x in args):
-        _describe_memory(result, function, args, kwargs)
-    return result if out is None else _store(out, as_tracer(result))
 
 
 def _from_scipy(ufunc: np.ufunc) -> Callable[..., Any] | None:
@@ -133,7 +144,7 @@ def _describe_memory(result: Tracer, function: Any, args: Sequence[Any], kwargs:
     if memory.lens or memory.twins:
         if isinstance(first, Tracer) and first.memory.root in memory.overlapping():
             memory.origin = function, first.memory, args[1:], kwargs
-    elif result.ndim < 2 or (function in GIVE_C_ORDER and not has_order):
+    elif result.ndim < 2 or (function in GIVE_C_ORDER and not has_order) or kwargs.get("order") == "C":
         memory.layout = CLayout(True)
     elif (isinstance(function, np.ufunc) or function in KEEP_C_ORDER) and not has_order:
         arrays = [x for x in args if isinstance(x, Tracer | np.ndarray) and x.ndim > 1]
@@ -365,7 +376,7 @@ class Tracer:
         return dispatch(np.transpose, self, axes[0] if len(axes) == 1 else axes or None)
 
     def flatten(self, order: str = "C") -> Tracer:
-        return dispatch(np.copy, Tracer(dispatch(np.ravel, Tracer(self.value), order).value))
+        return dispatch(np.copy, Tracer(dispatch(np.ravel, Tracer(self.value) if order in "CF" else self, order).value))
 
     @property
     def flat(self) -> FlatElements:
@@ -390,14 +401,19 @@ class Tracer:
         same = name in _SAME_AS_FUNCTION and method not in FUNCTIONS
         if not same and method not in FUNCTIONS:
             raise NoSuchAttribute(f"ndarray.{name} is not supported on traced values").at(here())
-        return functools.partial(dispatch, getattr(np, name) if same else method, self)
+        bound = functools.partial(dispatch, getattr(np, name) if same else method, self)
+        return bound if callable(method) else bound()
+
+    def __array_namespace__(self, *, api_version: str | None = None) -> ModuleType:
+        """NumPy itself, whose functions take tracers."""
+        return np.empty(0).__array_namespace__(api_version=api_version)  # pyright: ignore[reportArgumentType]
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, out: Any = None, **options: Any) -> Any:
-        stores = out is not None and method == "__call__"
-        storing = {name: options.pop(name) for name in ("where", "casting") if stores and name in options}
+        for_the_store = () if method != "__call__" else ("where",) if out is None else ("where", "casting")
+        storing = {name: options.pop(name) for name in for_the_store if name in options}
         result = dispatch(ufunc if method == "__call__" else getattr(ufunc, method), *inputs, **options)
-        if out is None:
-            return result
+        if out is None:  # where a mask is false, NumPy leaves what the memory held
+            return mapped(lambda y: np.where(storing["where"], y, np.zeros_like(y)), result) if storing else result
         store = functools.partial(_store, **storing)
         return store(out[0], result) if len(out) == 1 else tuple(map(store, out, result))
 

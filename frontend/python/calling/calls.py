@@ -14,11 +14,12 @@ import numpy as np
 
 from ....dialects.core.types import ELEMENT_TYPES
 from ... import scipy
+from ...numpy.converted import Source, is_written_here, source_of
 from ...tracing import outside
 from ...tracing.arrays.plain import any_traced, held
 from ...tracing.sources.origins import WRITTEN_IN_PYTHON, Origin, origin_of
 from ...tracing.trace import is_tracing
-from ...tracing.tracer import FUNCTIONS, NUMBERS, NeedsValue, Tracer, as_tracer
+from ...tracing.tracer import FUNCTIONS, NUMBERS, NeedsValue, Tracer, as_tracer, dispatch
 from ...tracing.values import rows
 from ..carrying.effects import context, refuse
 from ..control.recursion import enter
@@ -26,6 +27,7 @@ from ..rewriting.reads import mark
 from ..rewriting.rewrite import rewrite
 from ..rewriting.source import code_of, definition_of
 from ..rewriting.syntax import SUPPORT, Unconvertible
+from .harmless import is_among
 from .idioms import ALWAYS, IDIOMS
 from .installed import blaming, is_foreign, needs_conversion
 from .libraries import call_library
@@ -79,6 +81,8 @@ def callee(f: Any) -> Callable[..., Any]:
         return functools.partial(callee(f.func), *outside.unpacked(f.args), **outside.unpacked(f.keywords))
     if isinstance(f, MethodType) and (is_users(f.__func__) or isinstance(f.__func__, Wrapper)):
         return functools.partial(callee(f.__func__), f.__self__)
+    if type(f) is not np.ufunc and not is_among(f, FUNCTIONS) and (source := source_of(f)):
+        return functools.partial(_call_numpy, f, source)
     return functools.partial(_call_scipy, f) if scipy.is_scipys(f) else _as_written(f)
 
 
@@ -92,7 +96,7 @@ def _as_written(f: Any) -> Callable[..., Any]:
         return functools.partial(callee(method), f) if is_users(method) else functools.partial(_call_library, f)
     if f.__code__ is _DISPATCHING:
         return functools.partial(_dispatch, f)
-    if origin_of(f) is Origin.USER:
+    if origin_of(f) is Origin.USER or is_written_here(f):
         return _converted(f)
     return functools.partial(_call_installed if is_users(f) else _call_library, f)
 
@@ -116,6 +120,22 @@ def _converted(f: FunctionType) -> Callable[..., Any]:
     if isinstance(code := _conversion(f), str):
         return functools.partial(_call_unconverted, f, code)
     return functools.partial(enter, f, _with_code(f, code))
+
+
+def through_source(f: Any) -> Callable[..., Any] | None:
+    """One of NumPy's functions as converted Python, if it has some."""
+    return (source := source_of(f)) and functools.partial(_run_source, f, source)
+
+
+def _run_source(f: Any, source: Source, /, *args: Any, **kwargs: Any) -> Any:
+    with blaming(f):
+        return _converted(source.function)(*source.owner, *args, **kwargs)
+
+
+def _call_numpy(f: Any, source: Source, /, *args: Any, **kwargs: Any) -> Any:
+    if not needs_conversion(Origin.EXTENSION, (source.owner, args, kwargs)):
+        return _call_library(f, *args, **kwargs)
+    return dispatch(f, *args, **kwargs) if "out" in kwargs else _run_source(f, source, *args, **kwargs)
 
 
 def _call_scipy(f: Any, /, *args: Any, **kwargs: Any) -> Any:

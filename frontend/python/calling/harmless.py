@@ -75,6 +75,13 @@ _COMPUTE = {
 }
 _COMPUTING_MODULES = ("math", "cmath", "_bisect", "statistics", "scipy.special", "scipy.linalg")
 _COMPUTING_MODULES += ("numpy.polynomial", "numpy.ma", "numpy.lib.stride_tricks", "numpy.testing")
+_COMPUTING_MODULES += (
+    "numpy.lib._index_tricks",
+    "numpy.lib._polynomial",
+    "numpy.lib._shape_base",
+    "numpy._core.numeric",
+    "numpy._core.shape_base",
+)
 _CHANGE_THEIR_FIRST = _named(operator, "iadd isub imul itruediv ifloordiv imod ipow imatmul iand ior ixor setitem")
 _WRITE_FILES = _named(np, "save savez savez_compressed savetxt")
 """All else that NumPy dispatches on its arrays only computes, or assigns into them as converted code does."""
@@ -213,6 +220,8 @@ def _is_known_class(x: object) -> bool:
 
 
 def _hidden_method(x: object, asked: frozenset[str] | None) -> str | None:
+    if type(x).__module__.partition(".")[0] == "numpy":
+        return None
     members = ((name, f) for cls in type(x).__mro__ for name, f in vars(cls).items() if name.startswith("__"))
     written = ((name, f) for name, f in members if is_written_out(f))
     hidden = ((name, f) for name, f in written if (name not in _CALLED_BY_NAME if asked is None else name in asked))

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from ....dialects.core.errors import BadType, BadValue, Error, Unsupported, named
 from ...tracing.arrays.plain import held
 from ...tracing.outside.values import are_constants, attributes, container_type, own_attribute, parts_of
@@ -50,7 +52,7 @@ def _inside(x: Any) -> Any:
     if container_type(x):
         return () if are_constants(parts := parts_of(x)) else parts
     is_instance = not isinstance(x, type | ModuleType) and origin_of(type(x)) not in (Origin.OURS, Origin.STANDARD)
-    return attributes(x).values() if is_instance else ()
+    return attributes(x).values() if is_instance or isinstance(x, np.poly1d | np.vectorize) else ()
 
 
 @contextmanager

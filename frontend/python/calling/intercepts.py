@@ -7,15 +7,17 @@ import dataclasses
 import functools
 import itertools
 import types
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from xdsl.dialects.builtin import NameLoc
 
 from ...tracing import tree
 from ...tracing.outside.values import is_instance_of_users
-from ...tracing.trace import current
-from ...tracing.tracer import FUNCTIONS, Tracer, as_tracer, dispatch
+from ...tracing.trace import current, here
+from ...tracing.tracer import FUNCTIONS, Tracer, as_tracer, dispatch, is_traced
 from ...tracing.values import rows
 from ..carrying.effects import changed, context, new
 from ..control.comprehensions import AS_LOOPS, Generated
@@ -39,6 +41,8 @@ def intercept(call: Callable[..., Any], f: Any, /, *args: Any, **kwargs: Any) ->
     """`call(f, *args, **kwargs)` does the rest."""
     if own := _own_version(f, args, kwargs):
         return own()
+    if is_among(f, FUNCTIONS) and np.poly1d in map(type, args):
+        args = tuple(attribute(x, "coeffs") if type(x) is np.poly1d and is_traced(x.coeffs) else x for x in args)
     if context().what or current().has_rows:
         args, kwargs = _with_converted_callback(f, args, kwargs)
     if current().has_rows and not only_holds(f):
@@ -99,6 +103,8 @@ def _own_version(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Calla
         return functools.partial(getattr(assignment, name), owner, *args)
     if name == "__setattr__" and getattr(f, "__objclass__", None) is object:
         return functools.partial(assignment.store_attribute, owner, *args)
+    if f is warnings.warn and context().what and isinstance(here(), NameLoc):
+        return lambda: None  # a library's, about the data: compiled code gives none, as for a division by zero
     if f is setattr:
         return functools.partial(assignment.set_attribute, *args)
     if f is getattr and len(args) == 2:

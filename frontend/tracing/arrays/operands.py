@@ -38,16 +38,39 @@ KEEP_C_ORDER |= {np.zeros_like, np.ones_like, np.empty_like, np.full_like}
 """As with ufuncs, their result has its axes in C's order if their operands have."""
 
 
+_CHANGE_NO_RESULT = {"subok", "like", "device", "overwrite_input"}
+_READ_IN_ORDER = {np.reshape, np.ravel, np.unravel_index, np.ravel_multi_index, np.array, np.asarray, np.asanyarray}
+"""For other functions, `order` says only how the result lies in memory."""
+_NO_VALUE = inspect.signature(np.sum).parameters["keepdims"].default
+
+
+@functools.cache
+def _positional_names(function: Callable[..., Any]) -> list[str]:
+    try:
+        parameters = () if isinstance(function, np.ufunc) else inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    return [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+
+
 @functools.cache
 def position_of_out(function: Callable[..., Any]) -> int | None:
     """Where a function other than a ufunc takes `out` among its positional arguments."""
-    if isinstance(function, np.ufunc):
-        return None
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
-        return None
-    return next((i for i, p in enumerate(parameters) if p.name == "out" and p.kind <= p.POSITIONAL_OR_KEYWORD), None)
+    return names.index("out") if "out" in (names := _positional_names(function)) else None
+
+
+def essential(
+    function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]
+) -> tuple[Sequence[Any], dict[str, Any]]:
+    """The arguments that bear on the result's elements, with `out` and those after it by name."""
+    if (place := position_of_out(function)) is not None and place < len(args) <= len(_positional_names(function)):
+        args, kwargs = args[:place], dict(zip(_positional_names(function)[place:], args[place:])) | kwargs
+
+    def matters(name: str, value: object) -> bool:
+        is_idle = (name == "order" and function not in _READ_IN_ORDER) or (name == "casting" and value == "same_kind")
+        return not (value is _NO_VALUE or name in _CHANGE_NO_RESULT or is_idle)
+
+    return args, {name: value for name, value in kwargs.items() if matters(name, value)}
 
 
 def written_by(function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:

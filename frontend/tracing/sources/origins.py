@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 import sys
 import sysconfig
 from enum import IntEnum, auto
@@ -15,6 +16,10 @@ _OURS = tuple(os.path.join(_ROOT, layer, "") for layer in ("frontend", "runtime"
 _OURS += ("<pullback>",)
 _STANDARD = ("<frozen", os.path.join(sysconfig.get_path("stdlib"), ""))
 _FOUNDATIONS = {"numpy": "STANDARD", "optree": "STANDARD", "xdsl": "OURS"}
+_NUMPYS_ARRAY_CODE = re.compile(
+    r"polynomial|_core.(fromnumeric|function_base|numeric|shape_base)\.py|lib._(array(pad|setops|_utils)|function_base|"
+    r"histograms|index_tricks|nanfunctions|polynomial|shape_base|stride_tricks|twodim_base|type_check|ufunclike)_impl"
+)
 _PURE_PACKAGES = {"builtins", "math", "cmath", "_operator", "operator", "itertools", "functools", "_functools", "copy"}
 _PURE_PACKAGES |= {"typing", "dataclasses", "collections", "_collections", "contextlib", "enum", "numbers", "abc"}
 _PURE_PACKAGES |= {"fractions", "decimal", "statistics", "bisect", "_bisect", "heapq", "_heapq", "re", "types"}
@@ -26,7 +31,7 @@ _IMPURE_NAMES |= {"save", "savez", "savetxt", "load", "loadtxt", "genfromtxt", "
 class Origin(IntEnum):
     OURS = auto()
     STANDARD = auto()
-    """Python's own library and NumPy, which are never converted."""
+    """Python's own library, and NumPy but for its Python that computes with arrays. These are never converted."""
     EXTENSION = auto()
     """An installed package with compiled parts, such as SciPy. Its objects keep state where Python cannot see it."""
     INSTALLED = auto()
@@ -43,7 +48,10 @@ def origin_of_file(file: str) -> Origin:
     parts = file.split(os.sep)
     if not (found := [i for i, part in enumerate(parts[:-1]) if part in ("site-packages", "dist-packages")]):
         return Origin.STANDARD if file.startswith(_STANDARD) else Origin.USER
-    if (package := parts[found[-1] + 1]) in _FOUNDATIONS:
+    package, *inside = parts[found[-1] + 1 :]
+    if package == "numpy" and _NUMPYS_ARRAY_CODE.match(os.sep.join(inside)):
+        return Origin.EXTENSION
+    if package in _FOUNDATIONS:
         return Origin[_FOUNDATIONS[package]]
     return Origin.EXTENSION if _has_compiled_parts(os.sep.join(parts[: found[-1] + 2])) else Origin.INSTALLED
 

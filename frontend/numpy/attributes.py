@@ -1,0 +1,73 @@
+"""What an array tells of itself besides its shape and elements."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...dialects.core.errors import BadValue, Unsupported
+from ..tracing.arrays.memory import Memory, plain_arrays
+from ..tracing.trace import here
+from ..tracing.tracer import Tracer, implements
+
+_LETTERS = {"C": "C_CONTIGUOUS", "F": "F_CONTIGUOUS", "W": "WRITEABLE", "A": "ALIGNED", "O": "OWNDATA"}
+
+
+class Flags:
+    """`x.flags`. Compiled code lays out its arrays as it likes, so these tell of NumPy's, where tracing knows that."""
+
+    aligned = True
+
+    def __init__(self, array: Tracer) -> None:
+        self._array = array
+
+    def __getitem__(self, name: str) -> bool:
+        return getattr(self, _LETTERS.get(name, name).lower())
+
+    def __getattr__(self, name: str) -> bool:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise Unsupported(f"the flag {name} of this traced array is not known").at(here())
+
+    @property
+    def c_contiguous(self) -> bool:
+        if not self._array.ndim:
+            return True
+        if not ((layout := self._array.memory.layout) and layout.is_dense):
+            raise Unsupported("tracing cannot tell whether this array is contiguous; take a .copy()").at(here())
+        plain_arrays().assumed_dense |= layout.assumed
+        return True
+
+    contiguous = forc = c_contiguous
+
+    @property
+    def f_contiguous(self) -> bool:
+        lengths = [n for n in self._array.shape if not isinstance(n, int) or n != 1]
+        if len(lengths) > 1 and not all(isinstance(n, int) for n in lengths):
+            return self.__getattr__("f_contiguous")
+        return self.c_contiguous and (len(lengths) < 2 or 0 in lengths)
+
+    @property
+    def fnc(self) -> bool:
+        return not self.c_contiguous
+
+    @property
+    def writeable(self) -> bool:
+        memory: Memory = self._array.memory
+        while memory.lens and memory.lens.write:
+            memory = memory.lens.base
+        return self._array.is_array and not (memory.lens or memory.readonly)
+
+
+implements(np.ndarray.flags)(Flags)
+
+
+@implements(np.ndarray.device)
+def device(x: Tracer, /) -> str:
+    return "cpu"
+
+
+@implements(np.ndarray.to_device)
+def to_device(x: Tracer, device: str, /, *, stream: None = None) -> Tracer:
+    if device != "cpu":
+        raise BadValue(f"the only device is 'cpu', not {device!r}")
+    return x

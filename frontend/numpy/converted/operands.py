@@ -1,0 +1,47 @@
+"""Ways to take arrays in that NumPy has written in C, or that ask how they lie in memory."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable
+from types import SimpleNamespace
+
+import numpy as np
+
+from ..typing import ArrayLike, DTypeLike, Tensor
+
+
+class _Operands(tuple[Tensor, ...]):
+    def as_arrays(self, subok: bool = True) -> tuple[Tensor, ...]:
+        return tuple(self)
+
+    def result_type(self, ensure_inexact: bool = False) -> DTypeLike:
+        return np.result_type(*self, *[1.0] * ensure_inexact)
+
+    def wrap(self, result: Tensor, to_scalar: bool | None = None) -> Tensor:
+        """NumPy would keep an operand's order of axes, so the result's is left unknown."""
+        return np.copy(result, order="K")
+
+
+def converter(*arrays: ArrayLike) -> _Operands:
+    return _Operands([x if type(x) in (int, float) and arrays[1:] else np.array(x, order="C") for x in arrays])
+
+
+def broadcast(*arrays: ArrayLike) -> SimpleNamespace:
+    shape = np.broadcast_shapes(*[np.shape(x) for x in arrays])
+    return SimpleNamespace(shape=shape, ndim=len(shape), nd=len(shape), size=math.prod(shape), numiter=len(arrays))
+
+
+def fromiter(iter: Iterable[ArrayLike], dtype: DTypeLike, count: int = -1) -> Tensor:
+    items = list(iter if count < 0 else itertools.islice(iter, count))
+    if len(items) < count:
+        raise ValueError("the iterator is too short")
+    return np.array(items, dtype)
+
+
+def require(a: ArrayLike, dtype: DTypeLike = None, requirements: Iterable[str] | None = None) -> Tensor:
+    letters = {name[0].upper() for name in requirements or ()}
+    order = "F" if "F" in letters else "C" if "C" in letters else "K"
+    x = np.asarray(a, dtype, order)
+    return x.copy(order) if "O" in letters or ("W" in letters and not x.flags.writeable) else x
