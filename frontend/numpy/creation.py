@@ -100,7 +100,9 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Tr
 
 
 @implements(np.linspace)
-def linspace(start: Any, stop: Any, num: Any = 50, endpoint: bool = True, *, dtype: Any = None) -> Tracer:
+def linspace(
+    start: Any, stop: Any, num: Any = 50, endpoint: bool = True, retstep: bool = False, dtype: Any = None, axis: int = 0
+) -> Any:
     start, stop = promote(start, stop, to_float=True)
     tsr.require(as_tracer(num).value >= 0, "the number of samples cannot be negative")
     counts = arange(num)[(..., *[None] * max(start.ndim, stop.ndim))]
@@ -108,7 +110,9 @@ def linspace(start: Any, stop: Any, num: Any = 50, endpoint: bool = True, *, dty
     points = start + as_tracer(counts, start.dtype) * ((stop - start) / intervals)
     if endpoint:
         points = np.where((counts == num - 1) & (counts > 0), stop, points)
-    return as_tracer(np.floor(points) if is_integer(np.dtype(dtype)) else points, dtype)
+    points = as_tracer(np.floor(points) if is_integer(np.dtype(dtype)) else points, dtype)
+    points = fresh(np.moveaxis(points, 0, axis)) if axis else points
+    return (points, np.where(as_tracer(num) > endpoint, (stop - start) / intervals, np.nan)[()]) if retstep else points
 
 
 @implements(np.eye)

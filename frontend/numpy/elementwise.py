@@ -10,20 +10,32 @@ import numpy as np
 from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.elements import float_info, is_complex, is_floating, is_integer
-from ...dialects.core.errors import BadValue
+from ...dialects.core.errors import BadType, BadValue
 from ...dialects.core.types import BOOL, F64, DType
 from ..tracing.tracer import NUMBERS, Tracer, apply, as_tracer, common_dtype, implements, promote
-from .common import floating, fresh, only, static
+from .common import floating, fresh, require, static
 from .complex_parts import from_parts
 from .typing import ArrayLike, DTypeLike, Scalar, Tensor
 
 
-@implements(np.astype, np.ndarray.astype)
+@implements(np.astype)
 def astype(x: ArrayLike, dtype: DTypeLike, *, copy: bool = True) -> Tracer:
     x = as_tracer(x)
     if x.dtype == dtype:
         return fresh(x) if copy or x.weak else x
     return apply(graph.CastOp.of(dtype=np.dtype(dtype)), x)
+
+
+@implements(np.ndarray.astype)
+def _as_type(x: Tracer, dtype: DTypeLike, *, casting: Any = "unsafe", copy: bool = True) -> Tracer:
+    if not can_cast(x, dtype, casting):
+        raise BadType(f"cannot cast from {x.dtype} to {np.dtype(dtype)} by the rule '{casting}'")
+    return astype(x, dtype, copy=copy)
+
+
+@implements(np.can_cast)
+def can_cast(from_: Tracer, to: DTypeLike, casting: Any = "safe") -> bool:
+    return np.can_cast(from_.dtype, to, casting)
 
 
 @implements(np.copy, np.ndarray.copy)
@@ -91,7 +103,9 @@ def nan_to_num(
     posinf: ArrayLike | None = None,
     neginf: ArrayLike | None = None,
 ) -> Tracer:
-    only("copy", copy, True)
+    if not copy and isinstance(x, Tracer) and x.is_array:
+        x.assign(nan_to_num(x, True, nan, posinf, neginf))
+        return x
     if is_complex((x := fresh(x)).dtype):
         return from_parts(*(nan_to_num(part, True, nan, posinf, neginf) for part in (x.real, x.imag)))
     if not is_floating(x.dtype):
@@ -139,14 +153,25 @@ def polyval(p: ArrayLike, x: ArrayLike) -> Tensor:
 
 @implements(np.interp)
 def interp(
-    x: ArrayLike, xp: ArrayLike, fp: ArrayLike, left: ArrayLike | None = None, right: ArrayLike | None = None
+    x: ArrayLike,
+    xp: ArrayLike,
+    fp: ArrayLike,
+    left: ArrayLike | None = None,
+    right: ArrayLike | None = None,
+    period: Scalar | None = None,
 ) -> Tensor:
     if np.iscomplexobj(fp):
         parts = ([y if y is None else part(y) for y in (fp, left, right)] for part in (np.real, np.imag))
-        return from_parts(*(interp(x, xp, *given) for given in parts))
+        return from_parts(*(interp(x, xp, *given, period=period) for given in parts))
     x, xp, fp = (as_tracer(operand, F64) for operand in (x, xp, fp))
     tsr.same_shape(xp.value.shape, fp.value.shape, "the points have the shape {}, and their values {}")
     tsr.require(xp.ndim == 1 and xp.value.shape[0] > 0, "expected a vector of points, found {}", xp.value.shape)
+    if period is not None:
+        require(period != 0, "the period cannot be 0")
+        turn = abs(period)
+        order = np.argsort(xp := xp % turn)
+        xp, fp = xp[order], fp[order]
+        return interp(x % turn, np.hstack([xp[-1] - turn, xp, xp[0] + turn]), np.hstack([fp[-1], fp, fp[0]]))
     last = xp.shape[0] - 1
     low = np.maximum(np.minimum(np.searchsorted(xp, x, side="right"), last) - 1, 0)
     high = np.minimum(low + 1, last)

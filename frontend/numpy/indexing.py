@@ -153,13 +153,6 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
     x[...] = src if where is True else np.where(where, as_tracer(src, x.dtype), x)
 
 
-@implements(np.put, np.ndarray.put)
-def put(a: Any, ind: Any, v: Any, mode: str = "raise") -> None:
-    only("mode", mode, "raise")
-    places, values = np.ravel(as_tracer(ind)), np.ravel(as_tracer(v, a.dtype))
-    target_of(a).flat[places] = values[arange(places.shape[0]) % values.shape[0]]
-
-
 @implements(np.putmask)
 def putmask(a: Any, /, mask: Any, values: Any) -> None:
     x, values = target_of(a), np.ravel(as_tracer(values, a.dtype))
@@ -181,11 +174,14 @@ def view(a: Tracer, dtype: Any = None) -> Tracer:
 
 
 @implements(np.fill_diagonal)
-def fill_diagonal(a: Any, val: Any) -> None:
-    x = target_of(a)
-    tsr.require(x.ndim == 2, "expected a matrix, found the shape {}", x.value.shape)
-    steps = arange(np.minimum(*x.shape))
-    x[steps, steps] = val
+def fill_diagonal(a: Any, val: Any, wrap: bool = False) -> None:
+    only("wrap", wrap, False)
+    x, values = target_of(a), as_tracer(val, a.dtype)
+    tsr.require(x.ndim >= 2, "expected a matrix, found the shape {}", x.value.shape)
+    if x.ndim > 2:
+        tsr.same_shape(x.value.shape[1:], x.value.shape[:-1], "the extents {} and {} must all be equal")
+    steps = arange(np.minimum(*x.shape[:2]))
+    x[(steps,) * x.ndim] = values.ravel()[steps % values.size] if values.ndim else values
 
 
 @implements(np.take)
@@ -233,6 +229,9 @@ def flatnonzero(a: Any) -> Tracer:
 def compress(condition: Any, a: Any, axis: Any = None) -> Tracer:
     x, axis = (as_tracer(a).flatten(), 0) if axis is None else (as_tracer(a), axis)
     return x[along(axis_of(axis, x.ndim), np.flatnonzero(condition))]
+
+
+implements(np.ndarray.compress)(lambda a, condition, axis=None: compress(condition, a, axis))
 
 
 @implements(np.bincount)

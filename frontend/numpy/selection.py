@@ -34,6 +34,13 @@ def choose(a: ArrayLike, choices: Sequence[ArrayLike], *, mode: str = "raise") -
     return take_along_axis(np.stack(options), within(which, len(options), mode)[None], 0)[0].copy()
 
 
+@implements(np.put, np.ndarray.put)
+def put(a: Tracer, ind: ArrayLike, v: ArrayLike, mode: str = "raise") -> None:
+    places, values = np.ravel(as_tracer(ind)), np.ravel(as_tracer(v, a.dtype))
+    places = places if mode == "raise" else within(places, a.size, mode)
+    target_of(a).flat[places] = values[arange(places.shape[0]) % values.shape[0]]
+
+
 @implements(np.place)
 def place(arr: Tracer, mask: ArrayLike, vals: ArrayLike) -> None:
     x, values = target_of(arr), np.ravel(as_tracer(vals, arr.dtype))

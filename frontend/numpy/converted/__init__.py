@@ -21,7 +21,7 @@ _AS_NUMPY_WROTE = """
     polysub resize rollaxis setxor1d sort_complex tril_indices_from triu_indices_from union1d unique_all unique_counts
     unique_inverse unique_values unwrap vander
 """
-_FOR_RARE_OPTIONS = "average cov cross linspace meshgrid pad"
+_FOR_RARE_OPTIONS = "average cov cross meshgrid pad"
 """These have an implementation too, which is faster to trace, and is tried first."""
 
 SOURCES: dict[object, Callable[..., Any]] = {

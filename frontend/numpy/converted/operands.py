@@ -16,16 +16,13 @@ class _Operands(tuple[Tensor, ...]):
     def as_arrays(self, subok: bool = True) -> tuple[Tensor, ...]:
         return tuple(self)
 
-    def result_type(self, ensure_inexact: bool = False) -> DTypeLike:
-        return np.result_type(*self, *[1.0] * ensure_inexact)
-
     def wrap(self, result: Tensor, to_scalar: bool | None = None) -> Tensor:
         """NumPy would keep an operand's order of axes, so the result's is left unknown."""
         return np.copy(result, order="K")
 
 
-def converter(*arrays: ArrayLike) -> _Operands:
-    return _Operands([x if type(x) in (int, float) and arrays[1:] else np.array(x, order="C") for x in arrays])
+def converter(array: ArrayLike) -> _Operands:
+    return _Operands([np.array(array, order="C")])
 
 
 def broadcast(*arrays: ArrayLike) -> SimpleNamespace:
