@@ -28,27 +28,34 @@ class Flags:
             raise AttributeError(name)
         raise Unsupported(f"the flag {name} of this traced array is not known").at(here())
 
+    def _is_dense_in(self, order: str) -> bool:
+        memory, own_order = self._array.memory, "C"
+        if (
+            memory.origin
+            and memory.origin[0] is np.transpose
+            and all(axes is None for axes in (*memory.origin[2], *memory.origin[3].values()))
+        ):
+            memory, own_order = memory.origin[1], "F"
+        lengths = [n for n in self._array.shape if not isinstance(n, int) or n != 1]
+        is_sure = order == own_order or len(lengths) < 2 or all(isinstance(n, int) for n in lengths)
+        if lengths and not (is_sure and memory.layout and memory.layout.is_dense):
+            raise Unsupported("tracing cannot tell how this array lies in memory; take a .copy()").at(here())
+        plain_arrays().assumed_dense |= memory.layout.assumed if memory.layout else set()
+        return order == own_order or len(lengths) < 2 or 0 in lengths
+
     @property
     def c_contiguous(self) -> bool:
-        if not self._array.ndim:
-            return True
-        if not ((layout := self._array.memory.layout) and layout.is_dense):
-            raise Unsupported("tracing cannot tell whether this array is contiguous; take a .copy()").at(here())
-        plain_arrays().assumed_dense |= layout.assumed
-        return True
+        return self._is_dense_in("C")
 
-    contiguous = forc = c_contiguous
+    contiguous = c_contiguous
 
     @property
     def f_contiguous(self) -> bool:
-        lengths = [n for n in self._array.shape if not isinstance(n, int) or n != 1]
-        if len(lengths) > 1 and not all(isinstance(n, int) for n in lengths):
-            return self.__getattr__("f_contiguous")
-        return self.c_contiguous and (len(lengths) < 2 or 0 in lengths)
+        return self._is_dense_in("F")
 
     @property
     def fnc(self) -> bool:
-        return not self.c_contiguous
+        return not self.c_contiguous and self.f_contiguous
 
     @property
     def writeable(self) -> bool:

@@ -117,7 +117,7 @@ def linspace(
 
 @implements(np.eye)
 def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float, order: str = "C", *, device: Any = None) -> Tracer:
-    return as_tracer(arange(N)[:, None] + k == arange(N if M is None else M), dtype)
+    return as_tracer(arange(N)[:, None] + k == arange(N if M is None else M), np.dtype(dtype))
 
 
 def _triangle(m: Any, k: int, upper: bool) -> Tracer:

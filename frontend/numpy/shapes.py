@@ -158,11 +158,12 @@ def broadcast_arrays(*arrays: Any) -> tuple[Tracer, ...]:
 
 
 @implements(np.meshgrid)
-def meshgrid(*xi: Any, indexing: str = "xy", sparse: bool = False) -> tuple[Tracer, ...]:
+def meshgrid(*xi: Any, indexing: str = "xy", sparse: bool = False, copy: bool = True) -> tuple[Tracer, ...]:
     only("indexing", indexing, "xy", "ij")
     places = [1, 0, *range(2, len(xi))] if indexing == "xy" and len(xi) > 1 else range(len(xi))
     lines = [expand_dims(ravel(x), [axis for axis in places if axis != place]) for x, place in zip(xi, places)]
-    return tuple(map(fresh, lines if sparse else broadcast_arrays(*lines)))
+    grids = lines if sparse else broadcast_arrays(*lines)
+    return tuple(map(fresh, grids) if copy else grids)
 
 
 @implements(np.flip)

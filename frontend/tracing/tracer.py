@@ -382,6 +382,10 @@ class Tracer:
     def flat(self) -> FlatElements:
         return FlatElements(self)
 
+    @flat.setter
+    def flat(self, values: Any) -> None:
+        self.flat[:] = values
+
     def tolist(self) -> Any:
         return [row.tolist() for row in self] if self.ndim else self.item()
 
@@ -499,18 +503,21 @@ class FlatElements:
     """`x.flat`."""
 
     def __init__(self, array: Tracer) -> None:
-        self._array = array
+        self.base = array
 
     def __getitem__(self, index: Any) -> Any:
-        return self._array.flatten()[index]
+        return self.base.flatten()[index]
 
-    def __setitem__(self, index: Any, value: Any) -> None:
-        elements = self._array.flatten()
-        elements[index] = value
-        self._array[...] = elements.reshape(self._array.shape)
+    def __setitem__(self, index: Any, values: Any) -> None:
+        elements = self.base.flatten()
+        if (values := as_tracer(values, elements.dtype)).ndim:  # which are repeated as needed
+            shape = elements[index].shape
+            values = values.ravel()[dispatch(np.arange, math.prod(shape)) % values.size].reshape(shape)
+        elements[index] = values
+        self.base[...] = elements.reshape(self.base.shape)
 
     def __len__(self) -> int:
-        return self._array.size
+        return self.base.size
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.__getitem__, range(len(self)))

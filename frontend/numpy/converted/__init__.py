@@ -21,7 +21,7 @@ _AS_NUMPY_WROTE = """
     polysub resize rollaxis setxor1d sort_complex tril_indices_from triu_indices_from union1d unique_all unique_counts
     unique_inverse unique_values unwrap vander
 """
-_FOR_RARE_OPTIONS = "average cov cross meshgrid pad"
+_FOR_RARE_OPTIONS = "average cov cross pad"
 """These have an implementation too, which is faster to trace, and is tried first."""
 
 SOURCES: dict[object, Callable[..., Any]] = {
@@ -41,7 +41,7 @@ SOURCES |= {
     np.roots: polynomials.roots,
 }
 _UFUNC_METHODS = {f.__name__: f for f in (loops.accumulate, loops.at, loops.reduce, loops.reduceat)}
-_INTERNALS = {"_array_converter": operands.converter, "trimseq": polynomials.untrimmed}
+_INTERNALS = {"_array_converter": operands.converter, "trimseq": polynomials.untrimmed, "polymulx": polynomials.times_x}
 """By name, since importing `np.polynomial` takes time."""
 
 
@@ -57,9 +57,12 @@ def source_of(f: object) -> Source | None:
         found, owner = loops.vectorized, (f,)
     elif isinstance(f, BuiltinFunctionType) and isinstance(f.__self__, np.ufunc):
         found, owner = _UFUNC_METHODS.get(f.__name__), (f.__self__,)
-    elif cls in (FunctionType, BuiltinFunctionType, type, np.ufunc, type(np.sum)):
-        is_numpys = str(getattr(f, "__module__", "")).startswith("numpy.")
-        found = SOURCES.get(f) or (is_numpys and _INTERNALS.get(getattr(f, "__name__", "")))
+    elif cls in (FunctionType, BuiltinFunctionType, type, np.ufunc, type(np.sum)) and not (found := SOURCES.get(f)):
+        module = str(getattr(f, "__module__", ""))
+        if module.startswith("numpy."):
+            found = _INTERNALS.get(getattr(f, "__name__", ""))
+        if module.startswith("numpy.polynomial"):
+            found = getattr(f, "_implementation", found)
     return Source(cast(FunctionType, found), owner) if found else None
 
 

@@ -11,6 +11,10 @@ def untrimmed(coefficients: Tensor) -> Tensor:
     return coefficients
 
 
+def times_x(c: ArrayLike) -> Tensor:
+    return np.pad(_vector(c) + 0.0, (1, 0))
+
+
 def _vector(coefficients: np.poly1d | ArrayLike) -> Tensor:
     vector = np.atleast_1d(coefficients.coeffs if isinstance(coefficients, np.poly1d) else coefficients)
     if vector.ndim > 1:

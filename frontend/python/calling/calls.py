@@ -29,7 +29,7 @@ from ..rewriting.source import code_of, definition_of
 from ..rewriting.syntax import SUPPORT, Unconvertible
 from .harmless import is_among
 from .idioms import ALWAYS, IDIOMS
-from .installed import blaming, is_foreign, needs_conversion
+from .installed import blaming, failing_as_ours, is_foreign, needs_conversion
 from .libraries import call_library
 
 _TREE = f"{__name__.rsplit('.', 3)[0]}.tracing.tree"
@@ -128,12 +128,13 @@ def through_source(f: Any) -> Callable[..., Any] | None:
 
 
 def _run_source(f: Any, source: Source, /, *args: Any, **kwargs: Any) -> Any:
-    with blaming(f):
+    with blaming(f), failing_as_ours(f):
         return _converted(source.function)(*source.owner, *args, **kwargs)
 
 
 def _call_numpy(f: Any, source: Source, /, *args: Any, **kwargs: Any) -> Any:
-    if not needs_conversion(Origin.EXTENSION, (source.owner, args, kwargs)):
+    may_hide_tracers = f is np.fromiter
+    if not (may_hide_tracers or needs_conversion(Origin.EXTENSION, (source.owner, args, kwargs))):
         return _call_library(f, *args, **kwargs)
     return dispatch(f, *args, **kwargs) if "out" in kwargs else _run_source(f, source, *args, **kwargs)
 

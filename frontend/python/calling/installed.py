@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ....dialects.core.errors import BadType, BadValue, Error, Unsupported, named
+from ....dialects.core.errors import BadIndex, BadType, BadValue, Error, Unsupported, named
 from ...tracing.arrays.plain import held
 from ...tracing.outside.values import are_constants, attributes, container_type, own_attribute, parts_of
 from ...tracing.sources.location import public_name
@@ -45,6 +45,8 @@ def _inside(x: Any) -> Any:
     if isinstance(x, FunctionType):
         cells = [own_attribute(cell, "cell_contents") for cell in x.__closure__ or ()]
         return [*cells, *(x.__defaults__ or ())] if origin_of(x) is Origin.USER else ()
+    if isinstance(x, slice):
+        return x.start, x.stop, x.step
     if isinstance(x, MethodType):
         return x.__self__, x.__func__
     if isinstance(x, functools.partial):
@@ -73,6 +75,18 @@ def blaming(f: Any) -> Iterator[None]:
             raise
         kind = BadValue if isinstance(error, ValueError) else BadType
         raise kind(f"on traced values, it fails ({error}); {_advice(f)}").at(named(here(), _name(f))) from error
+
+
+@contextmanager
+def failing_as_ours(f: Any) -> Iterator[None]:
+    """What NumPy's Python raises of its arguments reads as if we had implemented the function."""
+    try:
+        yield
+    except (TypeError, ValueError, IndexError) as error:
+        if "_raised_at" not in vars(error) or context().handlers:
+            raise
+        kind = BadIndex if isinstance(error, IndexError) else BadValue if isinstance(error, ValueError) else BadType
+        raise kind(str(error)).at(named(here(), _name(f))) from None
 
 
 def is_foreign(f: Any) -> bool:

@@ -17,7 +17,7 @@ from xdsl.dialects.builtin import NameLoc
 from ...tracing import tree
 from ...tracing.outside.values import is_instance_of_users
 from ...tracing.trace import current, here
-from ...tracing.tracer import FUNCTIONS, Tracer, as_tracer, dispatch, is_traced
+from ...tracing.tracer import FUNCTIONS, FlatElements, Tracer, as_tracer, dispatch, is_traced
 from ...tracing.values import rows
 from ..carrying.effects import changed, context, new
 from ..control.comprehensions import AS_LOOPS, Generated
@@ -34,6 +34,7 @@ _ASK_THE_OBJECT: dict[Any, str] = {
 }
 _CALL_BACK: dict[Any, int] = dict.fromkeys([map, filter, functools.reduce, itertools.starmap, itertools.filterfalse], 0)
 _CALL_BACK |= {itertools.takewhile: 0, itertools.dropwhile: 0, itertools.accumulate: 1, itertools.groupby: 1}
+_ARRAY_LIKES = {FlatElements, np.poly1d}
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, functools.partial)
 
 
@@ -41,8 +42,8 @@ def intercept(call: Callable[..., Any], f: Any, /, *args: Any, **kwargs: Any) ->
     """`call(f, *args, **kwargs)` does the rest."""
     if own := _own_version(f, args, kwargs):
         return own()
-    if is_among(f, FUNCTIONS) and np.poly1d in map(type, args):
-        args = tuple(attribute(x, "coeffs") if type(x) is np.poly1d and is_traced(x.coeffs) else x for x in args)
+    if not _ARRAY_LIKES.isdisjoint(map(type, args)) and (is_among(f, FUNCTIONS) or isinstance(f, np.ufunc)):
+        args = _with_arrays(f, args)
     if context().what or current().has_rows:
         args, kwargs = _with_converted_callback(f, args, kwargs)
     if current().has_rows and not only_holds(f):
@@ -61,6 +62,14 @@ def intercept(call: Callable[..., Any], f: Any, /, *args: Any, **kwargs: Any) ->
     result = call(f, *args, **kwargs)
     _note_what_is_made(f, result, (owner_of(f), args, kwargs))
     return _as_python_would(f, result, args)
+
+
+def _with_arrays(f: Any, args: tuple[Any, ...]) -> tuple[Any, ...]:
+    """NumPy takes `x.flat` and a polynomial for arrays, but that `np.polyval` puts one polynomial into another."""
+    arrays = [x[:] if type(x) is FlatElements else attribute(x, "coeffs") if type(x) is np.poly1d else x for x in args]
+    if not any(map(is_traced, arrays)):
+        return args
+    return (arrays[0], *args[1:]) if f is np.polyval and np.poly1d in map(type, args[1:]) else tuple(arrays)
 
 
 def _with_converted_callback(

@@ -18,7 +18,7 @@ from ....dialects.core.errors import BadType
 from ...tracing import outside
 from ...tracing.numbers import integers
 from ...tracing.trace import here
-from ...tracing.tracer import Tracer, as_tracer, is_traced
+from ...tracing.tracer import FlatElements, Tracer, as_tracer, is_traced
 from ...tracing.values import rows
 from ..calling.calls import callee
 from ..carrying.effects import new
@@ -42,6 +42,8 @@ class Countable:
             return _range(x.start, x.stop, x.step)
         if isinstance(x, Tracer | np.ndarray) and x.ndim:
             return _fixed(x.shape[0], functools.partial(get_item, x))
+        if isinstance(x, FlatElements):
+            return _fixed(x.base.size, x.__getitem__)
         x = outside.unpacked(x) if type(x) in (list, tuple) else x
         if type(x) is list:
             return Countable(lambda: rows.length(x), functools.partial(get_item, x), (x,))

@@ -119,3 +119,16 @@ def test_the_zero_distance_of_a_point_from_itself_spoils_no_hessian():
 
     expected = np.einsum("ij,kl->ikjl", 12 * np.eye(3) - 4, np.eye(2))
     assert_allclose(pb.hessian(energy)(np.array([[0.0, 1], [2, 0], [1, 3]])), expected, atol=1e-13)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_exponents_and_neighbours_are_exact(dtype):
+    def f(x):
+        powers = np.ldexp(x[:, None], np.array([-2100, -1074, -1030, -140, 3, 130, 1030, 2100]))
+        return *np.frexp(x), powers, np.spacing(x), np.nextafter(x[:, None], x)
+
+    info = np.finfo(dtype)
+    x = np.array([np.nan, np.inf, 0, info.smallest_subnormal, info.tiny / 3, 0.3, 1, 1.5, info.max], dtype)
+    for found, expected in zip(pb.jit(f)(x := np.r_[x, -x]), f(x), strict=True):
+        np.testing.assert_array_equal(found, expected, strict=True)

@@ -11,6 +11,7 @@ from helpers.operators.harness import THOROUGH
 from numpy.lib.stride_tricks import sliding_window_view
 
 import pullback as pb
+from pullback.frontend.numpy import quantiles
 from pullback.frontend.tracing.tracer import _SAME_AS_FUNCTION, FUNCTIONS, UFUNCS
 
 rng = np.random.default_rng(0)
@@ -93,6 +94,21 @@ EXPRESSIONS = """
     np.sort(m), np.sort(t, None), np.sort(odd), np.argsort(i, stable=True), m.argsort(0)
     np.searchsorted(np.sort(v), m), np.sort(i).searchsorted(1, "right")
     np.median(t), np.median(m, 1, keepdims=True), np.median(odd), np.quantile(m, [0, 0.3, 1], 0), np.percentile(u, 40)
+    np.partition(v, 2)[2], np.argpartition(v, k)[2], np.lexsort((v, i)), np.lexsort((m, b), 0), np.sort(i + 1j * v)
+    np.searchsorted(v, m, sorter=np.argsort(v)), np.digitize(m, np.sort(v)), np.digitize(i, [2, 1, 0], True)
+    np.nanmedian(odd[:, None] * m.T, 0), np.nanquantile(odd[[0, 1, 4]], [0.2, 1]), np.nanpercentile(m, 30, 1)
+    np.var(m, where=b), np.std(m, 1, mean=s, correction=1), np.nanvar(odd[[0, 1, 4]]), np.nanstd(m, 0, ddof=1)
+    np.unique(i, True, True, True), np.unique(np.tile(odd, 2)), np.unique(v[:0])
+    np.isin(i, [1, 2]), np.isin(odd, np.tile(odd, 9), invert=True), np.setdiff1d(i, [1]), np.repeat(v, i)
+    np.histogram(m), np.histogram(v, [-1, 0, 3], density=True), np.histogram(v, 4, (-1, s), weights=v)
+    np.histogram(i, 2), np.histogram(v[:0]), np.histogram_bin_edges(u[:1], 3)
+    np.block([[m, u[:, None]], [v, s]]), np.choose(i, [v, 1, s]), np.trim_zeros(i), np.trim_zeros(0 * i)
+    np.unravel_index(m.argmax(), m.shape), np.ravel_multi_index((i, i), (3, 2), ("raise", "wrap"), "F")
+    np.gradient(m, u.cumsum().astype(float), v.cumsum(), edge_order=2), np.interp(m, v, i, period=2)
+    np.linspace(v, 2, 4, retstep=True, axis=1), np.can_cast(u, float)
+    m.max(0, None, True), np.zeros_like(m, order="F", subok=False), np.reshape(m, -1, copy=True), m.flags.writeable
+    np.asfortranarray(m, like=m), m.to_device(m.device), m.compress([True], 0), np.log(m, out=0 * m, where=m > 0)
+    np.packbits(b, 1), np.unpackbits(i.astype(np.uint8), count=-3, bitorder="little"), np.matvec(m, v), np.vecmat(u, m)
     m @ v, u @ m, t @ m.T, np.matmul(b, b.T), np.dot(v, i), np.dot(m, t.mT), m.dot(2), np.inner(t, m), np.vdot(m, m)
     np.vecdot(m, v), np.outer(u, m), np.tensordot(t, m), np.tensordot(m, t, ([0], [1])), np.tensordot(u, v, 0)
     np.einsum("...ij,j,i->...", t, v, u), np.einsum("ij->j", m), np.kron(m, u)
@@ -102,6 +118,8 @@ EXPRESSIONS = """
     2**i, u**3, u**-3, abs(u) ** 0.5, i < 2**40, divmod(v, 0.3)
 """
 NEED_STATIC_SHAPES = """
+    [np.quantile(m, [0, 0.03, 0.2, 0.25, 0.5, 0.7, 1], method=method) for method in METHODS]
+    np.unique(b, axis=1, return_inverse=True), np.broadcast_shapes(m.shape, (2, 1, 1))
     np.squeeze(m[:1]), np.unstack(m, axis=1), np.polyval(u, m), np.roll(m, i[:2], (0, 1))
     [f(u, w, mode) for f in (np.convolve, np.correlate) for w in (v, v[:4]) for mode in MODES]
     [f(u[:2], w, mode) for f in (np.convolve, np.correlate) for w in (v, v[:4]) for mode in MODES]
@@ -112,6 +130,7 @@ STATEMENTS = """
     np.add.at(x, (i, 0), v); np.subtract.at(x, i, 1); np.put_along_axis(x, i[None], 9, 0)
     np.fill_diagonal(x, s); np.copyto(x, v, where=b); x[0].fill(3); x.sort(0)
     np.put(x, i, u); np.putmask(np.asanyarray(x, like=m), b, u); x.view().put(0, s); np.sum(m, 0, out=x[1])
+    np.put(x, i * 9, u, "wrap"); np.place(x, b, v[:2]); np.fill_diagonal(x, v[:2]); np.nan_to_num(x, copy=False)
     x.reshape(-1)[0] = 1; y = x[1:].ravel(); x[1] = 2; y += 1; x.flat[::4] = s
     y = x[1:]; y[0] = 5; x[2] = 6; x = x + y.sum()
     y = x.T[::2]; y += 1; np.flip(x)[0, 1] = 8; np.squeeze(x[None], 0)[1] = 2
@@ -136,6 +155,7 @@ def _interpreted_unless_thorough(monkeypatch):
 
 def function_of(body):
     namespace = {"np": np, "sliding_window_view": sliding_window_view, "MODES": ("full", "same", "valid")}
+    namespace["METHODS"] = [*quantiles._AT_AN_ELEMENT, *quantiles._BETWEEN_ELEMENTS]
     exec(f"def f({', '.join(ARRAYS)}): {body}", namespace)
     return namespace["f"]
 
@@ -302,9 +322,11 @@ def test_static_extents_stay_static():
 @pytest.mark.parametrize(
     ("statements", "error", "message"),
     [
-        ("np.unique(v)", NotImplementedError, "numpy.unique is not supported"),
-        ("np.nextafter(v, 1)", NotImplementedError, "nextafter is not supported"),
-        ("np.pad(v, 1, 'mean')", NotImplementedError, "numpy.pad: mode='mean' is not supported"),
+        ("np.array2string(v)", NotImplementedError, "numpy.array2string is not supported"),
+        ("np.isnat(v)", NotImplementedError, "isnat is not supported"),
+        ("np.histogram(v, 'auto')", NotImplementedError, "numpy.histogram: bins='auto' is not supported"),
+        ("np.histogram(odd)", ValueError, "the range must be finite"),
+        ("np.choose(i, [v, v])", ValueError, "an index is out of bounds"),
         ("np.linalg.norm(m, 2)", NotImplementedError, "norm: ord=2 over 2 axes"),
         ("np.exp(v, dtype=np.longdouble)", TypeError, "computes in float128"),
         ("v.astype(np.longdouble)", TypeError, "not float128"),
@@ -315,7 +337,7 @@ def test_static_extents_stay_static():
         ("v[v]", IndexError, "integers or booleans"),
         ("v[np.ones(4, bool)]", IndexError, "a mask of the shape"),
         ("np.average(v, weights=0 * v)", ZeroDivisionError, "the weights sum to zero"),
-        ("m.max(0, None, True)", NotImplementedError, "positional arguments"),
+        ("np.quantile(v, 0.5, weights=v)", NotImplementedError, "argument 'weights'"),
         ("m @ m", ValueError, "5 is not 3"),
         ("x = m.copy(); np.broadcast_to(x, t.shape)[0] = 1", ValueError, "cannot assign through this view"),
         ("x = m.copy(); x.T.reshape(-1)[0] = 1; x + 1", ValueError, "may share memory"),
