@@ -38,7 +38,7 @@ def building(v, m, w):
         spaced,
         np.identity(v.argmax() + 2),
         np.dsplit(np.rollaxis(m[None], 2), [1]),
-        np.require(np.from_dlpack(m), float, "C"),
+        np.require(np.from_dlpack(np.asarray_chkfinite(m)), float, "C"),
     )
 
 

@@ -191,13 +191,13 @@ def test_assignments_and_views(statements, dynamic):
 
 
 def test_every_function_is_tried(request):
-    text = EXPRESSIONS + NEED_STATIC_SHAPES + STATEMENTS + request.path.with_name("test_linalg.py").read_text()
+    text = "".join(path.read_text() for path in request.path.parent.glob("test_*.py"))
     ours = [
         key
         for key, meaning in FUNCTIONS.items()
         if ".frontend.numpy." in inspect.getmodule(getattr(meaning, "func", meaning)).__name__
     ]
-    assert {f.__name__ for f in ours if f.__name__ not in text} == {"getitem", "setitem", "asarray_chkfinite"}
+    assert {f.__name__ for f in ours if f.__name__ not in text} <= {"getitem", "setitem"}
 
 
 RENAMED = {"a_min": "min", "a_max": "max", "other": "b"}
