@@ -22,7 +22,7 @@ from ..carrying.places import Variables, restore
 from ..carrying.state import NEXT, Block, Exit, State, Way
 from ..objects.iteration import consumed
 from .branches import attempt, then
-from .rolling import BUDGET, MANY_TRIPS, RollingSite, depends_on_no_argument, note_pythons
+from .rolling import BUDGET, MANY_TRIPS, RollingSite, computes_with_arguments, depends_on_no_argument, note_pythons
 from .sequences import ENDLESS, Count, Countable
 
 LOOP = "a traced loop"
@@ -51,8 +51,10 @@ class _TracedLoop:
         body: Callable[..., Exit | None],
         variables: Variables,
         site: RollingSite | None = None,
+        is_untried: bool = False,
     ) -> None:
-        self.head, self.body, self.variables, self.site = head, body, variables, site
+        """Of a loop that `is_untried`, no trip has shown yet that it needs tracing at all."""
+        self.head, self.body, self.variables, self.site, self.is_untried = head, body, variables, site, is_untried
         self.counting = head if isinstance(head, _Remainder) else None
         self.lists = GrowingLists(trip_count(*self.counting.bounds) if self.counting else None)
         self.may_finish = not (self.counting and self.counting.stop is ENDLESS)
@@ -110,6 +112,8 @@ class _TracedLoop:
                 if self.site:
                     self._note_pythons(arguments, state.values(entry))
                 end, _ = attempt(LOOP, functools.partial(self._trip, state, arguments), self.variables)
+            if self.is_untried and not computes_with_arguments(step):
+                raise Unsupported("it has only Python's own values")
             if (wider := state.like(end)) is not state:
                 entry, discoveries = entry.like(end), discoveries + 1
             end = end.like(wider)
@@ -117,6 +121,8 @@ class _TracedLoop:
                 raise Unsupported("this loop changes another object at each trip, which it cannot carry").at(here())
             if (merged := wider.merge(end, LOOP)) is state:
                 return entry, state, step, end
+            if self.is_untried and (merged.has_lost_track or merged.ways != NEXT.ways):
+                raise Unsupported("its first trip is not like the others")
             state = merged
 
     def _note_pythons(self, arguments: Sequence[Val], first: Sequence[Val]) -> None:
@@ -182,10 +188,14 @@ def for_(iterable: Any, body: Callable[[Any], Exit | None], variables: Variables
     if (sequence := Countable.of(iterable)) is None:
         return _iterate(iterable, body, variables, site, is_finite=isinstance(iterable, Sized) or key is not None)
 
-    def remainder(stop: Count, site: RollingSite | None = None) -> Exit:
-        return _TracedLoop(_Remainder(sequence, position, stop), body, variables, site).trace(exit)
+    def remainder(stop: Count, site: RollingSite | None = None, is_untried: bool = False) -> Exit:
+        return _TracedLoop(_Remainder(sequence, position, stop), body, variables, site, is_untried).trace(exit)
 
-    # The first trip that builds anything is Python's. It shows that rolling pays, and gives accumulators their shape.
+    # A long loop is best rolled whole. Failing that, the first trip that builds anything is Python's. It shows that
+    # rolling pays, and gives accumulators their shape.
+    is_long = isinstance(length := sequence.length(), int) and length >= MANY_TRIPS and not sequence.lists
+    if is_long and (end := site.try_to_roll_whole(functools.partial(remainder, length, site, is_untried=True))):
+        return end
     while Way.NEXT in exit.ways:
         if isinstance(length := sequence.length(), Tracer):
             return remainder(length)

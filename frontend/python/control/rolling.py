@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from xdsl.dialects.builtin import FileLineColLoc
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ....dialects.core.value import Val
 from ....dialects.graph.control import IfOp, yielded
@@ -64,6 +64,8 @@ class RollingSite:
     wait: int = 0
     """The trips before another trial. The first ones often differ, so it takes a few to give up."""
     obstacle: str = ""
+    rolls_whole: bool = True
+    """Until it has once failed to."""
 
     @staticmethod
     def at(key: Hashable) -> RollingSite:
@@ -124,6 +126,15 @@ class RollingSite:
                 trace.tentative = was_tentative
         return None
 
+    def try_to_roll_whole(self, roll: Callable[[], T]) -> T | None:
+        """As `try_to_roll`, before any trip. A failure tells nothing about the later trials."""
+        if not self.rolls_whole or not ACTIVE.get():
+            return None
+        before = self.failures, self.wait, self.obstacle
+        if (rolled := self.try_to_roll(roll)) is None:
+            self.rolls_whole, (self.failures, self.wait, self.obstacle) = False, before
+        return rolled
+
     def doubt(self, trips: int) -> None:
         """Rolling has lost something that later code may need."""
         doubts = current().choices.doubts
@@ -160,6 +171,12 @@ def is_pythons(*values: object) -> bool:
 
 def depends_on_no_argument(value: SSAValue) -> bool:
     return _is_pythons(value, current().part(_Pythons).known)
+
+
+def computes_with_arguments(step: Block) -> bool:
+    """Whether a loop's body reads anything that Python could not have known."""
+    read = {x for op in step.walk() for x in op.operands if x.owner is step or not step.is_ancestor(x.owner)}
+    return not all(map(depends_on_no_argument, read))
 
 
 def _ssa(x: object) -> SSAValue | None:
