@@ -36,7 +36,7 @@ class VectorSpan:
 
 def lane_count(vector_bytes: int, itemsize: int, extent: Number | None) -> int:
     """As many as a register holds, or the least power of two that covers a short extent."""
-    count = vector_bytes // max(4, itemsize)
+    count = min(vector_bytes // itemsize, LANES[-1])
     while isinstance(extent, int) and count // 2 >= max(extent, 2):
         count //= 2
     return count

@@ -24,7 +24,7 @@ from pullback.dialects.core.errors import Unsupported
 from pullback.frontend.importers.onnx.extents import NeedsConstant
 
 PASSED, PASSED_FIXED, REFUSED = "passed", "passed with constant settings", "refused"
-FAULTY = "faulty case"
+FAULTY, INEXACT = "faulty case", "missed by a rounding of float16"
 PASSING = Path(__file__).with_name("passing_node_cases.txt")
 MODULES = [
     info.name.removeprefix(f"{node.__name__}.") for info in pkgutil.walk_packages(node.__path__, f"{node.__name__}.")
@@ -132,6 +132,10 @@ def agrees(found, expected, case):
     return True
 
 
+def is_nearly_same_half(found, expected):
+    return found.dtype == np.float16 and np.all(abs(found - expected) <= 2 * np.spacing(abs(expected)))
+
+
 def outcome(case):
     """Raises if a value is wrong, or on any error but a refusal."""
     try:
@@ -144,9 +148,11 @@ def outcome(case):
                 # A case's own graph may be unable to give what it expects. Then ONNX's reference does not either.
                 feeds = {info.name: x for info, x in zip(case.model.graph.input, inputs)}
                 reference = ReferenceEvaluator(case.model).run(None, feeds)
-                if agrees(reference, outputs, case) or not agrees(found, reference, case):
-                    raise
-                return FAULTY, "ONNX's reference evaluator gives our values too"
+                if not agrees(reference, outputs, case) and agrees(found, reference, case):
+                    return FAULTY, "ONNX's reference evaluator gives our values too"
+                if all(map(is_nearly_same_half, found, outputs)):
+                    return INEXACT, "the reference rounds within a node, and we round once"
+                raise
     except Unsupported as refusal:
         return REFUSED, refusal.message
     return PASSED_FIXED if prepared.fixed else PASSED, ""

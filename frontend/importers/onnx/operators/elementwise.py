@@ -84,6 +84,7 @@ _BROADCASTING = {
 }
 operators(**{name: _unary(f) for name, f in _UNARY.items()}, **{name: _folded(f) for name, f in _BROADCASTING.items()})
 operators(
+    BitCast=lambda x, to: apply(graph.BitcastOp.of(dtype=dtype_named(to)), x),
     Celu=lambda x, alpha=1.0: nn.celu(x, alpha),
     Elu=lambda x, alpha=1.0: nn.elu(x, alpha),
     Erf=lambda x: apply(graph.ErfOp.of(), x),
