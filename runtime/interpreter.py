@@ -256,7 +256,7 @@ class _PrimitiveEvaluator:
             if step:
                 values = step(*values)
             elif isinstance(op, loops.Loop):
-                values = yield from _loop(op, values, lambda block, xs: self.blocks[block].run(xs, frame))
+                values = yield from _loop(op, values, frame, lambda block, xs: self.blocks[block].run(xs, frame))
             else:
                 values = yield self.blocks[op.regions[0 if values[0] else 1].block].run((), frame)
             frame.update(zip(op.results, values))

@@ -101,7 +101,9 @@ def bfloat16() -> DType:
 
 def element_of(dtype: DType) -> Element:
     if (element := _ELEMENTS.get(dtype)) is None:
-        raise BadType(f"elements must be booleans, integers, floats or complex numbers of the usual sizes, not {dtype}")
+        raise BadType(
+            f"elements must be booleans, integers, floats of 16 to 64 bits, complex64 or complex128, not {dtype}"
+        )
     return element
 
 

@@ -30,7 +30,7 @@ from .elements import F64 as F64
 from .elements import I32 as I32
 from .elements import I64 as I64
 from .elements import DType as DType
-from .elements import has_tangent
+from .elements import element_of, has_tangent
 from .errors import BadType
 
 Array: TypeAlias = np.ndarray[Any, Any]
@@ -85,14 +85,12 @@ class RefType(ParametrizedAttribute, TypeAttribute):
 
 
 def element_type(dtype: DType) -> Attribute:
-    if dtype not in ELEMENT_TYPES:
-        raise BadType(f"elements must be booleans, integers, or floats of 16, 32 or 64 bits, not {dtype}")
-    return ELEMENT_TYPES[dtype]
+    return element_of(dtype).type
 
 
 def dtype_of(element: Attribute) -> DType:
     if element not in DTYPES:
-        raise BadType(f"elements must be i1, i8 to i64, ui8 to ui64, f16, bf16, f32 or f64, not {element}")
+        raise BadType(f"elements must be i1, i8 to i64, ui8 to ui64, f16, bf16, f32, f64 or complex, not {element}")
     return DTYPES[element]
 
 

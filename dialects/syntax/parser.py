@@ -23,7 +23,7 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
-from ..core.elements import is_floating, is_integer
+from ..core.elements import I8, I16, is_floating, is_integer
 from ..core.errors import BadValue, Error, describe, position, suggest
 from ..core.limits import DEEPEST_NESTING, LARGEST_CONSTANT, LARGEST_TYPE
 from ..core.operators import OPERATIONS
@@ -225,7 +225,7 @@ class ExactParser(LocationParser):
         if isinstance(value, bool | tuple) or (is_integer(dtype) and isinstance(value, float)):
             self.raise_error(f"{text} is not a value of {dtype}", element.span)
         try:
-            if text.lower().startswith("0x"):
+            if text.lower().startswith("0x") or (dtype in (I8, I16) and value > 0):  # MLIR's have no sign
                 return int(value).to_bytes(dtype.itemsize, "little")
             with np.errstate(over="raise"):
                 return dtype.type(value).tobytes()

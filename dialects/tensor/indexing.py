@@ -11,6 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from ..core.access import COSTLY, Access, Address, AnyShape, Expression, Input, Measured, Store
+from ..core.elements import element_of
 from ..core.errors import BadIndex
 from ..core.lanes import Batch, Lanes, with_lane_numbers
 from ..core.operators import Cotangents, Primitive
@@ -23,6 +24,8 @@ from .shapes import IotaOp, iota, reshape, spread, zeros_like
 from .views import ViewOp
 
 MOST_COMPARED_POINTS = 64
+MOST_ROUNDED_ADDITIONS = 8
+"""The gradient of a few reads of f16 or bf16 is added in place. That of more, as of an embedding, is summed in f32."""
 
 
 def _bounds(index: Val) -> tuple[Extent, Extent]:
@@ -91,7 +94,9 @@ class GatherOp(Primitive):
         return x[indices]
 
     def vjp(self, g: Val, y: Val, x: Val, *indices: Val) -> Cotangents:
-        return scatter_add(zeros_like(x), g, *indices)
+        is_few = isinstance(count := indices[0].size, int) and count <= MOST_ROUNDED_ADDITIONS
+        total = g.dtype if is_few else element_of(g.dtype).compute
+        return scatter_add(zeros_like(x).astype(total), g.astype(total), *indices).astype(g.dtype)
 
 
 class Scatter(Primitive):

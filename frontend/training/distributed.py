@@ -26,9 +26,9 @@ from typing import TextIO
 import numpy as np
 from optree import PyTreeSpec
 
-from ...dialects.core.elements import number_kind
+from ...dialects.core.elements import element_of, is_floating, number_kind
 from ...dialects.core.errors import BadType, BadValue, Unsupported
-from ...dialects.core.types import Array, DType
+from ...dialects.core.types import ELEMENT_TYPES, Array, DType
 from ...lowering.code.target import Target
 from ..tracing import tree as trees
 from ..tracing.trace import is_tracing, located
@@ -167,22 +167,23 @@ def average(tree: Tree, weight: float = 1.0) -> Tree:
     with located():
         job, (arrays, structure) = _job(), _arrays(tree, "average")
         for i, array in enumerate(arrays):
-            if array.dtype not in (np.float32, np.float64):
+            if not is_floating(array.dtype) or array.dtype not in ELEMENT_TYPES:
                 path = trees.paths(structure)[i]
-                raise BadType(f"only float32 and float64 can be averaged, but tree{path} is {array.dtype}")
+                raise BadType(f"only floats can be averaged, but tree{path} is {array.dtype}")
         if not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
             raise BadValue(f"the weight must be a finite number and not negative, not {weight!r}")
         job.agree(["averages", *_describe(arrays, structure)])
         job.ranks.Allreduce(job.mpi.IN_PLACE, total := np.array([weight], np.float64))
         if not total[0]:
             raise BadValue("every rank's weight is 0")
-        buffers, means = _fused(arrays)
-        for array, mean in zip(arrays, means):
+        wide = [array.astype(element_of(array.dtype).compute, copy=False) for array in arrays]
+        buffers, means = _fused(wide)
+        for array, mean in zip(wide, means):
             if weight:  # the mean over no examples may be NaN
                 np.multiply(array, float(weight / total[0]), out=mean)
         for bucket in _buckets(buffers):
             job.ranks.Allreduce(job.mpi.IN_PLACE, bucket)
-        return trees.unflatten(structure, means)
+        return trees.unflatten(structure, [mean.astype(x.dtype, copy=False) for mean, x in zip(means, arrays)])
 
 
 def _arrays(tree: object, verb: str) -> tuple[list[Array], PyTreeSpec]:

@@ -25,6 +25,7 @@ import pullback as pb
 from pullback.dialects import tensor as tsr
 from pullback.dialects.autodiff import BatchedRuleOp
 from pullback.dialects.core.builder import Builder, Expand
+from pullback.dialects.core.elements import bfloat16, float_info
 from pullback.dialects.core.operators import OPERATIONS, Composite, Operator, Primitive
 from pullback.dialects.core.types import BOOL, F32, I32, is_float_tensor, layout_of, tensor_type
 from pullback.passes.autodiff.batching import batcher
@@ -78,6 +79,21 @@ def test_compiled_in_float32(case):
     for dynamic in (False, True) if THOROUGH else (ONE_OF_EACH.index(case) % 2 == 1,):
         f = pb.compile(forward_module(case.op, types_of(case.operands, arrays, dynamic)))["f"]
         harness.assert_results(as_list(f(*arrays)), expected_results(case, arrays))
+
+
+@pytest.mark.parametrize("case", [c for c in (CASES if THOROUGH else SAMPLE) if label(c) != "bitcast"], ids=label)
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_narrow_types_give_the_wide_results_rounded(case):
+    drawn = draw(case.operands, generator(case), dtype=np.float32)
+    byte = "i1" if any(x.dtype.kind == "i" and (x < 0).any() for x in drawn) else "u1"
+    is_small = [x.dtype.kind == "i" and abs(x).max(initial=0) < 128 for x in drawn]
+    rounds_each_step = label(case) in ("cumsum", "cumprod", "additem", "scatter_add", "scatter_nd")
+    for half in (np.float16, bfloat16())[: 1 + THOROUGH] if not any(map(np.iscomplexobj, drawn)) else ():
+        narrow = [x.astype(half if x.dtype == F32 else byte if fits else x.dtype) for x, fits in zip(drawn, is_small)]
+        expected = interpreted(case.op, case.operands, [x.astype(y.dtype) for x, y in zip(narrow, drawn)])
+        error = 4 * float(float_info(np.dtype(half)).eps) * rounds_each_step
+        for found, wide in zip(interpreted(case.op, case.operands, narrow), expected, strict=True):
+            np.testing.assert_allclose(found.astype("c16"), wide.astype(found.dtype).astype("c16"), error, error)
 
 
 @pytest.mark.parametrize("case", SAMPLE, ids=label)

@@ -11,7 +11,8 @@ import numpy as np
 import pullback as pb
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "c"
-C_TYPES = {"float32": "float", "float64": "double", "int32": "int32_t", "int64": "int64_t", "bool": "bool"}
+C_TYPES = {"float32": "float", "float64": "double", "bool": "bool", "float16": "uint16_t", "bfloat16": "uint16_t"}
+C_TYPES |= {f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)}
 PRELUDE = """
 #include <stdio.h>
 #include <stdlib.h>

@@ -46,6 +46,17 @@ def test_run_reads_and_writes_files(flags):
     assert pullback("run", "-i", "out.npz", *flags).out.startswith("result_0: float64[3] = [")
 
 
+def test_run_takes_narrow_elements():
+    source = """func.func @main(%x: tensor<2xbf16>, %n: tensor<ui8>) -> tensor<2xbf16> {
+      %s = graph.cast %n {dtype = bf16} : (tensor<ui8>) -> tensor<bf16>
+      %y = graph.multiply %x, %s : (tensor<2xbf16>, tensor<bf16>) -> tensor<2xbf16>
+      func.return %y : tensor<2xbf16>
+    }"""
+    assert pullback("run", "-i", "[1.5, -2]", "-i", "200", "-o", "y.npy", source=source) == (0, "", "")
+    assert "bfloat16[2] = [600, -800]" in pullback("run", "-i", "y.npy", "-i", "2", source=source).out
+    assert "expected tensor<ui8>, found the int 256" in pullback("run", "-i", "y.npy", "-i", "256", source=source).err
+
+
 def test_run_reads_literals():
     _, out, err = pullback("run", "-f", "@echo", "-i", "(true, 'x.npy')", "-i", "Cons(-inf, Nil())")
     assert not err

@@ -76,7 +76,7 @@ func.func @wrong_call(%x: tensor<f32>) {
 
 // -----
 
-func.func @half(%x: tensor<2xf16>) { func.return } // expected-error {{elements must be f32, f64, i32, i64 or i1}}
+func.func @long(%x: tensor<2xf128>) { func.return } // expected-error {{elements must be i1, i8 to i64, ui8 to ui64, f16, bf16}}
 
 // -----
 

@@ -35,7 +35,7 @@ func.func @elided() -> tensor<2xf32> {
 // -----
 
 func.func @half(%x: f32) -> f32 {
-  %y = arith.truncf %x : f32 to f16 // expected-error {{arith.truncf: the type f16 is not supported}}
+  %y = arith.truncf %x : f32 to f8E5M2 // expected-error {{arith.truncf: the type f8E5M2 is not supported}}
   func.return %x : f32
 }
 

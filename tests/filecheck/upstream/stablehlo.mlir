@@ -64,7 +64,7 @@ func.func @incomplete(%x: tensor<2xf32>) -> tensor<2xf32> {
 
 // -----
 
-// expected-error @+1 {{elements must be f32, f64, i32, i64 or i1, not bf16}}
-func.func @short(%x: tensor<2xbf16>) -> tensor<2xbf16> {
-  return %x : tensor<2xbf16>
+// expected-error @+1 {{not f8E5M2}}
+func.func @short(%x: tensor<2xf8E5M2>) -> tensor<2xf8E5M2> {
+  return %x : tensor<2xf8E5M2>
 }

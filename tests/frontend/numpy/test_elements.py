@@ -181,6 +181,21 @@ def test_gradients_of_halves(dtype):
     check(f, *arguments, expected=tuple(y.astype(dtype) for y in exact), rtol=4e-3 if dtype == "f2" else 3e-2)
 
 
+def test_the_gradient_of_a_row_that_is_read_often_does_not_stall():
+    def f(table, rows):
+        return pb.grad(lambda table: table[rows].astype("f4").sum() + (table[0] + table[rows]).astype("f4").sum())(
+            table
+        )
+
+    check(
+        f,
+        np.ones((2, 1), bfloat16),
+        np.ones(1024, "u1"),
+        ways=[pb.interpret],
+        expected=np.array([[1024], [2048]], bfloat16),
+    )
+
+
 def test_loops_give_what_python_gives():
     def f(text, x):
         h, wide, total, counts = np.uint32(2166136261), np.uint64(1), x[0], np.zeros(4, np.uint8)

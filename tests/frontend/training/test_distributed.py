@@ -66,6 +66,7 @@ def test_collectives(tmp_path):
         np.testing.assert_equal(d.broadcast([mine, d.rank(), d.rank() > 0], root=1), [tree(1), 1, True])
         assert d.average([2.0, np.nan][d.rank()], weight=1 - d.rank()) == 2
         assert d.average({}) == {}
+        assert repr(d.average(np.float16([60000, d.rank()]))) == repr(np.float16([60000, 0.5]))
         assert d.shard({"x": np.arange(5)})["x"].tolist() == [[0, 1, 2], [3, 4]][d.rank()]
 
         with refused(r"job.py.*rank 0 has tree\\['w'\\] of float64 with shape \\(2,\\) and rank 1 .*\\(3,\\)"):

@@ -95,6 +95,7 @@ ELEMENTWISE = [
     row("cast", lambda x: x.astype(np.int32), Floats(M, -9, 9), dtype="int32"),
     row("cast", lambda x: x.astype(float), M, dtype="float64"),
     row("bitcast", lambda x: x.view(np.uint64), Integers(M), dtype="uint64"),
+    row("bitcast", lambda x: x.view(np.uint8), np.array([1.5, -0.0, np.inf]), dtype="uint8", smooth=False),
     row("cast_like", lambda x, like: x.astype(like.dtype), Integers(M), (2,)),
     *(row(name, getattr(np, name), EDGES[:, None], EDGES) for name in COMPARISONS),
     *(row(name, getattr(np, name), Integers(M, -2, 2), Integers((4,), -2, 2)) for name in COMPARISONS),

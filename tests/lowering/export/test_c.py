@@ -1,11 +1,14 @@
 """Exported objects, as C programs use them."""
 
 import json
+import platform
+import re
 
 import numpy as np
 import pytest
-from helpers.c_programs import HERE, example, shell
+from helpers.c_programs import HERE, Machine, example, shell
 from helpers.commands import run
+from ml_dtypes import bfloat16
 
 import pullback as pb
 from pullback.lowering.code.target import Target
@@ -289,3 +292,17 @@ def test_mistakes_in_python_are_explained(tmp_path):
         pb.export(lambda x: x, np.ones(3), tmp_path / "m.o")
     with pytest.raises(pb.Error, match="cannot be written"):
         pb.export(lambda x: x, (np.ones(3),), tmp_path / "missing" / "m.o")
+
+
+@pytest.mark.parametrize("target", [None, "x86_64-linux-gnu"] if platform.machine() == "x86_64" else [None])
+def test_narrow_elements_need_no_routines_of_the_c_compiler(tmp_path, target):
+    def mix(pixels, shift, gain, x):
+        scaled = (pixels + shift).astype(np.float16) * gain
+        return scaled, x.astype(np.float16) + scaled, scaled.astype(bfloat16) * 3, pixels.sum() // np.uint64(7)
+
+    args = np.arange(0, 250, 13, np.uint8), np.int8(-100), np.float16(0.3), np.linspace(-7e4, 1e-5, 20)
+    with np.errstate(over="ignore"):
+        expected = mix(*args)
+    for found, wanted in zip(Machine(target).call(tmp_path, mix, args, expected), expected, strict=True):
+        np.testing.assert_array_equal(found, wanted, strict=True)
+    assert not re.findall(r"\b__(?:trunc|extend|gnu|float|fix)\w+", shell(tmp_path, "nm", "-u", "it.o"))

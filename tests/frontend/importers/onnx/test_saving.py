@@ -74,3 +74,18 @@ if os.environ.get("PULLBACK_THOROUGH") == "1":  # it needs 7 GB of memory
         pb.save_onnx(path, like=model(size), params={})
         pb.save_onnx(path, like=path, params={"w": np.broadcast_to(np.float32(2), size)})
         assert pb.from_onnx(path)[1]["w"][-1] == 2
+
+
+@pytest.mark.parametrize("code", [onnx.TensorProto.FLOAT16, onnx.TensorProto.BFLOAT16])
+def test_weights_of_16_bits_are_trained_and_saved(tmp_path, code):
+    name, dtype = onnx.TensorProto.DataType.Name(code).lower(), onnx.helper.tensor_dtype_to_np_dtype(code)
+    like = onnx.parser.parse_model(f"""<ir_version: 9, opset_import: ["": 17]>
+        g (uint8[600] x) => ({name}[600] y) {{ a = Cast<to = {code}>(x)  y = Mul(a, w) }}""")
+    like.graph.initializer.append(onnx.helper.make_tensor("w", code, [600], [1.0] * 600))
+    (f, params), x = pb.from_onnx(like), np.arange(600).astype(np.uint8)
+    gradient = pb.grad(lambda params: f(params, x).astype(np.float32).sum())(params)
+    assert_array_equal(gradient["w"], x.astype(dtype), strict=True)
+    assert_array_equal(pb.jit(f)(params, x.astype(np.int32)), x.astype(dtype), strict=True)
+    pb.save_onnx(tmp_path / "m.onnx", like=like, params=gradient)
+    onnx.checker.check_model(tmp_path / "m.onnx")
+    assert_array_equal(pb.from_onnx(tmp_path / "m.onnx")[1]["w"], gradient["w"], strict=True)

@@ -339,3 +339,17 @@ if THOROUGH:
         found, expected = f(params, x.numpy()), module(x).detach()
         print("relative error", np.abs(found - expected.numpy()).max() / expected.abs().max().item())
         assert_close(found, expected)
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16][: 1 + THOROUGH], ids=str)
+def test_a_half_precision_network_on_bytes(dtype):
+    layers = nn.Sequential(nn.Conv2d(1, 2, 3), nn.GELU(), nn.Flatten(), nn.Linear(18, 4), nn.LayerNorm(4))
+    module = Function(lambda m, x: m.layers((x + x).to(dtype) / 255).softmax(-1), layers=layers).to(dtype)
+    pixels, seed = torch.randint(0, 256, (3, 1, 5, 5), dtype=torch.uint8), torch.randn(3, 4)
+    f, params = pb.from_torch(module, (pixels,))
+    (y, expected), name = (f(params, pixels.numpy()), module(pixels)), "layers.0.weight"
+    gradient = pb.grad(lambda params: np.sum(f(params, pixels.numpy()) * seed.numpy()))(params)[name]
+    (expected * seed).sum().backward()
+    for found, wanted in ((y, expected), (gradient, module.get_parameter(name).grad)):
+        assert f"torch.{found.dtype}" == str(dtype)
+        assert_close(found.astype(np.float32), wanted.float(), tolerance=8 * torch.finfo(dtype).eps)
