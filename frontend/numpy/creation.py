@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.elements import is_floating, is_integer
+from ...dialects.core.errors import BadValue
 from ...dialects.core.types import F64, I64
 from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote, shape_operand
 from .common import apply_dynamic, fresh, listed, static
@@ -54,13 +56,16 @@ def ones_like(a: Any, dtype: Any = None, *, shape: Any = None) -> Tracer:
 def array(
     object: Any, dtype: Any = None, *, copy: bool | None = True, order: str = "K", subok: bool = False, ndmin: int = 0
 ) -> Tracer:
-    x = fresh(as_tracer(object, dtype)) if copy else asarray(object, dtype, order)
+    x = asarray(object, dtype, order, copy=copy)
     return x[(None,) * (ndmin - x.ndim)] if x.ndim < ndmin else x
 
 
 @implements(np.asarray, np.asanyarray)
 def asarray(a: Any, dtype: Any = None, order: str | None = None, *, device: Any = None, copy: Any = None) -> Tracer:
     x = as_tracer(a, dtype)
+    copy = {"ALWAYS": True, "NEVER": False}.get(copy.name) if isinstance(copy, Enum) else copy
+    if copy is False and (not isinstance(a, Tracer | np.ndarray) or x.dtype != a.dtype):
+        raise BadValue("a copy cannot be avoided")
     if copy or not x.is_array:
         return fresh(x)
     if order in (None, "K", "A"):

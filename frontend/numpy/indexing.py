@@ -238,7 +238,7 @@ implements(np.ndarray.compress)(lambda a, condition, axis=None: compress(conditi
 def bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Any:
     x = as_tracer(x)
     tsr.require(x.ndim == 1 and x.value.min() >= 0, "expected a vector of integers, none negative")
-    length = np.maximum(as_tracer(x.max(initial=-1), I64) + 1, minlength)
+    length = np.maximum(as_tracer(x, I64).max(initial=-1) + 1, minlength)
     counts = zeros(length, I64 if weights is None else float)
     add_at(counts, x, 1 if weights is None else weights)
     return counts

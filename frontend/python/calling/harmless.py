@@ -140,7 +140,8 @@ def _computes(f: object) -> bool:
     if hasattr(f, "_implementation") and hasattr(f, "__wrapped__"):
         return f not in _WRITE_FILES
     if isinstance(f, type):
-        return issubclass(f, np.generic) or f.__module__.startswith(_COMPUTING_MODULES)
+        is_librarys_warning = issubclass(f, Warning) and origin_of(f) is not Origin.USER
+        return issubclass(f, np.generic) or is_librarys_warning or f.__module__.startswith(_COMPUTING_MODULES)
     if isinstance(cls := getattr(f, "__self__", None), type):
         return cls in (object, tuple, dict, float, int, str) or hasattr(cls, "_fields")
     return (getattr(f, "__module__", None) or type(f).__module__).startswith(_COMPUTING_MODULES)

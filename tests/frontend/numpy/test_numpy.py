@@ -30,7 +30,7 @@ DTYPES = [np.float32, np.float64, np.int32, np.int64, np.bool_]
 
 EXPRESSIONS = """
     np.shape(m)[1] + np.ndim(m) + np.size(m) + np.size(t, 1)
-    u.astype(int), np.astype(i, np.float32), np.copy(m), m.copy(), np.real(m), np.iscomplexobj(m)
+    u.astype(int), np.astype(i, np.float32), np.copy(m), m.copy(), np.real(m), np.iscomplexobj(m), np.isrealobj(m)
     u.astype(np.result_type(u, 2.0, i))
     np.where(b, m, 0), np.where(i, 1.0, 2), np.where(u > 0, u, 2.5), np.where(b)
     np.select([v > 1, v > 0], [v, i], -1)
@@ -38,7 +38,7 @@ EXPRESSIONS = """
     np.round(m, 2), np.around(u), (i * 17).round(-1), np.round(i)
     np.nan_to_num(odd), np.nan_to_num(odd, nan=2, posinf=3)
     np.isclose(odd, odd), np.isclose(odd, odd + 1e-9, equal_nan=True), np.allclose(m, v)
-    np.sinc(m), np.sinc(v / 50), np.sinc(i), np.polyval([2, -1, 3], u)
+    np.sinc(m), np.sinc(v / 50), np.sinc(i), np.i0(v), np.polyval([2, -1, 3], u)
     np.interp(m * 2, np.sort(v), i), np.interp(v, [0, 1], [3, 5], left=-1), np.interp(v, [0.0], [2.0])
     m.sum(), b.sum(0), np.sum(i), np.sum(t, (0, -1), keepdims=True)
     np.sum(u, dtype=float), np.sum(m, where=b, initial=2)
