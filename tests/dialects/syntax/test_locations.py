@@ -38,7 +38,7 @@ def test_they_parse_back_at_every_stage(name):
 )
 def test_an_error_names_the_original_source(location, source):
     text = f"""func.func @f(%x: f32 loc(#later)) {{
-  %y = arith.truncf %x : f32 to f16 loc({location})
+  %y = arith.truncf %x : f32 to f8E5M2 loc({location})
   return
 }} loc(#later)
 #later = loc(#last)
