@@ -11,13 +11,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from .. import tensor as tsr
-from ..core.types import I64
 from ..core.value import Val
 from ..tensor import special
-from .tools import slope_of
+from .tools import slope_of, trips
 
 Slope = Callable[..., Val]
-_MOST_TERMS = 2e6
 
 
 def _fraction(terms: Callable[[Val], tuple[Val, Val]], size: Val, deviation: Val) -> Val:
@@ -25,8 +23,7 @@ def _fraction(terms: Callable[[Val], tuple[Val, Val]], size: Val, deviation: Val
 
     It takes longest near the mean of a distribution with large parameters: `deviation` is in standard deviations.
     """
-    needed = tsr.minimum(15 * tsr.cbrt(size), 400 / (deviation * deviation))
-    count = tsr.maximum(tsr.select(needed < _MOST_TERMS, needed, 0).max(), 0).astype(I64) + 36
+    count = 36 + trips(tsr.minimum(15 * tsr.exp(tsr.log(size) / 3), 400 / (deviation * deviation)))
 
     def step(i: Val, rest: Val) -> list[Val]:
         b, a = terms((count - 1 - i).astype(size.dtype))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 
 from .. import autodiff
 from .. import tensor as tsr
-from ..core.types import F64
+from ..core.types import F64, I64
 from ..core.value import Val
 from ..graph.functions import lambda_
 
@@ -14,6 +15,7 @@ BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 
 """Those of even index, from the second on."""
 ASYMPTOTIC = 10
 """From here on, Stirling's series and Euler's and Maclaurin's, with those terms, are accurate to the last digit."""
+_MOST_TRIPS = 2e6
 
 
 def polynomial(x: Val, coefficients: Sequence[float]) -> Val:
@@ -22,6 +24,11 @@ def polynomial(x: Val, coefficients: Sequence[float]) -> Val:
     for coefficient in reversed(coefficients[:-1]):
         total = total * x + coefficient
     return total
+
+
+def trips(needed: Val) -> Val:
+    """For a loop over all elements at once: as many as any needs. One whose operands are not finite needs none."""
+    return tsr.maximum(tsr.minimum(tsr.select(needed < math.inf, needed, 0), _MOST_TRIPS).max(), 0).astype(I64)
 
 
 def slope_of(formula: Callable[..., Val], position: int, *operands: Val) -> Val:

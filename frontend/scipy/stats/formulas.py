@@ -38,18 +38,59 @@ def _log_cauchy_density(x: Tracer) -> Tensor:
     return -math.log(math.pi) - np.log1p(np.where(is_huge, abs(x), x * x)) * np.where(is_huge, 2.0, 1.0)
 
 
-def _log_logistic_density(x: Tracer) -> Tensor:
-    left = np.where(x < 0, x, -x)
-    return left - 2 * np.log1p(np.exp(left))
+def _size(x: Tensor) -> Tensor:
+    """`abs(x)`, with the slope 1 at 0. An even function of it is then smooth there."""
+    return np.where(x < 0, -x, x)
+
+
+def _log_logistic_density(x: Tracer, c: Tracer | float = 1.0) -> Tensor:
+    return np.log(c) + np.where(x < 0, c * x, -x) - (c + 1) * np.log1p(np.exp(-_size(x)))
 
 
 _replace(stats.cauchy, logpdf=_log_cauchy_density)
 _replace(stats.logistic, logpdf=_log_logistic_density)
+_replace(stats.genlogistic, logpdf=_log_logistic_density)
+_replace(stats.erlang, argcheck=lambda a: a > 0)  # SciPy also warns if it is not whole
 _replace(
     stats.skewnorm,
-    pdf=lambda x, a: 2 * np.exp(_log_normal_density(x)) * special.ndtr(a * x),
-    logpdf=lambda x, a: math.log(2) + _log_normal_density(x) + special.log_ndtr(a * x),
+    pdf=lambda x, a: 2 * np.exp(_log_normal_density(x)) * special.ndtr(np.where(np.isinf(x), x, a * x)),
+    logpdf=lambda x, a: math.log(2) + _log_normal_density(x) + special.log_ndtr(np.where(np.isinf(x), x, a * x)),
     cdf=lambda x, a: special.ndtr(x) - 2 * special.owens_t(x, a),
+)
+
+
+# Distributions that mirror one of the positive numbers
+
+
+def _mirrored(family: stats.rv_continuous, tail: Formula, inverse: Formula, density_at_zero: Formula) -> None:
+    """`tail(r, shape)` is the probability of `|x| > r`. At 0 its steps may have no slopes, though it has one itself."""
+
+    def cdf(x: Tensor, shape: Tensor) -> Tensor:
+        half, slope = tail(_size(x), shape) / 2, density_at_zero(shape)
+        return np.where((x == 0) & (slope < np.inf), 0.5 + x * slope, np.where(x < 0, half, 1 - half))
+
+    def ppf(q: Tensor, shape: Tensor) -> Tensor:
+        size, slope = inverse(2 * np.where(q < 0.5, q, 1 - q), shape), density_at_zero(shape)
+        return np.where((q == 0.5) & (slope > 0), (q - 0.5) / slope, np.where(q < 0.5, -size, size))
+
+    _replace(family, cdf=cdf, ppf=ppf, sf=lambda x, shape: cdf(-x, shape), isf=lambda q, shape: -ppf(q, shape))
+
+
+def _power_at_zero(shape: Tensor) -> Tensor:
+    return np.where(shape < 1, np.inf, np.where(shape > 1, 0, 0.5))
+
+
+_mirrored(stats.dweibull, lambda r, c: np.exp(-(r**c)), lambda q, c: (-np.log(q)) ** (1 / c), _power_at_zero)
+_mirrored(stats.dgamma, lambda r, a: special.gammaincc(a, r), lambda q, a: special.gammainccinv(a, q), _power_at_zero)
+_mirrored(
+    stats.gennorm,
+    lambda r, beta: special.gammaincc(1 / beta, r**beta),
+    lambda q, beta: special.gammainccinv(1 / beta, q) ** (1 / beta),
+    lambda beta: special.rgamma(1 + 1 / beta) / 2,
+)
+_replace(
+    stats.gennorm,
+    logpdf=lambda x, beta: -math.log(2) - special.gammaln(1 + 1 / beta) - np.where(beta > 1, _size(x), abs(x)) ** beta,
 )
 
 
@@ -73,6 +114,24 @@ _replace(
     logpdf=_log_extreme_density,
     ppf=lambda q, c: -expm1_over(c, np.log(-np.log(q))),
     isf=lambda q, c: -expm1_over(c, np.log(-np.log1p(-q))),
+)
+
+
+def _log_kappa_cdf(x: Tracer, h: Tracer, k: Tracer) -> Tensor:
+    return log1p_over(h, -np.exp(log1p_over(k, -x)))
+
+
+def _log_kappa_density(x: Tracer, h: Tracer, k: Tracer) -> Tensor:
+    factors = (1 - k, log1p_over(k, -x)), (1 - h, _log_kappa_cdf(x, h, k))
+    first, second = (power * np.where((power == 0) & np.isinf(log), 0, log) for power, log in factors)
+    return first + second
+
+
+_replace(
+    stats.kappa4,
+    logpdf=_log_kappa_density,
+    logcdf=_log_kappa_cdf,
+    ppf=lambda q, h, k: -expm1_over(k, np.log(-expm1_over(h, np.log(q)))),
 )
 
 
