@@ -83,10 +83,11 @@ def callee(f: Any) -> Callable[..., Any]:
         return functools.partial(callee(f.__func__), f.__self__)
     if type(f) is not np.ufunc and not is_among(f, FUNCTIONS) and (source := source_of(f)):
         return functools.partial(_call_numpy, f, source)
-    return functools.partial(_call_scipy, f) if scipy.is_scipys(f) else _as_written(f)
+    return functools.partial(_call_scipy, f) if scipy.is_scipys(f) else as_written(f)
 
 
-def _as_written(f: Any) -> Callable[..., Any]:
+def as_written(f: Any) -> Callable[..., Any]:
+    """As `callee`, but one of SciPy's functions is not replaced by our version."""
     if isinstance(f, type):
         initialize = outside.member(f, "__init__") if type(f).__call__ is type.__call__ else None
         is_installed = is_users(initialize) and origin_of(f) not in (Origin.USER, Origin.OURS, Origin.STANDARD)
@@ -142,7 +143,7 @@ def _call_numpy(f: Any, source: Source, /, *args: Any, **kwargs: Any) -> Any:
 def _call_scipy(f: Any, /, *args: Any, **kwargs: Any) -> Any:
     version = needs_conversion(Origin.EXTENSION, (args, kwargs)) and scipy.version_of(f)
     result = _call_library(version, *args, **kwargs) if version else NotImplemented
-    return _as_written(f)(*args, **kwargs) if result is NotImplemented else result
+    return as_written(f)(*args, **kwargs) if result is NotImplemented else result
 
 
 def _call_installed(f: FunctionType | type, /, *args: Any, **kwargs: Any) -> Any:

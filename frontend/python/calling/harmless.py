@@ -82,6 +82,9 @@ _COMPUTING_MODULES += (
     "numpy._core.numeric",
     "numpy._core.shape_base",
 )
+_DISTRIBUTIONS = ("scipy._lib._util", "scipy._lib.array_api_extra", "scipy.stats._multivariate")
+_DISTRIBUTIONS += tuple(f"scipy.stats._{name}" for name in ("distn", "continuous", "discrete", "covariance"))
+"""SciPy's distributions and their helpers. But for drawing from them, their methods only compute."""
 _CHANGE_THEIR_FIRST = _named(operator, "iadd isub imul itruediv ifloordiv imod ipow imatmul iand ior ixor setitem")
 _WRITE_FILES = _named(np, "save savez savez_compressed savetxt")
 """All else that NumPy dispatches on its arrays only computes, or assigns into them as converted code does."""
@@ -147,6 +150,10 @@ def _computes(f: object) -> bool:
     return (getattr(f, "__module__", None) or type(f).__module__).startswith(_COMPUTING_MODULES)
 
 
+def _is_of_distributions(x: object) -> bool:
+    return isinstance(module := getattr(x, "__module__", None), str) and module.startswith(_DISTRIBUTIONS)
+
+
 def require_harmless(f: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
     """Before a call, in traced control flow, of something that is not converted."""
     name = getattr(f, "__name__", type(f).__name__)
@@ -157,6 +164,11 @@ def require_harmless(f: Callable[..., Any], args: Sequence[Any], kwargs: Mapping
     if f is print and "file" not in kwargs and not current().tentative:
         return  # which shows what tracing sees
     if is_ours(f) or only_holds(f) or f is dataclasses.replace:
+        return
+    if _is_of_distributions(f) and not any(word in name for word in ("rvs", "random")):
+        for x in (*args, *kwargs.values()):
+            if not _is_of_distributions(getattr(x, "dist", x)):
+                require_inert(x, f"give {name}")
         return
     if isinstance(owner, np.ndarray | Tracer):
         is_known = name in _ARRAY_METHODS or hasattr(np, name) or name.startswith("__")

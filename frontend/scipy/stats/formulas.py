@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import special, stats
@@ -15,7 +16,9 @@ from scipy.stats import _continuous_distns
 
 from ....dialects.core.types import F64
 from ...numpy.typing import Tensor
+from ...python.calling.calls import as_written
 from ...tracing.tracer import Tracer, as_tracer
+from ...transforms.derivatives import stop_gradient
 from .. import implements, members
 from ..special.formulas import expm1_over, log1p_over
 
@@ -50,6 +53,8 @@ def _log_logistic_density(x: Tracer, c: Tracer | float = 1.0) -> Tensor:
 _replace(stats.cauchy, logpdf=_log_cauchy_density)
 _replace(stats.logistic, logpdf=_log_logistic_density)
 _replace(stats.genlogistic, logpdf=_log_logistic_density)
+_replace(stats.bernoulli, logpmf=lambda k, p: np.where(k == 0, np.log1p(-p), np.log(p)))
+_replace(stats.bernoulli, pmf=lambda k, p: np.where(k == 0, 1 - p, p))
 _replace(stats.erlang, argcheck=lambda a: a > 0)  # SciPy also warns if it is not whole
 _replace(
     stats.skewnorm,
@@ -159,6 +164,23 @@ def _truncated_quantile(log_below: Tensor, log_above: Tensor, a: Tensor, b: Tens
     return np.where(is_left, 1.0, -1.0) * special.ndtri_exp(np.logaddexp(log_end, log_share + _log_mass(a, b)))
 
 
+@implements(type(stats.truncnorm)._stats)
+def _truncated_moments(family: stats.rv_continuous, a: Tensor, b: Tensor, moments: str = "mv") -> tuple[Tensor, ...]:
+    """Integration by parts gives each moment from the one before the last, and the densities at the ends."""
+    log_mass = _log_mass(a, b)
+
+    def at_end(x: Tensor, power: int) -> Tensor:
+        return np.where(np.isinf(x), 0, x**power * np.exp(_log_normal_density(x) - log_mass))
+
+    raw: list[Tensor | float] = [0.0, 1.0]
+    for k in range(4):
+        raw.append(k * raw[-2] + at_end(a, k) - at_end(b, k))
+    m1, m2, m3, m4 = map(as_tracer, raw[2:])
+    variance, third = m2 - m1 * m1, m3 + m1 * (2 * m1 * m1 - 3 * m2)
+    fourth = m4 + m1 * (3 * m1 * (2 * m2 - m1 * m1) - 4 * m3)
+    return m1, variance, third / variance**1.5, fourth / variance**2 - 3
+
+
 _replace(
     stats.truncnorm,
     logcdf=lambda x, a, b: _log_share(_log_mass(a, x), _log_mass(x, b), _log_mass(a, b)),
@@ -166,3 +188,22 @@ _replace(
     ppf=lambda q, a, b: _truncated_quantile(np.log(q), np.log1p(-q), a, b),
     isf=lambda q, a, b: -_truncated_quantile(np.log(q), np.log1p(-q), -b, -a),
 )
+
+
+# Where SciPy takes a limit for all shapes near 0
+
+
+def _without_slopes_near_zero(family: stats.rv_continuous, width: float, *methods: str) -> None:
+    """Its slope by the shape would be 0 there. The root of a difference that is 0 makes that infinite instead."""
+
+    def version(method: Formula, _: object, *operands: Tensor) -> object:
+        shape, result = as_tracer(operands[-1], F64), as_written(method)(family, *operands)
+        zero = np.where(abs(shape) < width, np.sqrt(shape - stop_gradient(shape)), 0)
+        return tuple(y + zero for y in result) if isinstance(result, tuple) else result + zero
+
+    for method in members(type(family), *methods):
+        implements(method)(partial(version, method))
+
+
+_without_slopes_near_zero(stats.genextreme, 1e-4, "_stats")
+_without_slopes_near_zero(stats.pearson3, 1.6e-5, "_logpdf", "_cdf", "_sf", "_ppf")

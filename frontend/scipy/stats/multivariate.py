@@ -21,21 +21,34 @@ _SINGULAR = 1e6 * np.finfo(F64).eps
 """SciPy drops a direction whose variance is this much less than the greatest."""
 
 
+def _factor(cov: Tensor, may_be_singular: bool) -> Tensor:
+    """Cholesky's, in place of SciPy's eigenvectors: it is faster, and has slopes where eigenvalues are equal."""
+    factor = np.linalg.cholesky(cov)
+    if may_be_singular:
+        is_regular = np.min(np.diagonal(factor)) ** 2 > _SINGULAR * np.max(np.diagonal(cov))
+        tsr.require(as_tracer(is_regular).value, "a singular covariance is not supported on traced values")
+    return factor
+
+
 @implements(*members(Normal, "_process_parameters"))
 def _normal_parameters(
     family: Normal, mean: ArrayLike | None, cov: ArrayLike | stats.Covariance, allow_singular: bool = True
 ) -> tuple[int, Tensor, stats.Covariance]:
-    """Cholesky's factor in place of SciPy's eigenvectors: it is faster, and has slopes where eigenvalues are equal."""
     if isinstance(cov, stats.Covariance):
         return NotImplemented
     size, mean, cov = converted(family._process_parameters_psd)(None, mean, cov)  # pyright: ignore[reportAttributeAccessIssue]
     if allow_singular and not is_traced(cov):
         return NotImplemented
-    factor = np.linalg.cholesky(cov)
-    if allow_singular:
-        is_regular = np.min(np.diagonal(factor)) ** 2 > _SINGULAR * np.max(np.diagonal(cov))
-        tsr.require(as_tracer(is_regular).value, "a singular covariance is not supported on traced values")
-    return size, mean, converted(stats.Covariance.from_cholesky)(factor)
+    return size, mean, converted(stats.Covariance.from_cholesky)(_factor(cov, allow_singular))
+
+
+@implements(*members(families, "_PSD"))
+def _decomposition(matrix: Tensor, *, allow_singular: bool = True) -> object:
+    """What the other families whiten with."""
+    factor, size = _factor(matrix, allow_singular), matrix.shape[0]
+    root = converted(linalg.solve_triangular)(factor, np.eye(size), lower=True).T
+    log_determinant = 2 * np.sum(np.log(np.diagonal(factor)))
+    return assembled(families._PSD, U=root, rank=size, log_pdet=log_determinant, _M=matrix, _pinv=root @ root.T)  # pyright: ignore[reportAttributeAccessIssue]
 
 
 @implements(Normal.__call__)

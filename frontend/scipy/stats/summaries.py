@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special, stats
@@ -157,6 +158,18 @@ def entropy(
     shares = [x / np.sum(x, axis, keepdims=True) for x in given]
     y = np.sum(special.entr(*shares) if qk is None else special.rel_entr(*shares), axis, keepdims=keepdims)
     return y if base is None else y / as_tracer(np.log(base), y.dtype)
+
+
+class Correlation(NamedTuple):
+    statistic: Tensor
+    pvalue: Tensor
+
+
+@implements(stats.pearsonr)
+def pearsonr(x: ArrayLike, y: ArrayLike, *, axis: int | None = 0) -> Correlation:
+    sample = Sample(zscore(x, axis) * zscore(y, axis), axis, "propagate")
+    r, half = np.clip(sample.result(sample.mean(), False), -1, 1), sample.count / 2 - 1
+    return Correlation(r, np.where(half > 0, 2 * special.betainc(half, half, (1 - abs(r)) / 2), 1).astype(r.dtype)[()])
 
 
 @implements(stats.boxcox)

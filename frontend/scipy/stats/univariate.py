@@ -16,6 +16,7 @@ from scipy.stats import _distn_infrastructure as infrastructure
 from scipy.stats import rv_continuous, rv_discrete
 
 from ....dialects.core.elements import is_floating
+from ....dialects.core.errors import Unsupported
 from ....dialects.core.types import F64
 from ...numpy.common import fresh, static
 from ...numpy.typing import ArrayLike, Tensor
@@ -92,12 +93,14 @@ def _density(
         is_point = isinstance(family, infrastructure.rv_sample) or member.ask("_nonzero", z)
         is_inside = (z >= low) & (z <= high) & is_point
     else:
-        y = y / member.scale if method == "_pdf" else y - np.log(member.scale)
         is_closed = type(family)._support_mask is Generic._support_mask  # pyright: ignore[reportAttributeAccessIssue]
-        if is_closed and is_constant(low, -np.inf) and is_constant(high, np.inf):
-            return member.result(y, z)
-        is_inside = member.ask("_support_mask", z)
-    return member.result(np.where(is_inside, y, np.where(np.isnan(z), np.nan, outside)))
+        is_inside = (is_closed and is_constant(low, -np.inf) and is_constant(high, np.inf)) or member.ask(
+            "_support_mask", z
+        )
+        if method == "_pdf":  # where it vanishes at an end, its formula's slopes are mostly zero times infinity
+            is_inside = is_inside & ~((y == 0) & ((z == low) | (z == high)))
+        y = y / member.scale if method == "_pdf" else y - np.log(member.scale)
+    return member.result(y if is_inside is True else np.where(is_inside, y, np.where(np.isnan(z), np.nan, outside)), z)
 
 
 def _probability(
@@ -216,3 +219,19 @@ def moment(family: Distribution, order: int, *args: ArrayLike, **kwargs: ArrayLi
         return math.comb(order, k) * member.loc ** (order - k) * member.scale**k * standard
 
     return member.result(term(order) if is_constant(member.loc, 0) else sum(map(term, range(order + 1))))
+
+
+@implements(Generic.rvs)
+def rvs(
+    family: Distribution,
+    *args: ArrayLike,
+    size: int | Sequence[int] | None = None,
+    random_state: object = None,
+    **kwargs: ArrayLike,
+) -> Tracer:
+    """The standard form is drawn from while tracing, and then moved and stretched."""
+    member = Member(family, *args, **kwargs)
+    if member.is_discrete or holds_tracer(member.shapes):
+        raise Unsupported("only loc and scale of a continuous distribution may be traced; give uniform draws to ppf")
+    size = np.broadcast_shapes(*map(np.shape, (*member.shapes, member.loc, member.scale))) if size is None else size
+    return member.result(member.placed(member.ask("rvs", size=size, random_state=random_state)))
