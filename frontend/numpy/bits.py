@@ -6,8 +6,9 @@ import numpy as np
 
 from ...dialects import autodiff
 from ...dialects import tensor as tsr
-from ...dialects.core.elements import U8, U64, integer_like
+from ...dialects.core.elements import U8, integer_like
 from ...dialects.core.types import F64, I32, I64
+from ...passes.upstream.bits import count_ones
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
 from .common import axis_of, fresh, only
 from .typing import ArrayLike, Tensor
@@ -69,11 +70,14 @@ def spacing(x: ArrayLike, /) -> Tensor:
 @implements(np.bitwise_count)
 def bitwise_count(x: ArrayLike, /) -> Tensor:
     (x,) = converted(np.bitwise_count, (x,))
-    counts = abs(x).astype(integer_like(x.dtype, signed=False)).astype(U64)
-    for width in (1, 2, 4):
-        mask = (2**64 - 1) // (2**width + 1)
-        counts = (counts & mask) + ((counts >> width) & mask)
-    return ((counts * 0x0101010101010101) >> 56).astype(U8)
+    return Tracer(count_ones(abs(x).value.astype(integer_like(x.dtype, signed=False))).astype(U8))
+
+
+@implements(np.ndarray.byteswap)
+def byteswap(a: Tracer, inplace: bool = False) -> Tensor:
+    only("inplace", inplace, False)
+    tsr.require_kind("ifb", a.value)
+    return fresh(fresh(a)[..., None].view(U8)[..., ::-1].view(a.dtype)[..., 0])
 
 
 def _bytes_last(a: ArrayLike, axis: int | None) -> tuple[Tracer, int]:

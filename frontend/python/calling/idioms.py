@@ -77,7 +77,9 @@ def _extremum(builtin: Callable[..., Any], reduction: Callable[..., Any]) -> Cal
 
 
 def _sum(items: Any, start: Any = 0) -> Any:
-    return start + np.sum(items, axis=0) if isinstance(items, Tracer) else sum(items, start)
+    if not isinstance(items, Tracer):
+        return sum(items, start)
+    return start + np.sum(items, axis=0, dtype=np.result_type(start, items))  # Python's does not widen integers
 
 
 def _quantifier(decisive: bool, reduction: Callable[..., Any]) -> Callable[[Iterable[Any]], Any]:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from xdsl.dialects.builtin import NameLoc
 
+from ....dialects.core.elements import is_half
 from ...tracing import tree
 from ...tracing.outside.values import is_instance_of_users
 from ...tracing.trace import current, here
@@ -151,6 +152,8 @@ def _optional_attribute(f: Any, owner: object, name: str, default: object = Fals
 def _is_for_a_loop(f: Any, items: Any) -> bool:
     if f is list:
         return isinstance(items, Generated)
+    if f is sum and isinstance(items, Tracer) and is_half(items.dtype):
+        return True  # since each addition rounds
     is_of_objects = f is sum and isinstance(items, list | tuple) and items and special(items[0], "__add__")
     return isinstance(items, Generated) or rows.has_rows(items) or bool(is_of_objects)
 

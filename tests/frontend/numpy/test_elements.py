@@ -205,7 +205,7 @@ def test_loops_give_what_python_gives():
             counts[byte >> 6] += 3
         for item in x:
             total = total * 0.999 + item
-        return h, wide, wide.item() % 1000, counts, total, bfloat16(total)
+        return h, wide, wide.item() % 1000, counts, total, bfloat16(total), sum(x), sum(text), sum(text, np.int16(1))
 
     arguments = RNG.integers(0, 256, 700, np.uint8), RNG.random(300).astype("f2")
     assert_equal(pb.jit(f)(*arguments), f(*arguments))
@@ -217,7 +217,15 @@ def test_views_of_bytes():
         bits[0] ^= 1 << 31
         words = data.view(np.uint16)
         words[:, 1] += 0x180
-        return x * 1, data * 1, x.view(np.uint8), data.view(np.float32), x[1].view(np.int32), words.view(np.float16)
+        return (
+            x * 1,
+            data * 1,
+            x.view(np.uint8),
+            data.view(np.float32),
+            x[1].view(np.int32),
+            x.byteswap(),
+            words.view(np.float16),
+        )
 
     arguments = np.float32([1.5, -2, 3]), np.arange(16, dtype="u1").reshape(2, 8)
     assert_equal(pb.jit(f)(*map(np.copy, arguments)), f(*arguments))
