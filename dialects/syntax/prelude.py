@@ -18,7 +18,7 @@ PREFIX = "prelude."
 
 def link_prelude(module: ModuleOp, context: Context) -> None:
     """Adds what the module uses and does not define, so that its text stands alone from then on."""
-    text = files(__package__).joinpath("prelude.mlir").read_text(encoding="utf-8")
+    text = files(__name__.rpartition(".")[0]).joinpath("prelude.mlir").read_text(encoding="utf-8")
     defined, pending = symbols_of(module), list[Operation]([module])
     offered = symbols_of(ExactParser(context, text, "<prelude>").read_module())
     while pending:

@@ -71,6 +71,7 @@ class Trace:
         """By id, the objects that traced control flow has copied, and their copies."""
         self.has_rows = False
         """Whether traced control flow has filled a list."""
+        self.at_end = contextlib.ExitStack()
         self._parts: dict[type, Any] = {}
         self._prelude = Builder(expand=Expand.NONE)
         self._names = Counter[str]()
@@ -127,7 +128,7 @@ class Trace:
     def active(self) -> Iterator[None]:
         token = ACTIVE.set(self)
         try:
-            with self.births.at(self.scope):
+            with self.births.at(self.scope), self.at_end:
                 yield
             self._finish()
         finally:

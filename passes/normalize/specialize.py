@@ -109,8 +109,9 @@ def _specialize_data(symbols: SymbolTable) -> None:
     for op in list(symbols.module.ops):
         op.detach() if isinstance(op, DataOp) and op.parameters else pending.append(op)
     while pending:
+        op = pending.pop()
         try:
-            retype(op := pending.pop(), lambda attribute: rewritten(attribute, plain))
+            retype(op, lambda attribute: rewritten(attribute, plain))
         except Error as error:
             raise error.at(named(op.location, op.name)) from None
 

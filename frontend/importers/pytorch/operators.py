@@ -46,6 +46,11 @@ def _scaled(x: Tensor, factor: Scalar) -> Tensor:
     return x if isinstance(factor, int | float) and factor == 1 else x * factor
 
 
+def _addmm(bias: Tensor, x: Tensor, y: Tensor, beta: Scalar = 1, alpha: Scalar = 1) -> Tensor:
+    """A term whose factor is 0 is left out, with any NaN in it."""
+    return (_scaled(x @ y, alpha) if alpha else np.zeros_like(x @ y)) + (_scaled(bias, beta) if beta else 0)
+
+
 def _divide(x: Tensor, y: Tensor, rounding_mode: str | None = None) -> Tensor:
     if rounding_mode == "trunc":
         return np.trunc(x / y) if is_floating(x.dtype) else truncated_quotient(x, y)
@@ -270,7 +275,7 @@ ARRAYS = _table(
         "sort sort.stable": _sort,
         "topk": _top,
         "mm bmm matmul": np.matmul,
-        "addmm": lambda bias, x, y, beta=1, alpha=1: _scaled(x @ y, alpha) + (_scaled(bias, beta) if beta else 0),
+        "addmm": _addmm,
     }
 )
 

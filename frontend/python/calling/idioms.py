@@ -19,7 +19,8 @@ from ....dialects.core.value import Val
 from ...tracing.arrays.plain import PlainTracer
 from ...tracing.numbers.integers import as_integer, either, is_integer, power
 from ...tracing.trace import builder, here
-from ...tracing.tracer import Tracer, apply, as_tracer, is_traced, is_weak, promote
+from ...tracing.tracer import Tracer, apply, as_tracer, holds_tracer, is_traced, is_weak, promote
+from ...tracing.values.forms import Kind, is_numeric
 from ..control.branches import truth
 from .complex_math import COMPLEX_IDIOMS
 from .floats import hypot, rounded
@@ -74,6 +75,22 @@ def _extremum(builtin: Callable[..., Any], reduction: Callable[..., Any]) -> Cal
         return best
 
     return call
+
+
+def _sorted(items: Any, /, *, key: Any = None, reverse: bool = False) -> list[Any]:
+    items = items if isinstance(items, Tracer) else list(items)
+    if key or not holds_tracer(items) or not all(map(is_numeric, items)) or len(set(map(Kind.of, items))) > 1:
+        return sorted(items, key=key, reverse=reverse)
+    first, vector = _number(items[0]), as_tracer(items)
+    tsr.require(as_tracer(np.all(vector == vector)).value, "a list that holds a NaN has no order")
+    ordered = np.sort(vector[::-1], stable=True)[::-1] if reverse else np.sort(vector, stable=True)
+    return [Tracer(x.value, first.weak) for x in ordered]
+
+
+def _isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Tracer:
+    a, b = _scalar(a, F64), _scalar(b, F64)
+    is_near = abs(a - b) <= np.maximum(rel_tol * np.maximum(abs(a), abs(b)), abs_tol)
+    return _scalar((a == b) | (is_near & np.isfinite(a) & np.isfinite(b)), BOOL)
 
 
 def _sum(items: Any, start: Any = 0) -> Any:
@@ -151,7 +168,7 @@ IDIOMS: dict[Any, Callable[..., Any]] = {
     math.hypot: _from_math(hypot),
     math.dist: lambda p, q, /: _from_math(hypot)(*(_scalar(a, F64) - b for a, b in zip(p, q, strict=True))),
     math.log: _from_math(_log),
-    math.pow: _from_math(np.power),
+    math.pow: _from_math(lambda x, y, /: x**y),
     math.erf: _from_math(_erf),
     math.erfc: _from_math(functools.partial(_special, "erfc")),
     math.gamma: _from_math(functools.partial(_special, "gamma")),
@@ -163,6 +180,8 @@ IDIOMS: dict[Any, Callable[..., Any]] = {
     round: _round,
     len: _len,
     sum: _sum,
+    sorted: _sorted,
+    math.isclose: _isclose,
     min: _extremum(min, np.nanmin),
     max: _extremum(max, np.nanmax),
     any: _quantifier(True, np.any),

@@ -21,6 +21,7 @@ from ...tracing.tracer import NeedsValue, Tracer, is_traced
 from ..carrying.effects import context
 
 DEEPEST_SEARCH = 6
+_ON_NUMBERS = {"math", "cmath", "statistics", "bisect", "heapq", "fractions", "decimal"}
 _OTHERWISE = "or write this step with NumPy"
 
 
@@ -90,9 +91,10 @@ def failing_as_ours(f: Any) -> Iterator[None]:
 
 
 def is_foreign(f: Any) -> bool:
-    """Whether it belongs to an installed package, be it written in Python or not."""
-    module = sys.modules.get(getattr(f, "__module__", None) or type(f).__module__)
-    return module is not None and origin_of(module) in (Origin.INSTALLED, Origin.EXTENSION)
+    """Whether it belongs to an installed package, or to one of Python's own that compute with its numbers."""
+    if (module := sys.modules.get(getattr(f, "__module__", None) or type(f).__module__)) is None:
+        return False
+    return module.__name__.lstrip("_") in _ON_NUMBERS or origin_of(module) in (Origin.INSTALLED, Origin.EXTENSION)
 
 
 def _name(f: Any) -> str:

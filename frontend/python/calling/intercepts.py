@@ -15,7 +15,7 @@ import numpy as np
 from xdsl.dialects.builtin import NameLoc
 
 from ....dialects.core.elements import is_half
-from ...tracing import tree
+from ...tracing import outside, tree
 from ...tracing.outside.values import is_instance_of_users
 from ...tracing.trace import current, here
 from ...tracing.tracer import FUNCTIONS, FlatElements, Tracer, as_tracer, dispatch, is_traced
@@ -45,8 +45,7 @@ def intercept(call: Callable[..., Any], f: Any, /, *args: Any, **kwargs: Any) ->
         return own()
     if not _ARRAY_LIKES.isdisjoint(map(type, args)) and (is_among(f, FUNCTIONS) or isinstance(f, np.ufunc)):
         args = _with_arrays(f, args)
-    if context().what or current().has_rows:
-        args, kwargs = _with_converted_callback(f, args, kwargs)
+    args, kwargs = _with_converted_callback(f, args, kwargs)
     if current().has_rows and not only_holds(f):
         f, args, kwargs = _without_rows(f, args, kwargs)
     if is_among(f, ITERATE):
@@ -134,6 +133,8 @@ def _own_version(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Calla
         and (asked := special(first, _ASK_THE_OBJECT[f]))
     ):
         return functools.partial(asked, *args[1:], *[""] * (f is format and len(args) == 1))
+    if (f is min or f is max) and kwargs.get("key") is not None and (len(args) == 1 or "default" not in kwargs):
+        return functools.partial(AS_LOOPS[f], outside.unpacked(first if len(args) == 1 else args), **kwargs)
     if is_among(f, AS_LOOPS) and (f is sum or len(args) == 1) and _is_for_a_loop(f, first):
         return functools.partial(AS_LOOPS[f], *args, **kwargs)
     if rows.has_rows(first) and is_among(f, _ON_ROWS):

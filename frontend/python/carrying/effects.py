@@ -30,8 +30,6 @@ class Stretch:
     """What the places that it assigned to held before. Without a journal it may assign to none."""
     made: set[int] = field(default_factory=set)
     """The ids of the objects made in it. An id that is used again belongs to an object that is newer still."""
-    copies_tables: bool = False
-    """Whether it stacks arrays or converts numbers to index a list of them, which unrolled code would not."""
 
 
 @dataclass
@@ -60,15 +58,12 @@ def traced(what: str, may_assign: bool = True) -> Iterator[None]:
     state = context()
     outer = state.stretch
     stretch = state.stretch = Stretch(what, outer.depth + 1, {} if may_assign else None)
-    has_ended = False
     try:
         with current().nested(what, may_assign):
             yield
-        has_ended = True
     finally:
         state.stretch = outer
         outer.made |= stretch.made
-        outer.copies_tables |= stretch.copies_tables and has_ended
         for place, before in reversed((stretch.journal or {}).items()):
             place.write(before)
 

@@ -21,7 +21,7 @@ from ...tracing.values import rows
 from ...tracing.values.rows import Past, Rows, RowType
 from ..control.exceptions import Signal
 from .effects import context
-from .places import AttributePlace, ItemPlace, ListPlace, TailPlace
+from .places import AttributePlace, ItemPlace, ListPlace, MixedChanges, TailPlace
 from .state import State
 
 MOST_LISTS = 64
@@ -36,11 +36,6 @@ def _changed_lists() -> Iterator[tuple[ListPlace, list[object]]]:
 
 def _extends(items: list[object], before: list[object]) -> bool:
     return len(items) >= len(before) and all(map(operator.is_, items, before))
-
-
-def _refuse_mixing() -> NoReturn:
-    message = "traced control flow cannot both grow a list and assign to its items; use an array from np.zeros"
-    raise Unsupported(message).at(here())
 
 
 # Branches
@@ -91,7 +86,7 @@ class Tails:
         items: list[dict[TailPlace, Rows]] = [{} for _ in states]
         for tail in (key for key in keys if isinstance(key, TailPlace)):
             if sum(isinstance(key, TailPlace | ItemPlace) and key.owner is tail.owner for key in keys) > 1:
-                _refuse_mixing()
+                raise MixedChanges(tail.owner)
             arms = [(added or {}).get(tail) for added in given]
             if None in arms and (kept := tail.read()):
                 arms = [arm or _Added.of(kept) for arm in arms]
@@ -253,7 +248,7 @@ def _plan_for(items: list[object], before: list[object]) -> _ListPlan:
         return _ListPlan(RowType.common(fresh), count if isinstance(count, int) else None)
     old, new = rows.length(before), rows.length(items)
     if old != new if isinstance(old, int) and isinstance(new, int) else len(items) > 1:
-        _refuse_mixing()
+        raise MixedChanges(items)
     return _ListPlan(RowType.common(items), 0, None, is_read=True, is_overwritten=True)
 
 
@@ -277,10 +272,16 @@ class GrowingLists:
         known = self._plans.get(ListPlace(items))
         plan = self._plans[ListPlace(items)] = known.join(plan) if known else plan
         if plan.is_overwritten and plan.added != 0:
-            _refuse_mixing()
+            raise MixedChanges(items)
         if len(self._plans) > MOST_LISTS:
             raise Unsupported("this loop changes another list at each trip").at(here())
         return plan != known
+
+    def carry_whole(self, items: list[object]) -> bool:
+        """Tells whether this is news."""
+        if not items or ListPlace(items) in self._plans:
+            return False
+        return self.learn(items, _ListPlan(RowType.common(items), 0, is_read=True, is_overwritten=True))
 
     def prepare(self) -> None:
         """Before the loop."""
@@ -306,8 +307,9 @@ class GrowingLists:
         if any(news):
             raise Replan(self)
         assigned = {id(place.owner) for place in context().stretch.journal or () if isinstance(place, ItemPlace)}
-        if any(id(place.owner) in assigned for place in self._plans):
-            _refuse_mixing()
+        for place in self._plans:
+            if id(place.owner) in assigned:
+                raise MixedChanges(place.owner)
         for growth in self._growths:
             growth.collect()
 

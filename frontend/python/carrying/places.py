@@ -8,7 +8,7 @@ from types import CellType
 from typing import Any, Generic, NoReturn, TypeVar
 
 from ....dialects import tensor as tsr
-from ....dialects.core.errors import BadType
+from ....dialects.core.errors import BadType, Unsupported
 from ...tracing import outside
 from ...tracing.arrays.memory import Unknown
 from ...tracing.arrays.plain import held
@@ -16,7 +16,7 @@ from ...tracing.trace import builder, here
 from ...tracing.tracer import Tracer
 from ...tracing.values import rows
 from ..objects.methods import member
-from .effects import changed, context, is_new, new, refuse, require_original
+from .effects import changed, context, is_new, new, require_original
 
 Owner = TypeVar("Owner")
 UNBOUND = type("Unbound", (), {"__repr__": lambda _: "no value"})()
@@ -123,6 +123,17 @@ class ItemPlace(Place[dict[Any, Any] | list[object]]):
         return f"the item {self.key!r}"
 
 
+class MixedChanges(Unsupported):
+    """A list is changed both item by item and as a whole."""
+
+    def __init__(self, items: list[object]) -> None:
+        super().__init__(
+            "traced control flow cannot both grow a list and assign to its items; use an array from np.zeros"
+        )
+        self.items = items
+        self.at(here())
+
+
 class ListPlace(Place[list[object]]):
     """All of a list."""
 
@@ -135,7 +146,7 @@ class ListPlace(Place[list[object]]):
 
     def prepare(self) -> None:
         if any(isinstance(place, ItemPlace) and place.owner is self.owner for place in context().stretch.journal or ()):
-            refuse("both grow a list and assign to its items", "use an array from np.zeros")
+            raise MixedChanges(self.owner)
         super().prepare()
 
 

@@ -16,9 +16,9 @@ from ....dialects.graph.loops import INDEX
 from ...tracing.numbers import integers
 from ...tracing.trace import builder, current, here
 from ...tracing.tracer import Tracer, as_tracer
-from ..carrying.effects import context, traced
+from ..carrying.effects import traced
 from ..carrying.growth import GrowingLists, Replan
-from ..carrying.places import Variables, restore
+from ..carrying.places import MixedChanges, Variables, restore
 from ..carrying.state import NEXT, Block, Exit, State, Way
 from ..objects.iteration import consumed
 from .branches import attempt, then
@@ -68,6 +68,9 @@ class _TracedLoop:
                 return self._build(exit)
             except Replan as signal:
                 if signal.args[0] is not self.lists:
+                    raise
+            except MixedChanges as error:  # perhaps only by known and by traced positions
+                if not self.lists.carry_whole(error.items):
                     raise
 
     def _build(self, exit: Exit) -> Exit:
@@ -141,8 +144,6 @@ class _TracedLoop:
         else:
             exit = _ended(self.body())
         self.lists.collect(may_jump=state.ways | exit.ways != NEXT.ways)
-        if self.site and context().stretch.copies_tables:
-            raise Unsupported("it indexes a list of arrays, or of numbers of several types; use one array").at(here())
         return State.at_end(self.variables, exit)
 
     def _test(self, state: State, *arguments: Val) -> Val:

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from ....dialects.core.elements import is_floating
-from ....dialects.core.errors import BadType
+from ....dialects.core.errors import BadType, Unsupported
 from ...tracing import outside, tree
 from ...tracing.numbers import integers
-from ...tracing.trace import here
+from ...tracing.trace import current, here
 from ...tracing.tracer import Tracer, holds_tracer, is_traced
 from ...tracing.values import rows
 from ..calling import libraries
@@ -51,9 +51,10 @@ def plain_index(index: Any) -> int | Tracer:
 
 
 def _look_up(items: list[object], index: int | Tracer) -> object:
-    """A traced index into a list: its items become a table."""
+    """A traced index into a list: its items become a table. Code that is rolled by choice copies no large one."""
     leaves = tree.leaves(items)
     arrays = [x for x in leaves if isinstance(x, Tracer | np.ndarray)]
     is_mixed = not arrays and not rows.RowType.is_uniform(items)
-    context().stretch.copies_tables |= is_mixed or len(arrays) > FEW_ITEMS or any(x.ndim for x in arrays)
+    if current().tentative and (is_mixed or len(arrays) > FEW_ITEMS or any(x.ndim for x in arrays)):
+        raise Unsupported("it indexes a list of arrays, or of numbers of several types; use one array").at(here())
     return rows.item(items, index)

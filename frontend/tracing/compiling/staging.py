@@ -81,11 +81,12 @@ class Staged:
         is_all = len(self.result.kinds) == len(self.result.leaves) and not self.repeater.values
         build = self.result.structure.unflatten if is_all else self.result.fill
         scalars = [i for i, kind in enumerate(self.result.kinds) if not (kind.shape or kind.is_boxed)]
+        is_lent = self.writes is not None
 
         def with_scalars(results: Sequence[Array]) -> Any:
             results = list(results)
             for i in scalars:
-                results[i] = for_scalar(results[i])
+                results[i] = for_scalar(results[i], is_lent)
             return build(results)
 
         return with_scalars if scalars else build

@@ -181,9 +181,15 @@ def _comparison(ufunc: np.ufunc, a: Number, b: Number) -> Tracer:
     return _in_numpy(ufunc, a, b)
 
 
+def _is_half(x: Number) -> bool:
+    return dtype_of(x) == F64 and bool((x.value.known if isinstance(x, Tracer) else x) == 0.5)
+
+
 def _power(base: Number, exponent: Number, modulus: Number | None = None) -> Number:
     if modulus is not None:
         return power(base, exponent, modulus)
+    if not is_integer(base) and dtype_of(base) == F64 and _is_half(exponent):  # NumPy takes a root, and C does not
+        base = either(as_tracer(base == -math.inf), math.inf, base)
     is_fraction = is_integer(exponent) and span_of(exponent).high < 0
     return _arithmetic(np.power, operator.pow, base, exponent * 1.0 if is_fraction else exponent)
 

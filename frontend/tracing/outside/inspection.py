@@ -15,7 +15,7 @@ import weakref
 from collections.abc import Collection, Iterator
 from contextvars import ContextVar
 from enum import Enum
-from types import CodeType, FunctionType, MappingProxyType, ModuleType
+from types import CodeType, FrameType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ import numpy as np
 from ....dialects.core.types import Array
 from ..arrays.memory import memory_of
 from ..sources.origins import WRITTEN_IN_PYTHON, Origin, is_pure, origin_of
-from ..trace import current, here
+from ..trace import ACTIVE, current, here
 from ..tracer import Tracer
 from .record import Outer, OuterRead, Record, Step
 from .values import (
@@ -47,7 +47,7 @@ CONVERTED_NAME = "_pb_function"
 LONGEST_ENUMERATED = 32
 """A longer container of constants has one guard for all of them."""
 MOST_INSTALLED_FUNCTIONS = 200
-"""How far a trace follows the functions of installed packages that it runs as they are."""
+"""How many functions of installed packages a trace follows ahead. It follows the others if they are called."""
 _VIEWS = (MappingProxyType, type({}.keys()), type({}.values()), type({}.items()))
 _CONSTRUCTORS = {"__init__", "__new__", "__post_init__", "__init_subclass__"}
 _ASKED_BY_PYTHON = "__eq__ __hash__ __lt__ __index__ __float__ __array__ __iter__ __next__ __len__ __bool__ __getitem__"
@@ -150,6 +150,30 @@ def _mentions(code: CodeType) -> tuple[frozenset[str], frozenset[str], frozenset
     return frozenset(found[0] | found[1]), frozenset(found[1]), frozenset(found[2])
 
 
+class _Postponed:
+    """Most of a large package is within reach, and little of it runs. Python's hook for profilers tells which part."""
+
+    def __init__(self) -> None:
+        self._trace, self._called = current(), set[int]()
+        self._waiting: dict[int, list[tuple[FunctionType, CodeInspection]]] = {}
+        self._is_watching = sys.getprofile() is None
+        if self._is_watching:
+            self._trace.at_end.callback(sys.setprofile, None)
+            sys.setprofile(self._notice)
+
+    def until_called(self, f: FunctionType, inspection: CodeInspection) -> bool:
+        """False if it must be followed now."""
+        if can_wait := self._is_watching and id(f.__code__) not in self._called:
+            self._waiting.setdefault(id(f.__code__), []).append((f, inspection))
+        return can_wait
+
+    def _notice(self, frame: FrameType, event: str, _: object) -> None:
+        if event == "call" and ACTIVE.get() is self._trace:
+            self._called.add(id(frame.f_code))
+            for f, inspection in self._waiting.pop(id(frame.f_code), ()):
+                inspection.resume(f)
+
+
 class CodeInspection:
     """Follows containers and instances wholly, and classes and modules by the names that the code in reach mentions."""
 
@@ -169,6 +193,10 @@ class CodeInspection:
                 pending += self._visit(x)
                 if (outer := self.record.find(x)) and not outer.is_changed:
                     self._done.add(id(x))
+
+    def resume(self, f: FunctionType) -> None:
+        self._done.discard(id(f))
+        self.start(f)
 
     def _visit(self, x: Any) -> Iterator[Any]:
         """Notes one object, and gives those that it leads to."""
@@ -232,8 +260,10 @@ class CodeInspection:
         if SUPPORT in f.__code__.co_freevars:
             return
         self._installed_functions += origin is Origin.INSTALLED
-        is_followed = origin is Origin.USER or self._installed_functions <= MOST_INSTALLED_FUNCTIONS
-        if origin not in (*WRITTEN_IN_PYTHON, Origin.OURS) or not is_followed:
+        is_far = origin is Origin.INSTALLED and self._installed_functions > MOST_INSTALLED_FUNCTIONS
+        if is_far and current().part(_Postponed).until_called(f, self):
+            return
+        if origin not in (*WRITTEN_IN_PYTHON, Origin.OURS):
             record.meets_the_world |= not is_pure(f) and "." not in f.__qualname__
             yield getattr(f, "__wrapped__", None)
             return

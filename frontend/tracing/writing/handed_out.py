@@ -12,12 +12,13 @@ _SHARED = weakref.WeakValueDictionary[int, Array]()
 """By id, the memory that a result has in common with an argument or with another result."""
 
 
-def for_scalar(result: Array) -> Array:
+def for_scalar(result: Array, is_lent: bool) -> Array:
     """An array of rank 0 for one of Python's numbers. Passed back in, it is a number again, which `+=` cannot change.
 
     Its mark is to be a writable view of a read-only array, which nothing else has a reason to be.
+    The result `is_lent` if it may be an argument's memory.
     """
-    view = (base := result.copy())[...]
+    view = (base := result.copy() if is_lent or result.base is not None else result)[...]
     base.setflags(False)
     return view
 

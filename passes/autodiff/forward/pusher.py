@@ -161,7 +161,8 @@ class _Pusher(Rebuilder):
             return [*following[:count], *tangents, *following[count:], *self.send(op.rows, stacked)]
 
         if isinstance(op, ForOp):
-            results = builder.for_(*self.operands(op)[:2], step, initial, types)
+            start, stop, *_ = self.operands(op)
+            results = builder.for_(start, stop, step, initial, types)
         else:
             results = builder.while_(
                 lambda *xs: self.plain.block(op.regions[0].block, xs[:count])[0], step, initial, types

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -69,6 +70,17 @@ def test_what_it_reads_is_guarded(package):
     assert f(2.0) == 7
     package.SETTINGS["scale"], model.w = 2.0, np.zeros(2)
     assert f(2.0) == 10
+
+
+def test_what_it_reads_is_guarded_however_large_it_is(package):
+    steps = [f"def step{i}(): return step{i + 1}()" for i in range(250)]
+    Path(package.__file__).write_text("\n".join([SOURCE, *steps, "def step250(): return scale()"]))
+    importlib.reload(package)
+    f = pb.jit(lambda x: x * package.step0())
+    assert f(2.0) == 2
+    package.SETTINGS["scale"] = 3.0
+    assert f(2.0) == 6
+    assert sys.getprofile() is None
 
 
 def test_a_failure_names_the_users_line_and_call(package):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import math
 from collections.abc import Iterable
 
@@ -32,6 +33,27 @@ def branches_and_logic(x, n):
         return -x[3]
     safe = n < 5 and n not in (1, 3) and x[n] > 0
     return (y if safe else 3 * y) + (n and 2 * n)
+
+
+@case
+def sorting_and_keys(x, n):
+    items, j = [x[0], x[1], x[2]], 2
+    while j > 0 and items[j - 1] > items[j]:
+        items[j - 1], items[j] = items[j], items[j - 1]
+        j -= 1
+    nearest = min(range(3), key=lambda i: abs(x[i] - 0.37))
+    peak = list(itertools.accumulate(x[:3], max))[-1] + max(x[0], x[1], key=abs)
+    root = math.pow(-math.inf if n > 2 else 4.0, 0.5)
+    ordered = sorted(x)[1] + 2 * sorted(items, reverse=True)[0]
+    return items[1] + 3 * x[nearest] + peak + ordered + 1 / root + math.isclose(n, 3.0001, rel_tol=1e-3)
+
+
+@case
+def recursion_whose_parameters_vary_one_after_another(x, n):
+    def halves(first, count):
+        return x[first % 5] if count < 2 else np.sin(halves(first, count // 2)) + halves(first + 1, count // 3)
+
+    return halves(0, 9 * n)
 
 
 @case

@@ -128,7 +128,7 @@ def _pool(
 ) -> Tensor:
     x, pads = window.static_padding(x, fill)
     geometry = {"pool_size": window.kernel_shape, "strides": window.strides, "dilation": window.dilations}
-    ceil = bool(ceil_mode) and window.auto_pad == "NOTSET"
+    ceil = bool(ceil_mode) and window.auto_pad in ("NOTSET", "VALID")
     return apply(family[x.ndim - 3].of(**geometry, padding=pads, ceil_mode=ceil, **settings), x)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from .....dialects import tensor as tsr
 from .....dialects.core.elements import is_floating
 from .....dialects.core.errors import BadValue
-from .....dialects.core.types import I64, Array
+from .....dialects.core.types import F64, I64, Array
 from .....dialects.tensor.affine import is_
 from ....numpy import joining
 from ....numpy.common import axes_of, axis_of
@@ -57,8 +57,8 @@ def constant_of_shape(shape: Tensor, *, value: Array | None = None) -> Tensor:
 @operator("Range", settings=[0, 1, 2])
 def range_(start: Tensor, limit: Tensor, delta: Tensor, *, stash_type: int = 1) -> Tensor:
     first, last, step = map(scalar, (start, limit, delta))
-    if is_floating(start.dtype):  # the count is rounded in the precision of the operands
-        count = scalar(np.maximum(np.ceil((limit - start) / delta), 0).astype(I64))
+    if is_floating(start.dtype):  # ONNX Runtime counts in f64
+        count = scalar(np.maximum(np.ceil((limit.astype(F64) - start) / delta), 0).astype(I64))
         return first + arange(count, dtype=start.dtype) * step
     return arange(first, last, step, start.dtype)
 
@@ -94,9 +94,10 @@ def flatten(x: Tensor, *, axis: int = 1) -> Tensor:
 
 @operator("Squeeze")
 def squeeze(x: Tensor, axes: Listed | None = None) -> Tensor:
-    if axes is None:
-        known(x.shape, "without a list of axes, the shape")
-    return np.squeeze(x, None if axes is None else known(axes, "the axes"))
+    if axes is not None and (chosen := known(axes, "the axes")):
+        return np.squeeze(x, chosen)
+    known(x.shape, "without a list of axes, the shape")
+    return np.squeeze(x)
 
 
 @operator("Expand")

@@ -53,6 +53,16 @@ def test_what_scales_are_computed_from_is_not_a_weight():
     assert_matches_runtime(model, lambda x: f(params, x), np.float32([[1, 2, 3, 4]]))
 
 
+def test_empty_axes_float_ranges_and_valid_pooling():
+    model = parsed("""g (float[1, 1, 5] x) => (float[?] s, float[?] r, float[1, 1, ?] m, float[1, 1, ?] a)
+        <int64[0] none = {}, float zero = {0}, float limit = {0.3}, float step = {0.1}> {
+            s = Squeeze(x, none)  r = Range(zero, limit, step)
+            m = MaxPool<kernel_shape = [2], strides = [2], auto_pad = "VALID", ceil_mode = 1>(x)
+            a = AveragePool<kernel_shape = [2], strides = [2], auto_pad = "VALID", ceil_mode = 1>(x) }""")
+    f, params = pb.from_onnx(model)
+    assert_matches_runtime(model, lambda x: f(params, x), np.float32([[[1, 2, 3, 4, 5]]]))
+
+
 def test_integers_round_towards_zero():
     model = parsed("""g (int64[5] x) => (int64[5] p, int64[5] q) <int64 e = {-3}> { p = Pow(x, e)  q = Div(x, e) }""")
     assert_matches_runtime(model, lambda x: pb.from_onnx(model)[0]({}, x), np.array([-7, -1, 1, 2, 7]))
