@@ -12,6 +12,9 @@ from .creation import *  # noqa: F403
 from .data import *  # noqa: F403
 from .dynamic import *  # noqa: F403
 from .elementary import *  # noqa: F403
+from .fourier import FftOp as FftOp
+from .fourier import IrfftOp as IrfftOp
+from .fourier import RfftOp as RfftOp
 from .functions import *  # noqa: F403
 from .gathering import *  # noqa: F403
 from .indexing import *  # noqa: F403

@@ -8,6 +8,7 @@ from . import (
     creation,
     differences,
     elementwise,
+    fourier,
     histograms,
     indexing,
     joining,
