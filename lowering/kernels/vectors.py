@@ -67,6 +67,9 @@ def load(code: Code, cursor: Cursor, lanes: VectorSpan, jump: Number = 0) -> Reg
         return gathered()[0]
     if isinstance(stride, Reg):
         return code.if_(stride.eq(1), contiguous, gathered)[0]
+    if stride == -1 and lanes.active is None:
+        backwards = code.load(data, plus(start, 1 - lanes.count), lanes.count)
+        return code.shuffle(backwards, backwards, range(lanes.count - 1, -1, -1))
     if 1 < stride <= LONGEST_SHUFFLED_STRIDE:
         span = ((lanes.count if lanes.active is None else lanes.active) - 1) * stride + 1
         width = lanes.count * (2 if stride == 2 else 4)
@@ -193,6 +196,21 @@ def sweep(
     return code.if_(rest.ne(0), lambda: step(whole, *carried, active=rest), lambda: carried) or ()
 
 
+def transposed(code: Code, block: Sequence[Reg]) -> Sequence[Reg]:
+    """Of as many vectors as each has lanes."""
+    bit = side = len(block)
+    while bit := bit // 2:  # swaps this bit of the row's number with that of the lane's
+        block = [
+            code.shuffle(
+                block[row & ~bit],
+                block[row | bit],
+                [(lane & ~bit | row & bit) + (side if lane & bit else 0) for lane in range(side)],
+            )
+            for row in range(side)
+        ]
+    return block
+
+
 def transpose_block(
     code: Code, target: Reg, source: Reg, stride: Number, rows: Number, columns: Number, side: int
 ) -> None:
@@ -204,17 +222,7 @@ def transpose_block(
         with code.unit.function(name, kinds, [], optimize=False) as (inner, (to, origin, step, height, width)):
             mask = inner.first_lanes(width, side)
             block = [inner.load(origin, inner.min(height - 1, row) * step, side, mask) for row in range(side)]
-            bit = side
-            while bit := bit // 2:  # swaps this bit of the row's number with that of the lane's
-                block = [
-                    inner.shuffle(
-                        block[row & ~bit],
-                        block[row | bit],
-                        [(lane & ~bit | row & bit) + (side if lane & bit else 0) for lane in range(side)],
-                    )
-                    for row in range(side)
-                ]
-            for row, value in enumerate(block):
+            for row, value in enumerate(transposed(inner, block)):
                 inner.store(value, to, row * side)
             inner.ret()
     numbers = [n if isinstance(n, Reg) else code.const(n, I64) for n in (stride, rows, columns)]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...dialects.core.elements import BOOL, F64, I64
+from ...dialects.core.elements import F64, I64
 from ...dialects.tensor.affine import is_, plus, times
 from ...dialects.tensor.fourier import DftOp, known_roots
 from ..code import Code, Reg, RegLike
@@ -22,12 +22,13 @@ from ..kernels.choices import Choices
 from ..kernels.contraction import Scratch
 from ..kernels.nest import Number, Strided, ceil_div, product
 from ..kernels.tasks import Grid, in_parallel, share, task_count
+from ..kernels.vectors import transposed
 from . import lower_routine
 
 LARGEST_UNROLLED_RADIX = 13
 RADICES_OF_ANY_LENGTH = 4, 2, 3, 5
 """Those that are unrolled where the length is not known."""
-ROWS_AT_ONCE = 8
+ROWS_AT_ONCE = 16
 """Of a large tensor, whose rows may all fall into one set of the cache."""
 CYCLES_PER_ELEMENT = 12
 
@@ -188,39 +189,74 @@ def _passes(source: Reg, target: Reg, roots: Reg, n: Number, width: int) -> Reg:
 # Copies
 
 
-def _copy(
-    is_inward: bool, code: Code, cells: Reg, data: Reg, starts: Reg, n: Reg, stride: Reg, width: Reg, is_dense: Reg
+def _load(data: Reg, start: Number, spacing: int) -> Reg:
+    """A vector of neighbours, or of every other element. It reads nothing beyond the last one."""
+    code, lanes = data.code, _lanes(data)
+    if spacing == 1:
+        return code.load(data, start, lanes)
+    halves = (code.load(code.offset(data, start), at, lanes) for at in (0, lanes - 1))
+    return code.shuffle(*halves, [2 * lane + (2 * lane >= lanes) for lane in range(lanes)])
+
+
+def _copy_rows(
+    is_inward: bool, spacing: int, code: Code, cells: Reg, data: Reg, starts: Reg, n: Reg, stride: Reg, width: Reg
 ) -> None:
-    """One part of a panel, between its cells and a tensor in which the lanes begin at `starts`."""
+    """One part of a panel, between its cells and a tensor in which its transforms are `spacing` apart."""
+    lanes, corner = _lanes(cells), code.offset(data, code.load(starts, 0))
+
+    def vector(j: Reg, group: Reg) -> None:
+        place, cell = j * stride + group * (lanes * spacing), (j * width + group) * (2 * lanes)
+        if is_inward:
+            code.store(_load(corner, place, spacing), cells, cell)
+        else:
+            code.store(code.load(cells, cell, lanes), corner, place)
+
+    code.for_(0, n, 1, lambda j: code.for_(0, width, 1, partial(vector, j)))
+
+
+def _copy_columns(
+    is_inward: bool, spacing: int, code: Code, cells: Reg, data: Reg, starts: Reg, n: Reg, stride: Reg, width: Reg
+) -> None:
+    """The same for transforms that begin anywhere. If `spacing` is the stride, and not 0, it goes by square blocks."""
     lanes = _lanes(cells)
 
-    def by_vectors() -> None:
-        corner = code.offset(data, code.load(starts, 0))
-
-        def vector(j: Reg, group: Reg) -> None:
-            places = (corner, j * stride + group * lanes), (cells, (j * width + group) * (2 * lanes))
-            source, target = places if is_inward else places[::-1]
-            code.store(code.load(*source, lanes), *target)
-
-        code.for_(0, n, 1, lambda j: code.for_(0, width, 1, partial(vector, j)))
-
-    def by_lanes(group: Reg) -> None:
+    def copy(group: Reg) -> None:
         columns = [code.offset(data, code.load(starts, group * lanes + lane)) for lane in range(lanes)]
 
-        def row(j: Reg) -> None:
-            cell = (j * width + group) * (2 * lanes)
-            vector = code.const(0, cells.dtype, lanes) if is_inward else code.load(cells, cell, lanes)
-            for lane, column in enumerate(columns):
-                if is_inward:
-                    vector = code.insert(vector, lane, code.load(column, j * stride))
-                else:
-                    code.store(code.extract(vector, lane), column, j * stride)
+        def cell(j: Reg) -> Reg:
+            return (j * width + group) * (2 * lanes)
+
+        def block(j: Reg) -> None:
             if is_inward:
-                code.store(vector, cells, cell)
+                for k, vector in enumerate(transposed(code, [_load(it, j * spacing, spacing) for it in columns])):
+                    code.store(vector, cells, cell(j + k))
+            else:
+                vectors = transposed(code, [code.load(cells, cell(j + k), lanes) for k in range(lanes)])
+                for vector, column in zip(vectors, columns):
+                    code.store(vector, column, j)
 
-        code.for_(0, n, 1, row)
+        def row(j: Reg) -> None:
+            if is_inward:
+                vector = code.const(0, cells.dtype, lanes)
+                for lane, column in enumerate(columns):
+                    vector = code.insert(vector, lane, code.load(column, j * stride))
+                code.store(vector, cells, cell(j))
+            else:
+                vector = code.load(cells, cell(j), lanes)
+                for lane, column in enumerate(columns):
+                    code.store(code.extract(vector, lane), column, j * stride)
 
-    code.if_(is_dense, by_vectors, lambda: code.for_(0, width, 1, by_lanes))
+        in_blocks = n & -lanes if spacing else 0
+        if spacing:
+            code.for_(0, in_blocks, lanes, block)
+        code.for_(in_blocks, n, 1, row)
+
+    code.for_(0, width, 1, copy)
+
+
+def _spacing(stride: Number, is_inward: bool) -> int:
+    """The stride if vectors can follow it, and otherwise 0. That of one part of interleaved numbers is 2."""
+    return stride if isinstance(stride, int) and stride in (1, 1 + is_inward) else 0
 
 
 def _table_of_roots(like: Reg, workspace: Scratch, n: Number) -> Reg:
@@ -248,7 +284,8 @@ def dft(op: DftOp, code: Code, workspace: Scratch, choices: Choices, *tensors: S
     n, transforms, size = shape[op.axis], Grid([shape[axis] for axis in axes]), product(shape)
     # Where the tensor outgrows the cache, a panel must take whole lines of it.
     is_large = isinstance(size, int) and 2 * size * like.dtype.itemsize > code.target.l2
-    width = choices.count("vectors", max(1, 128 // code.target.vector_bytes) if is_large else 1, most=16)
+    is_across = any(axes and _spacing(tensor.strides[axes[-1]], True) for tensor in tensors)
+    width = choices.count("vectors", max(1, 128 // code.target.vector_bytes) if is_large and is_across else 1, most=16)
     lanes = width * _lanes(like)
     panels = ceil_div(transforms.size, lanes)
     tasks = choices.number("tasks", task_count(code, size * CYCLES_PER_ELEMENT, panels), most=1024)
@@ -267,15 +304,22 @@ def dft(op: DftOp, code: Code, workspace: Scratch, choices: Choices, *tensors: S
             for strides, starts in layouts.items():
                 code.store(reduce(plus, (times(i, strides[axis]) for i, axis in zip(point, axes)), 0), starts, lane)
 
-        def copy(is_inward: bool, cells: Reg, first: Reg, parts: Sequence[Strided]) -> None:
-            is_in_one_row = first % shape[axes[-1]] + lanes <= shape[axes[-1]] if axes else False
+        def copy_part(is_inward: bool, first: Reg, cells: Reg, tensor: Strided, row: Number, count: Number) -> None:
+            stride, across = tensor.strides[op.axis], _spacing(tensor.strides[axes[-1]], is_inward) if axes else 0
+            arguments = code.offset(tensor.data, row * stride), layouts[tensor.strides], count, stride, width
 
+            def call(body: Callable[..., None], spacing: int) -> None:
+                name = f"{body.__name__.strip('_')}.{'in' if is_inward else 'out'}{spacing}"
+                _call(name, partial(body, is_inward, spacing), code.offset(cells, row * 2 * lanes), *arguments)
+
+            by_columns = partial(call, _copy_columns, _spacing(stride, is_inward))
+            is_in_one_row = first % shape[axes[-1]] + lanes <= shape[axes[-1]] if across else False
+            code.if_(is_in_one_row, partial(call, _copy_rows, across), by_columns)
+
+        def copy(is_inward: bool, first: Reg, cells: Reg, parts: Sequence[Strided]) -> None:
             def some_rows(row: Number, count: Number) -> None:
                 for i, tensor in enumerate(parts):
-                    is_dense = is_in_one_row if axes and is_(tensor.strides[axes[-1]], 1) else code.const(False, BOOL)
-                    stride, part = tensor.strides[op.axis], code.offset(cells, row * 2 * lanes + i * _lanes(like))
-                    arguments = code.offset(tensor.data, row * stride), layouts[tensor.strides], count, stride, width
-                    _call("in" if is_inward else "out", partial(_copy, is_inward), part, *arguments, is_dense)
+                    copy_part(is_inward, first, code.offset(cells, i * _lanes(like)), tensor, row, count)
 
             if is_large:
                 code.for_(0, n, ROWS_AT_ONCE, lambda row: some_rows(row, code.min(n - row, ROWS_AT_ONCE)))
@@ -284,8 +328,8 @@ def dft(op: DftOp, code: Code, workspace: Scratch, choices: Choices, *tensors: S
 
         def panel(index: Reg) -> None:
             code.for_(0, lanes, 1, partial(find, index * lanes))
-            copy(True, cells, index * lanes, tensors[:2])
-            copy(False, _passes(cells, code.offset(cells, half), roots, n, width), index * lanes, tensors[2:])
+            copy(True, index * lanes, cells, tensors[:2])
+            copy(False, index * lanes, _passes(cells, code.offset(cells, half), roots, n, width), tensors[2:])
 
         code.for_(*share(panels, number, tasks), 1, panel)
 
