@@ -1,7 +1,7 @@
 """Fourier transforms of any length, in O(n log n), with NumPy's signs and `norm`s.
 
-`tsr.dft` makes many short transforms side by side. Everything here reduces to that: a long transform is two rounds of
-short ones, a length with a large prime factor is a convolution, and a real transform is a complex one of half the length.
+`tsr.dft` makes many short transforms side by side, and everything here reduces to that. A long transform is two rounds
+of short ones, a length with a large prime factor is a convolution, and a real transform is a complex one half as long.
 """
 
 from __future__ import annotations

@@ -32,7 +32,7 @@ def computed_roots(exponents: Val, n: Extent, dtype: DType) -> tuple[Val, Val]:
 
 
 class DftOp(Routine):
-    """The two parts of `np.fft.fft(re + 1j * im)` along `axis`. It takes long if the length has a large prime factor."""
+    """The two parts of `np.fft.fft(re + 1j * im)` along `axis`. It is slow for a length with a large prime factor."""
 
     name = "tsr.dft"
     axis = Int()

@@ -37,6 +37,7 @@ PROPERTIES = {
     "reverse": {"dims": "dimensions"},
     "concatenate": {"dim": "dimension"},
     "get_dimension_size": {"dim": "dimension"},
+    "fft": {"length": "fft_length"},
     "iota": {"dim": "iota_dimension"},
     "pad": {"low": "edge_padding_low", "high": "edge_padding_high", "interior": "interior_padding"},
     "dynamic_slice": {"sizes": "slice_sizes"},
@@ -61,6 +62,8 @@ def _setting(parser: ExactParser, name: str) -> dict[str, Attribute]:
         case "precision":
             words = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parser.parse_identifier)
             return {"precision_config": ArrayAttr([Verbatim(f"#stablehlo<precision {word}>") for word in words])}
+        case "type":
+            return {"fft_type": Verbatim(f"#stablehlo<fft_type {parser.parse_identifier()}>")}
         case "algorithm":
             return {key: Verbatim("#stablehlo.dot_algorithm" + parser.read_matching("<[^>]*>", "an algorithm")[0])}
         case "format":
@@ -116,6 +119,8 @@ def _finish(
     elif not (gives := read_result_types(parser)):
         gives = takes if name == "stablehlo.optimization_barrier" else takes[-1:]
         takes = [*takes, *takes[-1:] * len(operands)][: len(operands)]
+        if name == "stablehlo.complex" and isinstance(whole := gives[0], TensorType):
+            takes = [TensorType(getattr(whole.element_type, "element_type", whole.element_type), whole.shape)] * 2
     return Parts(parser.resolve_operands(operands, takes, start), gives, properties, attributes)
 
 

@@ -134,8 +134,8 @@ def _shifted(direction: int, x: ArrayLike, axes: Axes = None) -> Tensor:
     return shifted
 
 
-implements(np.fft.fftshift)(partial(_shifted, 1))
-implements(np.fft.ifftshift)(partial(_shifted, -1))
+fftshift = implements(np.fft.fftshift)(partial(_shifted, 1))
+ifftshift = implements(np.fft.ifftshift)(partial(_shifted, -1))
 
 
 @implements(np.fft.fftfreq)

@@ -49,7 +49,7 @@ def define(unit: Unit, entry: ExportedFunction, aliases: Mapping[int, int]) -> N
 
 def _parameters(entry: ExportedFunction) -> Iterator[RegType]:
     for port in entry.arguments:
-        yield from [POINTER if port.shape else scalar(port.dtype), *[INT] * len(port.extents)]
+        yield from [POINTER if port.is_in_memory else scalar(port.dtype), *[INT] * len(port.extents)]
     for port in entry.results:
         yield from [POINTER] * (1 + len(port.extents))
 
@@ -91,7 +91,7 @@ class _CallFromC:
             for name, pointer in zip([result.port.name, *result.port.extents], [result.data, *result.extents]):
                 if result.extents or result.static_bytes:
                     self.refuse_if(code.address(pointer).eq(0), f"{name} is NULL")
-        for argument in (argument for argument in self.arguments if argument.port.shape):
+        for argument in (argument for argument in self.arguments if argument.port.is_in_memory):
             size = code.const(float(max(argument.static_bytes, 1)), F64)
             for name, extent in zip(argument.port.extents, argument.extents):
                 size *= code.cast(code.max(extent, 1), F64)
@@ -119,7 +119,7 @@ class _CallFromC:
 
         places, copies = {argument: self.results[result].data for result, argument in aliases.items()}, list[Reg]()
         for i, argument in enumerate(self.arguments):
-            if not argument.port.shape:
+            if not argument.port.is_in_memory:
                 code.store(argument.data, cell := code.stack(argument.port.dtype, 1), 0)
                 argument.data = code.view(cell, 0, BYTE)
                 continue

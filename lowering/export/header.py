@@ -43,6 +43,7 @@ void {context}_interrupt({context} *context);
 void {context}_limit_memory({context} *context, int64_t bytes);
 
 /* Tensors are dense and row-major. A result may share memory with arguments, but not with another result.
+   A complex number is its real part and then its imaginary one, and is always passed by its address.
    A result with a `?` comes from malloc: free() it. After a failure it is NULL, and other results are undefined. */
 
 {prototypes}
@@ -76,7 +77,8 @@ def _prototype(interface: Interface, entry: ExportedFunction) -> str:
 
 
 def _c_type(dtype: DType) -> str:
-    """C has no portable f16 or bf16, so those are passed as their bits."""
+    """C has no portable f16 or bf16, so those are passed as their bits. A complex number is two floats."""
+    dtype = element_of(dtype).real
     element = element_of(U16 if is_half(dtype) else dtype)
     integer = f"{'u' * (not element.is_signed)}int{element.bits}_t"
     return {F32: "float", F64: "double", BOOL: "bool"}.get(dtype, integer)
@@ -84,7 +86,7 @@ def _c_type(dtype: DType) -> str:
 
 def _argument(port: Port) -> str:
     type = _c_type(port.dtype)
-    data = f"const {type} *{port.name}" if port.shape else f"{type} {port.name}"
+    data = f"const {type} *{port.name}" if port.is_in_memory else f"{type} {port.name}"
     return ", ".join([data, *(f"int64_t {extent}" for extent in port.extents)])
 
 

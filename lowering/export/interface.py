@@ -11,6 +11,7 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import TensorType, TupleType
 from xdsl.ir import Attribute
 
+from ...dialects.core.elements import is_complex
 from ...dialects.core.errors import KINDS, BadValue, Unsupported, named
 from ...dialects.core.types import DType, StaticShape, layout_of
 
@@ -37,6 +38,11 @@ class Port:
     @cached_property
     def dtype(self) -> DType:
         return layout_of(self.type)[1]
+
+    @property
+    def is_in_memory(self) -> bool:
+        """Whether an argument is passed by its address, and not by its value."""
+        return bool(self.shape) or is_complex(self.dtype)
 
     @cached_property
     def extents(self) -> list[str]:

@@ -16,7 +16,7 @@ from xdsl.ir import Attribute
 
 from ...dialects import tensor as tsr
 from ...dialects.core import elements
-from ...dialects.core.elements import integer_like, is_floating, is_unsigned
+from ...dialects.core.elements import has_tangent, integer_like, is_unsigned
 from ...dialects.core.errors import Unsupported
 from ...dialects.core.types import BOOL, DTYPES, ELEMENT_TYPES, I32, I64, Array, DType, tensor_type
 from ...dialects.core.value import Val
@@ -42,12 +42,13 @@ class Holder:
         if isinstance(element, IndexType):
             return Holder(I64, 64)
         raise Unsupported(
-            f"the type {type} is not supported; elements are f16, bf16, f32, f64, index or integers of up to 64 bits"
+            f"the type {type} is not supported; elements are f16 to f64, bf16, complex, index or integers of up to 64 bits"
         )
 
     @property
     def is_float(self) -> bool:
-        return is_floating(self.dtype)
+        """Complex numbers count too, since each operation means the same for them as for floats."""
+        return has_tangent(self.dtype)
 
     @property
     def spare_bits(self) -> int:

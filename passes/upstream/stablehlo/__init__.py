@@ -1,5 +1,5 @@
 """The meaning of StableHLO and `chlo`. Where the specification leaves a result open, it is XLA's."""
 
-from . import control, elementwise, indexing, products, reductions, shapes, sorting
+from . import control, elementwise, fourier, indexing, products, reductions, shapes, sorting
 
 __all__ = ["control", "elementwise", "indexing", "products", "reductions", "shapes", "sorting"]

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
+from ....dialects import graph
 from ....dialects import tensor as tsr
 from ....dialects.autodiff import StopGradientOp
-from ....dialects.core.elements import element_of, float_info, integer_like, is_floating
+from ....dialects.core.elements import element_of, float_info, integer_like, is_complex, is_floating
 from ....dialects.core.errors import BadType, Unsupported
 from ....dialects.core.types import BOOL, I32
 from ....dialects.core.value import Val
@@ -65,6 +66,10 @@ def _digamma(x: Val) -> Val:
 
 FORMULAS: dict[str, Callable[..., Val]] = {
     "negate": tsr.neg,
+    "real": tsr.real,
+    "imag": tsr.imag,
+    "conj": tsr.conj,
+    "complex": tsr.complex_,
     "not": lambda x: ~x,
     "square": lambda x: x * x,
     "sign": lambda x: tsr.copysign(tsr.sign(x), x) if is_floating(x.dtype) else tsr.sign(x),
@@ -75,6 +80,16 @@ FORMULAS: dict[str, Callable[..., Val]] = {
     "lgamma": lambda x: tsr.special("gammaln", tsr.select(tsr.eq(x, -math.inf), math.inf, x)),
     "digamma": _digamma,
 }
+
+
+ON_COMPLEX: dict[str, Callable[..., Val]] = {
+    "abs": graph.magnitude,
+    "sign": graph.sign,
+    "power": graph.power,
+    "rsqrt": lambda z: 1 / tsr.sqrt(z),
+    "logistic": lambda z: 1 / (1 + tsr.exp(-z)),
+}
+"""Where the meaning for floats does not serve."""
 
 
 def apply(name: str, holder: Holder, *operands: Val) -> Val:
@@ -90,6 +105,8 @@ def apply(name: str, holder: Holder, *operands: Val) -> Val:
 @means("stablehlo", BY_TYPE | FORMULAS, pointwise=True)
 @means("chlo", BY_TYPE | FORMULAS, pointwise=True)
 def _function(site: Site, *operands: Val) -> Val:
+    if site.name in ON_COMPLEX and is_complex(operands[0].dtype):
+        return ON_COMPLEX[site.name](*operands)
     if site.name in FORMULAS:
         return site.result.wrap(scalars.in_f32(FORMULAS[site.name], *operands))
     return apply(site.name, site.operand, *operands)
@@ -117,7 +134,7 @@ def _convert(site: Site, x: Val) -> Val:
     if not source.is_float or target.is_float:
         return scalars.convert(x, source, target, source.is_unsigned or source.dtype == BOOL)
     end = 2 ** (target.bits - (not target.is_unsigned))  # a float that does not fit saturates, and NaN becomes 0
-    x = x.astype(element_of(x.dtype).compute)
+    x = tsr.real(x.astype(element_of(x.dtype).compute))
     x = tsr.select(tsr.eq(x, x), tsr.maximum(x, 0.0 if target.is_unsigned else -float(end)), 0)
     return tsr.select(x >= float(end), end - 1, scalars.convert(x, source, target, target.is_unsigned))
 

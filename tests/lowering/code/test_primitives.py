@@ -96,7 +96,10 @@ def primitives(dtype):
     return {
         name.removeprefix("tsr."): op
         for name, op in OPERATIONS.items()
-        if name.startswith("tsr.") and issubclass(op, Unary | Binary) and dtype.kind in op.kinds
+        if name.startswith("tsr.")
+        and issubclass(op, Unary | Binary)
+        and dtype.kind in op.kinds
+        and name != "tsr.complex"
     }
 
 

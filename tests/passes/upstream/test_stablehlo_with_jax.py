@@ -150,8 +150,6 @@ def test_narrow_types_keep_their_own():
     "f, message",
     [
         (lambda x: x.astype(jnp.float8_e5m2) * 2, "f8E5M2"),
-        (lambda x: jnp.abs(x * 1j), "complex"),
-        (lambda x: jnp.fft.fft(x).real, "stablehlo.fft cannot be imported"),
         (jnp.linalg.cholesky, "lapack_dpotrf_ffi.*a routine of XLA"),
     ],
 )

@@ -5,6 +5,7 @@ from . import (
     control,
     detection,
     elementwise,
+    fourier,
     images,
     indexing,
     layers,
