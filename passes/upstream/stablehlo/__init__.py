@@ -2,4 +2,4 @@
 
 from . import control, elementwise, fourier, indexing, products, reductions, shapes, sorting
 
-__all__ = ["control", "elementwise", "indexing", "products", "reductions", "shapes", "sorting"]
+__all__ = ["control", "elementwise", "fourier", "indexing", "products", "reductions", "shapes", "sorting"]
