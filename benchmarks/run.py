@@ -21,11 +21,13 @@ import loops
 import networks
 import overheads
 import report
+import signals
 
 SUITES = {
     "steps": networks.CASES,
     "loops": loops.CASES,
     "kernels": kernels.CASES,
+    "signals": signals.CASES,
     "overheads": overheads.CASES,
     "inference": inference.CASES,
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .. import tensor as tsr
-from ..core.elements import element_of
+from ..core.elements import element_of, is_complex
 from ..core.lanes import AlongAxis
 from ..core.operators import Composite
 from ..core.settings import Flag, Int, Text
@@ -25,6 +25,10 @@ class ArgsortOp(Ordering, AlongAxis):
     name = "graph.argsort"
 
     def expand(self, x: Val) -> Val:
+        if is_complex(x.dtype):  # by the real parts, and among equals by the imaginary ones
+            first = self(tsr.imag(x))
+            second = self(tsr.gather(tsr.real(x), *along_axis(x, first, self.axis)))
+            return tsr.gather(first, *along_axis(first, second, self.axis))
         x = tsr.move_axis(x.astype(element_of(x.dtype).compute), self.axis, -1)
         order = OrderOp.of(descending=not self.is_ascend)(tsr.reshape(x, [tsr.product(x.shape[:-1]), x.shape[-1]]))
         return tsr.move_axis(tsr.reshape(order, x.shape), -1, self.axis)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.core.elements import is_complex
+from ...dialects.core.elements import C128, DType, element_of, is_complex
 from ...dialects.core.errors import Unsupported
 from ..tracing.tracer import Tracer, apply, as_tracer, implements, promote
 from .common import floating, fresh
@@ -49,6 +50,38 @@ def imag(val: ArrayLike) -> Tracer:
 @implements(np.ndarray.conj, np.ndarray.conjugate)
 def conjugate(x: Tracer, /) -> Tracer:
     return Tracer(conjugated(x).value, x.weak) if is_complex(x.dtype) else x
+
+
+def view_of_parts(a: Tracer, dtype: DType) -> Tracer:
+    """`a.view(dtype)`, between complex numbers and the floats that lie side by side in them."""
+    if element_of(a.dtype).real != element_of(dtype).real or not a.ndim:
+        raise Unsupported("an array of complex numbers and one of their parts' type can only be viewed as each other")
+
+    def other(x: Tracer) -> Tracer:
+        if is_complex(x.dtype):
+            return as_tracer(np.stack([x.real, x.imag], -1).reshape(*x.shape[:-1], 2 * x.shape[-1]))
+        tsr.require(tsr.equal(x.value.shape[-1] % 2, 0), "the last extent of {} must be even", x.value.shape)
+        return from_parts(x[..., 0::2], x[..., 1::2])
+
+    return a.viewed(other, lambda _, new: other(new))
+
+
+def as_complex(x: ArrayLike) -> Tracer:
+    return as_tracer(x := floating(x), tsr.complex_dtype(x.dtype))
+
+
+@implements(np.sort_complex)
+def sort_complex(a: ArrayLike) -> Tensor:
+    return np.sort(a if iscomplexobj(a) else as_tracer(a, C128))
+
+
+def _in_the_plane(ufunc: np.ufunc, x: ArrayLike, /, *others: ArrayLike) -> Tensor:
+    """A function of `np.emath`. NumPy's result is complex only where it has to be, and this one always."""
+    return ufunc(as_complex(x), *others)
+
+
+for _name in "sqrt", "log", "log2", "log10", "arccos", "arcsin", "arctanh", "power":
+    implements(getattr(np.emath, _name))(partial(_in_the_plane, getattr(np, _name)))
 
 
 @implements(np.angle)

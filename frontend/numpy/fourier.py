@@ -16,8 +16,8 @@ from ...dialects.core.value import Extent
 from ...dialects.graph.fourier import OPPOSITE_NORM
 from ..tracing.arrays.plain import concrete
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
-from .common import axes_of, axis_of, floating, fresh, listed
-from .complex_parts import conjugated
+from .common import along, axes_of, axis_of, floating, fresh, listed
+from .complex_parts import as_complex, conjugated
 from .creation import arange
 from .typing import ArrayLike, Axes, Integer, Tensor
 
@@ -51,19 +51,20 @@ def at_least_single(a: ArrayLike) -> Tracer:
     return as_tracer(x := floating(a), np.promote_types(x.dtype, F32))
 
 
-def _complex(a: ArrayLike) -> Tracer:
-    return as_tracer(x := floating(a), tsr.complex_dtype(x.dtype))
-
-
 @implements(np.fft.fft)
 def fft(a: ArrayLike, n: Integer | None = None, axis: int = -1, norm: str | None = None) -> Tracer:
-    axis = axis_of(axis, (z := _complex(a)).ndim)
-    return apply(graph.FftOp.of(axis=axis, norm=checked_norm(norm)), resized(z, n, axis))
+    """Of real numbers, it computes half and mirrors that, so that the result is exactly symmetric."""
+    axis = axis_of(axis, (x := floating(a)).ndim)
+    n = (x := resized(x, n, axis)).shape[axis]
+    if is_complex(x.dtype) or not isinstance(n, int) or n < 3:
+        return apply(graph.FftOp.of(axis=axis, norm=checked_norm(norm)), as_complex(x))
+    half = rfft(x, None, axis, norm)
+    return as_tracer(np.concatenate([half, conjugated(half[along(axis, slice((n - 1) // 2, 0, -1))])], axis))
 
 
 @implements(np.fft.ifft)
 def ifft(a: ArrayLike, n: Integer | None = None, axis: int = -1, norm: str | None = None) -> Tracer:
-    axis = axis_of(axis, (z := _complex(a)).ndim)
+    axis = axis_of(axis, (z := as_complex(a)).ndim)
     return apply(graph.FftOp.of(axis=axis, norm=checked_norm(norm), inverse=True), resized(z, n, axis))
 
 
@@ -77,7 +78,7 @@ def rfft(a: ArrayLike, n: Integer | None = None, axis: int = -1, norm: str | Non
 
 @implements(np.fft.irfft)
 def irfft(a: ArrayLike, n: Integer | None = None, axis: int = -1, norm: str | None = None) -> Tracer:
-    axis = axis_of(axis, (z := _complex(a)).ndim)
+    axis = axis_of(axis, (z := as_complex(a)).ndim)
     n = 2 * z.shape[axis] - 2 if n is None else n
     length = checked_length(n)
     return Tracer(graph.fourier.irfft(resized(z, n // 2 + 1, axis).value, length, axis, checked_norm(norm)))

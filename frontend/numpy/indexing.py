@@ -13,7 +13,7 @@ import numpy as np
 
 from ...dialects import graph
 from ...dialects import tensor as tsr
-from ...dialects.core.elements import integer_like, is_floating
+from ...dialects.core.elements import integer_like, is_complex, is_floating
 from ...dialects.core.errors import BadIndex, BadType
 from ...dialects.core.types import BOOL, I32, I64
 from ..tracing.arrays.memory import CLayout
@@ -21,6 +21,7 @@ from ..tracing.arrays.operands import leaves
 from ..tracing.arrays.plain import concrete
 from ..tracing.tracer import Tracer, apply, as_tracer, common_dtype, implements, is_weak, promote, target_of
 from .common import along, axis_of, fresh, only
+from .complex_parts import view_of_parts
 from .creation import arange, zeros
 
 _ONE_RUN = re.compile(r"([-\d?]+,|None,)*([-\d?]*:[-\d?]*,)?(:,|None,|\.\.\.,)*")
@@ -163,6 +164,8 @@ def putmask(a: Any, /, mask: Any, values: Any) -> None:
 def view(a: Tracer, dtype: Any = None) -> Tracer:
     if dtype is None or dtype is np.ndarray or a.dtype == dtype:
         return a[...]
+    if is_complex(a.dtype) or is_complex(np.dtype(dtype)):
+        return view_of_parts(a, np.dtype(dtype))
     there, back = (partial(apply, graph.BitcastOp.of(dtype=np.dtype(type))) for type in (dtype, a.dtype))
 
     def write(base: Tracer, changed: Tracer) -> Tracer:

@@ -219,7 +219,8 @@ def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tracer:
 
 
 @implements(np.lib.stride_tricks.sliding_window_view)
-def sliding_window_view(x: Any, window_shape: Any, axis: Any = None) -> Tracer:
+def sliding_window_view(x: Any, window_shape: Any, axis: Any = None, *, writeable: bool = False) -> Tracer:
+    """It is read-only in any case."""
     windows = [static(n, "a window's extent") for n in listed(window_shape)]
     axes = range(ndim(x)) if axis is None else [axis_of(i, ndim(x)) for i in listed(axis)]
     tsr.require(len(windows) == len(axes), "expected {} window extents, found {}", len(axes), len(windows))

@@ -42,7 +42,7 @@ class Holder:
         if isinstance(element, IndexType):
             return Holder(I64, 64)
         raise Unsupported(
-            f"the type {type} is not supported; elements are f16 to f64, bf16, complex, index or integers of up to 64 bits"
+            f"the type {type} is not supported; elements are integers, floats or complex numbers of the usual widths"
         )
 
     @property

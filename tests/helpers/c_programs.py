@@ -13,6 +13,7 @@ import pullback as pb
 EXAMPLE = Path(__file__).parents[2] / "examples" / "c"
 C_TYPES = {"float32": "float", "float64": "double", "bool": "bool", "float16": "uint16_t", "bfloat16": "uint16_t"}
 C_TYPES |= {f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)}
+C_TYPES |= {"complex64": "float", "complex128": "double"}
 PRELUDE = """
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,7 +45,10 @@ class Machine(NamedTuple):
         lines = ['FILE *in = fopen("in", "rb"), *out = fopen("out", "wb");']
         lines += [f"{C_TYPES[x.dtype.name]} *x{i} = malloc({x.nbytes});" for i, x in enumerate([*args, *like])]
         lines += [f"CHECK(fread(x{i}, {x.nbytes}, 1, in));" for i, x in enumerate(args)]
-        passed = [f"x{i}" if x.ndim or i >= len(args) else f"*x{i}" for i, x in enumerate([*args, *like])]
+        passed = [
+            f"x{i}" if x.ndim or np.iscomplexobj(x) or i >= len(args) else f"*x{i}"
+            for i, x in enumerate([*args, *like])
+        ]
         lines += [f"CHECK(it_{f.__name__}(it_context_create(), {', '.join(passed)}) == PULLBACK_OK);"]
         lines += [f"fwrite(x{i}, {x.nbytes}, 1, out);" for i, x in enumerate(like, len(args))]
         self.main(folder, ["it"], "\n".join(lines), "-pthread")

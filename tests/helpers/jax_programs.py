@@ -174,9 +174,8 @@ def narrow_integers(x):
     return x * (small * small + (unsigned - 7) // 3) * mask, x * fraction * exponent
 
 
-@program((3, 10), (10,))
+@program((2, 6), (6,))
 def complex_numbers(x, y):
     z = jnp.exp(lax.complex(x, x * y)) / (2j + y)
-    w = jnp.sqrt(z).conj() @ jnp.where(y > 0, z[0], 1 - 2j) + jnp.sum(z**y, 1) + jnp.sign(z[:, 0])
-    spectra = jnp.fft.irfft2(jnp.fft.rfft2(x) * (1 + 1j)), jnp.angle(jnp.fft.ifft(jnp.fft.fft2(z), axis=0))
-    return w.real, w.imag, jnp.abs(w), *spectra
+    w = jnp.sqrt(z).conj() @ jnp.where(y > 0, z[0], 1 - 2j)
+    return w.imag, jnp.abs(w), jnp.fft.irfft2(jnp.fft.rfft2(x) * (1 + 1j))

@@ -189,6 +189,7 @@ IDIOMS: dict[Any, Callable[..., Any]] = {
     type: _type,
     isinstance: _isinstance,
     hasattr: lambda x, name: hasattr(_example(x), name),
+    np.iterable: lambda y: np.iterable(_example(y)),
     np.isscalar: lambda x: np.isscalar(_example(x)),
 }
 ALWAYS = {min, max, any, all, type, isinstance, hasattr, np.isscalar}

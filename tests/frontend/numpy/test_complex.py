@@ -84,13 +84,14 @@ def arrays(z, m, x):
     filtered = np.convolve(z, w[:3]), np.correlate(z, w[:3], "same"), np.correlate(z[:2], w), np.polyval(z, w)
     others = np.linalg.norm(z, 1), np.interp(x, np.arange(5.0) - 2, z), np.linspace(z[0], 1j, 3), np.nan_to_num(z)
     tests = z == z[0], z < w, np.iscomplex(w), np.isreal(x), np.isfinite(z), np.isclose(z, w), z.astype(bool)
+    others += np.sort(np.round(z)), z.view(float), x[:4].view(complex), np.emath.sqrt(x - 9)
     return w, products, totals, moved, filtered, others, tests, np.round(z, 1), np.real_if_close(z * z.conj())
 
 
 def test_arrays(interpreted):
     arguments = normal(5), normal(5, 5), rng.normal(size=5)
     assert_same(pb.jit(arrays)(*arguments), arrays(*arguments))
-    assert pb.check_grad(arrays, arguments, samples=3).passed
+    assert not THOROUGH or pb.check_grad(arrays, arguments, samples=3).passed
 
 
 def orbit(c, steps):

@@ -25,8 +25,8 @@ def every_kind(z, n=None, axis=-1, norm=None):
     return *of_complex, *(f(z.real, n, axis, norm) for f in (np.fft.rfft, np.fft.ihfft))
 
 
-SHAPES = [(2 * 3 * 5 * 7 * 4,), (9, 17 * 11, 3), (18432,)]
-SHAPES += [(1,), (2,), (97,), (5, 4099), (31**3,), (70, 2048), (3, 13 * 64, 21), (0, 4), (1 << 17,)] * THOROUGH
+SHAPES = [(9, 17 * 11, 3), (2 * 3 * 5 * 7 * 256,)]
+SHAPES += [(840,), (1,), (2,), (97,), (5, 4099), (31**3,), (70, 2048), (3, 13 * 64, 21), (0, 4), (1 << 17,)] * THOROUGH
 
 
 @pytest.mark.parametrize("dtype", [np.complex128, np.complex64][: 1 + THOROUGH])
@@ -42,11 +42,14 @@ def test_compiled_radices_layouts_and_lengths(shape, dtype, monkeypatch):
 
 
 def test_one_compilation_serves_every_length():
-    f = pb.jit(lambda z: np.fft.fft(z), dynamic_axes={"z": {0: "rows", 1: "n"}})
+    def g(z):
+        return every_kind(z, 2 * z.shape[1] - 1) if THOROUGH else np.fft.fft(z)
+
+    f = pb.jit(g, dynamic_axes={"z": {0: "rows", 1: "n"}})
     for n in *range(1, 70), 1000, 1009, 29 * 31 * 8:
-        z = normal(n % 5, n, dtype=np.complex64 if not THOROUGH else complex)
-        assert_same(f(z), np.fft.fft(z))
-    with pytest.raises(ValueError, match="empty axis"):
+        z = normal(n % 5, n, dtype=complex if THOROUGH else np.complex64)
+        assert_same(f(z), g(z))
+    with pytest.raises(ValueError, match=r"empty axis|at least 1"):
         f(z[:, :0])
 
 
@@ -55,6 +58,17 @@ def test_lengths_axes_and_norms(n, axis, norm, monkeypatch):
     monkeypatch.setenv("PULLBACK_INTERPRET", "1")
     z = normal(3, 40)
     assert_same(pb.jit(lambda z: every_kind(z, n, axis, norm))(z), every_kind(z, n, axis, norm))
+
+
+def test_derivatives_of_a_batch_with_dynamic_extents(monkeypatch):
+    def f(x):
+        return np.sum(np.fft.irfft(np.fft.rfft(x) ** 2, x.shape[0]) * x)
+
+    monkeypatch.setenv("PULLBACK_INTERPRET", "1")
+    gradients = pb.jit(lambda xs: pb.vmap(pb.grad(f))(xs), dynamic_axes={"xs": {1: "n"}} if THOROUGH else {})
+    for n in 5, 34:
+        xs, steps = rng.normal(size=(2, n)), 1e-6 * np.eye(n)
+        assert_allclose(gradients(xs), [[(f(x + h) - f(x - h)) / 2e-6 for h in steps] for x in xs], atol=1e-6)
 
 
 def test_several_axes_and_shifts(monkeypatch):

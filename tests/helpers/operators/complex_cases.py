@@ -6,13 +6,23 @@ from helpers.operators.case import Complexes, N
 
 Z = Complexes(M)
 
+
+def waves(*shape):
+    """An array, whose extents stay static: code for a length that is not known takes seconds to compile."""
+    return np.exp(np.arange(np.prod(shape)) * (0.05 + 2j)).reshape(shape)
+
+
+def parts(z):
+    return z.real, z.imag
+
+
 CASES = [
     row("complex", lambda a, b: a + 1j * b, M, (4,)),
     *(row(name, getattr(np, name), Z) for name in ("real", "imag", "conj", "angle")),
-    row("fft", lambda z: np.fft.fft(z, axis=0), Complexes((6, N)), axis=0),
-    row("fft", lambda z: np.fft.ifft(z, norm="ortho"), Complexes((37,)), inverse=True, norm="ortho"),
-    row("rfft", lambda x: np.fft.rfft(x, norm="forward"), (N, 5), norm="forward"),
-    row("rfft", np.fft.rfft, (34,)),
-    row("irfft", lambda z: np.fft.irfft(z, 7), Z, n=7),
-    row("irfft", np.fft.irfft, Complexes((18,))),
+    row("tsr.dft", lambda a, b: parts(np.fft.fft(a + 1j * b, axis=0)), (6, N), (6, N), axis=0),
+    row("fft", lambda z: np.fft.ifft(z, norm="ortho"), waves(2, 5), inverse=True, norm="ortho"),
+    row("rfft", lambda x: np.fft.rfft(x, axis=0, norm="forward"), waves(5, 2).real, axis=0, norm="forward"),
+    row("rfft", np.fft.rfft, waves(6).real),
+    row("irfft", lambda z: np.fft.irfft(z, 7), waves(4), n=7),
+    row("irfft", np.fft.irfft, waves(2, 3)),
 ]

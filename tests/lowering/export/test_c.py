@@ -306,3 +306,12 @@ def test_narrow_elements_need_no_routines_of_the_c_compiler(tmp_path, target):
     for found, wanted in zip(Machine(target).call(tmp_path, mix, args, expected), expected, strict=True):
         np.testing.assert_array_equal(found, wanted, strict=True)
     assert not re.findall(r"\b__(?:trunc|extend|gnu|float|fix)\w+", shell(tmp_path, "nm", "-u", "it.o"))
+
+
+def test_complex_numbers_are_pairs_of_floats(tmp_path):
+    def turned(z, factor):
+        return np.fft.ifft(z * factor), z[1] / factor
+
+    arguments = np.exp(np.arange(6) * 1j), np.array(1 - 2j)
+    for found, expected in zip(HERE.call(tmp_path, turned, arguments, turned(*arguments)), turned(*arguments)):
+        np.testing.assert_allclose(found, expected, strict=True)

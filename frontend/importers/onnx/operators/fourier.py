@@ -10,6 +10,7 @@ from ....numpy.common import axis_of, static
 from ....numpy.complex_parts import from_parts
 from ....numpy.typing import Tensor
 from ....tracing.tracer import Tracer, as_tracer
+from ..extents import known, scalar
 from ..registry import operator
 
 
@@ -23,12 +24,6 @@ def _parts(z: Tracer, like: Tensor) -> Tensor:
     return np.stack([z.real, z.imag] if np.iscomplexobj(z) else [z], -1).astype(like.dtype)
 
 
-def _known(n: Tensor | int) -> Tracer | int:
-    """A scalar as one of Python's integers, if it is a constant."""
-    value = tsr.extent(as_tracer(n).reshape(()).value)
-    return value if isinstance(value, int) else Tracer(value, weak=True)
-
-
 @operator("DFT")
 def dft(
     x: Tensor,
@@ -39,9 +34,9 @@ def dft(
     onesided: int = 0,
     opset: int,
 ) -> Tensor:
-    axis = axis_of((1 if opset < 20 else -2) if axis is None else _known(axis), x.ndim)
+    axis = axis_of((1 if opset < 20 else -2) if axis is None else known(axis, "the axis")[0], x.ndim)
     transform = [[fourier.fft, fourier.rfft], [fourier.ifft, fourier.irfft]][bool(inverse)][bool(onesided)]
-    return _parts(transform(_numbers(x), None if dft_length is None else _known(dft_length), axis), x)
+    return _parts(transform(_numbers(x), None if dft_length is None else scalar(dft_length), axis), x)
 
 
 @operator("STFT")
@@ -49,6 +44,12 @@ def stft(
     signal: Tensor, step: Tensor, window: Tensor | None = None, length: Tensor | None = None, *, onesided: int = 1
 ) -> Tensor:
     z = _numbers(signal)
-    size = window.shape[0] if window is not None else z.shape[-1] if length is None else _known(length)
-    frames = np.lib.stride_tricks.sliding_window_view(z, static(size, "the frame's length"), -1)[:, :: _known(step)]
+    size = (
+        window.shape[0]
+        if window is not None
+        else z.shape[-1]
+        if length is None
+        else known(length, "a frame's length")[0]
+    )
+    frames = np.lib.stride_tricks.sliding_window_view(z, static(size, "the frame's length"), -1)[:, :: scalar(step)]
     return _parts((fourier.rfft if onesided else fourier.fft)(frames if window is None else frames * window), signal)

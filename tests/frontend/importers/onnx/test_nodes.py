@@ -8,7 +8,7 @@ from helpers import node_cases
 import pullback as pb
 
 SAMPLE = """add argmax averagepool batch_normalization bitshift cast center_crop_pad clip compress concat conv
-convtranspose cumsum depthtospace dequantizelinear div einsum expand gathernd gemm gridsample gru hardmax if_
+convtranspose cumsum depthtospace dequantizelinear dft div einsum expand gathernd gemm gridsample gru hardmax if_
 instance_normalization layernormalization loop lrn lstm matmulinteger maxpool maxunpool negativeloglikelihoodloss
 nonmaxsuppression onehot pad pow qlinearconv qlinearmatmul quantizelinear rangeop reducemax reducesum reshape resize
 reversesequence rmsnormalization rnn roialign rotaryembedding scan scatterelements sequence_map slice softmax split
