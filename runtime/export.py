@@ -63,6 +63,7 @@ def export(module: ModuleOp, interface: Interface, target: Target, options: Mapp
     """Compiles the interface's entries. The module does not change."""
     if holds_memrefs(module):
         raise Unsupported("functions on memrefs cannot be exported; export the program as it is before lower-to-scf")
+    target = replace(target, stands_alone=True)
     with room_to_compile(interface.entries[0].location):
         verify(module)
         lower(module := module.clone(), [entry.name for entry in interface.entries], target, Options.given(options))

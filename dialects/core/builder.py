@@ -49,6 +49,11 @@ class Builder:
         self._values: dict[SSAValue, Val] = {}
         self._available: dict[Hashable, Any] = {}
 
+    @property
+    def keeps_rules(self) -> bool:
+        """Whether what it builds may yet be differentiated."""
+        return self.expand is not Expand.ALL
+
     # Values
 
     def wrap(self, ssa: SSAValue) -> Val:

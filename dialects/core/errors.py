@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
 
+import numpy as np
 from xdsl.dialects.builtin import CallSiteLoc, FileLineColLoc, FusedLoc, IntAttr, LocationAttr, NameLoc, StringAttr
 from xdsl.ir import Attribute
 
@@ -42,6 +43,10 @@ class ZeroDivision(BadValue, ZeroDivisionError):
     pass
 
 
+class BadMatrix(BadValue, np.linalg.LinAlgError):
+    pass
+
+
 class BadIndex(Error, IndexError):
     pass
 
@@ -75,6 +80,7 @@ KINDS: dict[str, type[Error]] = {
     "unsupported": Unsupported,
     "overflow": Overflow,
     "zero_division": ZeroDivision,
+    "linalg": BadMatrix,
 }
 
 

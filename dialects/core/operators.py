@@ -222,6 +222,8 @@ class Operator(Op):
     """Whether each element of the result depends only on the operands' elements at its own index."""
     linear: ClassVar[bool] = False
     """Whether it only moves, adds or negates the elements of its float operands."""
+    has_no_slope: ClassVar[bool] = False
+    """Whether a cotangent of zero would become NaN in it, so that unused elements must be told from such zeros."""
     loops_over_lanes: ClassVar[bool] = False
     """Declares that `vmap` may have to run it lane by lane, even if only floats differ between the lanes."""
     computes: ClassVar[bool] = True
@@ -373,6 +375,11 @@ class Routine(Primitive):
     """A primitive that is a kernel by itself. Its code is registered in `lowering/routines`."""
 
     access, addressed, computes = Access.OPAQUE, slice(None), True
+    is_scalar_code: ClassVar[bool] = False
+    """Whether its loops are left for LLVM to unroll, vectorise and inline."""
+
+    def note_unused(self) -> None:
+        """Called before it becomes a kernel, so that it may spare itself the results that nothing uses."""
 
     def plain(self, *args: Any, **_: Any) -> Val | tuple[Val, ...]:
         """`plain(*operands)`: the same results from other primitives and loops, which `lower-to-scf` takes instead."""

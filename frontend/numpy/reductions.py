@@ -16,6 +16,7 @@ from ...dialects.core.errors import Unsupported, ZeroDivision
 from ...dialects.core.types import BOOL, I64
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
 from .common import axes_of, axis_of, floating, fresh, static, strong
+from .linalg import spectral_norm
 from .typing import ArrayLike, Axes, DTypeLike, Integer, Tensor
 
 
@@ -217,6 +218,8 @@ def norm(x: ArrayLike, ord: float | str | None = None, axis: Axes = None, keepdi
         return vector_norm(x, ord, axes, keepdims)
     if len(axes) == 2 and ord in (1, -1, math.inf, -math.inf):
         return extreme(sum_(abs(x), axes[math.isinf(ord)], keepdims=True), axes, keepdims=keepdims)
+    if len(axes) == 2 and ord in (2, -2, "nuc"):
+        return spectral_norm(x, ord, axes, keepdims)
     raise Unsupported(f"ord={ord!r} over {len(axes)} axes is not supported on traced values")
 
 

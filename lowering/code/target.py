@@ -50,6 +50,8 @@ class Target:
     l1: int = 32 << 10
     l2: int = 512 << 10
     threads: int = 1
+    stands_alone: bool = False
+    """Whether the code is for a program without Python, and so should call no library that it can do without."""
 
     @staticmethod
     def host() -> Target:

@@ -48,7 +48,8 @@ def launch(
             return generate(code, ctx, [*operands, *results])
         title = cast(Op, kernel.anchor or kernel.yielded[0].owner).short_name()
         structure = kernel if choices.is_dry_run else _structure(kernel)  # each kernel needs its own answers
-        call_shared(code, ctx, title, structure, [*operands, *results], generate)
+        optimize = isinstance(kernel.anchor, Routine) and kernel.anchor.is_scalar_code
+        call_shared(code, ctx, title, structure, [*operands, *results], generate, optimize)
     except Error as error:
         raise error.at(named(kernel.location, kernel.name)) from None
     if kernel.anchor:

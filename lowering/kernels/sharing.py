@@ -20,6 +20,7 @@ def call_shared(
     structure: Hashable,
     arguments: Sequence[Argument],
     generate: Callable[[Code, Reg, Sequence[Any]], None],
+    optimize: bool = False,
 ) -> None:
     """Every register in the arguments becomes a parameter. Equal extents stay one, so that loops over them merge."""
     numbers: dict[Reg, int] = {}
@@ -49,7 +50,7 @@ def call_shared(
     if (key := (structure, signature)) not in names:
         names[key] = f"kernel.{len(names)}.{title}"
         kinds = [buffer(BYTE), *(reg.kind for reg in passed)]
-        with code.unit.function(names[key], kinds, [], optimize=False) as (inner, (inner_ctx, *parameters)):
+        with code.unit.function(names[key], kinds, [], optimize=optimize) as (inner, (inner_ctx, *parameters)):
             inner.location = code.location
             generate(inner, inner_ctx, [concrete(item, parameters) for item in signature])
     code.call(names[key], [ctx, *passed])

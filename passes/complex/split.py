@@ -119,7 +119,7 @@ class _Splitter(Flattener):
             return _product(op, *operands[:2], [parts[0] for parts in operands[2:]])
         if isinstance(op, tsr.DimOp):
             return [op(operands[0][0])]
-        if not op.linear:
+        if not (op.linear or isinstance(op, tsr.Identity)):
             raise Unsupported("this primitive cannot be split into real and imaginary parts")
         return [op(*(parts[side] for parts in operands)) for side in (0, -1)]
 

@@ -15,7 +15,7 @@ from xdsl.passes import ModulePass
 from ...dialects import tensor as tsr
 from ...dialects.core.access import Access, AnyExtent, AnyShape, Reader, access_of, iterated, reads_in_step
 from ...dialects.core.elements import is_floating
-from ...dialects.core.operators import Primitive
+from ...dialects.core.operators import Primitive, Routine
 from ...dialects.core.types import layout_of
 from ...dialects.graph.control import YieldOp
 from ...dialects.tensor.affine import Affine
@@ -79,6 +79,9 @@ def _fuse(block: Block, shapes: _Shapes) -> None:
             for region in op.regions:
                 _fuse(region.block, shapes)
     _drop_dead(block)
+    for op in block.ops:
+        if isinstance(op, Routine):
+            op.note_unused()
     for op in [op for op in block.ops if isinstance(op, tsr.ConstantOp)][::-1]:  # so that none holds a kernel back
         if block.first_op is not None and op is not block.first_op:
             block.insert_op_before(block.detach_op(op), block.first_op)

@@ -44,7 +44,9 @@ def is_differentiable(case):
     return case.smooth and any(isinstance(harness.described(x), Floats) for x in case.operands)
 
 
+ONLY_IN_LAPACK = {"banded_solve", "eig", "eigh", "qr", "svd", "pinv", "lstsq", "polar", "sqrtm", "logm", "sylvester"}
 ALWAYS_COMPILED = {"matmul", "conv2d", "max_pool2d", "max", "min", "pad", "setitem", "scatter", "scatter_add"}
+ALWAYS_COMPILED |= {"banded_solve", "eig", "eigh", "qr", "svd"}
 SAMPLE = CASES if THOROUGH else list({family(case): case for case in CASES[::-1] if is_differentiable(case)}.values())
 ONE_OF_EACH = CASES if THOROUGH else list({case.op.name: case for case in reversed(CASES)}.values())
 each_case = pytest.mark.parametrize("case", CASES, ids=label)
@@ -96,7 +98,7 @@ def test_narrow_types_give_the_wide_results_rounded(case):
             np.testing.assert_allclose(found.astype("c16"), wide.astype(found.dtype).astype("c16"), error, error)
 
 
-@pytest.mark.parametrize("case", SAMPLE, ids=label)
+@pytest.mark.parametrize("case", [case for case in SAMPLE if label(case) not in ONLY_IN_LAPACK], ids=label)
 def test_compiled_code_agrees_with_its_plain_loop_nests(case):
     arrays = draw(case.operands, generator(case), dtype=np.float32)
     for dynamic in (False, True) if THOROUGH else (SAMPLE.index(case) % 2 == 1,):
@@ -209,7 +211,8 @@ def ruled():
 
 def test_rules_are_closed(ruled):
     only_from_passes = {"tsr.blank", "tsr.contiguous", "tsr.winograd", "tsr.winograd_weight_grad"}
-    assert defined_in(tsr.__name__, Operator) - {op.name for op in ruled} == only_from_passes
+    only_inside_ruled = {"tsr.schur", "tsr.schur_sylvester"}
+    assert defined_in(tsr.__name__, Operator) - {op.name for op in ruled} == only_from_passes | only_inside_ruled
 
 
 def test_the_compiled_derivatives_hold_every_family_of_primitives(ruled):

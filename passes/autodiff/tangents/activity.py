@@ -58,8 +58,9 @@ class Activity:
         self._pointwise: defaultdict[Hashable, list[Hashable]] = defaultdict(list)
         self._chosen: list[SSAValue] = []
         self._mixed: set[SSAValue] = set()
+        self._fragile: set[SSAValue] = set()
         self.listed: set[SSAValue] = set()
-        """Tensors whose rows were values of their own, and so can be unused one by one."""
+        """Tensors whose rows were values of their own, or may have no slope, and so must be unused one by one."""
         self._visit(body)
         self.masked = self._masked() - set(body.args)
         """The tensors whose cotangents keep a mask between blocks. For any other that is not worth its cost."""
@@ -107,6 +108,9 @@ class Activity:
             self._mixed.update(op.operands)
         of_rows = isinstance(op, tsr.ConcatenateOp) and all(layout_of(x.type)[0][op.axis] == 1 for x in op.operands)
         if of_rows or (op.linear and not isinstance(op, tsr.Elementwise) and not self.listed.isdisjoint(op.operands)):
+            self.listed.update(op.results)
+        if op.has_no_slope or ((op.linear or op.pointwise) and not self._fragile.isdisjoint(op.operands)):
+            self._fragile.update(op.results)
             self.listed.update(op.results)
 
     def _flow(self, sources: Iterable[Hashable], users: Iterable[Hashable]) -> None:

@@ -64,7 +64,5 @@ def test_singular_and_indefinite_matrices():
     assert_allclose(pb.jit(lambda a: (np.linalg.det(a), *np.linalg.slogdet(a)))(singular), [0, 0, -np.inf])
     with pytest.raises(ValueError, match=r"test_linalg\.py.*singular"):
         pb.jit(lambda a: np.linalg.inv(a))(singular)
-    with pytest.raises(ValueError, match="singular"):
-        pb.grad(lambda a: np.linalg.det(a))(singular)
     with pytest.raises(ValueError, match="not positive definite"):
         pb.jit(lambda a: np.linalg.cholesky(a))(singular - np.eye(2))

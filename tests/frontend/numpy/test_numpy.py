@@ -327,7 +327,7 @@ def test_static_extents_stay_static():
         ("np.histogram(v, 'auto')", NotImplementedError, "numpy.histogram: bins='auto' is not supported"),
         ("np.histogram(odd)", ValueError, "the range must be finite"),
         ("np.choose(i, [v, v])", ValueError, "an index is out of bounds"),
-        ("np.linalg.norm(m, 2)", NotImplementedError, "norm: ord=2 over 2 axes"),
+        ("np.linalg.norm(m, 3)", NotImplementedError, "norm: ord=3 over 2 axes"),
         ("np.exp(v, dtype=np.longdouble)", TypeError, "computes in float128"),
         ("v.astype(np.longdouble)", TypeError, "not float128"),
         ("np.sum(m, k)", TypeError, "an axis must be a Python integer"),

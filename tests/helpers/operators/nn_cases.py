@@ -4,6 +4,7 @@ import math
 from functools import partial
 
 import numpy as np
+import scipy.linalg as sla
 from helpers.operators.case import Booleans, Case, Floats, Integers, N, Refusal
 from scipy import ndimage, special
 
@@ -108,6 +109,7 @@ OVERHANGING = [[0, 1], [1, 2, 3], [3]]
 CEILED = {"pool_size": 3, "strides": 2, "padding": 1, "ceil_mode": True}
 CUBE, KEY = (N, 1, 3, 3, 3), Integers((), -(2**62), 2**62)
 POSITIVE_DEFINITE = np.array([[[4.0, 9, 9], [1, 3, 9], [-1, 0.5, 2]], [[1, 9, 9], [0.2, 2, 9], [0.1, 0.3, 5]]])
+DOMINANT = np.array([[4.0, 1, 0.5], [0.8, 2, 0.3], [-0.2, 0.4, 1]])
 NEEDS_PIVOTING = np.array([[0.0, 2, 1], [1e-9, 1, -3], [2, 1, 1]])
 
 CONVOLUTIONS = [
@@ -319,6 +321,17 @@ RESIZING = [
     ),
 ]
 
+
+def lu_with_order(a):
+    factors, swaps = sla.lu_factor(a)
+    return factors, swaps.astype(np.int64), np.argsort(sla.lu(a, p_indices=True)[0])
+
+
+def factored():
+    factors, _, order = lu_with_order(NEEDS_PIVOTING)
+    return NEEDS_PIVOTING, factors, order
+
+
 LINEAR_ALGEBRA = [
     Case(g.SolveOp.of(), np.linalg.solve, [NEEDS_PIVOTING, (N, 3, 2)]),
     Case(g.InverseOp.of(), np.linalg.inv, [np.stack([NEEDS_PIVOTING, NEEDS_PIVOTING.T])]),
@@ -326,6 +339,26 @@ LINEAR_ALGEBRA = [
     Case(g.SlogdetOp.of(), lambda a: tuple(np.linalg.slogdet(a)), [np.stack([NEEDS_PIVOTING, -NEEDS_PIVOTING.T])]),
     Case(g.CholeskyOp.of(), np.linalg.cholesky, [POSITIVE_DEFINITE]),
     Case(g.CholeskyOp.of(), np.sqrt, [Floats((N, 1, 1), 0.5, 2)]),
+    Case(g.CofactorsOp.of(), lambda a: np.linalg.det(a) * np.linalg.inv(a).T, [NEEDS_PIVOTING]),
+    Case(g.FactoredSolveOp.of(), lambda a, f, order, b: np.linalg.solve(a, b), [*factored(), (3, N)], smooth=False),
+    Case(
+        g.TriangularSolveOp.of(lower=True, unit=True),
+        lambda a, b: np.linalg.solve(np.tril(a, -1) + np.eye(3, dtype=a.dtype), b),
+        [(3, 3), (N, 3, 2)],
+    ),
+    Case(g.BandedSolveOp.of(below=1, above=1), partial(sla.solve_banded, (1, 1)), [(3, 3), (3, N)]),
+    Case(g.LuOp.of(), lu_with_order, [(4, 3)]),
+    Case(g.QrOp.of(), lambda a: tuple(np.linalg.qr(a)), [(N, 3, 2)]),
+    Case(g.EighOp.of(), lambda a: tuple(np.linalg.eigh(a)), [(N, 3, 3)]),
+    Case(g.EigOp.of(), lambda a: tuple(x + 0j for x in sla.eig(a)), [Floats((2, 2), 0.5, 2)]),
+    Case(g.SvdOp.of(), lambda a: tuple(np.linalg.svd(a, False)), [(N, 3, 2)]),
+    Case(g.ExpmOp.of(), sla.expm, [Floats((3, 3), -1, 1)]),
+    Case(g.PinvOp.of(), lambda a, rank: np.linalg.pinv(a), [NEEDS_PIVOTING[:2], np.array(2)]),
+    Case(g.LstsqOp.of(), lambda a, rank, b: np.linalg.pinv(a) @ b, [NEEDS_PIVOTING[:, :2], np.array(2), (3, N)]),
+    Case(g.PolarOp.of(), lambda a: sla.polar(a)[0], [NEEDS_PIVOTING]),
+    Case(g.SqrtmOp.of(), sla.sqrtm, [DOMINANT]),
+    Case(g.LogmOp.of(), lambda a: sla.logm(a.astype(float)).astype(a.dtype), [DOMINANT]),
+    Case(g.SylvesterOp.of(), sla.solve_sylvester, [DOMINANT, DOMINANT[:2, :2], (3, 2)]),
 ]
 
 CASES = [*CONVOLUTIONS, *POOLS, *NORMALIZATIONS, *ACTIVATIONS, *LAYERS, *LOSSES, *RANDOM, *RESIZING, *LINEAR_ALGEBRA]

@@ -1,0 +1,1 @@
+"""Factorisations and solvers, as routines on batches of matrices, with their gradient rules."""

@@ -1,0 +1,30 @@
+"""What the versions of `scipy.linalg` do with their arguments."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ....dialects import tensor as tsr
+from ....dialects.tensor.linalg.matrices import hermitian_from_lower, square
+from ...numpy.linalg import adjoint
+from ...numpy.typing import ArrayLike, Tensor
+from ...tracing.tracer import Tracer, as_tracer, promote
+
+
+def checked(check_finite: bool, *arrays: ArrayLike) -> list[Tracer]:
+    """With one type of floats."""
+    found = promote(*arrays, to_float=True)
+    for x in found if check_finite else ():
+        tsr.require(as_tracer(np.isfinite(x).all()).value, "array must not contain infs or NaNs")
+    return found
+
+
+def mirrored(a: Tracer, lower: bool, conjugate: bool = True) -> Tensor:
+    """The whole matrix that one triangle stands for."""
+    if conjugate:
+        return Tracer(hermitian_from_lower(square((a if lower else adjoint(a)).value)))
+    return np.tril(a) + np.tril(a, -1).mT if lower else mirrored(a.mT, True, False)
+
+
+def identity(a: Tensor) -> Tensor:
+    return np.eye(a.shape[-2], a.shape[-1], dtype=a.dtype)
