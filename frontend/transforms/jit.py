@@ -149,8 +149,8 @@ class Jitted(Wrapper):
         else:
             family.unpack = family.unpack or call.signature.unpacker(call.items)
             self._latest = family.unpack, found[0]
-        if (writes := found[0].writes) and writes.targets:
-            signature = call.signature.with_second_names(call.items, writes.targets)
+        if (writes := found[0].writes) and (writes.targets or writes.distinct):
+            signature = call.signature.with_second_names(call.items, {*writes.targets, *writes.distinct})
             if signature != call.signature:
                 return self._call(replace(call, signature=signature))
         return call.run(*found)

@@ -9,7 +9,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
 from xdsl import ir
 from xdsl.dialects import func
@@ -148,11 +148,15 @@ def _roll(f: Callable[..., Any], converted: Callable[..., Any], arguments: Argum
     used = (x for op in definition.body.walk() for x in op.operands if not definition.body.is_ancestor(x.owner))
     if not any(is_traced(held(leaf.item)) for leaf in given.leaves) and all(map(depends_on_no_argument, used)):
         raise Unsupported("nothing in it is traced")
-    if definition.takes.outgrows_python or not all(x.span is None or x.span.is_exact for x in definition.gives.leaves):
-        error = Unsupported("one of Python's integers may grow too large to stay exact").at(here())
-        current().choices.unrolled[f.__code__] = str(error)  # a trial from another call would find the same
-        raise error
+    if not all(leaf.span is None or leaf.span.is_exact for leaf in definition.gives.leaves):
+        _leave_to_python(f)
     return definition.call(given)
+
+
+def _leave_to_python(f: Callable[..., Any]) -> NoReturn:
+    error = Unsupported("one of Python's integers may grow too large to stay exact").at(here())
+    current().choices.unrolled[f.__code__] = str(error)  # a trial from another call would find the same
+    raise error
 
 
 def _define(
@@ -161,6 +165,8 @@ def _define(
     """`first` has the arguments of the first call. It `is_by_choice` if Python could have run the recursion."""
     name = current().symbol(f.__name__)
     while True:
+        if is_by_choice and takes.outgrows_python:
+            _leave_to_python(f)
         definition = _Recursive(name, takes)
         try:
             _trace_body(f, converted, definition, first, is_by_choice)

@@ -146,6 +146,10 @@ def settle(scope: Scope, passed_on: Collection[Memory] = ()) -> None:
         memory.assignments += 1
 
 
+class TakenForTwo(set[Memory]):
+    """The arrays that `is` has told apart. If they are the caller's, each call must check that."""
+
+
 def is_same(a: Any, b: Any) -> bool | Tracer:
     """`a is b`."""
     a, b = held(a), held(b)
@@ -155,6 +159,7 @@ def is_same(a: Any, b: Any) -> bool | Tracer:
         current().choices.has_met_twins = True
         raise BadValue("cannot tell whether these two arrays are the same one; keep a flag that says so").at(here())
     if {a.memory, *a.memory.candidates()}.isdisjoint({b.memory, *b.memory.candidates()}):
+        current().part(TakenForTwo).update((a.memory, b.memory))
         return False
     return Tracer(tsr.eq(_identity(a.memory), _identity(b.memory)), weak=True)
 

@@ -45,9 +45,9 @@ class Signature:
     def traced(self, items: Sequence[Any]) -> list[Any]:
         return [item for item, key in zip(items, self.leaves) if isinstance(key, Kind)]
 
-    def with_second_names(self, items: Sequence[Any], written: Collection[int]) -> Signature:
-        """For a call that passes twice an array that is assigned into. `written` counts among the traced leaves."""
-        targets = {id(x) for i, x in enumerate(self.traced(items)) if i in written}
+    def with_second_names(self, items: Sequence[Any], among: Collection[int]) -> Signature:
+        """For a call that passes an array twice. That matters only for some of the traced leaves."""
+        targets = {id(x) for i, x in enumerate(self.traced(items)) if i in among}
         first: dict[tuple[int, Kind], int] = {}
         leaves = list(self.leaves)
         for i, (x, key) in enumerate(zip(items, self.leaves)):

@@ -89,6 +89,8 @@ class Staged:
                 results[i] = for_scalar(results[i], is_lent)
             return build(results)
 
+        if scalars and self.result.structure.is_leaf():  # as a loss is
+            return lambda results: for_scalar(results[0], is_lent)
         return with_scalars if scalars else build
 
 

@@ -131,6 +131,8 @@ def _is_numerical(f: Any, owner: object) -> bool:
 def _call_unknown(record: Record, f: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
     inspection, name = current().part(CodeInspection), getattr(f, "__name__", "")
     hooks.inspected((f, args, kwargs, os.environ if f is os.getenv else None))
+    if name == "seed" and (module := sys.modules.get("numpy.random")) and f is module.seed:
+        owner = module.random.__self__  # unlike the module's other functions, it is no method
     if is_generator(owner):
         if name == "seed" and args:
             record.generators[id(owner)] = None

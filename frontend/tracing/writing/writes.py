@@ -19,7 +19,7 @@ from ..arrays.births import owner
 from ..arrays.memory import STALE, CLayout, Memory, Unknown, plain_arrays
 from ..arrays.operands import mapped
 from ..arrays.plain import held
-from ..arrays.sharing import settle
+from ..arrays.sharing import TakenForTwo, settle
 from ..trace import Capture, Scope, current, here
 from ..tracer import Tracer, as_tracer
 from ..values.forms import Form
@@ -51,6 +51,8 @@ class Writes:
     """For each input that is assigned into, the result with its new contents."""
     dense: tuple[int, ...]
     """The inputs whose reshapes were taken for views."""
+    distinct: tuple[int, ...]
+    """The inputs that `is` has told apart."""
     found: dict[int, Finder]
     """The results that are not the arrays that the code gives."""
     donated: tuple[int, ...]
@@ -58,12 +60,13 @@ class Writes:
 
     def call(self, run: Callable[[list[Any]], Sequence[Array]], inputs: list[Any]) -> list[Array]:
         if obstacle := self._obstacle(inputs):
-            raise BadValue(f"the function assigns into {obstacle}").at(here())
+            raise BadValue(f"the function {obstacle}").at(here())
         return self._finish(inputs, list(run(to_donate(inputs, self.donated))))
 
     def try_call(self, run: Callable[[list[Any]], list[Array] | None], inputs: list[Any]) -> list[Array] | None:
         """The fast path. Gives None, having done nothing, unless the inputs are exactly what the code expects."""
-        if (self.targets or self.dense) and (not _ARRAY.issuperset(map(type, inputs)) or self._obstacle(inputs)):
+        is_checked = self.targets or self.dense or self.distinct
+        if is_checked and (not _ARRAY.issuperset(map(type, inputs)) or self._obstacle(inputs)):
             return None
         results = run(to_donate(inputs, self.donated) if self.donated else inputs)
         return None if results is None else self._finish(inputs, results)
@@ -71,12 +74,14 @@ class Writes:
     def _obstacle(self, inputs: Sequence[Any]) -> str:
         for i in self.targets:
             if not inputs[i].flags.writeable:
-                return "an array that is read-only; pass a .copy()"
+                return "assigns into an array that is read-only; pass a .copy()"
         for i in self.dense:
             if not inputs[i].flags.c_contiguous:
-                return "an array or a reshape of it and reads the other, so it must be contiguous; pass a .copy()"
+                return "depends on whether a reshape is a view, so the array must be contiguous; pass a .copy()"
         if self.targets and _overlaps(inputs, self.targets):
-            return "an array that shares memory with another argument or a captured array; pass a .copy() of one"
+            return "assigns into an array that shares memory with another argument or a captured array; pass a .copy()"
+        if self.distinct and len({id(inputs[i]) for i in self.distinct}) < len(self.distinct):
+            return "asks whether an argument `is` a captured array, as it is here; pass a flag that says so"
         return ""
 
     def _finish(self, inputs: Sequence[Any], results: list[Array]) -> list[Array]:
@@ -144,6 +149,7 @@ class EntryArrays:
         self._found: dict[int, Finder] = {}
         self._captures: dict[Memory, Capture] = {}
         self._dense: set[Memory] = set()
+        self._distinct: set[Memory] = set()
         self._positions: dict[Memory, _Position] = {}
 
     def results(self, form: Form) -> list[Val]:
@@ -166,7 +172,8 @@ class EntryArrays:
             )
         _require_apart([memory for memory in self._targets if memory.is_outside], arrays.outside)
         self._dense = arrays.assumed_dense
-        for memory in arrays.outside if self._targets or self._dense else ():  # which may overlap those
+        self._distinct = compared if (compared := current().part(TakenForTwo)) & self._before.keys() else set()
+        for memory in arrays.outside if self._targets or self._dense or self._distinct else ():  # which may be those
             self._keep(memory)
         for i, item in enumerate(items):
             if isinstance(item, Tracer) and item.is_array and (find := self._finder(item.memory, own, i)):
@@ -212,8 +219,9 @@ class EntryArrays:
         targets = {positions[memory]: slot for memory, slot in self._targets.items()}
         dense = tuple(positions[memory] for memory in self._dense if memory in positions)
         donated = tuple(positions[memory] for memory in self._donated if memory not in self._targets)
-        is_needed = targets or dense or self._found or donated
-        return Writes(self._count, targets, dense, self._found, donated) if is_needed else None
+        distinct = tuple(positions[memory] for memory in self._distinct if memory in positions)
+        is_needed = targets or dense or distinct or self._found or donated
+        return Writes(self._count, targets, dense, distinct, self._found, donated) if is_needed else None
 
 
 @dataclass

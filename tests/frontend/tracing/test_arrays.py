@@ -407,6 +407,14 @@ def test_an_array_that_is_passed_twice_and_assigned_into():
         assert np.array_equal(ours, theirs)
 
 
+def test_whether_two_arguments_are_one_array():
+    w, x = np.ones(2), np.ones(2)
+    f = pb.jit(lambda a, b: 1 * (a is b) + 2 * (a is w))
+    assert [f(x, b) for b in (x, x + 1, x + 1, x, x, x + 1)] == [1, 0, 0, 1, 1, 0]
+    with pytest.raises(pb.Error, match="`is` a captured array"):
+        f(w, x)
+
+
 def test_to_donate_a_result_spares_the_arrays_that_it_shares_memory_with():
     double = pb.jit(lambda x: 2 * x, donate_argnums=0)
     for _ in range(3):
