@@ -7,7 +7,8 @@ import numpy as np
 from ...dialects.core.errors import BadValue, Unsupported
 from ..tracing.arrays.memory import Memory, plain_arrays
 from ..tracing.trace import here
-from ..tracing.tracer import Tracer, implements
+from ..tracing.tracer import Tracer, as_tracer, implements
+from .typing import ArrayLike
 
 _LETTERS = {"C": "C_CONTIGUOUS", "F": "F_CONTIGUOUS", "W": "WRITEABLE", "A": "ALIGNED", "O": "OWNDATA"}
 
@@ -78,3 +79,14 @@ def to_device(x: Tracer, device: str, /, *, stream: None = None) -> Tracer:
     if device != "cpu":
         raise BadValue(f"the only device is 'cpu', not {device!r}")
     return x
+
+
+@implements(np.iterable)
+def iterable(y: object) -> bool:
+    return y.ndim > 0 if isinstance(y, Tracer) else True
+
+
+@implements(np.may_share_memory)
+def may_share_memory(a: ArrayLike, b: ArrayLike, /) -> bool:
+    """Arguments count as apart, since a call that assigns into one checks that they are."""
+    return not as_tracer(a).memory.overlapping().isdisjoint(as_tracer(b).memory.overlapping())

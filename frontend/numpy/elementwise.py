@@ -13,7 +13,7 @@ from ...dialects.core.elements import float_info, is_complex, is_floating, is_in
 from ...dialects.core.errors import BadType, BadValue
 from ...dialects.core.types import BOOL, F64, DType
 from ..tracing.tracer import NUMBERS, Tracer, apply, as_tracer, common_dtype, implements, promote
-from .common import floating, fresh, only, require, static
+from .common import floating, fresh, require, static
 from .complex_parts import from_parts
 from .typing import ArrayLike, DTypeLike, Scalar, Tensor
 
@@ -76,12 +76,13 @@ def clip(
     *,
     min: ArrayLike | None = None,
     max: ArrayLike | None = None,
-    casting: str = "unsafe",
+    casting: Any = "same_kind",
 ) -> Tracer:
-    only("casting", casting, "unsafe")
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
     a = fresh(a)
     dtype = common_dtype(a, *(x if type(x) in NUMBERS else as_tracer(x) for x in (low, high) if x is not None))
+    if not np.can_cast(a.dtype, dtype, casting):
+        raise BadType(f"cannot cast from {a.dtype} to {dtype} by the rule '{casting}'")
     bounds = tsr.lowest(dtype) if low is None else low, tsr.highest(dtype) if high is None else high
     if is_integer(dtype):  # as in NumPy, one of Python's integers may lie outside the type
         least, most = tsr.lowest(dtype), tsr.highest(dtype)

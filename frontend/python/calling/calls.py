@@ -17,6 +17,7 @@ from ... import scipy
 from ...numpy.converted import Source, is_written_here, source_of
 from ...tracing import outside
 from ...tracing.arrays.plain import any_traced, held
+from ...tracing.sources.location import is_in_a_library
 from ...tracing.sources.origins import WRITTEN_IN_PYTHON, Origin, origin_of
 from ...tracing.trace import is_tracing
 from ...tracing.tracer import FUNCTIONS, NUMBERS, NeedsValue, Tracer, as_tracer, dispatch
@@ -27,7 +28,7 @@ from ..rewriting.reads import mark
 from ..rewriting.rewrite import rewrite
 from ..rewriting.source import code_of, definition_of
 from ..rewriting.syntax import SUPPORT, Unconvertible
-from .harmless import is_among
+from .harmless import computes, is_among
 from .idioms import ALWAYS, IDIOMS
 from .installed import blaming, failing_as_ours, is_foreign, needs_conversion
 from .libraries import call_library
@@ -150,10 +151,16 @@ def _call_installed(f: FunctionType | type, /, *args: Any, **kwargs: Any) -> Any
     from .construction import construct  # which converts what it calls
 
     is_converted = isinstance(f, FunctionType) and SUPPORT in f.__code__.co_freevars
-    if f in IDIOMS or f in FUNCTIONS or not (is_converted or needs_conversion(origin_of(f), (args, kwargs))):
+    is_wanted = is_converted or _is_unchecked_helper(f)
+    if f in IDIOMS or f in FUNCTIONS or not (is_wanted or needs_conversion(origin_of(f), (args, kwargs))):
         return _call_library(f, *args, **kwargs)
     with blaming(f):
         return construct(f, *args, **kwargs) if isinstance(f, type) else _converted(f)(*args, **kwargs)
+
+
+def _is_unchecked_helper(f: FunctionType | type) -> bool:
+    """One that a library calls in traced control flow. Converting it shows whether it has effects."""
+    return bool(context().what) and isinstance(f, FunctionType) and not computes(f) and is_in_a_library()
 
 
 def _dispatch(f: Any, /, *args: Any, **kwargs: Any) -> Any:

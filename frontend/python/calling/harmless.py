@@ -132,10 +132,10 @@ def only_holds(f: object) -> bool:
     is_simple = dataclasses.is_dataclass(f) or hasattr(f, "_fields") or issubclass(f, BaseException)
     is_simple |= f.__init__ is object.__init__ and f.__new__ is object.__new__
     is_written = any(map(is_written_out, made_by))
-    return is_simple and not is_written and all(x is dataclasses.MISSING or _computes(x) for x in factories)
+    return is_simple and not is_written and all(x is dataclasses.MISSING or computes(x) for x in factories)
 
 
-def _computes(f: object) -> bool:
+def computes(f: object) -> bool:
     if is_among(f, _COMPUTE) or is_among(f, ITERATE) or only_holds(f):
         return True
     if isinstance(f, np.ufunc | _CACHED | operator.itemgetter | np.poly1d):
@@ -179,7 +179,7 @@ def require_harmless(f: Callable[..., Any], args: Sequence[Any], kwargs: Mapping
     elif is_among(f, _CHANGE_THEIR_FIRST) and args:
         is_known = isinstance(args[0], (*_VALUES, tuple, np.ndarray, Tracer)) or changed(args[0]) is args[0]
     else:
-        is_known = owner is not None or _computes(f)
+        is_known = owner is not None or computes(f)
     if not is_known:
         refuse(f"call {name}, which may have effects,", "call it beforehand, and index its results")
     if isinstance(owner, dict) and name in _STORE:
@@ -213,7 +213,7 @@ def require_inert(x: object, action: str, asked: frozenset[str] | None = None) -
         elif method := _hidden_method(x, asked):
             refuse(f"{action} a {type(x).__name__}, whose {method} it would call unchecked,", "call that yourself")
         elif callable(x) and isinstance(x, types.FunctionType | types.BuiltinFunctionType | types.MethodType):
-            if asked is None and not (_is_converted(x) or is_ours(x) or _computes(x)):
+            if asked is None and not (_is_converted(x) or is_ours(x) or computes(x)):
                 refuse(f"{action} the function {x.__name__}, which it would call unchecked,", "call that yourself")
         elif not (isinstance(x, (*_CONTAINERS, types.SimpleNamespace, functools.partial)) or _is_known_class(x)):
             refuse(f"{action} a {type(x).__name__}, which may have effects,", "use it beforehand")
@@ -228,7 +228,7 @@ def _is_converted(f: object) -> bool:
 def _is_known_class(x: object) -> bool:
     """Whether its class is ours, or the user's. Those do nothing unasked but through their special methods."""
     return (
-        origin_of(type(x)) not in (Origin.STANDARD, Origin.EXTENSION) or is_new(x) or _computes(x) or type(x) is object
+        origin_of(type(x)) not in (Origin.STANDARD, Origin.EXTENSION) or is_new(x) or computes(x) or type(x) is object
     )
 
 

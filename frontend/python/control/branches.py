@@ -11,6 +11,7 @@ from ....dialects.core.errors import BadValue, Error, Unsupported
 from ....dialects.core.types import BOOL
 from ....dialects.graph.control import IfOp
 from ...tracing.arrays.plain import held
+from ...tracing.sources.location import is_in_a_library
 from ...tracing.trace import builder, current, here
 from ...tracing.tracer import Tracer, is_traced
 from ...tracing.values import rows
@@ -64,12 +65,20 @@ def attempt(what: str, path: Callable[[], State], variables: Variables) -> tuple
         if context().handlers and not isinstance(error, Error) and (location is None or ends_an_iteration):
             message = f"cannot catch the {error!r} that {what} raises on one path; test for it with `if`"
             raise Unsupported(message).at(here()) from error
+        if location is None and isinstance(error, Error) and _is_refused_only_if_taken(what):
+            location = here()
         if location is None:
             raise
         fail_later(error, location)
         return State(), error
     finally:
         restore(before)
+
+
+def _is_refused_only_if_taken(what: str) -> bool:
+    """A library's branches are mostly for odd inputs, and its user cannot rewrite one that tracing cannot follow."""
+    trace = current()
+    return what == BRANCH and not (trace.tentative or trace.choices.may_reconsider) and is_in_a_library()
 
 
 def branch(condition: bool | Tracer, then: Block, otherwise: Block, variables: Variables) -> Exit | None:

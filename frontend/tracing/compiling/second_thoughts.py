@@ -25,6 +25,10 @@ class SecondThoughts:
     """By id, the arrays from outside whose views are captured as parts of them, since assignments show in several."""
     has_new_shared: bool = False
 
+    @property
+    def may_reconsider(self) -> bool:
+        return self.has_new_shared or (self.has_met_twins and not self.numbers_arrays) or bool(self.doubts)
+
     def reconsider(self, failure: Exception) -> bool:
         """Tells whether another trace may fare better."""
         doubts, self.doubts = self.doubts, {}

@@ -26,6 +26,11 @@ def here() -> LocationAttr:
     return named(line, f"{function} (at {innermost.f_code.co_filename}:{innermost.f_lineno})")
 
 
+def is_in_a_library() -> bool:
+    """Whether the innermost code that is not ours is an installed package's."""
+    return isinstance(here(), NameLoc)
+
+
 def public_name(module: str | None, name: str) -> str:
     """As its users know a library's function, without the private modules that it is defined in."""
     return ".".join([*(part for part in (module or "").split(".") if part and not part.startswith("_")), name])
