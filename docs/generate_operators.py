@@ -11,7 +11,6 @@ import numpy as np
 from pullback.dialects.core.operators import OPERATIONS, Composite, Operator
 from pullback.dialects.core.settings import REQUIRED, Text
 from pullback.dialects.core.types import ELEMENT_TYPES
-from pullback.frontend.tracing.tracer import FUNCTIONS, UFUNCS
 
 INTRODUCTION = """\
 # Operators
@@ -29,7 +28,7 @@ operator has derivatives of every order in its float operands. It gets them from
 unless it is marked † for a rule of its own. In the tables, an operand in brackets is optional, and an attribute
 shows its default, if it has one.
 
-The [last section](#numpy) lists what Python code can call. [relay.md](relay.md) lists the differences from Relay.
+[functions.md](functions.md) lists what Python code can call. [relay.md](relay.md) lists the differences from Relay.
 [primitives.md](primitives.md) has the dialects `tsr` and `low`.
 """
 
@@ -43,19 +42,6 @@ the same way. The operands of an element-wise primitive have one shape, or are s
 i64 scalars, which give the extents and offsets that the attributes leave to the run.
 
 The dialect `low` is in the [last section](#low). Its tables give the kinds of the operands and results.
-"""
-
-NUMPY = """\
-## NumPy
-
-These functions work on traced arrays, as do Python's operators, the methods of the same names, basic and advanced
-indexing, and `x[key] = value`. Element types follow NumPy 2. Any other function or argument is an error that names it
-and the line.
-
-- Slices, transposes, flips and splits are views, as in NumPy. `reshape` and `ravel` may or may not be, so once either
-  array has been assigned to, reading the other is an error.
-- A traced mask, traced slice bounds, `nonzero` and `bincount` give dynamic extents.
-- `np.sort` and `np.argsort` are always stable. Ufuncs take `out=` and `dtype=`, and binary ones have `.outer`.
 """
 
 
@@ -102,18 +88,6 @@ def section(module, classes):
     return "\n".join(lines) + "\n"
 
 
-def numpy_name(function):
-    if getattr(function, "__module__", None) in ("math", "builtins"):
-        return None
-    if isinstance(owner := getattr(function, "__self__", None), np.ufunc):
-        return None if function.__name__ == "outer" else f"{owner.__name__}.{function.__name__}"
-    if getattr(np.linalg, function.__name__, None) is function:
-        return f"linalg.{function.__name__}"
-    if getattr(np.ndarray, function.__name__, None) is function:
-        return f"ndarray.{function.__name__}"
-    return None if function.__name__ in ("getitem", "setitem") else function.__name__
-
-
 def documented(*dialects):
     """Control flow and data are the language's, and have their own page."""
     ours = (cls for cls in OPERATIONS.values() if cls.__module__.startswith("pullback."))
@@ -134,12 +108,8 @@ def sections(*dialects):
 
 
 def pages():
-    lists = [
-        f"**{title}:** {', '.join(f'`{name}`' for name in sorted(set(filter(None, map(numpy_name, table)))))}.\n"
-        for title, table in (("Ufuncs", [f for f in UFUNCS if isinstance(f, np.ufunc)]), ("Functions", FUNCTIONS))
-    ]
     parts = {
-        "operators.md": [INTRODUCTION, *sections("graph"), NUMPY, *lists],
+        "operators.md": [INTRODUCTION, *sections("graph")],
         "primitives.md": [PRIMITIVES, *sections("tsr", "low")],
     }
     return {Path(__file__).with_name(name): "\n".join(texts) for name, texts in parts.items()}

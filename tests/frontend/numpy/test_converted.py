@@ -8,6 +8,7 @@ import pytest
 from helpers.operators.harness import THOROUGH
 from numpy import polynomial
 from numpy.testing import assert_allclose
+from scipy import integrate
 
 import pullback as pb
 from pullback.frontend.numpy.converted import SOURCES
@@ -33,13 +34,9 @@ def _interpreted_unless_thorough(monkeypatch):
 def building(v, m, w):
     joined = np.r_[0, v, 1:4, 0 : v[0] : 3j], np.c_[m, m[:, 0]], np.resize(v, (3, 4)), np.diagflat(v[:2], 1)
     spaced = np.logspace(v[0], 2, 3), np.geomspace(w[0] ** 2, 8, 4), np.fromiter((x * x for x in v), float)
-    return (
-        joined,
-        spaced,
-        np.identity(v.argmax() + 2),
-        np.dsplit(np.rollaxis(m[None], 2), [1]),
-        np.require(np.from_dlpack(np.asarray_chkfinite(m)), float, "C"),
-    )
+    grids = np.mgrid[0 : v[0] : 3j], np.ogrid[0 : v[0] : 3j], np.fromfunction(lambda i: v[0] * i, (3,))
+    taken = np.dsplit(np.rollaxis(m[None], 2), [1]), np.require(np.from_dlpack(np.asarray_chkfinite(m)), float, "C")
+    return joined, spaced, grids, taken, np.identity(v.argmax() + 2), np.tri(v.argmax() + 1)
 
 
 @program
@@ -95,6 +92,12 @@ def series(v, m, w):
     return objects, polynomial.polynomial.polyval2d(v, v, m), polynomial.chebyshev.cheb2poly(v), np.common_type(v)(1)
 
 
+@program
+def fits(v, m, w):
+    found = np.polyfit(GRID, w, 2), np.polyfit(w, np.sin(w), 2, w=w**2, cov=True), np.sort(np.roots(np.poly(v)).real)
+    return found, polynomial.Polynomial.fit(w, np.sin(w), 3)(v), polynomial.chebyshev.chebfit(GRID, w, 2)
+
+
 def ramp(x, slope=2.0):
     if x > 0:
         return slope * x * x
@@ -132,6 +135,22 @@ def flat_elements(v, m, w):
 
 
 @program
+def integration_rules(v, m, w):
+    uneven = np.cumsum(v**2)
+    running = integrate.cumulative_trapezoid(m, uneven, initial=0), integrate.cumulative_simpson(v, x=uneven)
+    totals = integrate.trapezoid(m, dx=w[0], axis=0), integrate.simpson(w, x=GRID), integrate.simpson(v, x=uneven)
+    return running, totals, integrate.romb(v), integrate.fixed_quad(np.sin, 0, v[0])[0]
+
+
+@program
+def array_api(v, m, w):
+    xp = m.__array_namespace__(api_version="2023.12")
+    scaled = xp.zeros(m.shape, dtype=m.dtype, device=m.device)
+    scaled[...] = xp.asarray(m, copy=False) / xp.std(m, axis=0, correction=1)
+    return xp.concat([scaled, m]), xp.astype(v, xp.int32), np.iterable(v[0]), np.may_share_memory(m, m.T)
+
+
+@program
 def in_a_loop(v, m, w):
     history = []
     for _ in range(20):
@@ -141,25 +160,29 @@ def in_a_loop(v, m, w):
 
 
 @pytest.mark.parametrize("f", PROGRAMS)
-def test_values_and_gradients(f):
+def test_values(f):
+    found, expected = (pb.tree.leaves(g(V, M, W)) for g in (pb.jit(f), f))
+    for i, (a, b) in enumerate(zip(found, expected, strict=True)):
+        assert_allclose(a, b, rtol=1e-9, atol=1e-12, strict=True, err_msg=f"result {i}")
+
+
+@pytest.mark.parametrize("f", PROGRAMS if THOROUGH else [editing, polynomials, ufunc_methods])
+def test_gradients(f):
     expected = pb.tree.leaves(f(V, M, W))
     weights = [rng.normal(size=np.shape(y)) if np.asarray(y).dtype == float else None for y in expected]
 
     def loss(*arrays):
-        results = pb.tree.leaves(f(*arrays))
-        return sum([np.sum(y * weight) for y, weight in zip(results, weights) if weight is not None]), results
+        return sum(np.sum(y * c) for y, c in zip(pb.tree.leaves(f(*arrays)), weights) if c is not None)
 
-    (_, found), gradients = pb.jit(pb.value_and_grad(loss, (0, 1, 2), has_aux=True))(V, M, W)
-    for i, (a, b) in enumerate(zip(found, expected, strict=True)):
-        assert_allclose(a, b, rtol=1e-9, atol=1e-12, strict=True, err_msg=f"result {i}")
+    gradients = pb.jit(pb.grad(loss, (0, 1, 2)))(V, M, W)
     steps = [1e-6 * rng.normal(size=x.shape) for x in (V, M, W)]
-    ahead, behind = (loss(*(x + side * step for x, step in zip((V, M, W), steps)))[0] for side in (1, -1))
+    ahead, behind = (loss(*(x + side * step for x, step in zip((V, M, W), steps))) for side in (1, -1))
     assert_allclose(sum(map(np.vdot, gradients, steps)), (ahead - behind) / 2, rtol=1e-5)
 
 
 def test_every_function_is_tried():
     text = "".join(map(inspect.getsource, PROGRAMS))
-    assert {f.__name__ for f in SOURCES if f"np.{f.__name__}(" not in text} == {"polyfit", "roots"}
+    assert {f.__name__ for f in SOURCES if f"np.{f.__name__}(" not in text} == set()
 
 
 def test_coefficients_that_are_zero_have_gradients():

@@ -40,6 +40,11 @@ def packed(x):
 def _as_bytes(x):
     return memoryview(x)
 
+def checked(x):
+    if np.isnan(x).any():
+        x = _transform(x)[0]
+    return x * x
+
 class Model:
     def __init__(self, w):
         self.w = w if np.sum(w) > 0 else -w
@@ -87,6 +92,13 @@ def test_a_failure_names_the_users_line_and_call(package):
     line = inspect.currentframe().f_lineno + 2
     with pytest.raises(pb.Error, match=rf"test_installed.py:{line}: bought.spectrum \(at .*__init__.py:\d+\)"):
         pb.jit(lambda x: package.spectrum(x))(np.ones(2))
+
+
+def test_a_branch_that_cannot_be_traced_is_refused_only_when_it_is_taken(package):
+    f = pb.jit(pb.grad(lambda x: package.checked(x).sum()))
+    assert f(np.ones(2)).tolist() == [2, 2]
+    with pytest.raises(pb.Error, match=r"test_installed.py:\d+: .*cannot be a key"):
+        f(np.full(2, np.nan))
 
 
 def test_the_advice_is_about_the_function_that_the_user_called(package):
