@@ -19,7 +19,7 @@ from xdsl.traits import NoMemoryEffect, Pure, SymbolOpInterface
 from ..core.errors import BadType, BadValue, suggest
 from ..core.generics import substituted, within
 from ..core.operators import Op, ValueLike
-from ..core.settings import Int, Text
+from ..core.settings import Flag, Int, Text, encode
 from ..core.types import AdtType, VarType, is_float_tensor, leaves, spell
 from ..core.value import Val
 from ..syntax.operations import parse_signature, print_signature
@@ -84,18 +84,24 @@ class DataOp(Op):
     """`graph.data @List { Nil(), Cons(tensor<f64>, !graph.adt<@List>) }` declares a data type.
 
     With parameters, as in `graph.data @Box<T> { Box(!graph.var<T>) }`, it declares one for any types in their place.
+    The word `tape` before the braces says that its values are built up and then dropped together.
     """
 
     name = "graph.data"
     traits = traits_def(SymbolOpInterface())
-    sym_name = Text()
+    sym_name, tape = Text(), Flag(False)
 
     def __init__(
-        self, name: str, constructors: Mapping[str, Sequence[Attribute]], parameters: Sequence[VarType] = ()
+        self,
+        name: str,
+        constructors: Mapping[str, Sequence[Attribute]],
+        parameters: Sequence[VarType] = (),
+        tape: bool = False,
     ) -> None:
         rows = [ArrayAttr([StringAttr(constructor), *fields]) for constructor, fields in constructors.items()]
         generic = {"parameters": ArrayAttr(parameters)} if parameters else {}
         attributes = {"sym_name": StringAttr(name), "constructors": ArrayAttr(rows), **generic}
+        attributes |= {"tape": encode(True)} if tape else {}
         Operation.__init__(self, attributes=attributes)  # its check must wait until it is in a module
 
     @property
@@ -123,6 +129,7 @@ class DataOp(Op):
     def parse(cls, parser: Parser) -> Self:
         name, constructors = parser.parse_symbol_name().data, {}
         parameters = parser.parse_optional_comma_separated_list(parser.Delimiter.ANGLE, parser.parse_identifier) or ()
+        tape = bool(parser.parse_optional_keyword("tape"))
 
         def parse_constructor() -> None:
             start, constructor = parser.pos, parser.expect(parser.parse_optional_identifier_or_str_literal, "a name")
@@ -131,11 +138,11 @@ class DataOp(Op):
             constructors[constructor] = parser.parse_comma_separated_list(parser.Delimiter.PAREN, parser.parse_type)
 
         parser.parse_comma_separated_list(parser.Delimiter.BRACES, parse_constructor)
-        return cls(name, constructors, [VarType(StringAttr(parameter)) for parameter in parameters])
+        return cls(name, constructors, [VarType(StringAttr(parameter)) for parameter in parameters], tape)
 
     def print(self, printer: Printer) -> None:
         parameters = ", ".join(parameter.variable.data for parameter in self.parameters)
-        printer.print_string(f" {self.type.symbol}{parameters and f'<{parameters}>'} {{")
+        printer.print_string(f" {self.type.symbol}{parameters and f'<{parameters}>'}{' tape' * self.tape} {{")
         with printer.indented():
             for i, (constructor, fields) in enumerate(self.constructors.items()):
                 printer.print_string(",\n" if i else "\n")

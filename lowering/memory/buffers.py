@@ -23,7 +23,7 @@ from .ownership import Held, Owner, Storage, byte_count, dense, is_scalar
 
 class Buffers(Owner, Reader):
     def __init__(self, code: Code, ctx: Reg, placement: Placement) -> None:
-        super().__init__(code, ctx)
+        super().__init__(code, ctx, placement.chains.tapes)
         self.placement = placement
         self.frame_base: Reg | None = None
         self.destinations: dict[Destination, Reg] = {}
@@ -46,6 +46,8 @@ class Buffers(Owner, Reader):
             return Held(Storage(), dense(self.code.view(destination, 0, dtype), shape))
         if heap.is_small(value.type):
             return self.on_stack(value.type)
+        if value in self.tapes.stacks:
+            return self.on_tape(shape, dtype)
         if self.frame_base is None or not self.placement.fits_frame(value):
             return self.allocate(shape, dtype)
         offset = self.frame.take(static(byte_count(self.code, shape, dtype)))

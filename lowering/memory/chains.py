@@ -17,12 +17,13 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAVal
 from ...dialects import tensor as tsr
 from ...dialects.core.access import Access, access_of
 from ...dialects.graph.control import IfOp, yielded
-from ...dialects.graph.data import TupleOp
+from ...dialects.graph.data import PackOp, TupleOp
 from ...dialects.graph.loops import ForOp, Loop
 from ...dialects.tensor.kernel import KernelOp
 from ...passes.autodiff.questions import block_of
 from ...passes.rewriting.call_graph import is_public
 from ..native.heap import is_small, static_bytes
+from .tapes import Tapes
 
 TINY_BYTES = 128
 """Such a tensor is better copied, since LLVM then keeps it in registers."""
@@ -41,7 +42,8 @@ def _is_worth_lending(type: Attribute) -> bool:
 class Chains:
     """Guesses that every chain holds, and strikes out those that do not, so that recursion needs nothing more."""
 
-    def __init__(self, functions: Mapping[str, func.FuncOp]) -> None:
+    def __init__(self, functions: Mapping[str, func.FuncOp], tapes: Tapes) -> None:
+        self.tapes = tapes
         self.used, self.last_uses = cache(self._used), cache(self._last_uses)
         self.lent: dict[SSAValue, SSAValue] = {}
         """For a result of a loop, a branch or a call, the value whose memory it keeps."""
@@ -186,7 +188,7 @@ class Chains:
         if isinstance(op, func.CallOp):
             return [x for i, x in enumerate(operands) if i not in self.parameters[op.callee.string_value()].values()]
         if op.next_op is not None or parent is None:
-            return operands
+            return () if isinstance(op, PackOp) and op.sum_type in self.tapes.types else operands
         if not isinstance(parent, func.FuncOp):
             count = len(parent.initial) if isinstance(parent, Loop) else len(operands)
             return [x for x, result in zip(operands[:count], parent.results) if result not in self.lent]

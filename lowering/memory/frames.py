@@ -57,7 +57,8 @@ class Placement:
             value = before if only_use or (value is result and access_of(value.owner) is Access.ALIAS) else None
 
     def fits_frame(self, value: SSAValue) -> bool:
-        return static_bytes(value.type) is not None and not is_small(value.type) and value not in self.escaping
+        stays = value not in self.escaping and value not in self.chains.tapes.stacks
+        return stays and static_bytes(value.type) is not None and not is_small(value.type)
 
 
 class Frame:

@@ -16,7 +16,7 @@ from ...dialects.core.errors import Unsupported, named
 from ...dialects.core.settings import encode
 from ...dialects.core.types import I64, layout_of, leaves
 from ...dialects.graph.control import IfOp
-from ...dialects.graph.data import DataOp, TupleGetOp, TupleOp, variants
+from ...dialects.graph.data import DataOp, TupleGetOp, TupleOp
 from ...dialects.graph.loops import Loop
 from ...dialects.tensor.kernel import BlankOp, KernelOp
 from ...passes.complex.signatures import seen_by_callers
@@ -26,7 +26,7 @@ from ..code.target import Target
 from ..kernels.choices import Choices
 from ..kernels.nest import static
 from ..kernels.profiling import Profiler
-from ..native import context, heap
+from ..native import context, heap, tape
 from ..native.context import WORD
 from ..trips.polls import Work
 from .buffers import Buffers
@@ -34,13 +34,13 @@ from .chains import Chains, returned
 from .frames import Placement
 from .loops import LoopLowering
 from .ownership import Held, Storage, dense, in_slot, is_scalar, kinds_of
-from .records import Variants, lower_record_op
+from .records import lower_record_op
+from .tapes import Tapes
 
 
 @dataclass(frozen=True)
 class _ModuleLowering:
     unit: Unit
-    variants: Variants
     chains: Chains
     work: Work
     recursive: set[str]
@@ -76,7 +76,7 @@ def _loop_code(
     calls, functions = CallGraph(module), functions_of(module)
     recursive = {name for group in calls.components() if calls.is_recursive(group) for name in group}
     looping = {name for name, f in functions.items() if any(isinstance(op, Loop) for op in f.walk())}
-    program = _ModuleLowering(Unit(target), variants(module), Chains(functions), Work(), recursive, profiler, decisions)
+    program = _ModuleLowering(Unit(target), Chains(functions, Tapes(module)), Work(), recursive, profiler, decisions)
     notes: dict[str, dict[str, Attribute]] = {}
     for name, function in functions.items():
         if not is_public(function):
@@ -164,6 +164,7 @@ def _lower_entry(program: _ModuleLowering, function: func.FuncOp, optimize: bool
                     code.load_pointer(words, places[-1] * WORD), 0, layout_of(type)[1]
                 )
         lowering.open_frame()
+        chunks = tape.open_tape(code, ctx) if lowering.tapes.types else None
         results = lowering.block(function.body.block)
         slots = [
             Held(Storage(), dense(lowering.destinations[i], [*map(static, layout_of(type)[0])]))
@@ -179,6 +180,8 @@ def _lower_entry(program: _ModuleLowering, function: func.FuncOp, optimize: bool
             elif registers:
                 code.store(registers[0], lowering.destinations[number], 0)
         lowering.close_frame()
+        if chunks is not None:
+            heap.release(code, ctx, chunks)
         return lowering.aliases
 
 
@@ -220,13 +223,34 @@ class FunctionLowering(Buffers):
         *body, terminator = block.ops
         last = self.chains.last_uses(block)
         self.drop(value for value in (*block.args, *moved) if value not in last)
-        for op in (*body, terminator):
+        lifetimes, marks = self.tapes.lifetimes(block, last), list[tuple[tape.Mark, int]]()
+        for position, op in enumerate((*body, terminator)):
             dying = self.dying = [x for x in self.chains.used(op) if last[x] is op and self.is_live(x)]
-            if op is not terminator and op not in self.done:
-                self.code.location = named(op.location, op.name)
-                self.lower(op)
-                self.drop([*dying, *(result for result in op.results if result not in last)])
+            if op is terminator or op in self.done:
+                continue
+            self.code.location = named(op.location, op.name)
+            if op in lifetimes:
+                self.mark_tape(marks, lifetimes[op], outlasts_block=lifetimes[op] == len(body))
+            self.lower(op)
+            self.drop([*dying, *(result for result in op.results if result not in last)])
+            self.rewind_tape(marks, position)
         return returned(terminator)
+
+    def mark_tape(self, marks: list[tuple[tape.Mark, int]], end: int, outlasts_block: bool) -> None:
+        """Ahead of records that are read until the position `end`. The tape is a stack, so older ones wait for them."""
+        if outlasts_block:
+            marks.clear()
+        elif not marks or end < marks[-1][1]:
+            marks.append((tape.mark(self.code, self.ctx), end))
+        else:
+            marks[:] = [(mark, max(until, end)) for mark, until in marks]
+
+    def rewind_tape(self, marks: list[tuple[tape.Mark, int]], position: int) -> None:
+        if finished := [mark for mark, until in marks if until <= position]:
+            del marks[-len(finished) :]
+            tape.rewind(self.code, self.ctx, finished[0])
+            if not self.hot:
+                tape.trim(self.code, self.ctx)
 
     def lower(self, op: Operation) -> None:
         code = self.code
@@ -257,7 +281,7 @@ class FunctionLowering(Buffers):
                 fields = op.operands[0].type.types.data  # pyright: ignore[reportAttributeAccessIssue]
                 start = len(leaves(*fields[: op.index]))
                 self.bind(op.results[0], self.tuples[op.operands[0]][start : start + len(leaves(fields[op.index]))])
-            case _ if not (isinstance(op, TupleOp) or lower_record_op(self, op, self.program.variants)):
+            case _ if not (isinstance(op, TupleOp) or lower_record_op(self, op)):
                 raise Unsupported("this operation cannot be lowered yet: run 'lower-to-loops'").at(code.location)
 
     def slots(self, results: Sequence[SSAValue], used: Sequence[SSAValue]) -> list[Held | None]:

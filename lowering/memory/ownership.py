@@ -14,8 +14,9 @@ from ...dialects.core.types import F64, I64, DType, estimate, layout_of
 from ..code import BYTE, Code, Reg, RegType, buffer, scalar
 from ..kernels.launch import copy_tensor
 from ..kernels.nest import Number, Strided, is_static, product, row_major, static
-from ..native import heap
+from ..native import heap, tape
 from .frames import Frame
+from .tapes import Tapes
 
 LARGEST_ALLOCATION = 2**62
 
@@ -30,6 +31,8 @@ class Storage:
     """Whether the object certainly has no owner but this function."""
     donor: tuple[int, Attribute] | None = None
     """The number and type of the donated argument whose memory this is."""
+    is_on_tape: bool = False
+    """If so, records may point to it, and so it is never written again."""
 
 
 @dataclass(frozen=True)
@@ -89,8 +92,8 @@ def byte_count(code: Code, shape: Sequence[Number], dtype: DType) -> Number:
 class Owner:
     """The values in scope. Those that are *live* belong to the current block, which must drop each exactly once."""
 
-    def __init__(self, code: Code, ctx: Reg) -> None:
-        self.code, self.ctx = code, ctx
+    def __init__(self, code: Code, ctx: Reg, tapes: Tapes) -> None:
+        self.code, self.ctx, self.tapes = code, ctx, tapes
         self.values: dict[SSAValue, Held | Reg] = {}
         self.frame = Frame()
         self.dying: Sequence[SSAValue] = ()
@@ -110,7 +113,7 @@ class Owner:
 
     def own(self, value: SSAValue, held: Held | Reg) -> None:
         self.values[value] = held
-        if isinstance(held, Held):
+        if isinstance(held, Held) and not held.storage.is_on_tape:
             self._live[value] = held.storage
             self._users[held.storage] += 1
 
@@ -163,6 +166,10 @@ class Owner:
     def allocate(self, shape: Sequence[Number], dtype: DType) -> Held:
         object = heap.allocate(self.code, self.ctx, byte_count(self.code, shape, dtype), self.code.location)
         return Held(Storage(object), dense(self.code.view(object, 0, dtype), shape))
+
+    def on_tape(self, shape: Sequence[Number], dtype: DType) -> Held:
+        data = tape.push(self.code, self.ctx, self.code.min(byte_count(self.code, shape, dtype), LARGEST_ALLOCATION))
+        return Held(Storage(is_on_tape=True), dense(self.code.view(data, 0, dtype), shape))
 
     def on_stack(self, type: Attribute) -> Held:
         shape, dtype = layout_of(type)
@@ -219,7 +226,7 @@ class Owner:
         """The inverse of `send` and of `lend`."""
         first = next(registers)
         if not isinstance(type, TensorType):
-            return Held(Storage(self.code.view(first, 0, BYTE), unshared=False))
+            return first if type in self.tapes.types else Held(Storage(self.code.view(first, 0, BYTE), unshared=False))
         static, dtype = layout_of(type)
         if not static:
             return first

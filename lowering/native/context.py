@@ -48,6 +48,9 @@ class Word(IntEnum):
     NEEDED_BY = auto()
     CHUNK_NEXT = auto()
     CHUNK_END = auto()
+    TAPE_CHUNK = auto()
+    TAPE_NEXT = auto()
+    TAPE_END = auto()
     FREE_LISTS = auto()
     VALUES = FREE_LISTS + SIZE_CLASSES  # what fills the failure's message
     END = VALUES + MOST_REPORTED_VALUES

@@ -7,7 +7,7 @@ a payload may own other objects. A heap belongs to one context, and so to one th
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -34,12 +34,12 @@ class Header(IntEnum):
 
 def allocate(code: Code, ctx: Reg, bytes: Reg | int, location: Attribute, pointers: int = 0, tag: int = 0) -> Reg:
     """A new object with one owner, whose first `pointers` words are null. Returns early if there is no memory."""
-    arguments = [
-        min(bytes, 2**63 - 1) if isinstance(bytes, int) else bytes,
-        tag << TAG_SHIFT | pointers,
-        _out_of_memory(code, location),
-    ]
-    return _call_or_return(code, "pullback_allocate", [ctx, *arguments])
+    return allocate_or(code, ctx, bytes, out_of_memory(code, location), pointers, tag)
+
+
+def allocate_or(code: Code, ctx: Reg, bytes: Reg | int, failure: Reg, pointers: int = 0, tag: int = 0) -> Reg:
+    size = min(bytes, 2**63 - 1) if isinstance(bytes, int) else bytes
+    return _call_or_return(code, "pullback_allocate", [ctx, size, tag << TAG_SHIFT | pointers, failure])
 
 
 def retain(code: Code, object: Reg) -> None:
@@ -79,7 +79,7 @@ def new_shadow_table(code: Code, ctx: Reg, location: Attribute) -> Reg:
 
 def shadow_slot(code: Code, ctx: Reg, table: Reg, reference: Reg) -> Reg:
     """The word that holds the reference's shadow, null at first. The table owns both objects."""
-    return _call_or_return(code, "pullback_shadow_slot", [ctx, table, reference, _out_of_memory(code, code.location)])
+    return _call_or_return(code, "pullback_shadow_slot", [ctx, table, reference, out_of_memory(code, code.location)])
 
 
 def _call_or_return(code: Code, name: str, arguments: Sequence[Reg | int]) -> Reg:
@@ -88,7 +88,7 @@ def _call_or_return(code: Code, name: str, arguments: Sequence[Reg | int]) -> Re
     return result
 
 
-def _out_of_memory(code: Code, location: Attribute) -> Reg:
+def out_of_memory(code: Code, location: Attribute) -> Reg:
     return failure_text(code, "memory", "cannot allocate {} bytes", location)
 
 
@@ -123,14 +123,18 @@ class RecordField:
 class RecordLayout:
     """The payload of a variant or of a reference's cell: pointers first, then small tensors and extents."""
 
-    def __init__(self, types: Sequence[Attribute]) -> None:
-        self.pointers = sum(not is_small(type) for type in types)
+    def __init__(self, types: Sequence[Attribute], unowned: Container[Attribute] = ()) -> None:
+        """A value of an `unowned` type is a pointer that is not counted, and so comes after those that are."""
+        self.pointers = sum(not is_small(type) and type not in unowned for type in types)
         self.fields: list[RecordField] = []
         pointer, end = 0, self.pointers * WORD
         for type in types:
             if is_small(type):
                 self.fields.append(RecordField(type, end, end))
                 end += -(-(static_bytes(type) or 0) // WORD) * WORD
+            elif type in unowned:
+                self.fields.append(RecordField(type, end, end))
+                end += WORD
             else:
                 self.fields.append(RecordField(type, pointer, end))
                 pointer, end = pointer + WORD, end + unknown_extents(type) * WORD

@@ -44,7 +44,7 @@ class SplitComplex(ModulePass):
             return
         for data in [inner for inner in op.ops if isinstance(inner, DataOp)]:
             stored = {name: list(map(as_stored, fields)) for name, fields in data.constructors.items()}
-            data.attributes = DataOp(data.sym_name, stored).attributes
+            data.attributes = DataOp(data.sym_name, stored, tape=data.tape).attributes
         for function in functions_of(op).values():
             _Splitter(Builder(), {}).function(function)
             function.attributes[LOST_RULE] = StringAttr("complex arithmetic")  # the formulas have kinks of their own

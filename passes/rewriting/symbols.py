@@ -53,9 +53,11 @@ class SymbolTable:
     def reserve_type(self, hint: str) -> AdtType:
         return AdtType(SymbolRefAttr(self.reserve(hint)))
 
-    def define_type(self, type: AdtType, constructors: Mapping[str, Sequence[Attribute]]) -> AdtType:
+    def define_type(
+        self, type: AdtType, constructors: Mapping[str, Sequence[Attribute]], tape: bool = False
+    ) -> AdtType:
         name = type.symbol.string_value()
-        self.add(name, DataOp(name, constructors))
+        self.add(name, DataOp(name, constructors, tape=tape))
         return type
 
     def define_function(

@@ -19,6 +19,7 @@ from ....dialects.core.types import Array
 from ....dialects.core.value import Val
 from ....lowering.stages import Pipeline
 from ....passes.rewriting.call_graph import functions_of, referenced_name
+from ....passes.rewriting.lifting import copy_constants_into
 from ....runtime import compiler, program  # noqa: F401 - loaded with `jit`, rather than during its first call
 from ....runtime.function import ProgramFunction
 from ....runtime.process import recursion_limit
@@ -211,6 +212,8 @@ def closed(entry: func.FuncOp, declarations: Sequence[Operation]) -> list[Operat
     needed = [op for op in declarations if not isinstance(op, func.FuncOp) or op.sym_name.data in functions]
     if not functions:
         return needed
+    for function in functions.values():
+        copy_constants_into(function)
     calls = [op for function in (entry, *functions.values()) for op in function.walk() if isinstance(op, func.CallOp)]
     passed: dict[str, list[SSAValue]] = {name: [] for name in functions}
     # Passing a value to a callee may make it free in the caller too.

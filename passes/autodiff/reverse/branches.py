@@ -44,7 +44,7 @@ def reverse_if(sweep: Sweep, op: IfOp) -> Reversal:
     extra = [type for type, _ in slots]
     if boxed:
         fields = {name: [x.type for x in arm.saved] for name, arm in zip(ARMS, arms)}
-        extra = [symbols.define_type(symbols.reserve_type("BranchTape"), fields)]
+        extra = [symbols.define_type(symbols.reserve_type("BranchTape"), fields, tape=True)]
     types = [*op.result_types, *extra]
     for name, arm in zip(ARMS, arms):
         with builder.inside(arm.forward):

@@ -55,7 +55,7 @@ class Chain:
         self.types = [symbols.reserve_type("LoopTape")] if saved else []
         self.fields = [*(x.type for x in saved), *self.types]
         for type in self.types:
-            symbols.define_type(type, {"Start": [], "Trip": self.fields})
+            symbols.define_type(type, {"Start": [], "Trip": self.fields}, tape=True)
 
     def empty(self, builder: Builder) -> list[Val]:
         return [pack(builder, type, "Start", []) for type in self.types]

@@ -20,6 +20,7 @@ from ....dialects.core.operators import Operator
 from ....dialects.core.types import estimate, is_dynamic, is_float_tensor, layout_of
 from ....dialects.core.value import Val
 from ....dialects.core.xdsl_internals import withdraw_uses
+from ....dialects.graph.loops import Loop
 from ...rewriting.rebuild import Rebuilder
 from ..questions import block_of
 from ..tangents.mirrors import Tangents
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 LARGEST_STACKED = 4096
 """Bytes. A tape holds a static tensor up to this size by value, and anything else by reference."""
+GUESSED_TRIPS = 16
 
 
 def weight(type: Attribute) -> int:
@@ -73,7 +75,8 @@ class Halves:
         builder, sweep = outer.builder, outer.nested()
         self.forward, self._backward = Block(arg_types=source.arg_types), Block()
         self._tangents, self._taped = sweep.tangents, sweep.program.taped
-        self._taped.add(self.forward)
+        trips = (loop.trips or GUESSED_TRIPS) if isinstance(loop := source.parent_op(), Loop) else 1
+        self._taped[self.forward] = self._taped.get(builder.block, 1) * trips
         assert source.last_op is not None
         with builder.inside(self.forward) as self.arguments:
             self.results = sweep.block(source, self.arguments)
@@ -128,7 +131,7 @@ class Halves:
                 continue
             (result,) = op.results
             if isinstance(op, tsr.ConstantOp) or is_cheap(op) or (repeated and result not in varying):
-                unpaid = [x for x in op.operands if x not in paid and not self._is_free(x, repeated)]
+                unpaid = [x for x in op.operands if x not in paid and not self._is_free(x, weight(result.type))]
                 inputs = frozenset[SSAValue]().union(*(price.get(x, {x}) for x in unpaid)) - paid
                 if sum(weight(x.type) for x in inputs) < max(weight(result.type), 1):
                     price[result] = inputs
@@ -141,12 +144,14 @@ class Halves:
                 needed.update(op.operands)
         return chosen
 
-    def _is_free(self, value: SSAValue, repeated: bool) -> bool:
-        """Whether the backward half can use a value from outside without loading much onto an enclosing tape."""
+    def _is_free(self, value: SSAValue, spared: int) -> bool:
+        """Whether to use a value from outside, which an enclosing tape may have to hold, to spare bytes in each run."""
         if (block := block_of(value)) is self.forward:
             return False
-        small = repeated and is_stackable(value.type)
-        return small or block not in self._taped or isinstance(value.owner, tsr.ConstantOp)
+        if block not in self._taped or isinstance(value.owner, tsr.ConstantOp):
+            return True
+        runs = self._taped[self.forward] // self._taped[block]
+        return runs > 1 and is_stackable(value.type) and weight(value.type) <= 2 * runs * spared
 
     def backward(
         self,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 
 from xdsl.ir import Block, Operation, SSAValue
 
@@ -17,18 +18,32 @@ from .boundary import Boundary
 from .mirrors import Tangents
 
 
+@dataclass(eq=False)
+class Split:
+    """The names of a callee's forward and backward halves, and the type of the tape between them."""
+
+    forward: str
+    backward: str
+    tape: AdtType
+    repeated: list[int] = field(default_factory=list)
+    """The arguments that the backward half is given again, so that the tape need not hold them."""
+    may_repeat: bool = True
+    """False once another function has been built to call the backward half without them."""
+
+
 class Differentiation:
     def __init__(self, symbols: SymbolTable) -> None:
         self.symbols, self.tangents = symbols, Tangents(symbols)
         self.boundary = Boundary(self.tangents)
-        self.splits: dict[Pattern, tuple[str, str, AdtType]] = {}
-        """The names of a callee's forward and backward halves, and the type of the tape between them."""
+        self.splits: dict[Pattern, Split] = {}
+        self.splitting: list[Split] = []
+        """Those in the making, each for a call in the one before."""
         self.pushed: dict[Pattern, str] = {}
         """The name of a callee's copy for forward mode."""
         self.undefined: list[Callable[[], None]] = []
         """A call needs only those names, so the functions, which may be recursive, are defined afterwards."""
-        self.taped: set[Block] = set()
-        """The forward blocks whose values reach the backward pass only through a tape."""
+        self.taped: dict[Block, int] = {}
+        """The forward blocks whose values reach the backward pass only by a tape, and about how often each runs."""
 
     def define_callees(self) -> None:
         while self.undefined:
