@@ -51,7 +51,7 @@ assert np.allclose(pb.grad(area)(np.array([1.0, 0.0])), [1 / 2, 1 / 3])
 """
 
 TRACED_THROUGH = {
-    "numpy": "c_ fromfunction identity mgrid ogrid r_ tri",
+    "numpy": "c_ fromfunction identity mgrid ogrid r_",
     "numpy.polynomial": "Chebyshev Hermite HermiteE Laguerre Legendre Polynomial chebyshev hermite hermite_e laguerre "
     "legendre polynomial",
     "scipy.integrate": "cumulative_simpson cumulative_trapezoid fixed_quad romb simpson trapezoid",

@@ -125,6 +125,11 @@ def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float, order: str = "C",
     return as_tracer(arange(N)[:, None] + k == arange(N if M is None else M), np.dtype(dtype))
 
 
+@implements(np.tri)
+def tri(N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Tracer:
+    return as_tracer(arange(N)[:, None] + k >= arange(N if M is None else M), np.dtype(dtype))
+
+
 def _triangle(m: Any, k: int, upper: bool) -> Tracer:
     x = as_tracer(m)
     return apply(graph.TriluOp.of(k=static(k, "k"), upper=upper), np.broadcast_to(x, x.shape * 2) if x.ndim == 1 else x)
