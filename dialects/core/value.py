@@ -100,7 +100,7 @@ class Val:
         raise TypeError("a Val has no truth value while the program is being built")
 
     def astype(self, dtype: DType) -> Val:
-        return tsr.CastOp.of(dtype=dtype)(self)
+        return self if dtype is self.dtype else tsr.CastOp.of(dtype=dtype)(self)
 
     def sum(self, axes: Axes = None, keepdims: bool = False) -> Val:
         return tsr.reduce(tsr.SumOp, self, axes, keepdims)

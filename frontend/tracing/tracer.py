@@ -575,6 +575,8 @@ def require_plain_class(x: Any) -> None:
 
 def as_tracer(x: Any, dtype: Any = None) -> Tracer:
     """A tracer, an array, a number or nested lists of them as a tracer; strong, if `dtype` is given."""
+    if type(x) is Tracer and (dtype is None or (dtype is x.dtype and not x.weak)):  # as most are
+        return x
     dtype = None if dtype is None else np.dtype(dtype)
     if isinstance(x, np.ndarray):
         require_plain_class(x)

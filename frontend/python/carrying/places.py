@@ -12,14 +12,13 @@ from ....dialects.core.errors import BadType, Unsupported
 from ...tracing import outside
 from ...tracing.arrays.memory import Unknown
 from ...tracing.arrays.plain import held
+from ...tracing.outside.values import MISSING, own_attribute, put_attribute, put_item
 from ...tracing.trace import builder, here
 from ...tracing.tracer import Tracer
 from ...tracing.values import rows
-from ..objects.methods import member
 from .effects import changed, context, is_new, new, require_original
 
 Owner = TypeVar("Owner")
-UNBOUND = type("Unbound", (), {"__repr__": lambda _: "no value"})()
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,15 +65,10 @@ class CellPlace(Place[CellType]):
     """A variable, under its name."""
 
     def read(self) -> object:
-        try:
-            return self.owner.cell_contents
-        except ValueError:
-            return UNBOUND
+        return own_attribute(self.owner, "cell_contents")
 
     def write(self, value: object) -> None:
-        self.owner.cell_contents = value
-        if value is UNBOUND:
-            del self.owner.cell_contents
+        put_attribute(self.owner, "cell_contents", value)
 
     def __str__(self) -> str:
         return repr(self.key)
@@ -84,24 +78,16 @@ class AttributePlace(Place[object]):
     """An attribute that the object simply holds."""
 
     def read(self) -> object:
-        if hasattr(slot := member(self.owner, self.key), "__set__"):
-            try:
-                return slot.__get__(self.owner)
-            except AttributeError:
-                return UNBOUND
-        return vars(self.owner).get(self.key, UNBOUND)
+        return own_attribute(self.owner, self.key)
 
     def seen(self) -> object:
-        if (own := self.read()) is not UNBOUND:
+        if (own := self.read()) is not MISSING:
             return own
         default = outside.member(self.owner if isinstance(self.owner, type) else type(self.owner), self.key)
-        return UNBOUND if default is None or hasattr(default, "__get__") else default
+        return MISSING if default is None or hasattr(default, "__get__") else default
 
     def write(self, value: object) -> None:
-        base: Any = type if isinstance(self.owner, type) else object
-        base.__setattr__(self.owner, self.key, value)
-        if value is UNBOUND:
-            base.__delattr__(self.owner, self.key)
+        put_attribute(self.owner, self.key, value)
 
     def __str__(self) -> str:
         return f"the attribute {self.key!r}"
@@ -109,15 +95,10 @@ class AttributePlace(Place[object]):
 
 class ItemPlace(Place[dict[Any, Any] | list[object]]):
     def read(self) -> object:
-        return self.owner.get(self.key, UNBOUND) if isinstance(self.owner, dict) else self.owner[self.key]
+        return self.owner.get(self.key, MISSING) if isinstance(self.owner, dict) else self.owner[self.key]
 
     def write(self, value: object) -> None:
-        if isinstance(self.owner, list):
-            self.owner[self.key] = value
-        elif value is UNBOUND:
-            self.owner.pop(self.key, None)
-        else:
-            self.owner[self.key] = value
+        put_item(self.owner, self.key, value)
 
     def __str__(self) -> str:
         return f"the item {self.key!r}"

@@ -14,11 +14,12 @@ from ....dialects.core.errors import BadType, describe
 from ....dialects.core.value import Val
 from ...tracing.arrays.memory import Memory, Unknown
 from ...tracing.arrays.sharing import Sharing, settle
+from ...tracing.outside.values import MISSING
 from ...tracing.trace import Scope, current, here
 from ...tracing.tracer import Tracer
 from ...tracing.values.forms import Form, Leaf, Mismatch
 from .effects import context
-from .places import UNBOUND, CellPlace, ListPlace, Place, Unsure, Variables
+from .places import CellPlace, ListPlace, Place, Unsure, Variables
 from .slots import Combine, Slot
 
 
@@ -82,7 +83,7 @@ def _items(key: StateKey) -> dict[StateKey, object]:
         return {key: value}
     if isinstance(value, Unsure):
         return {IsSet(key): value.is_set, key: value.value}
-    return {IsSet(key): False} if value is UNBOUND else {IsSet(key): True, key: value}
+    return {IsSet(key): False} if value is MISSING else {IsSet(key): True, key: value}
 
 
 @dataclass(eq=False)
@@ -208,7 +209,7 @@ class State:
 def _variable(cell: CellPlace, value: object, is_set: bool | Tracer) -> object:
     if is_set is True or isinstance(value, Unknown):
         return value
-    return UNBOUND if is_set is False else Unsure(str(cell), value, is_set)
+    return MISSING if is_set is False else Unsure(str(cell), value, is_set)
 
 
 def _same_shape(value: Val, memory: Memory) -> Val:

@@ -9,11 +9,12 @@ from typing import Any
 
 from ....dialects import tensor as tsr
 from ....dialects.core.errors import Unsupported
+from ...tracing.outside.values import MISSING
 from ...tracing.trace import builder, here
 from ...tracing.tracer import Tracer
 from ..calling.idioms import IDIOMS
 from ..carrying.effects import changed, new
-from ..carrying.places import UNBOUND, Unsure, Variables, defined
+from ..carrying.places import Unsure, Variables, defined
 from ..carrying.state import NEXT, Exit, Way
 from ..objects.assignment import append, operate
 from ..objects.iteration import consumed
@@ -125,13 +126,13 @@ def _quantifier(is_all: bool) -> Callable[[Any], Any]:
 
 
 def _extremum(builtin: Callable[..., Any]) -> Callable[..., Any]:
-    def call(items: Any, /, *, key: Any = None, default: Any = UNBOUND) -> Any:
+    def call(items: Any, /, *, key: Any = None, default: Any = MISSING) -> Any:
         best: Any
         variables = Variables(lambda: best)
 
         def found() -> tuple[bool | Tracer, Any]:
             (value,) = variables.read().values()
-            return (value.is_set, value.value) if isinstance(value, Unsure) else (value is not UNBOUND, value)
+            return (value.is_set, value.value) if isinstance(value, Unsure) else (value is not MISSING, value)
 
         def better(old: Any, new: Any) -> Any:
             if key is None:
@@ -146,7 +147,7 @@ def _extremum(builtin: Callable[..., Any]) -> Callable[..., Any]:
 
         _run(_clause(items), take, variables)
         is_set, value = found()
-        if default is UNBOUND:
+        if default is MISSING:
             if is_set is False:
                 return builtin(())
             builder()

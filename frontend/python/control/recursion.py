@@ -149,11 +149,11 @@ def _roll(f: Callable[..., Any], converted: Callable[..., Any], arguments: Argum
     if not any(is_traced(held(leaf.item)) for leaf in given.leaves) and all(map(depends_on_no_argument, used)):
         raise Unsupported("nothing in it is traced")
     if not all(leaf.span is None or leaf.span.is_exact for leaf in definition.gives.leaves):
-        _leave_to_python(f)
+        _give_up_rolling(f)
     return definition.call(given)
 
 
-def _leave_to_python(f: Callable[..., Any]) -> NoReturn:
+def _give_up_rolling(f: Callable[..., Any]) -> NoReturn:
     error = Unsupported("one of Python's integers may grow too large to stay exact").at(here())
     current().choices.unrolled[f.__code__] = str(error)  # a trial from another call would find the same
     raise error
@@ -166,7 +166,7 @@ def _define(
     name = current().symbol(f.__name__)
     while True:
         if is_by_choice and takes.outgrows_python:
-            _leave_to_python(f)
+            _give_up_rolling(f)
         definition = _Recursive(name, takes)
         try:
             _trace_body(f, converted, definition, first, is_by_choice)

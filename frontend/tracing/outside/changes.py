@@ -244,7 +244,7 @@ class Repeater:
                 code.lines.append(code.call(put_attribute, name, repr(key), self._name(value)))
         elif isinstance(x, FunctionType):
             self._refill(x)
-        elif not base and _holds_tracer(x):
+        elif not base and _leads_to_tracer(x):
             raise Unsupported(f"cannot keep a traced value in a {type(x).__name__}; return it, or keep it in a list")
         return name
 
@@ -263,7 +263,7 @@ class Repeater:
         """A closure outlives the trace, so its variables need their real values."""
         for cell in f.__closure__ or ():
             value = own_attribute(cell, "cell_contents")
-            if not self._record.find(cell) and _holds_tracer(value):
+            if not self._record.find(cell) and _leads_to_tracer(value):
                 arguments = self._code.constant(cell), "'cell_contents'", self._name(value)
                 self._code.lines.append(self._code.call(put_attribute, *arguments))
 
@@ -293,7 +293,7 @@ def _require_unshared(targets: Sequence[object], everything: Sequence[object]) -
             )
 
 
-def _holds_tracer(x: object) -> bool:
+def _leads_to_tracer(x: object) -> bool:
     pending, visited = [x], set[int]()
     while pending:
         if isinstance(x := pending.pop(), Tracer):

@@ -20,7 +20,7 @@ import numpy as np
 
 from ....dialects.core.errors import Unsupported
 from ..arrays.plain import any_traced, concrete
-from ..sources.origins import Origin, is_pure, origin_of
+from ..sources.origins import Origin, is_ours, is_pure, origin_of
 from ..trace import ACTIVE, current, here
 from ..tracer import Tracer, holds_tracer
 from . import hooks, stores
@@ -70,7 +70,7 @@ def before_call(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[
         return (f if isinstance(args[0], Tracer) else _PRECISE[key]), args, kwargs
     if _is_report(f, owner):
         record.meets_the_world = True
-    elif _is_ours(f):
+    elif is_ours(f):
         args, kwargs = _unpacked(args, kwargs)
         entrusted((f, args, kwargs))
     elif container_type(owner) and (not isinstance(f, MethodType) or f.__name__ in _READ_CONTAINER):
@@ -99,11 +99,6 @@ def _unpacked(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any,
 
 def _owner(f: Any) -> Any:
     return f.__self__ if isinstance(f, BOUND_METHODS) and not isinstance(f.__self__, ModuleType) else None
-
-
-def _is_ours(f: Any) -> bool:
-    f = f.__func__ if isinstance(f, MethodType) else f
-    return origin_of(f if isinstance(f, FunctionType | type) else type(f)) is Origin.OURS
 
 
 def _only_stores(f: Any) -> bool:
@@ -231,7 +226,7 @@ def entrusted(x: Any, visited: set[int] | None = None) -> None:
     inside: Any = ()
     if isinstance(x, functools.partial):
         inside = x.func, x.args, x.keywords
-    elif isinstance(x, FunctionType | MethodType) and not _is_ours(x):
+    elif isinstance(x, FunctionType | MethodType) and not is_ours(x):
         if isinstance(x, MethodType) or SUPPORT not in x.__code__.co_freevars:
             record.passed_on.append(x)
     elif isinstance(x, FunctionType) and (outer := record.find(x)) and not outer.is_pinned:

@@ -28,6 +28,9 @@ class _Marker(Enum):
     MISSING = "no value"
     WHOLE = "any part"
 
+    def __repr__(self) -> str:
+        return self.value
+
 
 MISSING, WHOLE = _Marker
 CONTAINERS = (OrderedDict, dict, list, tuple, deque, set)

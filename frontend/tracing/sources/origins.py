@@ -9,7 +9,7 @@ import sys
 import sysconfig
 from enum import IntEnum, auto
 from importlib.machinery import EXTENSION_SUFFIXES
-from types import BuiltinFunctionType, FunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 
 _ROOT = os.path.abspath(os.path.join(__file__, *[os.pardir] * 4))
 _OURS = tuple(os.path.join(_ROOT, layer, "") for layer in ("frontend", "runtime", "lowering", "passes", "dialects"))
@@ -77,6 +77,12 @@ def _origin_of_module(module: ModuleType | None) -> Origin:
     if file := vars(module).get("__file__"):
         return origin_of_file(file)
     return Origin.STANDARD if module.__name__.partition(".")[0] in sys.stdlib_module_names else Origin.USER
+
+
+def is_ours(f: object) -> bool:
+    """Of anything that can be called."""
+    f = f.__func__ if isinstance(f, MethodType) else f
+    return origin_of(f if isinstance(f, FunctionType | type) else type(f)) is Origin.OURS
 
 
 def is_pure(f: object) -> bool:

@@ -477,6 +477,7 @@ def test_a_frozen_draw_gets_a_warning_at_its_line(f):
 def test_a_generator_that_the_function_seeds_gets_none():
     with warnings.catch_warnings(action="error"):
         assert pb.jit(lambda x: x + np.random.default_rng(0).normal())(0.0) == np.random.default_rng(0).normal()
+        assert pb.jit(lambda x: np.random.seed(0) or x + np.random.rand())(0.0) == np.random.RandomState(0).rand()
 
 
 def test_the_warning_about_many_traces_names_what_changed(monkeypatch):
