@@ -14,10 +14,11 @@ from xdsl.traits import Pure
 
 from .. import tensor as tsr
 from ..core.access import FREE, Access, AnyExtent, AnyShape, Measured
+from ..core.elements import is_half
 from ..core.errors import BadType
 from ..core.operators import Cotangents, Op, Primitive, Routine
 from ..core.settings import Flag, Int, Ints, OptionalTable
-from ..core.types import Array, DType
+from ..core.types import Array, DType, layout_of
 from ..core.value import Val
 from ..graph.control import check_region, parse_carried, parse_results, print_carried, print_region, print_results
 from ..syntax.operations import print_settings
@@ -75,6 +76,9 @@ class KernelOp(Op):
         if len(self.regions) != 1:
             raise BadType("expected one region")
         check_region(self.regions[0], "the body", self.operand_types, self.result_types)
+        for op in self.body.ops:
+            if isinstance(op, Primitive) and op.computes and any(is_half(layout_of(x)[1]) for x in op.operand_types):
+                raise BadType(f"within a kernel, {op.name} cannot take f16 or bf16; cast them to f32, and back")
 
 
 class ContiguousOp(tsr.Identity):

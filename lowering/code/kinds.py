@@ -57,11 +57,10 @@ WORD = RegType(I64, 0, False, i64)
 
 
 def kind_of(type: Attribute) -> RegType:
-    is_shaped = isinstance(type, MemRefType | VectorType) and type.get_num_dims() == 1
-    element = type.element_type if is_shaped else type
+    element = type.element_type if isinstance(type, MemRefType | VectorType) and type.get_num_dims() == 1 else type
     dtype = I64 if isinstance(element, IndexType) else DTYPES.get(element)
     if dtype is None or is_unsigned(dtype) or is_complex(dtype):
         raise BadType(f"loop code has no values of type {type}")
     if isinstance(type, VectorType):
         return vector(dtype, type.get_shape()[0])
-    return buffer(dtype) if is_shaped else scalar(dtype)
+    return buffer(dtype) if isinstance(type, MemRefType) else scalar(dtype)

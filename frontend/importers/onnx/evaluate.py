@@ -189,7 +189,7 @@ def _type_of(x: Value) -> onnx.TypeProto:
 def _widened(schema: OpSchema, inputs: Sequence[Value]) -> list[Value]:
     """A node computes with f16 and bf16 in f32, and `_typed` rounds once. One that takes booleans only moves them."""
     given = {formal.type_str for formal in schema.outputs}
-    formals = [*schema.inputs, *schema.inputs[-1:] * len(inputs)]
+    formals = [*schema.inputs, *[*schema.inputs[-1:]] * len(inputs)]
     computes = (formal.type_str in given and "tensor(bool)" not in formal.types for formal in formals)
     return [
         x.astype(F32) if isinstance(x, Tracer) and does and is_half(x.dtype) else x for x, does in zip(inputs, computes)

@@ -210,8 +210,9 @@ def _call_as_it_is(f: Any, /, *args: Any, **kwargs: Any) -> Any:
     is_traced = any_traced(args, kwargs)
     if key in IDIOMS and (key in ALWAYS or is_traced):
         return IDIOMS[key](*args, **kwargs)
-    if is_traced and isinstance(f, type) and issubclass(f, np.generic) and np.dtype(f) in ELEMENT_TYPES:
-        return Tracer(as_tracer(*args, f, **kwargs).value)
+    is_element_type = is_traced and isinstance(f, type) and issubclass(f, np.generic) and np.dtype(f) in ELEMENT_TYPES
+    if is_element_type and len(args) == 1:
+        return Tracer(as_tracer(args[0], f).value)
     if same is not f:
         return held(same(*args, **kwargs))
     with blaming(f) if is_traced and is_foreign(f) else nullcontext():

@@ -11,7 +11,7 @@ import weakref
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -383,7 +383,7 @@ def plain_arrays() -> PlainArrays:
 
 
 def _checksum(array: Array) -> int:
-    return zlib.crc32(np.ascontiguousarray(array)) if array.flags.writeable and array.size else 0
+    return zlib.crc32(cast("bytes", np.ascontiguousarray(array))) if array.flags.writeable and array.size else 0
 
 
 def memory_of(array: Array, near: Iterable[Memory] = ()) -> Memory:

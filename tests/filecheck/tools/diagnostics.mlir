@@ -103,3 +103,14 @@ func.func @narrowed() {
 // -----
 
 %y = graph.constant dense<1> : tensor<i32> // expected-error {{a module holds only functions and declarations}}
+
+// -----
+
+func.func @halves_in_a_kernel(%x: tensor<2xf16>) -> tensor<2xf16> {
+  // expected-error @+1 {{within a kernel, tsr.neg cannot take f16 or bf16}}
+  %y = tsr.kernel (%a = %x) : (tensor<2xf16>) -> tensor<2xf16> {
+    %n = tsr.neg %a : (tensor<2xf16>) -> tensor<2xf16>
+    graph.yield %n : tensor<2xf16>
+  }
+  func.return %y : tensor<2xf16>
+}

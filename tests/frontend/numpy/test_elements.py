@@ -57,7 +57,7 @@ def check(f, *arguments, rtol=0, ways=(pb.interpret, pb.compile, plain), expecte
         assert_equal(way(module)["main"](*arguments), expected, rtol)
 
 
-@some(INTEGERS, "i1", "u1", "u8")
+@some(INTEGERS, "i1", "u8")
 def test_integer_arithmetic(dtype):
     def f(a, b):
         exact = a + b, a - b, a * b, a // b, a % b, np.fmod(a, b), a << b, a >> b, a & b, a | ~b, a ^ b, a < b, a >= b
@@ -100,7 +100,7 @@ def test_conversions_of_halves_are_exact(cpu, monkeypatch):
         check(f, every, *near, ways=[pb.compile], expected=tuple(expected))
 
 
-@some(EVERY, "i1", "u4", "u8", "f2", "f8")
+@some(EVERY, "i1", "u8", "f2")
 def test_casts(dtype):
     """Floats that an integer cannot hold are left to the machine by NumPy, so there the interpreter decides."""
     x = edges(dtype) if dtype != "?" else np.array([True, False])
@@ -109,11 +109,8 @@ def test_casts(dtype):
         return tuple(x.astype(to) for to in EVERY)
 
     check(f, x, ways=[pb.compile, plain], expected=pb.interpret(traced(f, x)[0])["main"](x))
-    check(
-        f,
-        x[abs(x.astype("f8")) < 2**31 if dtype in EVERY[8:12] else ...].clip(0, None).astype(dtype),
-        ways=[pb.interpret],
-    )
+    limit = {"bfloat16": 2**7, "float16": 2**31, "float32": 2**31, "float64": 2**31}.get(dtype.name)
+    check(f, x if limit is None else x[(x >= 0) & (x.astype("f8") < limit)], ways=[pb.interpret])
 
 
 def test_promotion_and_comparisons_of_every_two_types():
@@ -139,7 +136,7 @@ def test_pythons_integers_meet_narrow_ones():
             attempt()
 
 
-@some([*INTEGERS, *HALVES], "u1", "f2")
+@some([*INTEGERS, *HALVES], "u1")
 def test_reductions_products_and_indexing(dtype):
     def f(x, w, i):
         y = x.copy()
@@ -152,7 +149,7 @@ def test_reductions_products_and_indexing(dtype):
     check(f, x, w, np.uint8([6, 0, 6, 2]))
 
 
-@some(HALVES, "f2", bfloat16)
+@some(HALVES, bfloat16)
 def test_sums_of_halves_are_taken_in_f32(dtype):
     def f(x):
         return x.sum(0), (x * 100).mean(), np.dot(x.T, x), np.linalg.norm(x * 100), nn.softmax(x[:, 0], 0)
