@@ -248,7 +248,13 @@ cumsum = implements(np.cumsum)(partial(_running, graph.CumsumOp))
 cumprod = implements(np.cumprod)(partial(_running, graph.CumprodOp))
 
 
-# A ufunc's methods differ from these functions in their default axis.
+def _method_like(
+    function: Callable[..., Tensor], array: ArrayLike, axis: Axes = 0, *args: Any, **options: Any
+) -> Tensor:
+    """A ufunc's methods differ from the functions in their default axis."""
+    return function(array, axis, *args, **options)
+
+
 for _method, _function in {
     np.add.reduce: sum_,
     np.multiply.reduce: prod,
@@ -260,4 +266,4 @@ for _method, _function in {
     np.add.accumulate: cumsum,
     np.multiply.accumulate: cumprod,
 }.items():
-    implements(_method)(partial(_function, axis=0))
+    implements(_method)(partial(_method_like, _function))

@@ -15,7 +15,7 @@ import numpy as np
 from . import loops, operands, polynomials
 
 _AS_NUMPY_WROTE = """
-    apply_over_axes array_equal array_equiv common_type corrcoef cumulative_prod cumulative_sum delete diag_indices_from
+    apply_over_axes array_equal array_equiv common_type corrcoef cumulative_prod cumulative_sum diag_indices_from
     diagflat dsplit ediff1d extract fix geomspace histogram2d histogramdd insert intersect1d isneginf isposinf ix_
     logspace nanargmax nanargmin nancumprod nancumsum nanprod piecewise poly polyadd polyder polyfit polyint polymul
     polysub resize rollaxis setxor1d sort_complex tril_indices_from triu_indices_from union1d unique_all unique_counts
@@ -34,6 +34,7 @@ SOURCES |= {
     np.gcd: loops.gcd,
     np.lcm: loops.lcm,
     np.broadcast: operands.broadcast,
+    np.delete: operands.delete,
     np.fromiter: operands.fromiter,
     np.require: operands.require,
     np.poly1d: polynomials.poly1d,

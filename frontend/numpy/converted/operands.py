@@ -1,4 +1,4 @@
-"""Ways to take arrays in that NumPy has written in C, or that ask how they lie in memory."""
+"""Ways of taking operands that NumPy has written in C, or that ask what tracing cannot tell."""
 
 from __future__ import annotations
 
@@ -28,6 +28,16 @@ def converter(array: ArrayLike) -> _Operands:
 def broadcast(*arrays: ArrayLike) -> SimpleNamespace:
     shape = np.broadcast_shapes(*[np.shape(x) for x in arrays])
     return SimpleNamespace(shape=shape, ndim=len(shape), nd=len(shape), size=math.prod(shape), numiter=len(arrays))
+
+
+def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> Tensor:
+    """NumPy takes a short cut for one index, and the number of indices may be dynamic."""
+    if isinstance(obj, slice) or not np.ndim(obj):
+        return np.delete._implementation(arr, obj, axis)  # pyright: ignore[reportFunctionMemberAccess]
+    x = np.ravel(arr) if axis is None else np.asarray(arr)
+    is_kept = np.ones(x.shape[axis or 0], bool)
+    is_kept[obj,] = False
+    return np.compress(is_kept, x, axis)
 
 
 def fromiter(iter: Iterable[ArrayLike], dtype: DTypeLike, count: int = -1) -> Tensor:

@@ -74,7 +74,13 @@ _COMPUTE = {
     *(fractions.Fraction, decimal.Decimal, collections.namedtuple, functools.wraps, functools.cmp_to_key),
 }
 _COMPUTING_MODULES = ("math", "cmath", "_bisect", "statistics", "scipy.special", "scipy.linalg")
-_COMPUTING_MODULES += ("numpy.polynomial", "numpy.ma", "numpy.lib.stride_tricks", "numpy.testing")
+_COMPUTING_MODULES += (
+    "numpy.polynomial",
+    "numpy.ma",
+    "numpy.lib.stride_tricks",
+    "numpy.lib.array_utils",
+    "numpy.testing",
+)
 _COMPUTING_MODULES += (
     "numpy.lib._index_tricks",
     "numpy.lib._polynomial",

@@ -160,7 +160,15 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
+def _are_equal(left: tuple[Any, ...], right: tuple[Any, ...]) -> bool | Tracer:
+    """Of tuples with something traced, such as shapes with dynamic extents."""
+    pairs = (a is b or truth(compare("Eq", a, b)) for a, b in zip(left, right))
+    return len(left) == len(right) and functools.reduce(operator.and_, pairs, True)
+
+
 def compare(comparison: str, left: Any, right: Any) -> Any:
+    if comparison in ("Eq", "NotEq") and type(left) is type(right) is tuple and any(map(is_traced, (*left, *right))):
+        return _are_equal(left, right) if comparison == "Eq" else not_(_are_equal(left, right))
     if comparison not in ("Is", "IsNot") and (isinstance(left, _CONTAINERS) or isinstance(right, _CONTAINERS)):
         left, right = rows.plain((left, right))
         if context().what:  # Python compares their items itself

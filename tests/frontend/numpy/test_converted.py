@@ -42,7 +42,7 @@ def building(v, m, w):
 @program
 def editing(v, m, w):
     k, i = v.argmax(), v.argsort()
-    deleted = np.delete(m, [0, -1], 1), np.delete(m.T, np.s_[::2]), np.delete(v, k), np.delete(v, v > 0)
+    deleted = np.delete(m, [0, -1], 1), np.delete(m.T, np.s_[::2]), np.delete(v, k), np.delete(v, np.where(v > 0))
     inserted = np.insert(m, [0, 2, 2], 7, 1), np.insert(m, 1, v, 0), np.insert(v, k, w[0]), np.insert(v, i, v)
     square = m[:, :3]
     places = np.diag_indices_from(square), np.triu_indices_from(square), np.tril_indices_from(square), np.ix_(i % 3, i)
@@ -53,7 +53,12 @@ def editing(v, m, w):
 def sets(v, m, w):
     x = np.rint(w)
     listed = np.unique_all(x), np.unique_counts(x), np.unique_inverse(m), np.sort(np.unique_values(x))
-    compared = np.array_equal(v, v + 1), np.array_equiv(m * 0, v * 0), np.broadcast(m, v).shape
+    compared = (
+        np.array_equal(v[v > 0], v[v > -9]),
+        np.array_equal(v[v > 0], v[v > 0]),
+        np.array_equiv(m * 0, v * 0),
+        np.broadcast(m, v).shape,
+    )
     return listed, compared, np.union1d(v, x), np.intersect1d(x, [0, 1, 7], return_indices=True), np.setxor1d(x, [1, 9])
 
 
