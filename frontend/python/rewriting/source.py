@@ -4,7 +4,9 @@ from __future__ import annotations
 import __future__
 
 import ast
+import contextlib
 import linecache
+import re
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
@@ -14,6 +16,9 @@ from ...tracing.outside.inspection import CONVERTED_NAME
 from .syntax import SUPPORT, Definition, Unconvertible, copied
 
 _FUTURE = __future__.annotations.compiler_flag
+_IMPORT = re.compile(r"(?m)^(?:import .*|from (?!__future__)\S+ import (?:\([^)]*\)|.*))")
+LONGEST_PARSED_WHOLE = 1000
+"""Lines. SciPy has files of ten times that, which take half a second."""
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -67,10 +72,21 @@ def _definitions(node: ast.AST, code: CodeType, owner: str) -> Iterator[tuple[De
             yield from _definitions(child, code, child.name if isinstance(child, ast.ClassDef) else owner)
 
 
+def _excerpt(lines: list[str], line: int) -> str:
+    """A guess at the outermost definition around a line, in its place, and the imports, on which its code depends."""
+    starts = [i for i, text in enumerate(lines) if text.startswith(("def ", "class ", "@"))]
+    start = max((i for i in starts if i < line), default=0)
+    stop = min((i for i in starts if i > line), default=len(lines))
+    return "\n" * start + "".join(lines[start:stop]) + "\n".join(["", *_IMPORT.findall("".join(lines[:start]))])
+
+
 def definition_of(code: CodeType, namespace: dict[str, object]) -> tuple[Definition, str]:
     """A copy of the function's syntax tree, and the name of the class around it, if there is one."""
+    if len(lines := linecache.getlines(code.co_filename, namespace)) > LONGEST_PARSED_WHOLE:
+        with contextlib.suppress(Unconvertible):
+            return _definition_in(_excerpt(lines, code.co_firstlineno), code)
     try:
-        return _definition_in("".join(linecache.getlines(code.co_filename, namespace)), code)
+        return _definition_in("".join(lines), code)
     except Unconvertible:
         linecache.checkcache(code.co_filename)  # the file may have been edited and loaded again
         return _definition_in("".join(linecache.getlines(code.co_filename, namespace)), code)
