@@ -54,11 +54,14 @@ TRACED_THROUGH = {
     "numpy": "c_ fromfunction identity mgrid ogrid r_",
     "numpy.polynomial": "Chebyshev Hermite HermiteE Laguerre Legendre Polynomial chebyshev hermite hermite_e laguerre "
     "legendre polynomial",
+    "scipy.special": "softplus",
+    "scipy.stats": "dirichlet_multinomial multivariate_t wishart",
     "scipy.integrate": "cumulative_simpson cumulative_trapezoid fixed_quad romb simpson trapezoid",
 }
 """These work as they are written, so no table has them."""
 NOTES = {
-    "scipy.stats": "`rv_continuous` and `rv_discrete` stand for their distributions, such as `norm` and `poisson`."
+    "scipy.stats": "`rv_continuous` and `rv_discrete` stand for their distributions, such as `norm` and `poisson`. "
+    "[SciPy](scipy.md#scipystats) says which of their methods work."
 }
 OTHER_MODULES = "math", "cmath", "numpy.linalg", "numpy.fft", "numpy.lib.stride_tricks", "scipy.spatial.distance"
 

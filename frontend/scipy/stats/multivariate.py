@@ -95,6 +95,19 @@ def _unless(family: families.multinomial_gen, result: Tensor, cond: Tensor, bad_
     return np.where(np.reshape(cond, np.shape(cond) + (1,) * (np.ndim(result) - np.ndim(cond))), bad_value, result)[()]
 
 
+@implements(*members(families.invwishart_gen, "_logpdf"))
+def _inverse_wishart(
+    family: families.invwishart_gen, x: Tensor, size: int, df: Tensor, log_determinant: Tensor, root: Tensor
+) -> Tensor:
+    """The matrices lie along the last axis of `x`, and `root` is the scale's factor."""
+    factors = np.linalg.cholesky(np.moveaxis(x, -1, 0))
+    trace = np.sum(np.linalg.solve(factors, root) ** 2, (1, 2))
+    powers = df / 2 * (log_determinant - size * np.log(2)) - (df + size + 1) * np.log(
+        np.diagonal(factors, 0, 1, 2)
+    ).sum(1)
+    return powers - trace / 2 - converted(special.multigammaln)(df / 2, size)
+
+
 def _kernel_estimate(is_log: bool, kde: stats.gaussian_kde, points: ArrayLike) -> Tensor:
     data, weights, factor = (converted(getattr)(kde, name) for name in ("dataset", "weights", "cho_cov"))
     points, size = np.atleast_2d(operand(points)), data.shape[0]

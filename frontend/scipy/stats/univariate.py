@@ -93,12 +93,12 @@ def _density(
         is_point = isinstance(family, infrastructure.rv_sample) or member.ask("_nonzero", z)
         is_inside = (z >= low) & (z <= high) & is_point
     else:
-        is_closed = type(family)._support_mask is Generic._support_mask  # pyright: ignore[reportAttributeAccessIssue]
-        is_inside = (is_closed and is_constant(low, -np.inf) and is_constant(high, np.inf)) or member.ask(
-            "_support_mask", z
-        )
         if method == "_pdf":  # where it vanishes at an end, its formula's slopes are mostly zero times infinity
-            is_inside = is_inside & ~((y == 0) & ((z == low) | (z == high)))
+            is_inside = member.ask("_support_mask", z) & ~((y == 0) & ((z == low) | (z == high)))
+        else:
+            is_closed = type(family)._support_mask is Generic._support_mask  # pyright: ignore[reportAttributeAccessIssue]
+            is_everywhere = is_closed and is_constant(low, -np.inf) and is_constant(high, np.inf)
+            is_inside = is_everywhere or member.ask("_support_mask", z)
         y = y / member.scale if method == "_pdf" else y - np.log(member.scale)
     return member.result(y if is_inside is True else np.where(is_inside, y, np.where(np.isnan(z), np.nan, outside)), z)
 
