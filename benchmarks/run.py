@@ -17,6 +17,7 @@ from pathlib import Path
 import harness
 import inference
 import kernels
+import linear_algebra
 import loops
 import networks
 import overheads
@@ -28,6 +29,7 @@ SUITES = {
     "loops": loops.CASES,
     "kernels": kernels.CASES,
     "signals": signals.CASES,
+    "linalg": linear_algebra.CASES,
     "overheads": overheads.CASES,
     "inference": inference.CASES,
 }
