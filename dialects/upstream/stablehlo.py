@@ -62,6 +62,8 @@ def _setting(parser: ExactParser, name: str) -> dict[str, Attribute]:
         case "precision":
             words = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parser.parse_identifier)
             return {"precision_config": ArrayAttr([Verbatim(f"#stablehlo<precision {word}>") for word in words])}
+        case "lower":
+            return {key: parser.parse_attribute()}
         case "type":
             return {"fft_type": Verbatim(f"#stablehlo<fft_type {parser.parse_identifier()}>")}
         case "algorithm":

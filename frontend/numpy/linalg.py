@@ -44,6 +44,11 @@ def adjoint(a: Tensor) -> Tensor:
     return np.conj(a).mT
 
 
+def from_lower(a: Tensor) -> Tracer:
+    """The Hermitian matrix that has this lower triangle."""
+    return Tracer(hermitian_from_lower(square(as_tracer(a).value)))
+
+
 def for_columns(solve: Callable[[Tensor], Tensor], b: Tensor) -> Tensor:
     """Lets a solver for matrices take one vector too."""
     return solve(b[:, None])[..., 0] if b.ndim == 1 else solve(b)
@@ -57,6 +62,13 @@ def solved_by(op: Operator, a: ArrayLike, b: ArrayLike) -> Tensor:
 @implements(np.linalg.solve)
 def solve(a: ArrayLike, b: ArrayLike) -> Tensor:
     return solved_by(graph.SolveOp.of(), a, b)
+
+
+@implements(np.linalg.tensorsolve)
+def tensorsolve(a: ArrayLike, b: ArrayLike, axes: Sequence[int] | None = None) -> Tensor:
+    a, b = promote(a, b, to_float=True)
+    moved = np.moveaxis(a, axes, range(-len(axes), 0)) if axes else a
+    return solve(moved.reshape(b.size, -1), b.ravel()).reshape(moved.shape[b.ndim :])
 
 
 @implements(np.linalg.inv)
@@ -167,7 +179,7 @@ _UNSET = object()
 def pinv(a: ArrayLike, rcond: ArrayLike | None = None, hermitian: bool = False, *, rtol: Tensor = _UNSET) -> Tracer:
     tsr.require(rcond is None or rtol is _UNSET, "rtol and rcond cannot both be set")
     a, given = floating(a), rcond if rtol is _UNSET else rtol
-    a = Tracer(hermitian_from_lower(square(a.value))) if hermitian else a
+    a = from_lower(a) if hermitian else a
     s = svdvals(a)
     usual = 1e-15 if rtol is _UNSET else rounding(a)
     return pseudo_solve(a, rank_above(s, usual if given is None else given), may_truncate=given is not None)

@@ -26,6 +26,7 @@ from ...tracing import tree
 from ...tracing.tracer import Tracer, apply, as_tracer, dispatch
 from ...transforms.derivatives import stop_gradient
 from ..arithmetic import truncated_power, truncated_quotient
+from . import linalg
 
 Rule = Callable[..., Any]
 Table = dict[str, Rule]
@@ -331,7 +332,7 @@ SCALARS = _table(
 )
 """Arithmetic on dynamic extents, and assertions."""
 
-OPERATORS = ARITHMETIC | COMPARISONS | CREATION | ARRAYS | LAYERS | SCALARS
+OPERATORS = ARITHMETIC | COMPARISONS | CREATION | ARRAYS | LAYERS | SCALARS | _table(linalg.ROWS)
 ALONG_AN_AXIS = frozenset(
     "index_select gather scatter.value scatter.src scatter_add sort sort.stable topk max.dim min.dim cumsum cumprod "  # noqa: SIM905
     "flip _softmax _log_softmax".split()

@@ -23,12 +23,16 @@ _AS_NUMPY_WROTE = """
 """
 _FOR_RARE_OPTIONS = "average cov cross pad"
 """These have an implementation too, which is faster to trace, and is tried first."""
+_IN_LINALG = """
+    cross diagonal matmul matrix_norm matrix_transpose multi_dot outer tensordot tensorinv trace vecdot vector_norm
+"""
 
 SOURCES: dict[object, Callable[..., Any]] = {
     function: function._implementation
     for name in f"{_AS_NUMPY_WROTE} {_FOR_RARE_OPTIONS}".split()
     if (function := getattr(np, name, None))  # some are newer than NumPy 2.0
 }
+SOURCES |= {(f := getattr(np.linalg, name)): f._implementation for name in _IN_LINALG.split()}
 SOURCES |= {
     np.apply_along_axis: loops.apply_along_axis,
     np.gcd: loops.gcd,

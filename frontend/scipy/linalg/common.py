@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ....dialects import tensor as tsr
-from ....dialects.tensor.linalg.matrices import hermitian_from_lower, square
-from ...numpy.linalg import adjoint
+from ...numpy.linalg import adjoint, from_lower
 from ...numpy.typing import ArrayLike, Tensor
 from ...tracing.tracer import Tracer, as_tracer, promote
 
@@ -22,7 +21,7 @@ def checked(check_finite: bool, *arrays: ArrayLike) -> list[Tracer]:
 def mirrored(a: Tracer, lower: bool, conjugate: bool = True) -> Tensor:
     """The whole matrix that one triangle stands for."""
     if conjugate:
-        return Tracer(hermitian_from_lower(square((a if lower else adjoint(a)).value)))
+        return from_lower(a if lower else adjoint(a))
     return np.tril(a) + np.tril(a, -1).mT if lower else mirrored(a.mT, True, False)
 
 

@@ -25,20 +25,21 @@ def _antidiagonals(elements: Tensor, rows: Tensor) -> Tracer:
     return Tracer(tsr.view(x, (*x.shape[:-1], m, x.shape[-1] + 1 - m), lambda *i: (*i[:-2], i[-2] + i[-1])))
 
 
-def _vector(x: ArrayLike) -> Tensor:
-    return np.atleast_1d(as_tracer(x))
+def _vector(x: ArrayLike, batched_from: str = "0.0.0") -> Tensor:
+    """Before that version, SciPy flattens more axes."""
+    return (np.atleast_1d if np.lib.NumpyVersion(scipy.__version__) >= batched_from else np.ravel)(as_tracer(x))
 
 
 @implements(scipy.linalg.hankel)
 def hankel(c: ArrayLike, r: ArrayLike | None = None) -> Tracer:
-    c = _vector(c)
-    return _antidiagonals(_joined(c, (np.zeros_like(c) if r is None else _vector(r))[..., 1:]), c.shape[-1])
+    c, r = (x if x is None else _vector(x, batched_from="1.19.0") for x in (c, r))
+    return _antidiagonals(_joined(c, (np.zeros_like(c) if r is None else r)[..., 1:]), c.shape[-1])
 
 
 @implements(scipy.linalg.toeplitz)
 def toeplitz(c: ArrayLike, r: ArrayLike | None = None) -> Tensor:
-    c = _vector(c)
-    elements = _joined((np.conj(c) if r is None else _vector(r))[..., :0:-1], c)
+    c, r = (x if x is None else _vector(x, batched_from="1.17.0") for x in (c, r))
+    elements = _joined((np.conj(c) if r is None else r)[..., :0:-1], c)
     return _antidiagonals(elements, c.shape[-1])[..., ::-1].copy()
 
 

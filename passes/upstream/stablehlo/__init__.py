@@ -1,5 +1,15 @@
 """The meaning of StableHLO and `chlo`. Where the specification leaves a result open, it is XLA's."""
 
-from . import control, elementwise, fourier, indexing, products, reductions, shapes, sorting
+from . import control, elementwise, factorizations, fourier, indexing, products, reductions, shapes, sorting
 
-__all__ = ["control", "elementwise", "fourier", "indexing", "products", "reductions", "shapes", "sorting"]
+__all__ = [
+    "control",
+    "elementwise",
+    "factorizations",
+    "fourier",
+    "indexing",
+    "products",
+    "reductions",
+    "shapes",
+    "sorting",
+]

@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialects import tensor as tsr
 from ....dialects.core.elements import U64, is_integer
-from ....dialects.core.errors import BadType, BadValue, Unsupported
+from ....dialects.core.errors import BadType, BadValue
 from ....dialects.core.value import Val
 from ....dialects.syntax.verbatim import word
 from ..control import switch
@@ -39,11 +39,6 @@ def _composite(site: Site, *operands: Val) -> Sequence[Val]:
         raise BadType(f"@{name} does not have the type of the operation that it stands for")
     given = [site.builder.coerce(x, as_tensor_type(type)).ssa for x, type in zip(operands, body.arg_types)]
     return site.builder.insert(func.CallOp(name, given, list(map(as_tensor_type, types))))
-
-
-@means("stablehlo", "custom_call")
-def _custom_call(site: Site, *operands: Val) -> Val:
-    raise Unsupported(f"it calls {site.setting('call_target_name')}, a routine of XLA whose code is not in the text")
 
 
 def _yielded(block: Block) -> Sequence[SSAValue]:

@@ -150,7 +150,7 @@ def test_narrow_types_keep_their_own():
     "f, message",
     [
         (lambda x: x.astype(jnp.float8_e5m2) * 2, "f8E5M2"),
-        (jnp.linalg.cholesky, "lapack_dpotrf_ffi.*a routine of XLA"),
+        (jnp.linalg.qr, "lapack_dgeqrf_ffi.*a routine of XLA"),
     ],
 )
 def test_what_cannot_be_imported_is_named(f, message):
@@ -167,3 +167,21 @@ def test_a_sort_by_one_key_is_the_routine():
     for module, key in (pb.parse(text), x), (pb.parse(total), np.where(bits < 0, bits ^ (2**63 - 1), bits)):
         assert "tsr.order" in pb.to_text(pb.Pipeline("import-upstream,expand")(module))
         assert_array_equal(pb.compile(module)["main"](x), np.argsort(key, stable=True))
+
+
+@pytest.mark.parametrize("platform", ["cpu", "tpu"])
+def test_linear_algebra(platform):
+    """For a CPU, JAX writes calls of LAPACK, and for a TPU StableHLO's own operations."""
+
+    def f(a, b):
+        factor = jnp.linalg.cholesky(a @ a.T + jnp.eye(4))
+        results = [lax.linalg.triangular_solve(factor, b.T, lower=True), jax.scipy.linalg.cho_solve((factor, True), b)]
+        if platform == "cpu":
+            results += [jnp.linalg.solve(a, b), jnp.linalg.det(a), *jnp.linalg.eigh(a), *jnp.linalg.svd(b, False)]
+            results.append(jnp.linalg.svdvals(b))
+        return sum(jnp.sum(jnp.cos(y)) for y in results)
+
+    a, b = (np.random.default_rng(0).normal(size=shape) for shape in [(4, 4), (4, 2)])
+    module = pb.parse(jax.jit(f).trace(a, b).lower(lowering_platforms=(platform,)).as_text())
+    found = pb.interpret(pb.Pipeline("differentiate{func=main}")(module))["main_grad"](a, b)
+    assert_all_close(found, jax.value_and_grad(f, (0, 1))(a, b))

@@ -353,3 +353,22 @@ def test_a_half_precision_network_on_bytes(dtype):
     for found, wanted in ((y, expected), (gradient, module.get_parameter(name).grad)):
         assert f"torch.{found.dtype}" == str(dtype)
         assert_close(found.astype(np.float32), wanted.float(), tolerance=8 * torch.finfo(dtype).eps)
+
+
+def test_linear_algebra(monkeypatch):
+    monkeypatch.setenv("PULLBACK_INTERPRET", "1")
+
+    def f(self, a, b):
+        la, positive = torch.linalg, a @ a.mT + torch.eye(3)
+        factor, (w, v), (u, s, vh) = la.cholesky(positive), la.eigh(a), la.svd(b, full_matrices=False)
+        solutions = (
+            la.solve(a, b),
+            la.solve(a, a[..., 0]),
+            la.solve(a, b.mT, left=False),
+            torch.cholesky_solve(b, factor),
+        )
+        triangular = la.solve_triangular(a, b, upper=True), la.solve_triangular(a, b.mT, upper=False, left=False)
+        sizes = la.det(a), la.slogdet(a)[1], torch.logdet(positive), la.matrix_norm(b, "nuc"), torch.cdist(b, b + 1)
+        return *solutions, *triangular, *sizes, w, v**2, s, u @ vh, *la.qr(b), la.inv(a), la.pinv(b), la.matrix_exp(a)
+
+    compare(Function(f), torch.randn(2, 3, 3, dtype=torch.float64), torch.randn(2, 3, 2, dtype=torch.float64))
