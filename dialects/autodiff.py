@@ -225,7 +225,13 @@ class BarrierOp(Identity):
     folds_constants = False
 
 
-stop_gradient, barrier = StopGradientOp.of(), BarrierOp.of()
+class ListedOp(Identity):
+    """Its operand, whose rows were values of their own. One that goes unused gives nothing to a gradient."""
+
+    name = "autodiff.listed"
+
+
+stop_gradient, barrier, listed = StopGradientOp.of(), BarrierOp.of(), ListedOp.of()
 
 
 @irdl_attr_definition

@@ -34,6 +34,7 @@ from ..passes.optimize.convolutions import LowerConvolutions
 from ..passes.optimize.fuse import Fuse
 from ..passes.optimize.layouts import AssignLayouts
 from ..passes.optimize.storage import is_fusable
+from ..passes.raising.raise_loops import RaiseLoops
 from ..passes.rewriting.call_graph import functions_of, is_public, remove_unreachable
 from ..passes.upstream.importer import ImportUpstream, is_foreign, is_lowered
 from .memrefs.interface import holds_memrefs
@@ -73,6 +74,7 @@ def _any(*kinds: type[Operation]) -> Callable[[Operation], bool]:
 STAGES: dict[type[ModulePass], Callable[[Operation], bool]] = {
     Specialize: is_unspecialized,
     ImportUpstream: is_foreign,
+    RaiseLoops: _any(),
     Differentiate: _any(autodiff.Derivative, autodiff.VmapOp),
     FirstOrder: _any(Composite, Calling, LambdaOp, FunctionOp, ConstructOp, MatchOp, ScanOp),
     SplitComplex: defines_complex,
@@ -91,6 +93,7 @@ class LowerToLoops(PassGroup):
 
     name = "lower-to-loops"
     winograd: bool = True
+    raise_loops: bool = True
 
     def members(self, module: ModuleOp) -> list[ModulePass]:
         if is_lowered(module):
@@ -100,7 +103,8 @@ class LowerToLoops(PassGroup):
         if any(type(op) is KernelOp and op.schedule is not None for op in module.walk()):
             _require_earlier_stages(Schedule, module, "that would regroup the kernels, so remove the schedules first")
             return [Schedule(), EmitLoops()]
-        return [LowerConvolutions(self.winograd) if stage is LowerConvolutions else stage() for stage in STAGES]
+        stages = [stage for stage in STAGES if self.raise_loops or stage is not RaiseLoops]
+        return [LowerConvolutions(self.winograd) if stage is LowerConvolutions else stage() for stage in stages]
 
 
 @dataclass(frozen=True)
@@ -133,7 +137,7 @@ class LowerToScf(PassGroup):
         return [stage() for stage in (*stages, EmitNests)]
 
 
-_ONLY_FOR_SPEED = LowerConvolutions, AssignLayouts, Schedule, EmitLoops
+_ONLY_FOR_SPEED = RaiseLoops, LowerConvolutions, AssignLayouts, Schedule, EmitLoops
 
 
 @dataclass(frozen=True)
@@ -161,7 +165,7 @@ def _require_earlier_stages(
 
 for _stage in *STAGES, LowerToLoops:
     register_pass(_stage)
-    if _stage not in (Specialize, ImportUpstream, Differentiate, LowerToLoops):  # these begin by importing
+    if _stage not in (Specialize, ImportUpstream, RaiseLoops, Differentiate, LowerToLoops):  # these begin by importing
         PRECONDITIONS[_stage] = partial(_require_earlier_stages, _stage)
 for _stage in LowerToScf, TileLoops, UnrollLoops:
     register_pass(_stage)
@@ -171,13 +175,15 @@ for _stage in LowerToScf, TileLoops, UnrollLoops:
 class Options:
     winograd: bool = True
     """Whether f32 3x3 convolutions may use Winograd's method, which rounds a little more."""
+    raise_loops: bool = True
+    """Whether loops may become array operations, which add in another order."""
     profile: bool = False
     """Only for the profiler, since such code needs a table to count in."""
 
     @staticmethod
     def given(options: Mapping[str, bool]) -> Options:
-        if unknown := options.keys() - {"winograd"}:
-            raise BadType(f"there is no option '{min(unknown)}'; there is only winograd")
+        if unknown := options.keys() - {"winograd", "raise_loops"}:
+            raise BadType(f"there is no option '{min(unknown)}'; there are only winograd and raise_loops")
         return Options(**options)
 
 
@@ -195,7 +201,7 @@ def lower(
         function.sym_visibility = None if name in entries else StringAttr("private")
     remove_unreachable(module)
     names = [stage.name for stage in STAGES]
-    for stage in LowerToLoops(options.winograd).members(module):
+    for stage in LowerToLoops(options.winograd, options.raise_loops).members(module):
         if names.index(stage.name) > names.index(until):
             return
         if isinstance(stage, EmitLoops):

@@ -20,6 +20,7 @@ __all__ = [
     "LowerToLoops",
     "LowerToScf",
     "PartialEvaluate",
+    "RaiseLoops",
     "Schedule",
     "Simplify",
     "Specialize",
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from .optimize.convolutions import LowerConvolutions
     from .optimize.fuse import Fuse
     from .optimize.layouts import AssignLayouts
+    from .raising.raise_loops import RaiseLoops
     from .rewriting.dead_code import EliminateDeadCode
     from .upstream.importer import ImportUpstream
 

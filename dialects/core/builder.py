@@ -195,6 +195,11 @@ class Builder:
             while len(self._available) > count:
                 self._available.popitem()
 
+    def adopt(self, block: Block, until: Operation | None = None) -> None:
+        """Appends the operations that were built `inside` a block on trial. Those from `until` on stay there."""
+        while (op := block.first_op) is not None and op is not until:
+            self.block.add_op(block.detach_op(op))
+
     def yield_(self, values: Sequence[Val], types: Sequence[Attribute] | None = None) -> None:
         if types is not None:
             if len(values) != len(types):
@@ -286,12 +291,12 @@ def trip_count(start: Extent, stop: Extent) -> Extent:
 
 def _sized(stack: Val, trips: Extent | None, row: Shape, step: Block) -> Val:
     """A stack with the extents that are known outside its loop. A reshape gives those even to an empty one."""
-    known = [trips, *(_hoisted(n, step) for n in row)]
+    known = [trips, *(hoisted(n, step) for n in row)]
     shape = [own if n is None else n for n, own in zip(known, stack.shape)]
     return (tsr.with_shape if shape[1:] == [*stack.shape[1:]] else tsr.reshape)(stack, shape)
 
 
-def _hoisted(n: Extent, step: Block) -> Extent | None:
+def hoisted(n: Extent, step: Block) -> Extent | None:
     """An extent computed again outside a loop's body, if it is plain arithmetic on what is known there."""
     if isinstance(n, int) or not step.is_ancestor(n.ssa.owner):
         return n
@@ -300,8 +305,8 @@ def _hoisted(n: Extent, step: Block) -> Extent | None:
     if not (made := n.made_by(tsr.Elementwise) or n.made_by(tsr.DimOp)):
         return None
     op, operands = made
-    hoisted = [y for x in operands if isinstance(y := _hoisted(x, step), Val)]
-    return op(*hoisted) if len(hoisted) == len(operands) else None
+    outside = [y for x in operands if isinstance(y := hoisted(x, step), Val)]
+    return op(*outside) if len(outside) == len(operands) else None
 
 
 def recipe(op: Operator, operand_types: Sequence[Attribute]) -> tuple[Block, list[Val]]:

@@ -192,7 +192,7 @@ class _Evaluator(Flattener):
 
     def rebuild(self, op: Operation) -> Sequence[Val]:
         match op:
-            case autodiff.StopGradientOp() if not self.round.differentiable:
+            case autodiff.StopGradientOp() | autodiff.ListedOp() if not self.round.differentiable:
                 return self.operands(op)
             case Operator():
                 return self.copy(op, self.operands(op))
@@ -309,5 +309,5 @@ class _Evaluator(Flattener):
         if attempt.stuck:
             attempt.block.drop_all_references()
             return None
-        self.builder.block.add_ops([attempt.block.detach_op(op) for op in list(attempt.block.ops)])
+        self.builder.adopt(attempt.block)
         return results

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, StringAttr, TensorType
@@ -35,13 +35,16 @@ class Rebuilder:
     def block(self, block: Block, arguments: Sequence[Val] = ()) -> list[Val]:
         """Rebuilds a block where the builder stands, and gives the operands of its terminator."""
         self.values.update(zip(block.args, arguments, strict=True))
-        outer = self.builder.location
         *body, terminator = block.ops
-        for op in body:
+        self.operations(body)
+        return self.operands(terminator)
+
+    def operations(self, ops: Iterable[Operation]) -> None:
+        outer = self.builder.location
+        for op in ops:
             self.builder.location = named(op.location, op.name)
             self.values.update(zip(op.results, self.rebuild(op), strict=True))
         self.builder.location = outer
-        return self.operands(terminator)
 
     def rebuild(self, op: Operation) -> Sequence[Val]:
         return self.copy(op, self.operands(op))

@@ -87,12 +87,15 @@ class Batcher(Rebuilder):
     def lanes(self, values: Iterable[SSAValue]) -> list[Lanes]:
         return [Lanes(self.values[x], x in self.batched) for x in values]
 
+    def mark(self, values: Iterable[SSAValue]) -> None:
+        self.batched.update(values)
+
     def _propagate(self, block: Block) -> None:
         """Finds the values that may differ between lanes."""
         batched = self.batched
 
         def follow(sources: Sequence[SSAValue], *targets: Sequence[SSAValue]) -> None:
-            batched.update(target[i] for i, x in enumerate(sources) if x in batched for target in targets)
+            self.mark(target[i] for i, x in enumerate(sources) if x in batched for target in targets)
 
         for op in block.ops:
             if isinstance(op, IfOp):
@@ -108,7 +111,7 @@ class Batcher(Rebuilder):
                         follow(op.results[: len(op.initial)], op.carried(region.block))
                         self._propagate(region.block)
             if not isinstance(op, tsr.DimOp | LambdaOp) and not batched.isdisjoint(self._deciding(op)):
-                batched.update(op.results)
+                self.mark(op.results)
 
     @staticmethod
     def _deciding(op: Operation) -> Sequence[SSAValue]:
@@ -203,12 +206,15 @@ class Batcher(Rebuilder):
         return [with_size(x, self.size) if y in self.batched else x for y, x in zip(sources, values)]
 
     def _check(self, op: tsr.CheckOp) -> list[Val]:
+        self._check_lanes(op, *self.lanes(op.operands))
+        return []
+
+    def _check_lanes(self, op: tsr.CheckOp, *operands: Lanes) -> None:
         """Reports the first lane that fails."""
-        holds, *values = (x.stacked(self.size) for x in self.lanes(op.operands))
+        holds, *values = (x.stacked(self.size) for x in operands)
         lane = tsr.iota(self.builder, [self.size])
         first = tsr.eq(lane, tsr.select(holds, self.size, lane).min())
         tsr.check_later(holds.min(), op.message, [tsr.select(first, x, 0).sum() for x in values], KINDS[op.error])
-        return []
 
     def _branch(self, op: IfOp) -> list[Val]:
         def arm(block: Block) -> list[Val]:

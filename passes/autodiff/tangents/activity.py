@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from xdsl.dialects import func
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialects import tensor as tsr
-from ....dialects.autodiff import CheckpointOp, CustomVjpOp, StopGradientOp, with_floats
+from ....dialects.autodiff import CheckpointOp, CustomVjpOp, ListedOp, StopGradientOp, with_floats
 from ....dialects.core.errors import Unsupported, named
 from ....dialects.core.operators import Operator
 from ....dialects.core.types import is_float_tensor, layout_of
@@ -107,7 +107,8 @@ class Activity:
         else:
             self._mixed.update(op.operands)
         of_rows = isinstance(op, tsr.ConcatenateOp) and all(layout_of(x.type)[0][op.axis] == 1 for x in op.operands)
-        if of_rows or (op.linear and not isinstance(op, tsr.Elementwise) and not self.listed.isdisjoint(op.operands)):
+        moves_rows = op.linear and not isinstance(op, tsr.Elementwise) and not self.listed.isdisjoint(op.operands)
+        if of_rows or moves_rows or isinstance(op, ListedOp):
             self.listed.update(op.results)
         if op.has_no_slope or ((op.linear or op.pointwise) and not self._fragile.isdisjoint(op.operands)):
             self._fragile.update(op.results)
@@ -133,6 +134,12 @@ class Activity:
         self._referencing.update(referencing)
         return bool(referencing)
 
+    def _visit_giving(self, block: Block, *receivers: Sequence[SSAValue]) -> bool:
+        """What the block yields stays listed."""
+        referencing = self._visit(block)
+        self.listed.update(y for ys in receivers for x, y in zip(yielded(block), ys) if x in self.listed)
+        return referencing
+
     def _visit_op(self, op: Operation) -> bool:
         symbols = self._tangents.symbols
         match op:
@@ -144,19 +151,19 @@ class Activity:
             case IfOp():
                 for region in op.regions:
                     self._pass(yielded(region.block), op.results)
-                return any([self._visit(region.block) for region in op.regions])  # noqa: C419 - visits both
+                return any([self._visit_giving(region.block, op.results) for region in op.regions])  # noqa: C419
             case Loop():
                 carried = op.carried(op.body)
                 self.listed.update(op.stacks)
                 self._pass(op.initial, carried)
                 self._pass(yielded(op.body), [*carried, *op.stacks])
                 self._pass(carried, op.results[: len(carried)])
-                return self._visit(op.body)
+                return self._visit_giving(op.body, carried, op.results)
             case CheckpointOp():
                 body = lambda_of(op.closures[0]).body
                 self._pass(op.arguments, body.args)
                 self._pass(yielded(body), op.results)
-                return self._visit(body)
+                return self._visit_giving(body, op.results)
             case CustomVjpOp():
                 primal = lambda_of(op.closures[0])
                 return self._opaque([*op.arguments, *free_values(primal)], op, uses_references(primal, symbols))

@@ -1,0 +1,1 @@
+"""Loops whose trips are independent, or only reduce, become array operations."""

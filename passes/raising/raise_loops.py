@@ -1,0 +1,174 @@
+"""The pass `raise-loops`.
+
+A loop is first copied on trial, with the loops inside it raised whether or not that pays for them alone. If the copy
+can be raised in turn, the whole nest has become array operations. Otherwise each inner loop is judged by itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.passes import ModulePass
+
+from ...dialects import tensor as tsr
+from ...dialects.autodiff import CheckpointOp, CustomVjpOp
+from ...dialects.core.builder import Builder, Expand, trip_count
+from ...dialects.core.errors import Error
+from ...dialects.core.operators import Operator
+from ...dialects.core.types import is_dynamic
+from ...dialects.core.value import Val
+from ...dialects.graph.control import IfOp, YieldOp, yielded
+from ...dialects.graph.functions import LambdaOp
+from ...dialects.graph.loops import INDEX, ForOp, Loop, ScanOp
+from ...dialects.tensor.affine import is_
+from ..autodiff.batching.batcher import NoRule
+from ..normalize.core_form import normalize
+from ..rewriting.call_graph import CallGraph, functions_of, is_public
+from ..rewriting.dead_code import eliminate, eliminate_in
+from ..rewriting.lost_rules import require_rules
+from ..rewriting.rebuild import Rebuilder
+from ..rewriting.symbols import SymbolTable
+from ..upstream.importer import import_upstream
+from .carries import Roles
+from .cells import CellRebuilder
+from .cost import Estimate
+from .plan import Plan
+from .slices import in_scope, varying_in
+from .strips import Strips
+
+PURE = Operator, tsr.ConstantOp, tsr.CheckOp, IfOp, Loop, YieldOp, LambdaOp, CheckpointOp, CustomVjpOp
+
+
+@dataclass(frozen=True)
+class RaiseLoops(ModulePass):
+    """Turns the trips of a counted loop that are independent, or that only reduce, into array operations."""
+
+    name = "raise-loops"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        import_upstream(op)
+        holders = {name for name, f in functions_of(op).items() if _holds(f, ForOp, ScanOp)}
+        if not holders:
+            return
+        require_rules(op)
+        graph = CallGraph(op)
+        roots = [name for name, f in graph.functions.items() if is_public(f) and holders & graph.reachable([name])]
+        normalize(op, roots)
+        graph, symbols = CallGraph(op), SymbolTable(op)
+        functions = [f for name in graph.reachable(roots) if _holds(f := graph.functions[name], ForOp)]
+        for function in functions:
+            _Raiser(Builder(expand=Expand.UNRULED), symbols).function(function)
+        eliminate_in(op, functions)
+
+
+def _holds(op: Operation | Block, *kinds: type[Operation]) -> bool:
+    return any(isinstance(inner, kinds) for inner in op.walk())
+
+
+class _Raiser(CellRebuilder):
+    def __init__(self, builder: Builder, symbols: SymbolTable, in_nest: set[SSAValue] | None = None) -> None:
+        """`in_nest` has the source values that vary in the outermost loop on trial, if there is one."""
+        super().__init__(builder)
+        self.symbols, self.in_nest = symbols, in_nest
+
+    def loop(self, op: Loop, operands: Sequence[Val]) -> list[Val]:
+        if not isinstance(op, ForOp) or not self._is_candidate(op):
+            return super().loop(op, operands)
+        builder, is_innermost = self.builder, not _holds(op.body, ForOp)
+        inner = _Raiser(builder, self.symbols, self.in_nest or varying_in(op))
+        inner.values = self.values
+        with builder.inside(scratch := Block()):
+            results, trial = Rebuilder.loop(inner, op, operands), _last_loop(scratch)
+            with builder.inside(attempt := Block()):
+                raised = self._raised(trial, [y.first_use is not None for y in op.results], is_innermost)
+        if raised is not None:
+            builder.adopt(scratch, until=trial)
+            builder.adopt(attempt)
+            scratch.drop_all_references()
+            return [builder.refine(y, type) for y, type in zip(raised, op.result_types)]
+        attempt.drop_all_references()
+        if self.in_nest or is_innermost:
+            builder.adopt(scratch)
+            return results
+        scratch.drop_all_references()
+        return super().loop(op, operands)
+
+    def _is_candidate(self, op: ForOp) -> bool:
+        if op.resizing or op.trips == 0 or any(is_dynamic(row.type) for row in op.rows):
+            return False
+        has_even_trips = not self.in_nest or self.in_nest.isdisjoint(op.deciding)
+        return has_even_trips and all(isinstance(inner, PURE) for inner in op.body.walk())
+
+    def _raised(self, trial: ForOp, used: Sequence[bool], is_innermost: bool) -> list[Val] | None:
+        builder = self.builder
+        plan = _plan(builder, trial, used)
+        if plan.recurrent and (self.in_nest or not is_innermost or not plan.can_be_split()):
+            return None
+        trips = trip_count(*map(builder.wrap, trial.deciding))
+        if is_(trips, 0) or not plan.keeps_absences():
+            return None
+        estimate = None if self.in_nest else Estimate(builder, plan)
+        if estimate and not estimate.pays():
+            return None
+        strips, initial = Strips(builder, self.symbols, plan), list(map(builder.wrap, trial.initial))
+
+        def some_trips() -> list[Val]:
+            width = estimate.strip_width(trips) if estimate else None
+            return strips.build(trips, width, bool(estimate and estimate.is_better_recomputed()))
+
+        try:
+            results = builder.if_(trips > 0, some_trips, lambda: [*initial, *strips.blank_stacks(0)])
+        except (NoRule, Error):
+            return None
+        shapes = [*(x.shape for x in initial), *((trips, *stack.shape[1:]) for stack in results[len(initial) :])]
+        return list(map(tsr.with_shape, results, shapes))
+
+
+def _last_loop(block: Block) -> ForOp:
+    return next(op for op in reversed(list(block.ops)) if isinstance(op, ForOp))
+
+
+def _plan(builder: Builder, trial: ForOp, used: Sequence[bool]) -> Plan:
+    """For the trial, or for a tidier copy of it."""
+    eliminate(trial)
+    end, roles = trial.body.last_op, Roles.of(trial)
+    assert end is not None
+    if unused := [i for i in roles.overwritten if not used[i]]:
+        end.operands = [trial.initial[i] if i in unused else x for i, x in enumerate(end.operands)]
+        eliminate(trial)
+        roles = Roles.of(trial)
+    steps = _counter_steps(builder, trial)
+    # Cleaning has taken away the operations behind symbolic shapes, which a copy has again.
+    if steps or any(is_dynamic(y.type) for op in trial.body.walk() for y in op.results):
+        with builder.inside(block := Block()):
+            _without_counters(builder, trial, steps)
+        trial = _last_loop(block)
+        builder.adopt(block, until=trial)
+        roles = Roles.of(trial)
+    return Plan.of(builder, trial, roles)
+
+
+def _counter_steps(builder: Builder, loop: ForOp) -> dict[int, int]:
+    """For each carried integer that changes by a constant on every trip, that constant."""
+    steps: dict[int, int] = {}
+    for i, (first, last) in enumerate(zip(loop.carried(loop.body), yielded(loop.body))):
+        if first.type == INDEX and first.first_use is not None:
+            change = builder.linear.of(builder.wrap(last)).plus(builder.linear.of(builder.wrap(first)), -1)
+            steps.update({} if change.terms else {i: change.constant})
+    return steps
+
+
+def _without_counters(builder: Builder, loop: ForOp, steps: dict[int, int]) -> None:
+    """Builds a copy that computes those from its own counter."""
+    copier, (start, stop, *initial) = Rebuilder(builder), map(builder.wrap, loop.operands)
+    copier.values = in_scope(builder, loop)
+
+    def trip(i: Val, *carried: Val) -> list[Val]:
+        given = (initial[k] + (i - start) * steps[k] if k in steps else x for k, x in enumerate(carried))
+        return copier.block(loop.body, [i, *given])
+
+    builder.for_(start, stop, trip, initial)
