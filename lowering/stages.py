@@ -33,6 +33,7 @@ from ..passes.normalize.specialize import Specialize, is_unspecialized
 from ..passes.optimize.convolutions import LowerConvolutions
 from ..passes.optimize.fuse import Fuse
 from ..passes.optimize.layouts import AssignLayouts
+from ..passes.optimize.products import FindProducts
 from ..passes.optimize.storage import is_fusable
 from ..passes.raising.raise_loops import RaiseLoops
 from ..passes.rewriting.call_graph import functions_of, is_public, remove_unreachable
@@ -78,6 +79,7 @@ STAGES: dict[type[ModulePass], Callable[[Operation], bool]] = {
     Differentiate: _any(autodiff.Derivative, autodiff.VmapOp),
     FirstOrder: _any(Composite, Calling, LambdaOp, FunctionOp, ConstructOp, MatchOp, ScanOp),
     SplitComplex: defines_complex,
+    FindProducts: _any(),
     LowerConvolutions: _any(tsr.Convolving),
     AssignLayouts: _any(tsr.ConcatenateOp),
     Fuse: lambda op: is_fusable(op) and not isinstance(op.parent_op(), KernelOp),
@@ -137,7 +139,7 @@ class LowerToScf(PassGroup):
         return [stage() for stage in (*stages, EmitNests)]
 
 
-_ONLY_FOR_SPEED = RaiseLoops, LowerConvolutions, AssignLayouts, Schedule, EmitLoops
+_ONLY_FOR_SPEED = RaiseLoops, FindProducts, LowerConvolutions, AssignLayouts, Schedule, EmitLoops
 
 
 @dataclass(frozen=True)

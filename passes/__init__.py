@@ -13,6 +13,7 @@ __all__ = [
     "EliminateDeadCode",
     "EmitLoops",
     "ExpandComposites",
+    "FindProducts",
     "FirstOrder",
     "Fuse",
     "ImportUpstream",
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from .optimize.convolutions import LowerConvolutions
     from .optimize.fuse import Fuse
     from .optimize.layouts import AssignLayouts
+    from .optimize.products import FindProducts
     from .raising.raise_loops import RaiseLoops
     from .rewriting.dead_code import EliminateDeadCode
     from .upstream.importer import ImportUpstream

@@ -255,7 +255,7 @@ class Builder:
         step = Block(arg_types=[*counter, *([x.type for x in initial] if types is None else types)])
         with self.inside(step) as arguments:
             if not callable(head):
-                self.linear.note_counter(arguments[0], *head)
+                self.linear.note_range(arguments[0], *head)
             following = pin(body(*arguments[: len(counter)], *pin(arguments[len(counter) :])))
         pinned_head = (lambda *carried: head(*pin(carried))) if callable(head) else head
         return pin(self.loop(pinned_head, step, initial, following, resizing=types is not None))

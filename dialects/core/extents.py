@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from .. import tensor as tsr
+from ..tensor.bounds import known_bounds
 from .operators import Primitive
 from .types import BOOL, I64
 from .value import Extent, Val
@@ -55,11 +56,11 @@ class LinearForms:
             return LinearForm(int(value.known), {})
         return self._forms.get(value) or LinearForm(0, {value: 1})
 
-    def note_counter(self, counter: Val, start: Extent, stop: Extent) -> None:
-        """States that `start <= counter < stop` wherever the counter is in scope."""
+    def note_range(self, value: Val, start: Extent, stop: Extent) -> None:
+        """States that `start <= value < stop` wherever the value is in scope."""
         first, end = self.exact(start), self.exact(stop)
         magnitude = min(self._magnitude(first) + MOST_TRIPS, max(map(self._magnitude, (first, end))))
-        self._ranges[counter] = _Range(len(self._ranges), first, end.plus(ONE, -1), magnitude)
+        self._ranges[value] = _Range(len(self._ranges), first, end.plus(ONE, -1), magnitude)
 
     def exact(self, value: Extent) -> LinearForm:
         """The value's form, unless computing that could wrap around; then the value itself."""
@@ -94,6 +95,13 @@ class LinearForms:
 
     def simplify(self, op: Primitive, operands: Sequence[Val], create: Callable[[], Val]) -> Val:
         """The scalar `op(*operands)`: a value with the same form if there is one, or else `create()`."""
+        if (
+            isinstance(op, tsr.Extreme)
+            and (known := known_bounds(operands[0]))
+            and None not in operands[0].static_shape
+        ):
+            self.note_range(value := create(), known.least, known.most + 1)
+            return value
         if not isinstance(op, tsr.Binary) or operands[0].dtype != I64:
             return create()
         builder, (a, b) = operands[0].builder, map(self.of, operands)
@@ -146,5 +154,5 @@ class LinearForms:
             low, high = low // other_low, high // other_low
         value = create()
         if math.isfinite(low) and math.isfinite(high):
-            self.note_counter(value, int(low), int(high) + 1)
+            self.note_range(value, int(low), int(high) + 1)
         return value

@@ -18,6 +18,7 @@ from ..core.operators import Cotangents, Primitive
 from ..core.types import I64, Array, DType
 from ..core.value import Extent, Shape, Val
 from .affine import is_
+from .bounds import known_bounds
 from .elementwise import best_known, eq, equal, require_kind, same_shape, select
 from .extents import require
 from .shapes import IotaOp, iota, reshape, spread, zeros_like
@@ -44,6 +45,8 @@ def _bounds(index: Val) -> tuple[Extent, Extent]:
 
 def require_indices(index: Val, axis: int, size: Extent, wrapped: bool = False) -> None:
     """If negative indices were `wrapped` by adding the size, the error reports them as they were before."""
+    if isinstance(size, int) and (known := known_bounds(index)) and known.least >= 0 and known.most < size:
+        return
     least, most = _bounds(index)
     for bound, holds in ((least - size if wrapped else least, least >= 0), (most, most < size)):
         message = "index {} is out of bounds for axis {} with size {}"

@@ -27,7 +27,8 @@ SMALL = 16
 """A loop keeps a tensor of so many elements in registers, and calls a kernel for a larger one."""
 CACHED = 2**15
 """The elements of a strip's widest value, and of what its inner loops save."""
-FEWEST_POINTS, MOST_POINTS_IN_A_LOOP, MOST_SAVED = 256, 1024, 2**22
+FEWEST_POINTS, MOST_SAVED = 256, 2**22
+FEWEST_IN_A_LOOP, MOST_POINTS_IN_A_LOOP = 64, 512
 
 
 def volume(value: SSAValue) -> int:
@@ -117,7 +118,7 @@ class Estimate:
     def most_lanes(self) -> int:
         fitting = int(CACHED // (self.widest + self.saved))
         needed = min(FEWEST_POINTS // self.widest, int(MOST_SAVED // (self.saved + 1)))
-        limit = max(16, MOST_POINTS_IN_A_LOOP // self.widest) if self.has_loops else fitting
+        limit = max(FEWEST_IN_A_LOOP, MOST_POINTS_IN_A_LOOP // self.widest) if self.has_loops else fitting
         return max(min(fitting, limit), needed)
 
     def pays(self) -> bool:
@@ -134,9 +135,9 @@ class Estimate:
             return None if is_flat and walked and self.widest == 1 else most
         if trips <= 2 * most or (is_flat and trips * self.widest <= max(map(volume, walked), default=0)):
             return None
-        # A divisor gives all strips one static shape.
-        divisors = [n for n in range(most // 4 + 1, 2 * most) if trips % n == 0]
-        return min(divisors, key=lambda n: (n < 64 and n % VECTOR != 0, abs(math.log(n / most))), default=most)
+        # With a divisor, no shorter strip at the end needs code of its own.
+        divisors = [n for n in range(most // 3 + 1, 2 * most) if trips % n == 0 and (n > 64 or n % VECTOR == 0)]
+        return min(divisors, key=lambda n: abs(math.log(n / most)), default=most - most % VECTOR)
 
     def _walks(self, op: tsr.Indexed) -> bool:
         numbers = op.operands[1 if isinstance(op, tsr.ViewOp) else 2 :]

@@ -40,12 +40,8 @@ class Strips:
         self, first: Extent, trips: Extent, initial: list[Val], width: Extent, recomputed: bool
     ) -> list[Val]:
         builder, count = self.builder, len(initial)
-        is_even = isinstance(trips, int) and isinstance(width, int) and trips % width == 0
 
-        def strip(number: Val, *state: Val) -> list[Val]:
-            done = number * width
-            size = width if is_even else tsr.smaller(width, trips - done)
-
+        def strip(done: Extent, size: Extent, state: Sequence[Val]) -> list[Val]:
             def run() -> list[Val]:
                 results = self._at_once(first + done, size, state[:count])
                 filled = zip(state[count:], results[count:])
@@ -53,7 +49,17 @@ class Strips:
 
             return autodiff.checkpoint(lambda_(builder, [], run), []) if recomputed else run()
 
-        return builder.for_(0, (trips + width - 1) // width, strip, [*initial, *self.blank_stacks(trips)])
+        def whole(number: Val, *state: Val) -> list[Val]:
+            return strip(number * width, width, state)
+
+        def clipped(number: Val, *state: Val) -> list[Val]:
+            return strip(number * width, tsr.smaller(width, trips - number * width), state)
+
+        state = [*initial, *self.blank_stacks(trips)]
+        if isinstance(trips, Val) or isinstance(width, Val):
+            return builder.for_(0, (trips + width - 1) // width, clipped, state)
+        state, rest = builder.for_(0, trips // width, whole, state), trips % width
+        return strip(trips - rest, rest, state) if rest else state
 
     def blank_stacks(self, trips: Extent) -> list[Val]:
         rows = (layout_of(x.type) for x in self.loop.rows)

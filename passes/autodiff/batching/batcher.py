@@ -20,14 +20,18 @@ from ....dialects.core.builder import Body, Builder, recipe
 from ....dialects.core.errors import KINDS, Error
 from ....dialects.core.lanes import Lanes
 from ....dialects.core.operators import Composite, Operator
-from ....dialects.core.types import is_dynamic, is_float_tensor
+from ....dialects.core.types import estimate, is_dynamic, is_float_tensor, layout_of
 from ....dialects.core.value import Extent, Val
 from ....dialects.graph.control import IfOp, yielded
 from ....dialects.graph.functions import LambdaOp, free_values, lambda_
 from ....dialects.graph.loops import ForOp, Loop, stacked_type
+from ....dialects.tensor.affine import DYNAMIC
+from ....dialects.tensor.kernel import ContiguousOp
 from ...rewriting.rebuild import Rebuilder
 from ...rewriting.symbols import SymbolTable
 from ..questions import lambda_of, uses_references
+
+FEW_LANES, LONG_ROW = 8, 64
 
 
 class NoRule(Exception):
@@ -36,6 +40,11 @@ class NoRule(Exception):
 
 def with_size(x: Val, size: Extent) -> Val:
     return tsr.with_shape(x, (size, *x.shape[1:]))
+
+
+def _with_lanes_last(x: Val) -> Val:
+    """The same tensor, as a view of one that is stored so."""
+    return tsr.move_axis(ContiguousOp.of()(tsr.move_axis(x, 0, -1)), -1, 0)
 
 
 def vectorize(symbols: SymbolTable, outer: Rebuilder, op: VmapOp) -> list[Val]:
@@ -239,25 +248,45 @@ class Batcher(Rebuilder):
         ]
 
     def _loop(self, op: Loop) -> list[Val]:
-        builder, count = self.builder, len(op.initial)
+        builder, count, turned = self.builder, len(op.initial), self._turned(op)
+
+        def stored(values: Sequence[Val]) -> list[Val]:
+            return [tsr.move_axis(x, 0, -1) if y in turned else x for y, x in zip(op.results, values)]
+
+        def loaded(values: Sequence[Val]) -> list[Val]:
+            return [tsr.move_axis(x, -1, 0) if y in turned else x for y, x in zip(op.results, values)]
 
         def step(*arguments: Val) -> list[Val]:
-            self.block(op.body, self._sized(op.body.args, arguments))
-            return self._as_for(op.results, self.lanes(yielded(op.body)))
+            counter, carried = arguments[: bool(op.bounds)], arguments[bool(op.bounds) :]
+            self.block(op.body, [*counter, *self._sized(op.results, loaded(carried))])
+            return stored(self._as_for(op.results, self.lanes(yielded(op.body))))
 
         def test(*carried: Val) -> Val:
-            return self.block(op.regions[0].block, self._sized(op.results, carried))[0]
+            return self.block(op.regions[0].block, self._sized(op.results, loaded(carried)))[0]
 
-        initial = self._as_for(op.results, self.lanes(op.initial))
-        types = list(map(self._type_of, op.results[:count]))
+        captured = {x: self.values[x] for x in free_values(op) if x in turned}
+        self.values.update({x: _with_lanes_last(value) for x, value in captured.items()})
+        initial = stored(self._as_for(op.results, self.lanes(op.initial)))
+        types = [x.type if y in turned else self._type_of(y) for y, x in zip(op.results, initial)]
         if isinstance(op, ForOp):
             start, stop = (self.values[x] for x in op.deciding)
-            results = builder.for_(start, stop, step, initial, types if op.resizing else None)
+            results = loaded(builder.for_(start, stop, step, initial, types if op.resizing else None))
         else:
-            results = builder.while_(test, step, initial, types)
+            results = loaded(builder.while_(test, step, initial, types))
+        self.values.update(captured)
         # A stack has its trips first, and must have its lanes first.
         stacks = [tsr.move_axis(x, 1, 0) if y in self.batched else x for y, x in zip(op.stacks, results[count:])]
         return self._sized(op.results, [*results[:count], *stacks])
+
+    def _turned(self, op: Loop) -> set[SSAValue]:
+        """The arrays that a loop should hold with the lanes last, since it picks single elements or short rows."""
+        indexed = (inner for inner in op.body.walk() if isinstance(inner, tsr.Indexed))
+        if not any(x.operands[0] in self.batched and any(row[0] == DYNAMIC for row in x.index) for x in indexed):
+            return set()
+        arrays = (x for x in (*op.results[: len(op.initial)], *free_values(op)) if x in self.batched)
+        shapes = {x: layout_of(x.type)[0] for x in arrays if isinstance(x.type, TensorType) and not is_dynamic(x.type)}
+        lanes = estimate(self.size)
+        return {x for x, shape in shapes.items() if shape and estimate(shape[-1]) < LONG_ROW and lanes >= FEW_LANES}
 
     def _can_inline(self, op: func.CallOp) -> bool:
         callee = self.symbols.callee(op)
