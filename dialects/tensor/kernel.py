@@ -16,10 +16,11 @@ from .. import tensor as tsr
 from ..core.access import FREE, Access, AnyExtent, AnyShape, Measured
 from ..core.elements import is_half
 from ..core.errors import BadType
+from ..core.lanes import Lanes
 from ..core.operators import Cotangents, Op, Primitive, Routine
 from ..core.settings import Flag, Int, Ints, OptionalTable
 from ..core.types import Array, DType, layout_of
-from ..core.value import Val
+from ..core.value import Extent, Val
 from ..graph.control import check_region, parse_carried, parse_results, print_carried, print_region, print_results
 from ..syntax.operations import print_settings
 
@@ -85,6 +86,9 @@ class ContiguousOp(tsr.Identity):
     """Its operand, which must be in memory in this very order of axes."""
 
     name = "tsr.contiguous"
+
+    def batch(self, size: Extent, x: Lanes) -> Val:
+        return x.value  # with one more axis, the order must be chosen anew
 
 
 class BlankOp(tsr.Shaped):

@@ -21,8 +21,8 @@ from .plan import Plan
 from .slices import inputs, statements
 
 VECTOR = 4
-CALL, GATHER, SCATTER, STACKING = 80, 3, 5, 3
-LEAST_GAIN = 1.25
+CALL, DYNAMIC_CALL, GATHER, SCATTER, STACKING = 40, 120, 2, 4, 3
+LEAST_GAIN = 1.5
 SMALL = 16
 """A loop keeps a tensor of so many elements in registers, and calls a kernel for a larger one."""
 CACHED = 2**15
@@ -52,6 +52,8 @@ class Estimate:
     plan: Plan
     looped: float = 0
     raised: float = 0
+    costly: float = 0
+    """The part of that in functions such as `exp`."""
     calls: float = 1
     """Of kernels, which all lanes share."""
     saved: float = 0
@@ -88,13 +90,15 @@ class Estimate:
         if isinstance(op, tsr.Reduction | tsr.ContractOp):
             points = max(*map(volume, op.operands), _products(op))
         work = points * max(1, min(op.cost, 2 * COSTLY) if math.isfinite(op.cost) else 1)
-        is_kernel = is_update or result in self.plan.versions or not math.isfinite(op.cost)
+        # The adjoint of a read is an update.
+        is_kernel = isinstance(op, tsr.Indexed) or result in self.plan.versions or not math.isfinite(op.cost)
         self.looped += repeats * share * (work if points <= SMALL else work / VECTOR + CALL * is_kernel)
         self.calls += repeats * is_kernel
         if result not in self._by_lane and result not in self.plan.versions:
             return
         is_shared_product = isinstance(op, tsr.ContractOp) and not self._by_lane.issuperset(op.operands)
         self.raised += repeats * work / (4 * VECTOR if is_shared_product else VECTOR)
+        self.costly += repeats * work / VECTOR * (COSTLY <= op.cost < math.inf and op.pointwise)
         if isinstance(op, tsr.Indexed) and not all(map(self._is_linear, op.operands[1 + is_update :])):
             self.raised += repeats * (SCATTER if is_update else GATHER)
         if result in self._by_lane and not _is_virtual(op):
@@ -123,7 +127,8 @@ class Estimate:
 
     def pays(self) -> bool:
         lanes = min(typical_trips(self.builder, self.plan.loop), self.most_lanes())
-        return lanes >= VECTOR and self.looped > LEAST_GAIN * (self.raised + CALL * self.calls / lanes)
+        call = DYNAMIC_CALL if self.plan.loop.trips is None else CALL
+        return lanes >= VECTOR and self.looped > self.raised + LEAST_GAIN * call * self.calls / lanes
 
     def strip_width(self, trips: Extent) -> Extent | None:
         """None if all trips can run at once, which takes no more memory than the arrays that they walk through."""
@@ -157,10 +162,14 @@ class Estimate:
     def is_better_recomputed(self) -> bool:
         """Whether a gradient should run each strip again, so that what it needs of it is still in the cache.
 
-        Not if a strip reads a shared array, all of which it would have to keep; nor if most work is only a search.
+        Not if a strip reads a shared array, all of which it would have to keep; nor if most work is only a search;
+        nor if it is costly functions, and there is room for their values.
         """
         reads = (touch for lineage in self.plan.shared.values() for touch in lineage.touches)
         if self.plan.recurrent or self.plan.searches or any(isinstance(x.op, tsr.ViewOp) for x in reads):
+            return False
+        kept = typical_trips(self.builder, self.plan.loop) * (self.widest + self.saved)
+        if 2 * self.costly > self.raised and self.plan.loop.trips is not None and kept <= MOST_SAVED:
             return False
         active = set(self.plan.following(self.plan.shared)).union(self.plan.loop.rows)
         for op in reversed(list(self.plan.body.walk())):

@@ -6,7 +6,7 @@ can be raised in turn, the whole nest has become array operations. Otherwise eac
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -36,6 +36,7 @@ from ..upstream.importer import import_upstream
 from .carries import Roles
 from .cells import CellRebuilder
 from .cost import Estimate
+from .edges import edges
 from .plan import Plan
 from .slices import in_scope, varying_in
 from .strips import Strips
@@ -78,24 +79,44 @@ class _Raiser(CellRebuilder):
     def loop(self, op: Loop, operands: Sequence[Val]) -> list[Val]:
         if not isinstance(op, ForOp) or not self._is_candidate(op):
             return super().loop(op, operands)
+        (start, stop, *carried), (head, tail) = operands, (0, 0) if op.rows else edges(op)
+        if not (head or tail):
+            return self._attempt(op, operands, [i for i, y in enumerate(op.results) if y.first_use is None])[0]
+        with self.builder.inside(scratch := Block()):
+            carried = self._edge(op, start, head, carried)
+            carried, is_raised = self._attempt(op, [start + head, stop - tail, *carried])
+            carried = self._edge(op, stop - tail, tail, carried)
+        if not is_raised:
+            scratch.drop_all_references()
+            return super().loop(op, operands)
+        self.builder.adopt(scratch)
+        return carried
+
+    def _edge(self, op: ForOp, start: Val, trips: int, carried: list[Val]) -> list[Val]:
+        if trips > 1:
+            return self._attempt(op, [start, start + trips, *carried])[0]
+        return self.block(op.body, [start, *carried]) if trips else carried
+
+    def _attempt(self, op: ForOp, operands: Sequence[Val], unused: Collection[int] = ()) -> tuple[list[Val], bool]:
+        """Builds the loop in one form or the other. Gives its results, and whether it is raised."""
         builder, is_innermost = self.builder, not _holds(op.body, ForOp)
         inner = _Raiser(builder, self.symbols, self.in_nest or varying_in(op))
         inner.values = self.values
         with builder.inside(scratch := Block()):
             results, trial = Rebuilder.loop(inner, op, operands), _last_loop(scratch)
             with builder.inside(attempt := Block()):
-                raised = self._raised(trial, [y.first_use is not None for y in op.results], is_innermost)
+                raised = self._raised(trial, unused, is_innermost)
         if raised is not None:
             builder.adopt(scratch, until=trial)
             builder.adopt(attempt)
             scratch.drop_all_references()
-            return [builder.refine(y, type) for y, type in zip(raised, op.result_types)]
+            return list(map(builder.refine, raised, op.result_types)), True
         attempt.drop_all_references()
         if self.in_nest or is_innermost:
             builder.adopt(scratch)
-            return results
+            return results, False
         scratch.drop_all_references()
-        return super().loop(op, operands)
+        return super().loop(op, operands), False
 
     def _is_candidate(self, op: ForOp) -> bool:
         if op.resizing or op.trips == 0 or any(is_dynamic(row.type) for row in op.rows):
@@ -103,9 +124,9 @@ class _Raiser(CellRebuilder):
         has_even_trips = not self.in_nest or self.in_nest.isdisjoint(op.deciding)
         return has_even_trips and all(isinstance(inner, PURE) for inner in op.body.walk())
 
-    def _raised(self, trial: ForOp, used: Sequence[bool], is_innermost: bool) -> list[Val] | None:
+    def _raised(self, trial: ForOp, unused: Collection[int], is_innermost: bool) -> list[Val] | None:
         builder = self.builder
-        plan = _plan(builder, trial, used)
+        plan = _plan(builder, trial, unused)
         if plan.recurrent and (self.in_nest or not is_innermost or not plan.can_be_split()):
             return None
         trips = trip_count(*map(builder.wrap, trial.deciding))
@@ -132,13 +153,13 @@ def _last_loop(block: Block) -> ForOp:
     return next(op for op in reversed(list(block.ops)) if isinstance(op, ForOp))
 
 
-def _plan(builder: Builder, trial: ForOp, used: Sequence[bool]) -> Plan:
+def _plan(builder: Builder, trial: ForOp, unused: Collection[int]) -> Plan:
     """For the trial, or for a tidier copy of it."""
     eliminate(trial)
     end, roles = trial.body.last_op, Roles.of(trial)
     assert end is not None
-    if unused := [i for i in roles.overwritten if not used[i]]:
-        end.operands = [trial.initial[i] if i in unused else x for i, x in enumerate(end.operands)]
+    if dead := set(roles.overwritten).intersection(unused):
+        end.operands = [trial.initial[i] if i in dead else x for i, x in enumerate(end.operands)]
         eliminate(trial)
         roles = Roles.of(trial)
     steps = _counter_steps(builder, trial)

@@ -44,7 +44,8 @@ def with_size(x: Val, size: Extent) -> Val:
 
 def _with_lanes_last(x: Val) -> Val:
     """The same tensor, as a view of one that is stored so."""
-    return tsr.move_axis(ContiguousOp.of()(tsr.move_axis(x, 0, -1)), -1, 0)
+    turned = tsr.move_axis(x, 0, -1)
+    return x if turned.made_by(ContiguousOp) else tsr.move_axis(ContiguousOp.of()(turned), -1, 0)
 
 
 def vectorize(symbols: SymbolTable, outer: Rebuilder, op: VmapOp) -> list[Val]:
