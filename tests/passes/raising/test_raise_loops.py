@@ -1,0 +1,149 @@
+"""Raising changes no value, gradient or failure beyond rounding, and happens where the manual says."""
+
+import math
+import os
+
+import numpy as np
+import pytest
+from helpers import random_loops
+from numpy.testing import assert_allclose
+
+import pullback as pb
+
+rng = np.random.default_rng(0)
+PROGRAMS = 400 if os.environ.get("PULLBACK_THOROUGH") else 12
+
+
+def loops_left(f, *arguments):
+    return pb.jit(f).lower(*arguments).as_text(stage="raise-loops").count("graph.for")
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_random_nests(compiled):
+    seeds = range(PROGRAMS, PROGRAMS + PROGRAMS // 3) if compiled else range(PROGRAMS)
+    assert sum(random_loops.check(seed, compiled) for seed in seeds) > len(seeds) / 2
+
+
+def pairs(x):
+    energy = 0.0
+    for i in range(len(x)):
+        for j in range(len(x)):
+            d = x[i] - x[j]
+            distance = math.sqrt(d @ d)
+            if i != j:
+                energy += 1 / distance
+    return energy
+
+
+def nearest(x):
+    total = 0.0
+    for i in range(len(x)):
+        best, at = math.inf, 0
+        for j in range(20):
+            distance = abs(np.round(x[i, 0] - x[j, 1]))  # with many ties
+            if distance < best:
+                best, at = distance, j
+        total += best + x[at, 2] * x[i, 2]
+    return total
+
+
+def listed(x):
+    roots = [np.sqrt(abs(x[i, 0] - x[0, 0])) for i in range(len(x))]
+    return np.array(roots)[1:].sum()
+
+
+def paths(x):
+    total = 0.0
+    for i in range(len(x)):
+        s = 1.0
+        for t in range(len(x)):
+            s = s * math.exp(0.1 * x[i, 0] * x[t, 1]) + 0.01
+        total += max(s - 1, 0.0)
+    return total
+
+
+def likelihood(x):
+    variance, total = 1.0, 0.0
+    for i in range(len(x)):
+        total += math.log(variance) + math.exp(-x[i, 0] / variance)
+        variance = 0.1 + 0.5 * variance + math.sin(x[i, 1]) ** 2
+    return total
+
+
+def product(x):
+    c = np.zeros((len(x), len(x)))
+    a, b = np.outer(x[:, 0], x[:23, 1]) + 1, np.outer(x[:23, 2], x[:, 0]) - 1
+    for i in range(len(a)):
+        for j in range(len(a)):
+            for k in range(len(b)):
+                c[i, j] -= 0.01 * a[i, k] * b[k, j]
+    return np.sum(np.sin(c))
+
+
+@pytest.mark.parametrize(
+    ("f", "left"), [(pairs, 0), (nearest, 0), (listed, 0), (paths, 1), (likelihood, 1), (product, 0)]
+)
+def test_typical_loops(f, left):
+    x, direction = rng.normal(size=(2, 101, 3))
+    assert loops_left(f, x) == left
+    value, gradient = pb.jit(pb.value_and_grad(f))(x)
+    assert_allclose(value, f(x), rtol=1e-11)
+    assert_allclose(np.sum(gradient * direction), (f(x + 1e-7 * direction) - f(x - 1e-7 * direction)) / 2e-7, rtol=1e-5)
+
+
+def test_the_edges_of_a_periodic_stencil_leave_slices():
+    def step(u):
+        new = np.zeros(len(u))
+        for i in range(len(u)):
+            new[i] = u[(i + 1) % len(u)] - u[i - 2]
+        return new
+
+    u = rng.normal(size=301)
+    assert "gather" not in pb.jit(step).lower(u).as_text(stage="raise-loops")
+    assert_allclose(pb.jit(step)(u), step(u))
+
+
+def test_a_bad_index_is_reported_as_python_would_and_only_in_its_arm():
+    def shifted(x, y, limit):
+        total = 0.0
+        for i in range(len(x)):
+            total += math.exp(y[i + 3]) if x[i] < limit else 0.0
+        return total
+
+    def unguarded(x, y):
+        return sum(math.exp(x[i]) * y[2 * i] for i in range(len(x)))
+
+    x, y = np.arange(300.0) / 300, rng.normal(size=201)
+    assert loops_left(shifted, x, y, 0.5) == loops_left(unguarded, x, y) == 0
+    assert_allclose(pb.jit(shifted)(x, y, np.float64(0.5)), shifted(x, y, 0.5))
+    with pytest.raises(IndexError, match="out of bounds"):
+        pb.jit(shifted)(x, y, np.float64(0.9))
+    with pytest.raises(IndexError, match="index 202 is out of bounds for axis 0 with size 201"):
+        pb.jit(unguarded)(x, y)
+
+
+def test_a_traced_count_may_be_zero_or_far_larger_than_memory():
+    def total(x, n):
+        root, found = np.sqrt(x), 0.0
+        for i in range(n):
+            found += root * math.sin(i * x)
+        return found
+
+    compiled = pb.jit(pb.value_and_grad(total))
+    assert compiled(np.float64(0), np.int64(0)) == (0, 0)
+    n, x = 3_000_001, 1e-6
+    assert_allclose(compiled(np.float64(x), np.int64(n))[0], math.sqrt(x) * np.sin(np.arange(n) * x).sum())
+    assert "autodiff.checkpoint" in pb.jit(total).lower(np.float64(x), np.int64(n)).as_text(stage="raise-loops")
+
+
+def test_sums_keep_their_order_in_half_precision_and_on_request():
+    def total(x):
+        found = x[0] * 0
+        for i in range(len(x)):
+            found += x[i]
+        return found
+
+    assert pb.jit(total)(np.ones(3000, np.float16)) == 2048
+    x = rng.normal(size=3000)
+    assert "graph.for" in pb.jit(total, raise_loops=False).lower(x).as_text(stage="fuse")
+    assert pb.jit(total, raise_loops=False)(x) == total(x)
