@@ -95,7 +95,7 @@ class LowerToLoops(PassGroup):
 
     name = "lower-to-loops"
     winograd: bool = True
-    raise_loops: bool = True
+    reorder_sums: bool = True
 
     def members(self, module: ModuleOp) -> list[ModulePass]:
         if is_lowered(module):
@@ -105,7 +105,7 @@ class LowerToLoops(PassGroup):
         if any(type(op) is KernelOp and op.schedule is not None for op in module.walk()):
             _require_earlier_stages(Schedule, module, "that would regroup the kernels, so remove the schedules first")
             return [Schedule(), EmitLoops()]
-        stages = [stage for stage in STAGES if self.raise_loops or stage is not RaiseLoops]
+        stages = [stage for stage in STAGES if self.reorder_sums or stage is not RaiseLoops]
         return [LowerConvolutions(self.winograd) if stage is LowerConvolutions else stage() for stage in stages]
 
 
@@ -177,15 +177,15 @@ for _stage in LowerToScf, TileLoops, UnrollLoops:
 class Options:
     winograd: bool = True
     """Whether f32 3x3 convolutions may use Winograd's method, which rounds a little more."""
-    raise_loops: bool = True
-    """Whether loops may become array operations, which add in another order."""
+    reorder_sums: bool = True
+    """Whether a loop may add up its terms in any order, as it must to become array operations."""
     profile: bool = False
     """Only for the profiler, since such code needs a table to count in."""
 
     @staticmethod
     def given(options: Mapping[str, bool]) -> Options:
-        if unknown := options.keys() - {"winograd", "raise_loops"}:
-            raise BadType(f"there is no option '{min(unknown)}'; there are only winograd and raise_loops")
+        if unknown := options.keys() - {"winograd", "reorder_sums"}:
+            raise BadType(f"there is no option '{min(unknown)}'; there are only winograd and reorder_sums")
         return Options(**options)
 
 
@@ -203,7 +203,7 @@ def lower(
         function.sym_visibility = None if name in entries else StringAttr("private")
     remove_unreachable(module)
     names = [stage.name for stage in STAGES]
-    for stage in LowerToLoops(options.winograd, options.raise_loops).members(module):
+    for stage in LowerToLoops(options.winograd, options.reorder_sums).members(module):
         if names.index(stage.name) > names.index(until):
             return
         if isinstance(stage, EmitLoops):

@@ -200,6 +200,7 @@ def _products(op: Operation) -> int:
 
 def _is_virtual(op: Operation) -> bool:
     """Whether neither it nor its cotangent is ever stored: a view, or the terms of a sum of products of views."""
-    if isinstance(op, tsr.MulOp) and all(isinstance(x.owner, tsr.ViewOp) for x in op.operands):
-        return all(isinstance(use.operation, tsr.SumOp) for use in op.results[0].uses)
+    product = op.operands[0].owner if isinstance(op, tsr.NegOp) else op
+    if isinstance(product, tsr.MulOp) and all(isinstance(x.owner, tsr.ViewOp) for x in product.operands):
+        return all(isinstance(use.operation, tsr.SumOp | tsr.NegOp) for use in op.results[0].uses)
     return isinstance(op, tsr.ViewOp)

@@ -13,13 +13,11 @@ from ...dialects import tensor as tsr
 from ...dialects.core.access import COSTLY
 from ...dialects.core.builder import Builder
 from ...dialects.core.operators import Operator
-from ...dialects.core.types import is_dynamic, is_float_tensor, layout_of
-from ...dialects.graph.control import IfOp, yielded
-from ...dialects.graph.functions import LambdaOp
-from ...dialects.graph.loops import ForOp, Loop
+from ...dialects.core.types import is_dynamic
+from ...dialects.graph.control import yielded
+from ...dialects.graph.loops import ForOp
 from .carries import Lineage, Roles, Search
 from .dependence import Dependences
-from .lockstep import is_small_product
 from .slices import checking, depending_on, inputs, needed_for, statements, varying_in
 
 
@@ -137,40 +135,3 @@ class Plan:
         """Whether all that passes between the serial loop and the lanes fits in a stack."""
         passed = (x.type for x in (*self.stacked, *self.prepared))
         return all(isinstance(type, TensorType) and not is_dynamic(type) for type in passed)
-
-    def keeps_absences(self) -> bool:
-        """Whether a trip whose value goes unused still gives nothing to the gradient, whatever its slopes.
-
-        In a loop that is a flag for each trip. Among lanes it is a mask, which only some operations can pass on.
-        """
-        sure = set(self.following(self.shared))
-        return self._passes_masks(self.body, self.rest | self.ahead, {*sure, *self.loop.rows, *self.prepared}, sure)
-
-    def _passes_masks(
-        self, block: Block, ops: Iterable[Operation], reached: set[SSAValue], sure: set[SSAValue]
-    ) -> bool:
-        """Goes backwards through the values that have a cotangent in some trips, and in all."""
-        ops = set(ops)
-        for op in reversed(statements(block)):
-            results = [y for y in op.results if y in reached and y in self.varying]
-            if op not in ops or not results or isinstance(op, tsr.Flat):
-                continue
-            is_sure = sure.issuperset(results)
-            if not is_sure and self._drops_masks(op):
-                return False
-            is_choice = isinstance(op, IfOp | tsr.SelectOp) and op.operands[0] in self.varying
-            nested = [region.block for region in op.regions] if isinstance(op, IfOp | Loop) else []
-            sources = [*(op.operands if nested else inputs(op)), *(x for inner in nested for x in yielded(inner))]
-            reached.update(x for x in sources if is_float_tensor(x.type) or isinstance(x.owner, LambdaOp))
-            sure.update(x for x in sources if x in self.versions or (is_sure and not is_choice))
-            if not all(self._passes_masks(inner, inner.ops, reached, sure) for inner in nested):
-                return False
-        return True
-
-    def _drops_masks(self, op: Operation) -> bool:
-        if isinstance(op, Loop):
-            own = (y for y in op.results if y not in self.versions and is_float_tensor(y.type))
-            return any(layout_of(y.type)[0] for y in own)
-        if isinstance(op, Operator):
-            return not (op.pointwise or op.linear or is_small_product(op))
-        return not isinstance(op, IfOp)

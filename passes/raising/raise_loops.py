@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -33,6 +34,7 @@ from ..rewriting.lost_rules import require_rules
 from ..rewriting.rebuild import Rebuilder
 from ..rewriting.symbols import SymbolTable
 from ..upstream.importer import import_upstream
+from .absence import Absences, reverses_twice
 from .carries import Roles
 from .cells import CellRebuilder
 from .cost import Estimate
@@ -60,9 +62,11 @@ class RaiseLoops(ModulePass):
         roots = [name for name, f in graph.functions.items() if is_public(f) and holders & graph.reachable([name])]
         normalize(op, roots)
         graph, symbols = CallGraph(op), SymbolTable(op)
-        functions = [f for name in graph.reachable(roots) if _holds(f := graph.functions[name], ForOp)]
+        reached = graph.reachable(roots)
+        functions = [f for name, f in graph.functions.items() if name in reached and _holds(f, ForOp)]
+        program = _Program(symbols, reverses_twice((graph.functions[name] for name in reached), symbols))
         for function in functions:
-            _Raiser(Builder(expand=Expand.UNRULED), symbols).function(function)
+            _Raiser(Builder(expand=Expand.UNRULED), program).function(function)
         eliminate_in(op, functions)
 
 
@@ -70,11 +74,16 @@ def _holds(op: Operation | Block, *kinds: type[Operation]) -> bool:
     return any(isinstance(inner, kinds) for inner in op.walk())
 
 
+class _Program(NamedTuple):
+    symbols: SymbolTable
+    is_reversed_twice: bool
+
+
 class _Raiser(CellRebuilder):
-    def __init__(self, builder: Builder, symbols: SymbolTable, in_nest: set[SSAValue] | None = None) -> None:
+    def __init__(self, builder: Builder, program: _Program, in_nest: set[SSAValue] | None = None) -> None:
         """`in_nest` has the source values that vary in the outermost loop on trial, if there is one."""
         super().__init__(builder)
-        self.symbols, self.in_nest = symbols, in_nest
+        self.program, self.in_nest = program, in_nest
 
     def loop(self, op: Loop, operands: Sequence[Val]) -> list[Val]:
         if not isinstance(op, ForOp) or not self._is_candidate(op):
@@ -100,7 +109,7 @@ class _Raiser(CellRebuilder):
     def _attempt(self, op: ForOp, operands: Sequence[Val], unused: Collection[int] = ()) -> tuple[list[Val], bool]:
         """Builds the loop in one form or the other. Gives its results, and whether it is raised."""
         builder, is_innermost = self.builder, not _holds(op.body, ForOp)
-        inner = _Raiser(builder, self.symbols, self.in_nest or varying_in(op))
+        inner = _Raiser(builder, self.program, self.in_nest or varying_in(op))
         inner.values = self.values
         with builder.inside(scratch := Block()):
             results, trial = Rebuilder.loop(inner, op, operands), _last_loop(scratch)
@@ -130,12 +139,12 @@ class _Raiser(CellRebuilder):
         if plan.recurrent and (self.in_nest or not is_innermost or not plan.can_be_split()):
             return None
         trips = trip_count(*map(builder.wrap, trial.deciding))
-        if is_(trips, 0) or not plan.keeps_absences():
+        if is_(trips, 0) or not Absences(plan, self.program.is_reversed_twice).are_kept():
             return None
         estimate = None if self.in_nest else Estimate(builder, plan)
         if estimate and not estimate.pays():
             return None
-        strips, initial = Strips(builder, self.symbols, plan), list(map(builder.wrap, trial.initial))
+        strips, initial = Strips(builder, self.program.symbols, plan), list(map(builder.wrap, trial.initial))
 
         def some_trips() -> list[Val]:
             width = estimate.strip_width(trips) if estimate else None

@@ -7,7 +7,6 @@ import linecache
 import math
 import random
 import sys
-from contextlib import contextmanager
 from unittest import mock
 
 import numpy as np
@@ -151,12 +150,11 @@ def arguments(seed):
     return a, b, r.integers(-M, M, N)
 
 
-@contextmanager
 def eager_to_raise(cached):
     """These loops are too short to pay, or to need strips."""
-    with mock.patch.multiple(cost, CALL=0, DYNAMIC_CALL=0, GATHER=0, SCATTER=0, STACKING=0):
-        with mock.patch.multiple(cost, CACHED=cached, FEWEST_POINTS=5, MOST_POINTS_IN_A_LOOP=5, FEWEST_IN_A_LOOP=5):
-            yield
+    free = dict.fromkeys(["CALL", "DYNAMIC_CALL", "GATHER", "SCATTER", "STACKING"], 0)
+    narrow = dict.fromkeys(["FEWEST_POINTS", "MOST_POINTS_IN_A_LOOP", "FEWEST_IN_A_LOOP"], 5)
+    return mock.patch.multiple(cost, CACHED=cached, **free, **narrow)
 
 
 def watching_strips():
@@ -179,7 +177,7 @@ def check(seed, compiled=False):
     lowered = pb.jit(pb.value_and_grad(f, (0, 1)), dynamic_axes=dynamic).lower(*given)
     with eager_to_raise((cost.CACHED, 5, 80)[seed % 3]), watching_strips() as spy:
         raised = pb.Pipeline("raise-loops")(lowered.module)
-    run = (lambda module: pb.compile(module, raise_loops=False)) if compiled else pb.interpret
+    run = (lambda module: pb.compile(module, reorder_sums=False)) if compiled else pb.interpret
     plain, looped = outcome(f, *given), outcome(pb.interpret(lowered.module)[lowered.name], *given)
     found = outcome(run(raised)[lowered.name], *given)
     if isinstance(plain, Exception):

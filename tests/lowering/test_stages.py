@@ -39,7 +39,11 @@ def test_every_stage_removes_what_it_says():
     }"""
     others = [TESTS / "filecheck" / "normalize" / name for name in ("specialize.mlir", "split_complex.mlir")]
     modules = [pb.parse(joining), *map(pb.load, [*FILES, *others])]
-    assert set().union(*map(removed_by_each_stage, modules)) == set(NAMES) - {"raise-loops", "find-products", "schedule"}
+    assert set().union(*map(removed_by_each_stage, modules)) == set(NAMES) - {
+        "raise-loops",
+        "find-products",
+        "schedule",
+    }
 
 
 @pytest.mark.parametrize("seed", range(3))

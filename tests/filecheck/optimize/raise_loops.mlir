@@ -7,10 +7,10 @@
 // A total and a write to the trip's own element become a sum and a slice.
 // CHECK-LABEL: func.func @squares(
 // CHECK-NOT:     graph.for
-// CHECK:         %[[BEFORE:.*]] = tsr.view %x[d0] to [999]
+// CHECK:         %[[BEFORE:.*]] = tsr.view %0[d0] to [999]
 // CHECK:         %[[SQUARES:.*]] = tsr.mul %[[BEFORE]], %[[BEFORE]]
 // CHECK:         tsr.sum %[[SQUARES]] {axes = [0]}
-// CHECK:         tsr.set_at %y[d0 + 1] = %[[SQUARES]]
+// CHECK:         tsr.set_at %1[d0 + 1] = %[[SQUARES]]
 func.func @squares(%x: tensor<1000xf64>, %y: tensor<1000xf64>) -> (!real, tensor<1000xf64>) {
   %one = graph.constant dense<1> : !int
   %n = graph.constant dense<1000> : !int
