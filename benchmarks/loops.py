@@ -157,6 +157,11 @@ def rnn(np, scan, steps=500, width=32):
 
 
 WORKLOADS = {workload.__name__: workload for workload in (pendulum, garch, kalman, nbody, heat, rnn)}
+WORKLOADS |= {  # sizes that leave a remainder, where there are vectors
+    "nbody-odd": partial(nbody, bodies=13),
+    "heat-odd": partial(heat, cells=251),
+    "rnn-odd": partial(rnn, width=27),
+}
 
 
 def pullback_gradient(name: str, form: str = "scanned") -> tuple[Any, tuple[numpy.ndarray, ...]]:

@@ -14,6 +14,7 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
+import gradbench
 import harness
 import inference
 import kernels
@@ -22,11 +23,14 @@ import loops
 import networks
 import overheads
 import report
+import scalars
 import signals
 
 SUITES = {
     "steps": networks.CASES,
     "loops": loops.CASES,
+    "gradbench": gradbench.CASES,
+    "scalars": scalars.CASES,
     "kernels": kernels.CASES,
     "signals": signals.CASES,
     "linalg": linear_algebra.CASES,
