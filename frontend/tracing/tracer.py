@@ -598,7 +598,10 @@ def as_tracer(x: Any, dtype: Any = None) -> Tracer:
         return dispatch(np.stack, [as_tracer(item, dtype) for item in items])
     if not isinstance(x, np.ndarray | np.generic | list | tuple | range | int | float | complex):
         raise BadType(f"expected an array or a number, found {type(x).__name__}").at(here())
-    array = np.asarray(x, dtype)
+    try:
+        array = np.asarray(x, dtype)
+    except OverflowError:
+        raise Overflow(f"an integer here does not fit in {dtype}; make it a float").at(here()) from None
     element_type(array.dtype)
     return Tracer(builder().constant(array) if array.size <= LARGEST_FOLDED_CONSTANT else constant(array))
 

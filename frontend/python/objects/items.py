@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections import defaultdict
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from ....dialects.core.elements import is_floating
 from ....dialects.core.errors import BadType, Unsupported
 from ...tracing import outside, tree
 from ...tracing.numbers import integers
+from ...tracing.numbers.spans import Span
+from ...tracing.numbers.wide import looked_up
 from ...tracing.trace import current, here
 from ...tracing.tracer import Tracer, holds_tracer, is_traced
 from ...tracing.values import rows
@@ -52,6 +54,9 @@ def plain_index(index: Any) -> int | Tracer:
 
 def _look_up(items: list[object], index: int | Tracer) -> object:
     """A traced index into a list: its items become a table. Code that is rolled by choice copies no large one."""
+    if set(map(type, items)) == {int} and not Span.around(numbers := cast(list[int], items)).fits:
+        place = rows.position_of(items, index)
+        return integers.TracedInteger(looked_up(numbers, place, integers.span_of(index)))
     leaves = tree.leaves(items)
     arrays = [x for x in leaves if isinstance(x, Tracer | np.ndarray)]
     is_mixed = not arrays and not rows.RowType.is_uniform(items)

@@ -190,7 +190,7 @@ def _power(base: Number, exponent: Number, modulus: Number | None = None) -> Num
         return power(base, exponent, modulus)
     if not is_integer(base) and dtype_of(base) == F64 and _is_half(exponent):  # NumPy takes a root, and C does not
         base = either(as_tracer(base == -math.inf), math.inf, base)
-    is_fraction = is_integer(exponent) and span_of(exponent).high < 0
+    is_fraction = is_integer(exponent) and (span := span_of(exponent)).low < 0 and span.high <= 0
     return _arithmetic(np.power, operator.pow, base, exponent * 1.0 if is_fraction else exponent)
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import operator
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -314,12 +314,16 @@ def modular_power(base: Wide, exponent: Wide, modulus: Wide) -> Wide:
 
 
 def factorial(n: Wide) -> Wide:
-    """From tables, which end where the low bits have long been zero and the twin is infinite."""
-    n, b = n.checked(), n.bits.builder
+    """From a table, which ends where the low bits have long been zero and the twin is infinite."""
+    n = n.checked()
     tsr.require(n.span.low >= 0 or n.bits >= 0, "the factorial of {} is not defined", n.bits)
     last = min(max(n.span.high, 0), FIRST_INFINITE_FACTORIAL)
-    place, values = tsr.minimum(n.bits, last), [math.factorial(k) for k in range(last + 1)]
-    span = Span.around((1, values[-1]), n.span)
+    return looked_up([math.factorial(k) for k in range(last + 1)], tsr.minimum(n.bits, last), n.span)
+
+
+def looked_up(values: Sequence[int], place: Val, source: Span) -> Wide:
+    """`values[place]`, for a place that is in range and comes from an integer with this span."""
+    b, span = place.builder, Span.around(values, source)
     bits = tsr.pick(b.constant([_wrapped(value) for value in values], I64), 0, place)
     return Wide.of(bits, span, lambda: tsr.pick(b.constant(np.array([_twin(value) for value in values])), 0, place))
 

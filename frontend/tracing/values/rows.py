@@ -277,7 +277,7 @@ def locate(pieces: list[object], index: int) -> tuple[int, Extent] | None:
     raise IndexError("list index out of range")
 
 
-def _position(pieces: list[object], index: int | Tracer) -> Val:
+def position_of(pieces: list[object], index: int | Tracer) -> Val:
     count = sum(map(_count, pieces))
     given = builder().scalar(index if isinstance(index, int) else tsr.extent(index.value))
     message = "the index {} is out of range for a list of {} items"
@@ -291,7 +291,7 @@ def item(pieces: list[object], index: int | Tracer) -> object:
     if not pieces:
         raise IndexError("list index out of range")
     row_type = RowType.common(pieces)
-    runs, position = list(_runs(pieces, row_type)), _position(pieces, index)
+    runs, position = list(_runs(pieces, row_type)), position_of(pieces, index)
     if len(runs) > 3:
         runs = [packed(runs, row_type)]
 
@@ -334,7 +334,7 @@ def assigned(pieces: list[object], index: int | Tracer, value: object) -> Rows:
     """All the items, with one replaced."""
     row_type = RowType.common([*pieces, value])
     whole, row = packed(pieces, row_type), packed([value], row_type)
-    columns = written(whole.values(row_type), _position(pieces, index), row.values(row_type))
+    columns = written(whole.values(row_type), position_of(pieces, index), row.values(row_type))
     return Rows.holding(columns, whole.count, row_type, [whole, row])
 
 

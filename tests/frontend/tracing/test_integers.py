@@ -317,6 +317,15 @@ def test_conversions_are_pythons_and_numpys_integers_wrap(f):
 # What it costs
 
 
+def test_a_table_of_large_integers_and_negative_powers():
+    factorials = [math.factorial(k) for k in range(40)]
+
+    def f(x, n):
+        return sum(x**k / factorials[k] + 2**-k for k in range(n)) + factorials[-n] % 1024
+
+    assert pb.jit(f)(9.0, 35) == pytest.approx(f(9.0, 35), 1e-14)
+
+
 def test_counters_and_index_arithmetic_need_no_twin_and_no_check():
     def f(x, n):
         total, at, state = 0.0, 0, 1
