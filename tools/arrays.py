@@ -7,6 +7,7 @@ import copy
 import io
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Complex
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,9 @@ def draw_arguments(types: Sequence[Attribute], symbols: Symbols, seed: int) -> l
         if isinstance(type, TensorType):
             static, dtype = layout_of(type)
             unit = rng.uniform(0.1, 0.9, [3 if n is None else n for n in static])
-            return np.asarray({"f": unit, "i": unit + 1.5, "b": unit < 0.5}[number_kind(dtype)], dtype)
+            return np.asarray(
+                {"f": unit, "c": unit + 1j * (1 - unit), "i": unit + 1.5, "b": unit < 0.5}[number_kind(dtype)], dtype
+            )
         if not isinstance(type, AdtType) or depth > 4 * DRAWN_DEPTH:
             raise BadValue(f"cannot draw a value of the type {type}; give the arguments", "--input")
         constructors = constructors_of(type, symbols)
@@ -65,14 +68,16 @@ def draw_arguments(types: Sequence[Attribute], symbols: Symbols, seed: int) -> l
 
 def _literal(node: ast.expr) -> Any:
     match node:
-        case ast.Constant(value=bool() | int() | float() as number):
+        case ast.Constant(value=bool() | int() | float() | complex() as number):
             return number
         case ast.Constant(value=str(path)):
             return arrays[0] if len(arrays := _load(path)) == 1 else tuple(arrays)
         case ast.Name(id=name) if name.lower() in NAMES:
             return NAMES[name.lower()]
-        case ast.UnaryOp(op=ast.USub() | ast.UAdd()) if isinstance(number := _literal(node.operand), int | float):
+        case ast.UnaryOp(op=ast.USub() | ast.UAdd()) if isinstance(number := _literal(node.operand), Complex):
             return -number if isinstance(node.op, ast.USub) else number
+        case ast.BinOp(op=ast.Add() | ast.Sub(), right=ast.Constant(value=complex())):
+            return ast.literal_eval(node)
         case ast.List(elts=items):
             return [_literal(item) for item in items]
         case ast.Tuple(elts=items):

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 LARGEST_RADIX = 31
 """Beyond this prime factor, Bluestein's convolution is faster."""
-LONGEST_ALONE, LONGEST_IN_A_BATCH, SMALLEST_BATCH = 32, 2048, 4
+LONGEST_ALONE, LONGEST_IN_A_BATCH, SMALLEST_BATCH = 32, 16384, 4
 """What one `tsr.dft` takes. Without a batch to fill its vectors, a transform is split much sooner."""
 LARGEST_KNOWN_TABLE = 4096
 """More roots of unity than this are computed when the program runs."""
@@ -217,8 +217,8 @@ def _to_reals(z: Val, axis: int, n: Extent, scale: Val) -> Val:
 
 def _is_an_end(z: Val, axis: int, n: Extent) -> Val:
     """Whether a frequency is its own mirror image."""
-    k = tsr.iota(z.builder, z.shape, axis)
-    return tsr.eq(k, 0) | tsr.eq(2 * k, n)
+    k = tsr.iota(z.builder, [z.shape[axis]])
+    return _along(tsr.eq(k, 0) | tsr.eq(2 * k, n), axis, z)
 
 
 def _with_real_ends(z: Val, axis: int, n: Extent) -> Val:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from .. import tensor as tsr
+from ..core.elements import is_complex
 from ..core.lanes import AlongAxis
 from ..core.operators import Composite, Cotangents
 from ..core.settings import Flag, OptionalInt, OptionalInts
@@ -34,6 +35,16 @@ def merged_first(x: Val, axes: AxisList) -> Val:
 def _require_elements(x: Val, axes: AxisList) -> None:
     for axis in axes:
         tsr.require(x.shape[axis] > 0, "axis {} of the shape {} has no element to choose", axis, x.shape)
+
+
+def _extreme(reduce: Callable[..., Val], x: Val, axes: AxisList, keepdims: bool = False) -> Val:
+    """`reduce` is `Val.max` or `Val.min`. Among complex numbers, the imaginary parts decide only a tie."""
+    if not is_complex(x.dtype):
+        return reduce(x, axes, keepdims)
+    re = tsr.real(x)
+    leads = tsr.eq(re, reduce(re, axes, True)) | tsr.ne(re, re)
+    im = tsr.select(leads, tsr.imag(x), -math.inf if reduce is Val.max else math.inf)
+    return tsr.complex_(reduce(re, axes, keepdims), reduce(im, axes, keepdims))
 
 
 class Reduction(Composite):
@@ -81,7 +92,7 @@ class MaxOp(Reduction):
 
     def reduce(self, x: Val, axes: AxisList) -> Val:
         _require_elements(x, axes)
-        return x.max(axes)
+        return _extreme(Val.max, x, axes)
 
 
 class MinOp(Reduction):
@@ -91,7 +102,7 @@ class MinOp(Reduction):
 
     def reduce(self, x: Val, axes: AxisList) -> Val:
         _require_elements(x, axes)
-        return x.min(axes)
+        return _extreme(Val.min, x, axes)
 
 
 class AllOp(Reduction):
@@ -175,7 +186,7 @@ class ArgExtreme(Reduction):
         _require_elements(x, axes)
         if len(axes) != 1:
             x, axes = merged_first(x, axes), (0,)
-        wins = tsr.eq(x, type(self).extreme(x, axes, keepdims=True)) | tsr.ne(x, x)
+        wins = tsr.eq(x, _extreme(type(self).extreme, x, axes, keepdims=True)) | tsr.ne(x, x)
         position = tsr.iota(x.builder, x.shape, axes[0])
         if self.select_last_index:
             return tsr.select(wins, position, 0).max(axes)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from string import ascii_letters
 
 import numpy as np
 
@@ -61,9 +60,14 @@ class DftOp(Routine):
         return re.value.builder.apply(self.of(axis=self.axis + 1), [re.stacked(size), im.stacked(size)])
 
     def plain(self, re: Val, im: Val) -> tuple[Val, Val]:
-        """A product with the matrix of roots."""
-        n, letters = re.shape[self.axis], ascii_letters[: re.ndim]
-        j, k = (tsr.iota(re.builder, [n, n], axis) for axis in (0, 1))
-        cos, sin = computed_roots(j * k % n, n, re.dtype)
-        times = tsr.ContractOp.of(spec=f"{letters},{letters[self.axis]}Z->{letters.replace(letters[self.axis], 'Z')}")
-        return times(re, cos) - times(im, sin), times(re, sin) + times(im, cos)
+        """The sums that define it, which take O(n²)."""
+        n = re.shape[self.axis]
+        j = tsr.iota(re.builder, [n])
+        roots = computed_roots(j, n, re.dtype)
+
+        def frequency(k: Val) -> list[Val]:
+            cos, sin = (tsr.spread(tsr.gather(part, j * k % n), [self.axis], re.shape) for part in roots)
+            return [(re * cos - im * sin).sum(self.axis), (re * sin + im * cos).sum(self.axis)]
+
+        first, second = (tsr.move_axis(rows, 0, self.axis) for rows in re.builder.for_(0, n, frequency, []))
+        return first, second

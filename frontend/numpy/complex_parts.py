@@ -72,7 +72,7 @@ def as_complex(x: ArrayLike) -> Tracer:
 
 @implements(np.sort_complex)
 def sort_complex(a: ArrayLike) -> Tensor:
-    return np.sort(a if iscomplexobj(a) else as_tracer(a, C128))
+    return np.sort(as_tracer(a, None if iscomplexobj(a) else C128))
 
 
 def _in_the_plane(ufunc: np.ufunc, x: ArrayLike, /, *others: ArrayLike) -> Tensor:
@@ -102,12 +102,12 @@ def isrealobj(x: ArrayLike) -> bool:
 
 @implements(np.iscomplex)
 def iscomplex(x: ArrayLike) -> Tensor:
-    return imag(fresh(x)) != 0
+    return np.not_equal(imag(fresh(x)), 0)
 
 
 @implements(np.isreal)
 def isreal(x: ArrayLike) -> Tensor:
-    return imag(fresh(x)) == 0
+    return np.equal(imag(fresh(x)), 0)
 
 
 @implements(np.real_if_close)

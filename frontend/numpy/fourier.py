@@ -19,7 +19,7 @@ from ..tracing.tracer import Tracer, apply, as_tracer, implements
 from .common import along, axes_of, axis_of, floating, fresh, listed
 from .complex_parts import as_complex, conjugated
 from .creation import arange
-from .typing import ArrayLike, Axes, Integer, Tensor
+from .typing import ArrayLike, Axes, Integer, Scalar, Tensor
 
 Lengths: TypeAlias = Sequence[Integer | None] | None
 Transform: TypeAlias = Callable[..., Tracer]
@@ -79,9 +79,9 @@ def rfft(a: ArrayLike, n: Integer | None = None, axis: int = -1, norm: str | Non
 @implements(np.fft.irfft)
 def irfft(a: ArrayLike, n: Integer | None = None, axis: int = -1, norm: str | None = None) -> Tracer:
     axis = axis_of(axis, (z := as_complex(a)).ndim)
-    n = 2 * z.shape[axis] - 2 if n is None else n
-    length = checked_length(n)
-    return Tracer(graph.fourier.irfft(resized(z, n // 2 + 1, axis).value, length, axis, checked_norm(norm)))
+    count = 2 * z.shape[axis] - 2 if n is None else n
+    length = checked_length(count)
+    return Tracer(graph.fourier.irfft(resized(z, count // 2 + 1, axis).value, length, axis, checked_norm(norm)))
 
 
 @implements(np.fft.hfft)
@@ -140,11 +140,11 @@ ifftshift = implements(np.fft.ifftshift)(partial(_shifted, -1))
 
 
 @implements(np.fft.fftfreq)
-def fftfreq(n: Integer, d: ArrayLike = 1.0, device: None = None) -> Tensor:
+def fftfreq(n: Integer, d: Scalar = 1.0, device: None = None) -> Tensor:
     k = arange(n)
     return np.where(2 * k < n, k, k - n) * (1.0 / (n * d))
 
 
 @implements(np.fft.rfftfreq)
-def rfftfreq(n: Integer, d: ArrayLike = 1.0, device: None = None) -> Tensor:
+def rfftfreq(n: Integer, d: Scalar = 1.0, device: None = None) -> Tensor:
     return arange(n // 2 + 1) * (1.0 / (n * d))

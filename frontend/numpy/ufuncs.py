@@ -82,7 +82,7 @@ def _rounded_once(formula: Formula, *operands: Tracer) -> Any:
 
 
 def _define(ufunc: np.ufunc, meaning: type[Operator] | Formula, **by_kind: type[Operator] | Formula) -> None:
-    """`by_kind` has other meanings for operands that are booleans (`b`) or integers (`i`)."""
+    """`by_kind` has other meanings for operands that are booleans (`b`), integers (`i`) or complex (`c`)."""
 
     @implements(ufunc)
     def call(*operands: Any, dtype: Any = None) -> Any:
@@ -149,8 +149,6 @@ _OPERATORS: dict[np.ufunc, type[Operator]] = {
     np.remainder: graph.FloorModOp,
     np.fmod: graph.ModOp,
     np.float_power: graph.PowerOp,
-    np.maximum: graph.MaximumOp,
-    np.minimum: graph.MinimumOp,
     np.copysign: graph.CopysignOp,
     np.negative: graph.NegativeOp,
     np.fabs: graph.AbsOp,
@@ -220,6 +218,8 @@ for _ufunc, _meaning in (_OPERATORS | _FORMULAS).items():
     _define(_ufunc, _meaning)
 _define(np.add, graph.AddOp, b=graph.LogicalOrOp)
 _define(np.multiply, graph.MultiplyOp, b=graph.LogicalAndOp)
+_define(np.maximum, graph.MaximumOp, c=lambda a, b: np.where((a >= b) | np.isnan(a), a, b))
+_define(np.minimum, graph.MinimumOp, c=lambda a, b: np.where((a <= b) | np.isnan(a), a, b))
 _define(np.absolute, graph.AbsOp, b=fresh)
 _define(np.floor, graph.FloorOp, b=fresh, i=fresh)
 _define(np.ceil, graph.CeilOp, b=fresh, i=fresh)

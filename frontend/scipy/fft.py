@@ -17,6 +17,7 @@ from ..numpy.common import axis_of, fresh, only
 from ..numpy.complex_parts import from_parts
 from ..numpy.creation import arange
 from ..numpy.fourier import Lengths, Transform, fft, hfft, ifft, ihfft, irfft, rfft
+from ..numpy.shapes import moveaxis
 from ..numpy.typing import ArrayLike, Axes, Integer
 from ..tracing.tracer import Tracer, as_tracer
 from . import implements
@@ -113,13 +114,13 @@ def real_transform(
     x, norm = fourier.at_least_single(x), fourier.checked_norm(norm)
     if inverse:
         type, norm = {2: 3, 3: 2}.get(type, type), OPPOSITE_NORM[norm]
-    x = np.moveaxis(fourier.resized(x, n, axis := axis_of(axis, x.ndim)), axis, -1)
+    x = moveaxis(fourier.resized(x, n, axis := axis_of(axis, x.ndim)), axis, -1)
     options = norm, norm == "ortho" if orthogonalize is None else orthogonalize
     if np.iscomplexobj(x):
         y = from_parts(*(_sum_of_waves(wave, type, part, *options) for part in (x.real, x.imag)))
     else:
-        y = _sum_of_waves(wave, type, as_tracer(x), *options)
-    return fresh(np.moveaxis(y, -1, axis))
+        y = _sum_of_waves(wave, type, x, *options)
+    return fresh(moveaxis(y, -1, axis))
 
 
 def real_transforms(

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from ...dialects.core.elements import bfloat16, is_floating, is_half, number_kind
+from ...dialects.core.elements import bfloat16, has_tangent, is_half, number_kind
 from ...dialects.core.errors import BadFile, BadType, BadValue, MissingFile, Unsupported
 from ...dialects.core.types import F32, Array
 from ...runtime.files import replace_files
@@ -61,6 +61,10 @@ def _widened(arrays: Tree) -> Tree:
     return tree.map(lambda x: x.astype(F32) if isinstance(x, Strong) and is_half(x.dtype) else x, arrays)
 
 
+def _squared_magnitude(x: Tensor) -> Tensor:
+    return np.square(abs(x) if np.iscomplexobj(x) else x)
+
+
 def _zeros(params: Tree) -> Tree:
     return tree.map(np.zeros_like, _widened(params))
 
@@ -69,7 +73,7 @@ def _scaled(updates: Tree, factor: Tensor | np.generic | float) -> Tree:
     """A factor in f64 must not widen updates in f32."""
 
     def like(u: Tensor | float) -> Tensor | np.generic | float:
-        if isinstance(factor, Strong) and isinstance(u, Strong) and is_floating(u.dtype):
+        if isinstance(factor, Strong) and isinstance(u, Strong) and has_tangent(u.dtype):
             return factor.astype(u.dtype)
         return factor
 
@@ -101,7 +105,7 @@ def _adam_direction(b1: float, b2: float, eps: float, eps_root: float) -> Gradie
     def update(gradients: Tree, state: AdamState, params: object = None) -> tuple[Tree, AdamState]:
         count, gradients = state.count + 1, _widened(gradients)
         mu = tree.map(np.add, _scaled(state.mu, b1), _scaled(gradients, 1 - b1))
-        nu = tree.map(np.add, _scaled(state.nu, b2), _scaled(tree.map(np.square, gradients), 1 - b2))
+        nu = tree.map(np.add, _scaled(state.nu, b2), _scaled(tree.map(_squared_magnitude, gradients), 1 - b2))
         unbiased = _scaled(mu, 1 / (1 - b1**count)), _scaled(nu, 1 / (1 - b2**count))
         direction = tree.map(lambda m, v: m / (np.sqrt(v + eps_root) + eps), *unbiased)
         return direction, AdamState(count, mu, nu)
@@ -168,7 +172,7 @@ def clip_by_global_norm(max_norm: float) -> GradientTransformation:
     """Scales all gradients by one factor, so that their joint 2-norm is at most `max_norm`."""
 
     def clip(updates: Tree, _: object) -> Tree:
-        squares = sum(np.sum(u * u) for u in tree.leaves(_widened(updates)))
+        squares = sum(np.sum(_squared_magnitude(u)) for u in tree.leaves(_widened(updates)))
         fits = np.sqrt(squares, dtype=np.float64) <= max_norm
         return _scaled(updates, np.where(fits, 1, max_norm / np.sqrt(np.where(fits, 1, squares), dtype=np.float64)))
 

@@ -70,6 +70,9 @@ def load(code: Code, cursor: Cursor, lanes: VectorSpan, jump: Number = 0) -> Reg
     if stride == -1 and lanes.active is None:
         backwards = code.load(data, plus(start, 1 - lanes.count), lanes.count)
         return code.shuffle(backwards, backwards, range(lanes.count - 1, -1, -1))
+    if stride == 2 and lanes.active is None:  # the halves overlap, so that neither reads beyond the last element
+        low, high = (code.load(data, plus(start, at), lanes.count) for at in (0, lanes.count - 1))
+        return code.shuffle(low, high, [2 * lane + (2 * lane >= lanes.count) for lane in range(lanes.count)])
     if 1 < stride <= LONGEST_SHUFFLED_STRIDE:
         span = ((lanes.count if lanes.active is None else lanes.active) - 1) * stride + 1
         width = lanes.count * (2 if stride == 2 else 4)

@@ -20,16 +20,16 @@ from ...dialects.tensor.fourier import DftOp, known_roots
 from ..code import Code, Reg, RegLike
 from ..kernels.choices import Choices
 from ..kernels.contraction import Scratch
-from ..kernels.nest import Number, Strided, ceil_div, product
+from ..kernels.nest import Cursor, Number, Strided, ceil_div, product
 from ..kernels.tasks import Grid, in_parallel, share, task_count
-from ..kernels.vectors import transposed
+from ..kernels.vectors import VectorSpan, load, transposed
 from . import lower_routine
 
 LARGEST_UNROLLED_RADIX = 13
 RADICES_OF_ANY_LENGTH = 4, 2, 3, 5
 """Those that are unrolled where the length is not known."""
-ROWS_AT_ONCE = 16
-"""Of a large tensor, whose rows may all fall into one set of the cache."""
+ROWS_AT_ONCE, BYTES_AT_ONCE = 16, 128
+"""What is copied together from a transform that is spread so far that a line may not stay in the cache."""
 CYCLES_PER_ELEMENT = 12
 
 
@@ -178,24 +178,17 @@ def _passes(source: Reg, target: Reg, roots: Reg, n: Number, width: int) -> Reg:
     def remove(radix: Number, *state: Reg) -> list[Reg]:
         return code.while_(lambda _, __, done: (n // done % radix).eq(0), partial(run, radix), state)
 
-    state = source, target, 1
     if isinstance(n, int):
-        return reduce(lambda state, radix: run(radix, *state), _factors(n), state)[0]
-    state = reduce(lambda state, radix: remove(radix, *state), RADICES_OF_ANY_LENGTH, state)
-    unfinished = lambda radix, _, __, done: done < n  # noqa: E731
-    return code.while_(unfinished, lambda radix, *state: [radix + 2, *remove(radix, *state)], [7, *state])[1]
+        return reduce(lambda state, radix: run(radix, *state), _factors(n), (source, target, 1))[0]
+    state = reduce(lambda state, radix: remove(radix, *state), RADICES_OF_ANY_LENGTH, [source, target, code.reg(1)])
+    return code.while_(lambda *now: now[-1] < n, lambda odd, *now: [odd + 2, *remove(odd, *now)], [7, *state])[1]
 
 
 # Copies
 
 
 def _load(data: Reg, start: Number, spacing: int) -> Reg:
-    """A vector of neighbours, or of every other element. It reads nothing beyond the last one."""
-    code, lanes = data.code, _lanes(data)
-    if spacing == 1:
-        return code.load(data, start, lanes)
-    halves = (code.load(code.offset(data, start), at, lanes) for at in (0, lanes - 1))
-    return code.shuffle(*halves, [2 * lane + (2 * lane >= lanes) for lane in range(lanes)])
+    return load(data.code, Cursor(data, start, (spacing,)), VectorSpan(0, _lanes(data)))
 
 
 def _copy_rows(
@@ -277,15 +270,18 @@ def _table_of_roots(like: Reg, workspace: Scratch, n: Number) -> Reg:
     return table
 
 
+def _outgrows_the_cache(tensor: Strided, axis: int) -> bool:
+    reach = times(tensor.shape[axis], tensor.strides[axis])
+    return isinstance(reach, int) and 2 * abs(reach) * tensor.data.dtype.itemsize > tensor.data.code.target.l2
+
+
 @lower_routine.register(DftOp)
 def dft(op: DftOp, code: Code, workspace: Scratch, choices: Choices, *tensors: Strided) -> None:
     like, shape = tensors[2].data, tensors[2].shape
     axes = [axis for axis, extent in enumerate(shape) if axis != op.axis and not is_(extent, 1)]
     n, transforms, size = shape[op.axis], Grid([shape[axis] for axis in axes]), product(shape)
-    # Where the tensor outgrows the cache, a panel must take whole lines of it.
-    is_large = isinstance(size, int) and 2 * size * like.dtype.itemsize > code.target.l2
-    is_across = any(axes and _spacing(tensor.strides[axes[-1]], True) for tensor in tensors)
-    width = choices.count("vectors", max(1, 128 // code.target.vector_bytes) if is_large and is_across else 1, most=16)
+    is_spread = any(_outgrows_the_cache(tensor, op.axis) for tensor in tensors)
+    width = choices.count("vectors", max(1, BYTES_AT_ONCE // code.target.vector_bytes) if is_spread else 1, most=16)
     lanes = width * _lanes(like)
     panels = ceil_div(transforms.size, lanes)
     tasks = choices.number("tasks", task_count(code, size * CYCLES_PER_ELEMENT, panels), most=1024)
@@ -321,7 +317,7 @@ def dft(op: DftOp, code: Code, workspace: Scratch, choices: Choices, *tensors: S
                 for i, tensor in enumerate(parts):
                     copy_part(is_inward, first, code.offset(cells, i * _lanes(like)), tensor, row, count)
 
-            if is_large:
+            if is_spread:
                 code.for_(0, n, ROWS_AT_ONCE, lambda row: some_rows(row, code.min(n - row, ROWS_AT_ONCE)))
             else:
                 some_rows(0, n)

@@ -153,8 +153,8 @@ def atanh(z: Pair) -> Pair:
 
 def power(base: Pair, exponent: Pair) -> Pair:
     re, im = exponent.re.known, exponent.im.known
-    is_real_number = re is not None and im is not None and not (re.ndim or im.ndim or im)
-    if is_real_number and abs(n := float(re)) in range(1, LARGEST_MULTIPLIED_POWER + 1):
+    n = 0 if re is None or im is None or re.ndim or im.ndim or im else float(re)
+    if abs(n) in range(1, LARGEST_MULTIPLIED_POWER + 1):
         return _multiplied(base, int(n)) if n > 0 else base.number(1) / _multiplied(base, int(-n))
     of_zero = chosen(exponent.re > 0, base.number(0), base.number(math.nan, math.nan))
     return chosen(exponent.is_zero(), base.number(1), chosen(base.is_zero(), of_zero, exp(exponent * log(base))))

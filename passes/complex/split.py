@@ -13,7 +13,6 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 
 from ...dialects import tensor as tsr
-from ...dialects.core.access import SumOfProducts
 from ...dialects.core.builder import Builder
 from ...dialects.core.elements import BOOL, element_of, is_complex
 from ...dialects.core.errors import Unsupported, named
@@ -115,8 +114,8 @@ class _Splitter(Flattener):
         if isinstance(op, tsr.Elementwise):
             (shape,) = op.shapes(*(parts[0] for parts in operands))
             return [tsr.broadcast(part, shape) for part in _elementwise(op, operands)]
-        if isinstance(op, SumOfProducts):
-            return _product(op, *operands[:2], [parts[0] for parts in operands[2:]])
+        if isinstance(op, tsr.ContractOp):
+            return _product(op, *operands)
         if isinstance(op, tsr.DimOp):
             return [op(operands[0][0])]
         if not (op.linear or isinstance(op, tsr.Identity)):
@@ -158,11 +157,11 @@ def _cast(op: tsr.CastOp, x: Pair | Val) -> Pair | Val:
     return x if is_complex(op.dtype) else ~x.is_zero() if op.dtype == BOOL else x.re
 
 
-def _product(op: Operator, a: Sequence[Val], b: Sequence[Val], numbers: Sequence[Val]) -> list[Val]:
+def _product(op: Operator, a: Sequence[Val], b: Sequence[Val]) -> list[Val]:
     """Four real products, or two if a factor is real."""
-    re, im = op(a[0], b[0], *numbers), op(a[0], b[1], *numbers)
+    re, im = op(a[0], b[0]), op(a[0], b[1])
     if tsr.is_filled_with(a[1], 0):
         return [re, im]
     if tsr.is_filled_with(b[1], 0):
-        return [re, op(a[1], b[0], *numbers)]
-    return [re - op(a[1], b[1], *numbers), im + op(a[1], b[0], *numbers)]
+        return [re, op(a[1], b[0])]
+    return [re - op(a[1], b[1]), im + op(a[1], b[0])]

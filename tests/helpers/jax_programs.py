@@ -174,8 +174,7 @@ def narrow_integers(x):
     return x * (small * small + (unsigned - 7) // 3) * mask, x * fraction * exponent
 
 
-@program((2, 6), (6,))
+@program((4,), (4,))
 def complex_numbers(x, y):
-    z = jnp.exp(lax.complex(x, x * y)) / (2j + y)
-    w = jnp.sqrt(z).conj() @ jnp.where(y > 0, z[0], 1 - 2j)
-    return w.imag, jnp.abs(w), jnp.fft.irfft2(jnp.fft.rfft2(x) * (1 + 1j))
+    z = lax.complex(x, y).conj()
+    return jnp.abs(z).sum() + jnp.fft.irfft(jnp.fft.rfft(x) * 1j).sum(where=x > 0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import cast
 
 import numpy as np
 import scipy.fft
@@ -15,8 +16,9 @@ from ....dialects.core.errors import BadValue
 from ...numpy import fourier
 from ...numpy.common import axes_of, fresh, static, strong
 from ...numpy.complex_parts import conjugated
+from ...numpy.joining import pad
 from ...numpy.products import tensordot
-from ...numpy.typing import ArrayLike, Axes, Scalar
+from ...numpy.typing import ArrayLike, Axes, Scalar, Tensor
 from ...tracing.tracer import Tracer, as_tracer
 from .. import implements
 
@@ -46,7 +48,7 @@ def _widths(taps: Tracer, mode: str) -> Widths:
     return [{"full": (n - 1, n - 1), "same": (n // 2, (n - 1) // 2), "valid": (0, 0)}[mode] for n in counts]
 
 
-def _slid(padded: ArrayLike, taps: Tracer) -> Tracer:
+def _slid(padded: Tensor, taps: Tracer) -> Tracer:
     """The sum of products at each place where the taps fit."""
     return tensordot(np.lib.stride_tricks.sliding_window_view(padded, taps.shape), taps, taps.ndim)
 
@@ -66,7 +68,7 @@ def fftconvolve(in1: ArrayLike, in2: ArrayLike, mode: str = "full", axes: Axes =
 
 def _by_spectra(a: Tracer, b: Tracer, axes: Sequence[int], least: Sequence[int]) -> Tracer:
     """A circular convolution, which is so long that nothing wraps around."""
-    lengths = [2 * scipy.fft.next_fast_len(-(-n // 2), real=True) for n in least]
+    lengths = [2 * cast(int, scipy.fft.next_fast_len(-(-n // 2), real=True)) for n in least]
     there, back = (fourier.fft, fourier.ifft) if np.iscomplexobj(a) else (fourier.rfft, fourier.irfft)
     first, second = (fourier.over_axes(fourier.fft, there, x, lengths, axes) for x in (a, b))
     return fourier.over_axes(fourier.ifft, back, first * second, lengths, axes)
@@ -76,8 +78,8 @@ def _is_faster_by_spectra(a: Tracer, b: Tracer, mode: str) -> bool:
     """SciPy's own choice, since the methods spread rounding errors and NaNs differently."""
     if None in (*a.value.static_shape, *b.value.static_shape):
         return False
-    stand_ins = (np.broadcast_to(np.zeros((), x.dtype), x.shape) for x in (a, b))
-    return scipy.signal.choose_conv_method(*stand_ins, mode) == "fft"
+    first, second = (np.broadcast_to(np.zeros((), x.dtype), x.shape) for x in (a, b))
+    return scipy.signal.choose_conv_method(first, second, mode) == "fft"
 
 
 @implements(scipy.signal.convolve)
@@ -106,7 +108,7 @@ def _in_two_dimensions(
     tsr.require(a.ndim == 2, "expected two matrices, found the shapes {} and {}", a.value.shape, b.value.shape)
     widths = [pair[::-1] if correlates else pair for pair in _widths(b, mode)]  # unlike `correlate`, for even extents
     filling = {"constant_values": fillvalue} if _PAD_MODES[boundary] == "constant" else {}
-    y = _slid(np.pad(a, widths, _PAD_MODES[boundary], **filling), as_tracer(np.flip(b)))
+    y = _slid(pad(a, widths, _PAD_MODES[boundary], **filling), as_tracer(np.flip(b)))
     is_swapped = a.value.shape != as_tracer(in1).value.shape
     return conjugated(y) if correlates and is_swapped else y  # as SciPy has it, though not in `correlate`
 

@@ -12,6 +12,8 @@ from ....dialects.core.errors import BadValue
 from ....dialects.core.value import Val
 from ...numpy.common import axis_of, floating, fresh, listed, only, static
 from ...numpy.creation import arange
+from ...numpy.fourier import resized
+from ...numpy.shapes import moveaxis
 from ...numpy.typing import ArrayLike, Tensor
 from ...tracing.tracer import Tracer, as_tracer, promote
 from .. import implements
@@ -36,12 +38,18 @@ def _recurrence(b: Tracer, a: Tracer, x: Tracer, state: Tracer) -> tuple[Tracer,
 def lfilter(
     b: ArrayLike, a: ArrayLike, x: ArrayLike, axis: int = -1, zi: ArrayLike | None = None
 ) -> Tensor | tuple[Tensor, Tensor]:
-    b, a, x, *given = promote(*(np.atleast_1d(fresh(it)) for it in (b, a, x, zi) if it is not None), to_float=True)
+    operands = promote(*(np.atleast_1d(fresh(it)) for it in (b, a, x, zi) if it is not None), to_float=True)
+    y, end = _filtered(axis, *operands)
+    return y if zi is None else (y, end)
+
+
+def _filtered(axis: int, b: Tracer, a: Tracer, x: Tracer, *given: Tracer) -> tuple[Tracer, Tracer]:
+    """The output, and the delays at its end. `given` has those at its start, unless they are zeros."""
     tsr.require(b.ndim == a.ndim == 1, "the coefficients must be vectors")
-    tsr.require((a[0] != 0).value, "the first coefficient of the denominator must not be 0")
+    tsr.require(tsr.ne(a[0].value, 0), "the first coefficient of the denominator must not be 0")
     b, a, axis = b / a[0], a / a[0], axis_of(axis, x.ndim)
-    x, order = np.moveaxis(x, axis, 0), max(static(len(b), "the order"), len(a)) - 1
-    start = np.moveaxis(given[0], axis, 0) if given else as_tracer(0, x.dtype)
+    x, order = moveaxis(x, axis, 0), max(static(len(b), "the order"), len(a)) - 1
+    start = moveaxis(given[0], axis, 0) if given else as_tracer(0, x.dtype)
     tsr.require(not given or len(start) == order, "zi must have {} delays along the axis", order)
     start = as_tracer(np.broadcast_to(start, (order, *x.shape[1:])))
     if len(a) == 1:
@@ -49,9 +57,8 @@ def lfilter(
         whole[:order] += start
         y, end = whole[: x.shape[0]], whole[x.shape[0] :]
     else:
-        y, end = _recurrence(*(np.pad(it, (0, order + 1 - len(it))) for it in (b, a)), x, start)
-    y, end = (fresh(np.moveaxis(it, 0, axis)) for it in (y, end))
-    return (y, end) if given else y
+        y, end = _recurrence(resized(b, order + 1, 0), resized(a, order + 1, 0), x, start)
+    return fresh(moveaxis(y, 0, axis)), fresh(moveaxis(end, 0, axis))
 
 
 @implements(scipy.signal.sosfilt)
@@ -86,7 +93,7 @@ def detrend(
     if type not in ("linear", "l"):
         raise BadValue(f'the type must be "linear" or "constant", not {type!r}')
     only("overwrite_data", overwrite_data, False)
-    x, breaks = np.moveaxis(x, axis, -1), sorted({static(i, "a breakpoint") for i in listed(bp)} - {0})
+    x, breaks = moveaxis(x, axis, -1), sorted({static(i, "a breakpoint") for i in listed(bp)} - {0})
     tsr.require(not breaks or x.value.shape[-1] >= breaks[-1], "a breakpoint lies beyond the end of the data")
     pieces = [_without_line(x[..., start:stop]) for start, stop in itertools.pairwise([0, *breaks, None])]
-    return fresh(np.moveaxis(np.concatenate(pieces, -1), -1, axis))
+    return fresh(moveaxis(np.concatenate(pieces, -1), -1, axis))

@@ -12,6 +12,7 @@ from ....dialects.core.errors import BadValue
 from ...numpy import fourier
 from ...numpy.common import fresh, static
 from ...numpy.complex_parts import from_parts
+from ...numpy.shapes import moveaxis
 from ...numpy.typing import ArrayLike, Scalar, Tensor
 from ...python.calling.calls import converted
 from ...tracing.tracer import Tracer, as_tracer, promote
@@ -57,7 +58,7 @@ def csd(
 ) -> tuple[Tensor, Tensor]:
     if scaling not in ("density", "spectrum"):
         raise BadValue(f'the scaling must be "density" or "spectrum", not {scaling!r}')
-    signals = [np.moveaxis(it, axis, -1) for it in promote(*map(fourier.at_least_single, [x] if x is y else [x, y]))]
+    signals = [moveaxis(it, axis, -1) for it in promote(*map(fourier.at_least_single, [x] if x is y else [x, y]))]
     n = max(static(it.shape[-1], "the length of a signal") for it in signals)
     taper = as_tracer(_window(window, nperseg, n), signals[0].real.dtype)
     overlap, nfft = len(taper) // 2 if noverlap is None else int(noverlap), len(taper) if nfft is None else int(nfft)
@@ -77,4 +78,4 @@ def csd(
     k = np.arange(power.shape[-1])
     if is_onesided:
         power = power * np.where(2 * k % nfft == 0, 1, 2).astype(taper.dtype)
-    return np.where(is_onesided | (2 * k < nfft), k, k - nfft) * (1 / (nfft * (1 / fs))), np.moveaxis(power, -1, axis)
+    return np.where(is_onesided | (2 * k < nfft), k, k - nfft) * (1 / (nfft * (1 / fs))), moveaxis(power, -1, axis)

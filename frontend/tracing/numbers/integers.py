@@ -16,7 +16,7 @@ from ....dialects.core.elements import U64, is_complex, is_floating, number_kind
 from ....dialects.core.errors import BadType
 from ....dialects.core.types import BOOL, F64, I64, DType
 from ....dialects.core.value import Val
-from ..trace import builder, located
+from ..trace import builder, here, located
 from ..tracer import ON_NUMBERS, Tracer, as_tracer, dispatch, dtype_of, implements, is_weak
 from .spans import GREATEST, LEAST, MOST_TRIPS, Span
 from .wide import Wide, comparable, factorial, gcd, modular_power, selected
@@ -174,6 +174,8 @@ def _logic(ufunc: np.ufunc, function: Callable[..., Any], a: Number, b: Number) 
 
 
 def _comparison(ufunc: np.ufunc, a: Number, b: Number) -> Tracer:
+    if ufunc not in (np.equal, np.not_equal) and (is_complex(dtype_of(a)) or is_complex(dtype_of(b))):
+        raise BadType("Python's complex numbers have no order; compare their .real or abs()").at(here())
     if is_integer(a) and is_integer(b):
         with located():
             builder()

@@ -68,7 +68,15 @@ def test_a_real_operand_has_an_imaginary_part_of_plus_zero():
 
 
 def test_derivatives_of_functions(interpreted):
-    assert pb.check_grad(lambda z: [f(z) for f in FUNCTIONS], [normal(1)], order=1 + THOROUGH).passed
+    def results(z):
+        return np.concatenate([f(z) for f in FUNCTIONS])
+
+    z, tangent, cotangent = normal(2), normal(2), normal(2 * len(FUNCTIONS))
+    expected = (results(z + 1e-6 * tangent) - results(z - 1e-6 * tangent)) / 2e-6
+    found, (gradient,) = pb.jit(lambda z: (pb.jvp(results, (z,), (tangent,))[1], pb.vjp(results, z)[1](cotangent)))(z)
+    assert_allclose(found, expected, rtol=1e-6)
+    assert_allclose((gradient @ tangent).real, (found @ cotangent).real)
+    assert pb.check_grad(results if THOROUGH else np.angle, [z], order=2).passed
 
 
 def arrays(z, m, x):
@@ -85,6 +93,7 @@ def arrays(z, m, x):
     others = np.linalg.norm(z, 1), np.interp(x, np.arange(5.0) - 2, z), np.linspace(z[0], 1j, 3), np.nan_to_num(z)
     tests = z == z[0], z < w, np.iscomplex(w), np.isreal(x), np.isfinite(z), np.isclose(z, w), z.astype(bool)
     others += np.sort(np.round(z)), z.view(float), x[:4].view(complex), np.emath.sqrt(x - 9)
+    others += np.round(m).max(1), np.argmin(np.round(z)), np.maximum(z, w)
     return w, products, totals, moved, filtered, others, tests, np.round(z, 1), np.real_if_close(z * z.conj())
 
 
@@ -149,6 +158,7 @@ def stores_in_a_real_array(z):
     [
         (stores_in_a_real_array, "would lose their imaginary parts"),
         (lambda z: float(z[0]), "cannot become a real one"),
+        (lambda z: complex(z[0]) < 1, "have no order"),
         (pb.grad(np.sum), "needs a real result"),
         (pb.grad(lambda z: abs(z[0]), holomorphic=True), "must take and give complex numbers only"),
         (pb.jacfwd(np.real), "jacfwd needs real arguments"),

@@ -6,6 +6,8 @@ from helpers.operators.harness import THOROUGH
 from numpy.testing import assert_allclose
 
 import pullback as pb
+from pullback import extend
+from pullback.dialects.tensor.fourier import DftOp
 
 rng = np.random.default_rng(0)
 
@@ -41,12 +43,13 @@ def test_compiled_radices_layouts_and_lengths(shape, dtype, monkeypatch):
     assert_same(pb.jit(f)(z), f(z))
 
 
-def test_one_compilation_serves_every_length():
+def test_one_compilation_serves_every_length(monkeypatch):
     def g(z):
         return every_kind(z, 2 * z.shape[1] - 1) if THOROUGH else np.fft.fft(z)
 
+    monkeypatch.setenv("PULLBACK_INTERPRET", "0" if THOROUGH else "1")
     f = pb.jit(g, dynamic_axes={"z": {0: "rows", 1: "n"}})
-    for n in *range(1, 70), 1000, 1009, 29 * 31 * 8:
+    for n in *range(1, 70 if THOROUGH else 5), 1000, 1009, 29 * 31 * 8:
         z = normal(n % 5, n, dtype=complex if THOROUGH else np.complex64)
         assert_same(f(z), g(z))
     with pytest.raises(ValueError, match=r"empty axis|at least 1"):
@@ -58,6 +61,15 @@ def test_lengths_axes_and_norms(n, axis, norm, monkeypatch):
     monkeypatch.setenv("PULLBACK_INTERPRET", "1")
     z = normal(3, 40)
     assert_same(pb.jit(lambda z: every_kind(z, n, axis, norm))(z), every_kind(z, n, axis, norm))
+
+
+def test_the_routine_takes_any_length_at_run_time():
+    dft = extend.function(DftOp)
+    f = pb.jit(lambda z: dft(z.real, z.imag, axis=1), dynamic_axes={"z": {0: "rows", 1: "n"}})
+    for n in *range(1, 50), 7 * 7 * 11 * 4:
+        z = normal(n % 11, n, dtype=np.complex64)
+        re, im = f(z)
+        assert_same(re + 1j * im, np.fft.fft(z))
 
 
 def test_derivatives_of_a_batch_with_dynamic_extents(monkeypatch):
