@@ -87,7 +87,7 @@ def _row(stack: Partial, trip: Val) -> Partial:
     if not masks(stack.conditions):
         return row
     counts = tsr.pick(stack.counts(), 0, trip)
-    return row.where(Condition(counts.max()), Condition(counts))
+    return row.where(Condition(tsr.real(counts).max()), Condition(counts))
 
 
 def reverse_loop(sweep: Sweep, op: Loop) -> Reversal:

@@ -6,8 +6,8 @@ from helpers.operators.harness import THOROUGH
 from numpy.testing import assert_allclose
 
 import pullback as pb
-from pullback import extend
 from pullback.dialects.tensor.fourier import DftOp
+from pullback.frontend.tracing.tracer import apply
 
 rng = np.random.default_rng(0)
 
@@ -64,8 +64,7 @@ def test_lengths_axes_and_norms(n, axis, norm, monkeypatch):
 
 
 def test_the_routine_takes_any_length_at_run_time():
-    dft = extend.function(DftOp)
-    f = pb.jit(lambda z: dft(z.real, z.imag, axis=1), dynamic_axes={"z": {0: "rows", 1: "n"}})
+    f = pb.jit(lambda z: apply(DftOp.of(axis=1), z.real, z.imag), dynamic_axes={"z": {0: "rows", 1: "n"}})
     for n in *range(1, 50), 7 * 7 * 11 * 4:
         z = normal(n % 11, n, dtype=np.complex64)
         re, im = f(z)
