@@ -21,8 +21,9 @@ from .plan import Plan
 from .slices import inputs, statements
 
 VECTOR = 4
-CALL, DYNAMIC_CALL, GATHER, SCATTER, STACKING = 40, 120, 2, 4, 3
+CALL, DYNAMIC_CALL, GATHER, SCATTER, STACKING = 40, 400, 2, 4, 3
 LEAST_GAIN = 1.5
+MANY_TRIPS = 4096
 SMALL = 16
 """A loop keeps a tensor of so many elements in registers, and calls a kernel for a larger one."""
 CACHED = 2**15
@@ -35,13 +36,16 @@ def volume(value: SSAValue) -> int:
     return estimate(*layout_of(value.type)[0]) if isinstance(value.type, TensorType) else 1
 
 
-def typical_trips(builder: Builder, loop: Operation) -> float:
-    """Half way between the fewest and the most."""
+def typical_trips(builder: Builder, loop: Operation, is_repeated: bool = True) -> float:
+    """Half way between the fewest and the most, where those are known."""
     if not isinstance(loop, ForOp):
         return TYPICAL_EXTENT
     start, stop = (builder.linear.of(builder.wrap(x)) for x in loop.deciding)
     fewest, most = builder.linear.least(count := stop.plus(start, -1)), builder.linear.most(count)
-    return (max(fewest, 0) + max(most, 0)) / 2 if math.isfinite(most) else 16 * TYPICAL_EXTENT
+    if math.isfinite(most):
+        return (max(fewest, 0) + max(most, 0)) / 2
+    # A loop that data bound, inside another, is often tiny: think of the rows of a sparse matrix.
+    return MANY_TRIPS if math.isfinite(fewest) or not is_repeated else TYPICAL_EXTENT
 
 
 @dataclass
@@ -125,9 +129,10 @@ class Estimate:
         limit = max(FEWEST_IN_A_LOOP, MOST_POINTS_IN_A_LOOP // self.widest) if self.has_loops else fitting
         return max(min(fitting, limit), needed)
 
-    def pays(self) -> bool:
-        lanes = min(typical_trips(self.builder, self.plan.loop), self.most_lanes())
-        call = DYNAMIC_CALL if self.plan.loop.trips is None else CALL
+    def pays(self, is_repeated: bool) -> bool:
+        """`is_repeated` says that the loop stands in another."""
+        lanes = min(typical_trips(self.builder, self.plan.loop, is_repeated), self.most_lanes())
+        call = DYNAMIC_CALL if self.plan.loop.trips is None and not self.has_loops else CALL
         return lanes >= VECTOR and self.looped > self.raised + LEAST_GAIN * call * self.calls / lanes
 
     def strip_width(self, trips: Extent) -> Extent | None:

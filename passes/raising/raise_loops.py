@@ -74,6 +74,10 @@ def _holds(op: Operation | Block, *kinds: type[Operation]) -> bool:
     return any(isinstance(inner, kinds) for inner in op.walk())
 
 
+def _is_in_a_loop(op: Operation) -> bool:
+    return (parent := op.parent_op()) is not None and (isinstance(parent, Loop) or _is_in_a_loop(parent))
+
+
 class _Program(NamedTuple):
     symbols: SymbolTable
     is_reversed_twice: bool
@@ -108,20 +112,20 @@ class _Raiser(CellRebuilder):
 
     def _attempt(self, op: ForOp, operands: Sequence[Val], unused: Collection[int] = ()) -> tuple[list[Val], bool]:
         """Builds the loop in one form or the other. Gives its results, and whether it is raised."""
-        builder, is_innermost = self.builder, not _holds(op.body, ForOp)
+        builder = self.builder
         inner = _Raiser(builder, self.program, self.in_nest or varying_in(op))
         inner.values = self.values
         with builder.inside(scratch := Block()):
             results, trial = Rebuilder.loop(inner, op, operands), _last_loop(scratch)
             with builder.inside(attempt := Block()):
-                raised = self._raised(trial, unused, is_innermost)
+                raised = self._raised(op, trial, unused)
         if raised is not None:
             builder.adopt(scratch, until=trial)
             builder.adopt(attempt)
             scratch.drop_all_references()
             return list(map(builder.refine, raised, op.result_types)), True
         attempt.drop_all_references()
-        if self.in_nest or is_innermost:
+        if self.in_nest or not _holds(op.body, ForOp):
             builder.adopt(scratch)
             return results, False
         scratch.drop_all_references()
@@ -133,16 +137,16 @@ class _Raiser(CellRebuilder):
         has_even_trips = not self.in_nest or self.in_nest.isdisjoint(op.deciding)
         return has_even_trips and all(isinstance(inner, PURE) for inner in op.body.walk())
 
-    def _raised(self, trial: ForOp, unused: Collection[int], is_innermost: bool) -> list[Val] | None:
+    def _raised(self, source: ForOp, trial: ForOp, unused: Collection[int]) -> list[Val] | None:
         builder = self.builder
         plan = _plan(builder, trial, unused)
-        if plan.recurrent and (self.in_nest or not is_innermost or not plan.can_be_split()):
+        if plan.recurrent and (self.in_nest or _holds(source.body, ForOp) or not plan.can_be_split()):
             return None
         trips = trip_count(*map(builder.wrap, trial.deciding))
         if is_(trips, 0) or not Absences(plan, self.program.is_reversed_twice).are_kept():
             return None
         estimate = None if self.in_nest else Estimate(builder, plan)
-        if estimate and not estimate.pays():
+        if estimate and not estimate.pays(_is_in_a_loop(source)):
             return None
         strips, initial = Strips(builder, self.program.symbols, plan), list(map(builder.wrap, trial.initial))
 
