@@ -268,6 +268,7 @@ class Builder:
         rows = following[len(types) :]
         with self.inside(step):
             row_shapes = [row.shape for row in rows]
+            may_resize = resizing and any(map(_may_resize, types, initial, following))
             self.yield_(following, [*types, *(row.type for row in rows)])
         operands = [self.coerce(value, type).ssa for value, type in zip(initial, types, strict=True)]
         if callable(head):
@@ -277,11 +278,18 @@ class Builder:
         else:
             operands[:0] = (self.scalar(bound).ssa for bound in head)
             kind, trips, regions = ForOp, trip_count(*head) if rows else None, [Region(step)]
-            settings = ForOp.encode_settings(resizing=resizing and any(map(is_dynamic, leaves(*types))))
+            settings = ForOp.encode_settings(resizing=may_resize)
         gives = [*types, *(stacked_type(row.type, trips if isinstance(trips, int) else None) for row in rows)]
         results = self.insert(kind.create(operands=operands, result_types=gives, attributes=settings, regions=regions))
         stacks = [_sized(stack, trips, shape, step) for stack, shape in zip(results[len(types) :], row_shapes)]
         return [*results[: len(types)], *stacks]
+
+
+def _may_resize(type: Attribute, first: Val, following: Val) -> bool:
+    """Whether a carried value could come to have another shape than it starts with."""
+    if not isinstance(type, TensorType):
+        return any(map(is_dynamic, leaves(type)))
+    return is_dynamic(type) and first.shape != following.shape
 
 
 def trip_count(start: Extent, stop: Extent) -> Extent:

@@ -292,6 +292,17 @@ class Operator(Op):
         """
         return None
 
+    def spread_mask(self, mask: Val, operand: Val) -> Val:
+        """Which elements of an operand matter, if only these of the result do. Pointwise and linear ones need none.
+
+        Without this, a gradient takes all of them to matter, and an infinite slope in one that does not gives NaN.
+        """
+        raise NotImplementedError
+
+    @classmethod
+    def spreads_masks(cls) -> bool:
+        return cls.spread_mask is not Operator.spread_mask
+
     @classmethod
     def has_rule(cls) -> bool:
         return cls.vjp is not Operator.vjp

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 
 from .. import tensor as tsr
+from ..core.lanes import Batch, Lanes
 from ..core.operators import Composite, Cotangents
 from ..core.settings import Float
-from ..core.value import Val
+from ..core.value import Extent, Val
 
 
 class UnknownSlopeOp(Composite):
@@ -47,3 +48,9 @@ class RootOp(Composite):
         tip = tsr.eq(total, 0)
         run = tsr.select(tip, 1, y) if self.degree == 2 else tsr.pow_(tsr.select(tip, 1, y), self.degree - 1)
         return tsr.select(tip, 0, g / (run * self.degree)), cotangent_at_tip(g, total, x)
+
+    def spread_mask(self, mask: Val, operand: Val) -> Val:
+        return tsr.broadcast_to(mask, operand.shape)
+
+    def batch(self, size: Extent, total: Lanes, x: Lanes) -> Batch:
+        return self(total.stacked(size), x.stacked(size)) if len(total.shape) == len(x.shape) else None

@@ -63,5 +63,5 @@ class Absences:
             own = (y for y in op.results if y not in self.plan.versions and is_float_tensor(y.type))
             return any(layout_of(y.type)[0] for y in own)
         if isinstance(op, Operator) and not (op.linear or isinstance(op, tsr.SelectOp)):
-            return self.has_tapes_between or not (op.pointwise or is_small_product(op))
+            return self.has_tapes_between or not (op.pointwise or op.spreads_masks() or is_small_product(op))
         return not isinstance(op, IfOp | Operator)

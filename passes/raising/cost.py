@@ -21,7 +21,7 @@ from .plan import Plan
 from .slices import inputs, statements
 
 VECTOR = 4
-CALL, DYNAMIC_CALL, GATHER, SCATTER, STACKING = 40, 400, 2, 4, 3
+CALL, DYNAMIC_CALL, GATHER, SCATTER, STACKING = 40, 400, 8, 8, 3
 LEAST_GAIN = 1.5
 MANY_TRIPS = 4096
 SMALL = 16
@@ -104,7 +104,7 @@ class Estimate:
         self.raised += repeats * work / (4 * VECTOR if is_shared_product else VECTOR)
         self.costly += repeats * work / VECTOR * (COSTLY <= op.cost < math.inf and op.pointwise)
         if isinstance(op, tsr.Indexed) and not all(map(self._is_linear, op.operands[1 + is_update :])):
-            self.raised += repeats * (SCATTER if is_update else GATHER)
+            self.raised += repeats * points * (SCATTER if is_update else GATHER)
         if result in self._by_lane and not _is_virtual(op):
             self.temporaries += op.results
         if repeats > 1 and not op.linear:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import tensor as tsr
+from ...dialects.graph.control import yielded
 from ...dialects.graph.loops import INDEX, ForOp
 
 LARGEST_EDGE = 1 / 8
@@ -38,6 +39,10 @@ def edges(loop: ForOp) -> tuple[int, int]:
     first, trips, head, tail = lines.get(loop.deciding[0]), loop.trips, 0, 0
     if first is None or trips is None:
         return 0, 0
+    # A carry that each trip sets to one constant tells the first trip from the others.
+    pairs = zip(loop.carried(loop.body), yielded(loop.body))
+    if trips * LARGEST_EDGE >= 1 and any(x.first_use and isinstance(y.owner, tsr.ConstantOp) for x, y in pairs):
+        head = 1
     for gap in (gap for op in loop.body.walk() for gap in _gaps(op, lines) if gap.slope):
         gap = gap if gap.slope > 0 else _ZERO.plus(gap.plus(_ONE), -1)
         # The gap is surely negative before the earliest of these trips, and surely not from the latest on.

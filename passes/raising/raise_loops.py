@@ -176,14 +176,19 @@ def _plan(builder: Builder, trial: ForOp, unused: Collection[int]) -> Plan:
         eliminate(trial)
         roles = Roles.of(trial)
     steps = _counter_steps(builder, trial)
-    # Cleaning has taken away the operations behind symbolic shapes, which a copy has again.
-    if steps or any(is_dynamic(y.type) for op in trial.body.walk() for y in op.results):
+    if steps or any(map(_needs_a_copy, trial.body.walk())):
         with builder.inside(block := Block()):
             _without_counters(builder, trial, steps)
         trial = _last_loop(block)
         builder.adopt(block, until=trial)
         roles = Roles.of(trial)
     return Plan.of(builder, trial, roles)
+
+
+def _needs_a_copy(op: Operation) -> bool:
+    """Cleaning may have decided a choice, and has taken away the operations behind symbolic shapes."""
+    is_decided = isinstance(op, IfOp | tsr.SelectOp) and isinstance(op.operands[0].owner, tsr.ConstantOp)
+    return is_decided or any(map(is_dynamic, op.result_types))
 
 
 def _counter_steps(builder: Builder, loop: ForOp) -> dict[int, int]:

@@ -44,8 +44,7 @@ def with_size(x: Val, size: Extent) -> Val:
 
 def _with_lanes_last(x: Val) -> Val:
     """The same tensor, as a view of one that is stored so."""
-    turned = tsr.move_axis(x, 0, -1)
-    return x if turned.made_by(ContiguousOp) else tsr.move_axis(ContiguousOp.of()(turned), -1, 0)
+    return tsr.move_axis(ContiguousOp.of()(tsr.move_axis(x, 0, -1)), -1, 0)
 
 
 def vectorize(symbols: SymbolTable, outer: Rebuilder, op: VmapOp) -> list[Val]:
@@ -87,6 +86,7 @@ class Batcher(Rebuilder):
         super().__init__(builder)
         self.symbols, self.size, self.values = symbols, size, values
         self.batched: set[SSAValue] = set()
+        self.is_picking = False
 
     def run(self, body: Block, arguments: Sequence[Lanes]) -> list[Lanes]:
         self.batched.update(source for source, x in zip(body.args, arguments) if x.batched)
@@ -229,11 +229,11 @@ class Batcher(Rebuilder):
     def _branch(self, op: IfOp) -> list[Val]:
         def arm(block: Block) -> list[Val]:
             self.block(block)
-            return self._as_for(op.results, self.lanes(yielded(block)))
+            return self._stored(op.results, self._as_for(op.results, self.lanes(yielded(block))))
 
         then, otherwise = (region.block for region in op.regions)
         results = self.builder.if_(self.values[op.operands[0]], lambda: arm(then), lambda: arm(otherwise))
-        return self._sized(op.results, results)
+        return self._loaded(op.results, results)
 
     def _select(self, op: IfOp) -> list[Val]:
         """Arms that are only arithmetic cannot fail, and are faster run for all lanes at once."""
@@ -249,45 +249,59 @@ class Batcher(Rebuilder):
         ]
 
     def _loop(self, op: Loop) -> list[Val]:
-        builder, count, turned = self.builder, len(op.initial), self._turned(op)
-
-        def stored(values: Sequence[Val]) -> list[Val]:
-            return [tsr.move_axis(x, 0, -1) if y in turned else x for y, x in zip(op.results, values)]
-
-        def loaded(values: Sequence[Val]) -> list[Val]:
-            return [tsr.move_axis(x, -1, 0) if y in turned else x for y, x in zip(op.results, values)]
+        builder, count, was_picking = self.builder, len(op.initial), self.is_picking
+        sources, self.is_picking = op.results[:count], was_picking or self._picks_elements(op)
 
         def step(*arguments: Val) -> list[Val]:
             counter, carried = arguments[: bool(op.bounds)], arguments[bool(op.bounds) :]
-            self.block(op.body, [*counter, *self._sized(op.results, loaded(carried))])
-            return stored(self._as_for(op.results, self.lanes(yielded(op.body))))
+            self.block(op.body, [*counter, *self._loaded(sources, carried)])
+            return self._stored(sources, self._as_for(op.results, self.lanes(yielded(op.body))))
 
         def test(*carried: Val) -> Val:
-            return self.block(op.regions[0].block, self._sized(op.results, loaded(carried)))[0]
+            return self.block(op.regions[0].block, self._loaded(sources, carried))[0]
 
-        captured = {x: self.values[x] for x in free_values(op) if x in turned}
-        self.values.update({x: _with_lanes_last(value) for x, value in captured.items()})
-        initial = stored(self._as_for(op.results, self.lanes(op.initial)))
-        types = [x.type if y in turned else self._type_of(y) for y, x in zip(op.results, initial)]
-        if isinstance(op, ForOp):
-            start, stop = (self.values[x] for x in op.deciding)
-            results = loaded(builder.for_(start, stop, step, initial, types if op.resizing else None))
-        else:
-            results = loaded(builder.while_(test, step, initial, types))
-        self.values.update(captured)
+        captured = {x: self.values[x] for x in free_values(op) if self._is_turned(x) and not was_picking}
+        try:
+            self.values.update({x: _with_lanes_last(value) for x, value in captured.items()})
+            initial = self._stored(sources, self._as_for(sources, self.lanes(op.initial)))
+            types = [x.type if self._is_turned(y) else self._type_of(y) for y, x in zip(sources, initial)]
+            if isinstance(op, ForOp):
+                start, stop = (self.values[x] for x in op.deciding)
+                results = builder.for_(start, stop, step, initial, types if op.resizing else None)
+            else:
+                results = builder.while_(test, step, initial, types)
+            carried = self._loaded(sources, results)
+        finally:
+            self.values.update(captured)
+            self.is_picking = was_picking
         # A stack has its trips first, and must have its lanes first.
         stacks = [tsr.move_axis(x, 1, 0) if y in self.batched else x for y, x in zip(op.stacks, results[count:])]
-        return self._sized(op.results, [*results[:count], *stacks])
+        return [*carried, *self._sized(op.stacks, stacks)]
 
-    def _turned(self, op: Loop) -> set[SSAValue]:
-        """The arrays that a loop should hold with the lanes last, since it picks single elements or short rows."""
+    def _picks_elements(self, op: Loop) -> bool:
         indexed = (inner for inner in op.body.walk() if isinstance(inner, tsr.Indexed))
-        if not any(x.operands[0] in self.batched and any(row[0] == DYNAMIC for row in x.index) for x in indexed):
-            return set()
-        arrays = (x for x in (*op.results[: len(op.initial)], *free_values(op)) if x in self.batched)
-        shapes = {x: layout_of(x.type)[0] for x in arrays if isinstance(x.type, TensorType) and not is_dynamic(x.type)}
-        lanes = estimate(self.size)
-        return {x for x, shape in shapes.items() if shape and estimate(shape[-1]) < LONG_ROW and lanes >= FEW_LANES}
+        return any(x.operands[0] in self.batched and any(row[0] == DYNAMIC for row in x.index) for x in indexed)
+
+    def _is_turned(self, source: SSAValue) -> bool:
+        """Whether it is stored with the lanes last, as short rows are in a loop that picks elements out of arrays."""
+        if not (self.is_picking and source in self.batched and isinstance(source.type, TensorType)):
+            return False
+        shape = layout_of(source.type)[0]
+        return (
+            None not in shape and len(shape) > 0 and estimate(shape[-1]) < LONG_ROW and estimate(self.size) >= FEW_LANES
+        )
+
+    def _stored(self, sources: Sequence[SSAValue], values: Sequence[Val]) -> list[Val]:
+        """As they enter or leave a block."""
+        return [
+            *(tsr.move_axis(x, 0, -1) if self._is_turned(y) else x for y, x in zip(sources, values)),
+            *values[len(sources) :],
+        ]
+
+    def _loaded(self, sources: Sequence[SSAValue], values: Sequence[Val]) -> list[Val]:
+        return self._sized(
+            sources, [tsr.move_axis(x, -1, 0) if self._is_turned(y) else x for y, x in zip(sources, values)]
+        )
 
     def _can_inline(self, op: func.CallOp) -> bool:
         callee = self.symbols.callee(op)

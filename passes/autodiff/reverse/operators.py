@@ -76,6 +76,8 @@ def reverse_operator(sweep: Sweep, op: Operator) -> Reversal:
                 found = _moved(rule, taken[0], any(op.operands[i] in sweep.activity.listed for i in wanted))
             else:
                 found = _mixed(rule, taken)
+                if op.spreads_masks() and (mask := taken[0].mask()) is not None:
+                    found = {i: g.where(Condition(op.spread_mask(mask, operands[i]))) for i, g in found.items()}
         except Error as error:
             raise error.at(builder.location) from None
         for i, g in found.items():

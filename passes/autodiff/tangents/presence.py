@@ -97,6 +97,9 @@ class Partial(NamedTuple):
         found = flags(self.conditions)
         return _all(found) if found else self.value.builder.constant(True)
 
+    def mask(self) -> Val | None:
+        return _all(found) if (found := masks(self.conditions)) else None
+
     def counts(self) -> Val:
         """Above zero where the cotangent is present."""
         if (counts := _counts_among(self.conditions)) is not None:

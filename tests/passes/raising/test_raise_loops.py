@@ -35,6 +35,14 @@ def pairs(x):
     return energy
 
 
+def norms(x):
+    return sum(1 / np.linalg.norm(p - q) if i != j else 0.0 for i, p in enumerate(x) for j, q in enumerate(x))
+
+
+def least_of_a_generator(x):
+    return sum(min(np.sum((p - q) ** 2) for q in x[:40] + 1) for p in x)
+
+
 def nearest(x):
     total = 0.0
     for i in range(len(x)):
@@ -81,7 +89,17 @@ def product(x):
 
 
 @pytest.mark.parametrize(
-    ("f", "left"), [(pairs, 0), (nearest, 0), (listed, 0), (paths, 1), (likelihood, 1), (product, 0)]
+    ("f", "left"),
+    [
+        (pairs, 0),
+        (norms, 0),
+        (least_of_a_generator, 0),
+        (nearest, 0),
+        (listed, 0),
+        (paths, 1),
+        (likelihood, 1),
+        (product, 0),
+    ],
 )
 def test_typical_loops(f, left):
     x, direction = rng.normal(size=(2, 101, 3))
@@ -89,6 +107,28 @@ def test_typical_loops(f, left):
     value, gradient = pb.jit(pb.value_and_grad(f))(x)
     assert_allclose(value, f(x), rtol=1e-11)
     assert_allclose(np.sum(gradient * direction), (f(x + 1e-7 * direction) - f(x - 1e-7 * direction)) / 2e-7, rtol=1e-5)
+
+
+def test_a_masked_norm_has_a_second_derivative():
+    x, direction = rng.normal(size=(2, 40, 3))
+    slope = pb.jit(lambda x: pb.jvp(pb.grad(norms), (x,), (direction,)))
+    curvature, above, below = slope(x)[1], slope(x + 1e-6 * direction)[0], slope(x - 1e-6 * direction)[0]
+    assert_allclose(curvature, (above - below) / 2e-6, rtol=1e-5, atol=1e-5, equal_nan=False)
+
+
+def test_a_triple_loop_of_any_size_is_a_product():
+    def multiply(a, b):
+        c = np.zeros((len(a), b.shape[1]))
+        for i in range(len(a)):
+            for j in range(b.shape[1]):
+                c[i, j] = sum(a[i, k] * b[k, j] for k in range(len(b)))
+        return c
+
+    compiled = pb.jit(multiply, dynamic_axes={"a": {0: "n", 1: "k"}, "b": {0: "k", 1: "m"}})
+    for n, k, m in (19, 23, 17), (0, 2, 3), (2, 0, 3), (3, 2, 0):
+        a, b = rng.normal(size=(n, k)), rng.normal(size=(k, m))
+        assert_allclose(compiled(a, b), a @ b)
+    assert "tsr.contract" in compiled.lower(a, b).as_text(stage="find-products")
 
 
 def test_the_edges_of_a_periodic_stencil_leave_slices():
