@@ -124,7 +124,7 @@ def cross(a: ArrayLike, b: ArrayLike, *, axis: int = -1) -> Tensor:
 
 @implements(np.linalg.matrix_power)
 def matrix_power(a: Tensor, n: int) -> Tensor:
-    x = fresh(a) if static(n, "the exponent") >= 0 else np.linalg.inv(a)
+    x = as_tracer(a) if static(n, "the exponent") >= 0 else np.linalg.inv(a)
     shape = as_tracer(x).value.shape
     tsr.require(x.ndim >= 2 and tsr.equal(shape[-1], shape[-2]), "expected square matrices, found the shape {}", shape)
     if abs(n) <= 1:

@@ -12,7 +12,7 @@ from ...tracing import outside
 from ...tracing.sources.origins import Origin, origin_of
 from ..carrying.effects import new
 from ..objects.assignment import set_attribute, store_attribute
-from ..objects.methods import converted, is_written_out
+from ..objects.methods import callee, is_written_out
 from ..objects.protocols import attribute
 from .harmless import only_holds
 
@@ -27,7 +27,7 @@ def construct(cls: type[Any], /, *args: Any, **kwargs: Any) -> object:
     make: Callable[..., object] = outside.attribute(cls, "__new__")
     initialize = outside.member(cls, "__init__")
     if is_written_out(make):
-        instance = converted(make)(cls, *args, **kwargs)
+        instance = callee(make)(cls, *args, **kwargs)
     else:
         instance = new(make(cls) if make is object.__new__ else make(cls, *args, **kwargs))
     if not isinstance(instance, cls) or initialize is object.__init__:
@@ -35,7 +35,7 @@ def construct(cls: type[Any], /, *args: Any, **kwargs: Any) -> object:
     if dataclasses.is_dataclass(cls) and inspect.isfunction(initialize) and not is_written_out(initialize):
         _fill_fields(instance, args, kwargs)
     else:
-        converted(initialize)(instance, *args, **kwargs)
+        callee(initialize)(instance, *args, **kwargs)
     return instance
 
 
@@ -44,16 +44,16 @@ def _fill_fields(instance: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -
     cls, later = type(instance), list[tuple[Any, ...]]()
     given = inspect.signature(cls.__init__).bind_partial(instance, *args, **kwargs).arguments
     factories = {x.name: x.default_factory for x in dataclasses.fields(cls) if x.init and x.name not in given}
-    made = {name: converted(factory)() for name, factory in factories.items() if factory is not dataclasses.MISSING}
+    made = {name: callee(factory)() for name, factory in factories.items() if factory is not dataclasses.MISSING}
     cls.__init__(notes := SimpleNamespace(__post_init__=lambda *rest: later.append(rest)), *args, **kwargs, **made)
     del notes.__post_init__
     for name, value in vars(notes).items():
         (store_attribute if cls.__dataclass_params__.frozen else set_attribute)(instance, name, value)
     for rest in later:
-        converted(outside.member(cls, "__post_init__"))(instance, *rest)
+        callee(outside.member(cls, "__post_init__"))(instance, *rest)
 
 
 def replace(instance: Any, /, **changes: Any) -> object:
     """`dataclasses.replace`."""
     kept = (x.name for x in dataclasses.fields(instance) if x.init and x.name not in changes)
-    return converted(type(instance))(**{name: attribute(instance, name) for name in kept}, **changes)
+    return callee(type(instance))(**{name: attribute(instance, name) for name in kept}, **changes)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 import collections
-import contextlib
 import copy
 import dataclasses
 import decimal
@@ -14,7 +13,6 @@ import functools
 import itertools
 import operator
 import types
-import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, Sequence
 from typing import Any
 
@@ -23,12 +21,13 @@ from optree import PyTreeSpec
 from xdsl.ir import Block
 
 from ....dialects.core.errors import Unsupported
-from ...tracing.sources.origins import Origin, origin_of
+from ...tracing.outside.libraries import HOLD_THEIR_ARGUMENTS, READ_CONTAINER
+from ...tracing.sources.origins import Origin, is_ours, origin_of
 from ...tracing.trace import current
 from ...tracing.tracer import Tracer
 from ...tracing.values import rows
 from ..carrying.effects import changed, context, is_new, refuse, traced
-from ..objects.methods import converted, is_written_out
+from ..objects.methods import callee, is_written_out
 from ..rewriting.syntax import SUPPORT
 
 
@@ -36,12 +35,6 @@ def _named(module: object, names: str) -> set[Any]:
     return {getattr(module, name) for name in names.split() if hasattr(module, name)}
 
 
-HOLD_THEIR_ARGUMENTS = {
-    *_named(builtins, "isinstance issubclass type callable super slice"),
-    *_named(contextlib, "nullcontext suppress"),
-    *(functools.partial, types.SimpleNamespace, typing.cast, dataclasses.fields, dataclasses.is_dataclass),
-}
-"""These run no code of their arguments'."""
 ITERATE = {
     *_named(
         builtins, "list tuple set frozenset dict zip enumerate reversed iter map filter sorted sum min max any all"
@@ -96,8 +89,6 @@ _WRITE_FILES = _named(np, "save savez savez_compressed savetxt")
 """All else that NumPy dispatches on its arrays only computes, or assigns into them as converted code does."""
 _ARRAY_METHODS = {"flatten", "reshape", "transpose", "fill", "item", "tolist", "tobytes", "view", "conjugate", "ptp"}
 _STORE = {"append", "appendleft", "insert", "get", "setdefault", "pop", "__setitem__", "__init__"}
-_READ_CONTAINER = {"get", "keys", "values", "items", "index", "count", "copy", "union", "intersection", "difference"}
-_READ_CONTAINER |= {"issubset", "issuperset", "isdisjoint", "__getitem__", "__contains__", "__len__", "__iter__"}
 _VALUES = (str, bytes, int, float, complex, range, slice, types.NoneType, types.EllipsisType, enum.Enum, PyTreeSpec)
 _VALUES += (fractions.Fraction, decimal.Decimal, np.generic, np.dtype, np.ufunc, np.finfo, np.iinfo, types.UnionType)
 _CONTAINERS = (list, tuple, dict, set, frozenset, collections.deque, MappingView, types.MappingProxyType)
@@ -120,11 +111,6 @@ def owner_of(f: object) -> object:
 
 def is_among(f: object, functions: set[Any] | Mapping[Any, Any]) -> bool:
     return not isinstance(f, types.MethodType) and type(f).__hash__ is not None and f in functions
-
-
-def is_ours(f: object) -> bool:
-    f = getattr(f, "__func__", f)
-    return origin_of(f if isinstance(f, types.FunctionType | type) else type(f)) is Origin.OURS
 
 
 def only_holds(f: object) -> bool:
@@ -179,7 +165,7 @@ def require_harmless(f: Callable[..., Any], args: Sequence[Any], kwargs: Mapping
     if isinstance(owner, np.ndarray | Tracer):
         is_known = name in _ARRAY_METHODS or hasattr(np, name) or name.startswith("__")
     elif isinstance(owner, _CONTAINERS):
-        is_known = isinstance(owner, tuple) or name in _READ_CONTAINER or changed(owner) is owner
+        is_known = isinstance(owner, tuple) or name in (*READ_CONTAINER, "get") or changed(owner) is owner
     elif owner is not None and not isinstance(owner, _VALUES):
         is_known = changed(owner) is owner
     elif is_among(f, _CHANGE_THEIR_FIRST) and args:
@@ -252,7 +238,7 @@ def _proves_harmless(method: types.FunctionType, x: object) -> bool:
     others = [0 if method.__name__ == "__getitem__" else x] * (method.__code__.co_argcount - 1)
     try:
         with current().builder.inside(Block()), traced(context().what, may_assign=False):
-            if isinstance(result := converted(method)(x, *others), Iterator):
+            if isinstance(result := callee(method)(x, *others), Iterator):
                 next(result, None)
     except Exception as error:  # any other only shows that the method takes other operands
         return not isinstance(error, Unsupported)

@@ -17,6 +17,7 @@ from xdsl.dialects.builtin import NameLoc
 from ....dialects.core.elements import is_half
 from ...tracing import outside, tree
 from ...tracing.outside.values import is_instance_of_users
+from ...tracing.sources.origins import is_ours
 from ...tracing.trace import current, here
 from ...tracing.tracer import FUNCTIONS, FlatElements, Tracer, as_tracer, dispatch, is_traced
 from ...tracing.values import rows
@@ -25,10 +26,10 @@ from ..control.comprehensions import AS_LOOPS, Generated
 from ..control.exceptions import within_domain
 from ..objects import assignment
 from ..objects.iteration import consumed
-from ..objects.methods import converted, member, special
+from ..objects.methods import callee, member, special
 from ..objects.protocols import attribute
 from . import construction
-from .harmless import ITERATE, KEEP_ITEMS, is_among, is_ours, only_holds, owner_of, require_harmless
+from .harmless import ITERATE, KEEP_ITEMS, is_among, only_holds, owner_of, require_harmless
 
 _ASK_THE_OBJECT: dict[Any, str] = {
     f: f"__{f.__name__}__" for f in (len, abs, float, int, bool, str, repr, hash, round, iter, next, reversed, format)
@@ -56,7 +57,7 @@ def intercept(call: Callable[..., Any], f: Any, /, *args: Any, **kwargs: Any) ->
     if not (only_holds(f) or is_ours(f) or isinstance(owner_of(f), list | dict)):
         args, kwargs = tuple(map(_checked, args)), {name: _checked(x) for name, x in kwargs.items()}
     if type(f) is np.vectorize:
-        f = np.vectorize(converted(f.pyfunc), f.otypes, excluded=f.excluded, signature=f.signature)
+        f = np.vectorize(callee(f.pyfunc), f.otypes, excluded=f.excluded, signature=f.signature)
     else:
         require_harmless(f, args, kwargs)
     result = call(f, *args, **kwargs)
@@ -77,9 +78,9 @@ def _with_converted_callback(
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """Where it is known which argument is called back, that may also be a class or an object."""
     if is_among(f, _CALL_BACK) and len(args) > (i := _CALL_BACK[f]) and args[i] is not None:
-        args = (*args[:i], converted(args[i]), *args[i + 1 :])
+        args = (*args[:i], callee(args[i]), *args[i + 1 :])
     if is_among(f, ITERATE) and f is not dict and callable(kwargs.get("key")):
-        kwargs = kwargs | {"key": converted(kwargs["key"])}
+        kwargs = kwargs | {"key": callee(kwargs["key"])}
     return args, kwargs
 
 
@@ -95,7 +96,7 @@ def _iterated(f: Any, args: Sequence[Any]) -> range:
 
 def _checked(x: Any) -> Any:
     """A function that a library may call back."""
-    return converted(x) if isinstance(x, _FUNCTIONS) else x
+    return callee(x) if isinstance(x, _FUNCTIONS) else x
 
 
 def _as_python_would(f: Any, result: Any, args: Sequence[Any]) -> Any:

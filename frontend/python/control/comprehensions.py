@@ -18,7 +18,7 @@ from ..carrying.places import Unsure, Variables, defined
 from ..carrying.state import NEXT, Exit, Way
 from ..objects.assignment import append, operate
 from ..objects.iteration import consumed
-from ..objects.methods import converted
+from ..objects.methods import callee
 from ..objects.protocols import compare
 from .branches import branch, choose, not_, truth
 from .loops import for_
@@ -142,7 +142,7 @@ def _extremum(builtin: Callable[..., Any]) -> Callable[..., Any]:
 
         def take(item: Any) -> None:
             nonlocal best
-            (is_set, old), new = found(), item if key is None else (converted(key)(item), item)
+            (is_set, old), new = found(), item if key is None else (callee(key)(item), item)
             best = choose(is_set, lambda: better(old, new), lambda: new)
 
         _run(_clause(items), take, variables)

@@ -22,7 +22,7 @@ from ..carrying.places import AttributePlace, ItemPlace, ListPlace
 from ..control.exceptions import require_divisor, within_domain
 from .items import plain_index
 from .iteration import consumed
-from .methods import converted, is_written_out, member, special
+from .methods import callee, is_written_out, member, special
 from .protocols import attribute, binary, subscript
 
 _STORE_PLAINLY = (object.__setattr__, type.__setattr__, SimpleNamespace.__setattr__, ModuleType.__setattr__)
@@ -43,7 +43,7 @@ def store_attribute(owner: Any, name: str, value: Any) -> None:
     """`object.__setattr__`."""
     found = member(owner, name)
     if type(found) is property and is_written_out(found.fset):
-        converted(found.fset)(owner, value)
+        callee(found.fset)(owner, value)
     elif setter := special(found, "__set__"):
         setter(owner, value)
     elif isinstance(found, MemberDescriptorType) or (not hasattr(found, "__set__") and hasattr(owner, "__dict__")):

@@ -22,17 +22,17 @@ def is_written_out(f: object) -> bool:
     return not is_ours_or_standard and getattr(f, "__code__").co_filename != "<string>"  # noqa: B009
 
 
-def converted(f: object) -> Callable[..., Any]:
-    from ..calling.calls import callee  # which converts the code that calls this
+def callee(f: object) -> Callable[..., Any]:
+    from ..calling import calls  # which converts the code that calls this
 
-    return callee(f)
+    return calls.callee(f)
 
 
 def special(x: object, name: str) -> Callable[..., Any] | None:
     """A method of the user's, bound and converted."""
     if type(x).__module__ == "builtins" or not is_written_out(method := member(x, name)):
         return None
-    return functools.partial(converted(method), x)
+    return functools.partial(callee(method), x)
 
 
 def is_plain_object(x: object) -> bool:

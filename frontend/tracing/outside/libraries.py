@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
 import copy
 import dataclasses
 import functools
@@ -14,7 +15,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -36,23 +37,16 @@ from .values import (
 )
 
 Function = Callable[..., Any]
-_NAMES = "zip enumerate reversed iter next list tuple dict set frozenset range slice map filter sorted sum min max any"
+_NAMES = "zip enumerate reversed iter next list tuple dict set frozenset range map filter sorted sum min max any"
 _NAMES += " all abs bool int float complex round pow divmod"
 _TAKE_ITEMS = {getattr(builtins, name) for name in _NAMES.split()} | {functools.reduce, itertools.chain.from_iterable}
 """These look no further into their arguments than Python's own syntax does, and change none."""
-_LOOK_AT_NOTHING = {
-    isinstance,
-    issubclass,
-    type,
-    callable,
-    super,
-    functools.partial,
-    SimpleNamespace,
-    dataclasses.fields,
-}
-_READ_CONTAINER = {"keys", "values", "items", "copy", "index", "count", "union", "intersection", "difference"}
-_READ_CONTAINER |= {"issubset", "issuperset", "isdisjoint", "_asdict", "_replace", "most_common"}
-_READ_CONTAINER |= {"__getitem__", "__contains__", "__len__", "__iter__"}
+HOLD_THEIR_ARGUMENTS = {isinstance, issubclass, type, callable, super, slice, functools.partial, SimpleNamespace, cast}
+HOLD_THEIR_ARGUMENTS |= {contextlib.nullcontext, contextlib.suppress, dataclasses.fields, dataclasses.is_dataclass}
+"""These neither look into their arguments nor run any code of theirs."""
+READ_CONTAINER = {"keys", "values", "items", "copy", "index", "count", "union", "intersection", "difference"}
+READ_CONTAINER |= {"issubset", "issuperset", "isdisjoint", "_asdict", "_replace", "most_common"}
+READ_CONTAINER |= {"__getitem__", "__contains__", "__len__", "__iter__"}
 _HASHED_BY_IDENTITY = {BuiltinMethodType, FunctionType, type}
 _LOCKING = {"__enter__", "__exit__", "acquire", "release"}
 
@@ -63,7 +57,7 @@ def before_call(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[
     is_on_constants = (
         not kwargs and (key in _TAKE_ITEMS or key is str or type(f) is np.ufunc) and hooks.are_opaque(args)
     )
-    if is_on_constants or key in _LOOK_AT_NOTHING or _only_stores(f):
+    if is_on_constants or key in HOLD_THEIR_ARGUMENTS or _only_stores(f):
         return f, args, kwargs
     record, owner = current().part(Record), _owner(f)
     if key in _PRECISE and args and not kwargs:
@@ -73,7 +67,7 @@ def before_call(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[
     elif is_ours(f):
         args, kwargs = _unpacked(args, kwargs)
         entrusted((f, args, kwargs))
-    elif container_type(owner) and (not isinstance(f, MethodType) or f.__name__ in _READ_CONTAINER):
+    elif container_type(owner) and (not isinstance(f, MethodType) or f.__name__ in READ_CONTAINER):
         return _container_method(f, owner, args, kwargs), args, kwargs
     elif key in (copy.copy, copy.deepcopy, dataclasses.replace):
         current().part(CopyInspection).start((args, kwargs))
@@ -171,7 +165,7 @@ def _container_method(f: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[st
             (hooks.inspected if callable(x) else hooks.used)(x)
     if name in ("items", "values"):
         return getattr(items, name) if (items := hooks.unpacked(owner)) is not owner else f
-    if name in _READ_CONTAINER:
+    if name in READ_CONTAINER:
         hooks.used(owner)
     elif name in ("append", "extend"):
         stores.appending(owner)

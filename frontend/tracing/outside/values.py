@@ -83,11 +83,11 @@ def contents(container: Any) -> Any:
 
 def is_instance_of_users(x: object) -> bool:
     """Whether its state is its attributes, and its behaviour is written in Python."""
-    return _is_users_class(type(x))
+    return _has_only_attributes(type(x))
 
 
 @functools.lru_cache(maxsize=1024)
-def _is_users_class(cls: type) -> bool:
+def _has_only_attributes(cls: type) -> bool:
     if issubclass(cls, type | ModuleType | Enum | np.ndarray):
         return False
     return cls is SimpleNamespace or cls.__module__ == "argparse" or origin_of(cls) in WRITTEN_IN_PYTHON

@@ -87,6 +87,14 @@ def methods_that_assign(x, k):
 
 
 @case
+def the_first_power_is_the_matrix_itself(x, k):
+    matrix = np.outer(x, x)
+    np.linalg.matrix_power(matrix, 1)[k] = 7
+    np.linalg.matrix_power(matrix, 2)[0] = 8
+    return matrix
+
+
+@case
 def rank_0(x, k):
     bias, total, scalar = np.zeros_like(x[0]), np.array(1.0), x[0]
     aliases = [bias, total, scalar]
