@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from xdsl.dialects import arith, math, vector
+from xdsl.dialects import arith, math, memref, vector
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import low
 from ...dialects.core.elements import F16, I16, is_floating, is_half, number_kind
 from ...dialects.core.errors import Unsupported, named
-from ...dialects.core.types import F32, DType
+from ...dialects.core.types import F32, F64, DType
 from .. import elementary
 from ..elementary import halves
 from .spelling import in_register, lanes_of, number, numbers, positions, type_of
@@ -127,7 +127,35 @@ def _compare(w: Writer, op: arith.CmpiOp | arith.CmpfOp | low.CompareOp) -> str:
 
 @rule(arith.SelectOp, low.SelectOp)
 def _select(w: Writer, op: Operation) -> str:
+    target, kind = w.part.target, w.kind(op.results[0])
+    would_branch = target.architecture == "x86_64" and target.vector_bytes < 64 and not kind.lanes
+    if (
+        would_branch
+        and not kind.is_buffer
+        and kind.dtype in (F32, F64)
+        and _is_read_in_its_block(op.operands[0], op.parent)
+    ):
+        return _blend(w, *op.operands)
     return w.compute(f"select {', '.join(map(w.typed, op.operands))}")
+
+
+def _is_read_in_its_block(flag: SSAValue, block: Block | None, depth: int = 4) -> bool:
+    """Whether a condition comes from memory, as one from a tape does, and so may well be unpredictable."""
+    if not isinstance(op := flag.owner, Operation) or op.parent is not block:
+        return False
+    if depth and isinstance(op, arith.AndIOp | arith.OrIOp | arith.XOrIOp):
+        return any(_is_read_in_its_block(x, block, depth - 1) for x in op.operands)
+    return isinstance(op, memref.LoadOp)
+
+
+def _blend(w: Writer, flag: SSAValue, a: SSAValue, b: SSAValue) -> str:
+    """A select by a mask of bits. LLVM must not see that the mask's bits are equal, or it would branch after all."""
+    word, ones = f"i{8 * w.kind(a).dtype.itemsize}", w.fresh()
+    w.prologue.append(f'{ones} = call {word} asm "", "=r,0"({word} -1) nounwind willreturn memory(none)')
+    mask = w.compute(f"mul {word} {w.compute(f'zext {w.typed(flag)} to {word}')}, {ones}")
+    first, second = (w.compute(f"bitcast {w.typed(x)} to {word}") for x in (a, b))
+    change = w.compute(f"and {word} {w.compute(f'xor {word} {first}, {second}')}, {mask}")
+    return w.compute(f"bitcast {word} {w.compute(f'xor {word} {second}, {change}')} to {w.type(a)}")
 
 
 @rule(low.ConvertOp, *(op for op in arith.Arith.operations if op.name.removeprefix("arith.") in _CONVERSIONS))

@@ -89,7 +89,7 @@ class Chains:
         for name, function in self._functions.items():
             body, parameters = function.body.block, self.parameters[name]
             for i, value in enumerate(() if is_public(function) else yielded(body)):
-                first = self._first(value, body)
+                first = self.first(value, body)
                 fits = first.type == value.type and _is_worth_lending(value.type)
                 if fits and isinstance(first, BlockArgument) and first.index not in parameters.values():
                     parameters.setdefault(i, first.index)
@@ -101,10 +101,11 @@ class Chains:
             yield from ((op.results[i], op.operands[j]) for i, j in self.parameters[op.callee.string_value()].items())
         elif isinstance(op, IfOp):
             for arm in (region.block for region in op.regions):
-                firsts = (self._first(value, arm) for value in yielded(arm))
+                firsts = (self.first(value, arm) for value in yielded(arm))
                 yield from ((result, x) for result, x in zip(op.results, firsts) if block_of(x) is not arm)
 
-    def _first(self, value: SSAValue, block: Block) -> SSAValue:
+    def first(self, value: SSAValue, block: Block) -> SSAValue:
+        """Where the value's predecessors start, or enter the block."""
         while block_of(value) is block and (before := self.predecessor(value)) is not None:
             value = before
         return value

@@ -42,10 +42,11 @@ class Placement:
         )
 
     def _place_rows(self, loop: Loop) -> None:
-        """A tiny row is better computed in registers, and one that is also carried must be copied anyway."""
+        """A tiny row is better in registers, unless it only gathers values. A carried one is copied anyway."""
         for row, stack in zip(loop.rows, loop.stacks):
-            large = (static_bytes(row.type) or 0) > TINY_BYTES
-            if large and block_of(row) is loop.body and yielded(loop.body).index(row) >= len(loop.initial):
+            gathers = row.has_one_use() and isinstance(self.chains.first(row, loop.body).owner, BlankOp)
+            pays = gathers or (static_bytes(row.type) or 0) > TINY_BYTES
+            if pays and block_of(row) is loop.body and yielded(loop.body).index(row) >= len(loop.initial):
                 self._place(row, stack)
 
     def _place(self, result: SSAValue, destination: Destination) -> None:

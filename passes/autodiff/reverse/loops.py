@@ -24,17 +24,19 @@ if TYPE_CHECKING:
     from .sweep import Reversal, Sweep
 
 MOST_GROUPED_BYTES = 128
+MOST_APART = 4
+"""So few residuals get a stack each, along which vectors can run."""
 COUNTER_TYPES = (tensor_type((), I64), tensor_type((), I32))
 
 
 class Rows:
-    """Small residuals, which the loop stacks. Tiny ones of one type share a row, and so their cache lines."""
+    """Small residuals, which the loop stacks. Many tiny ones of one type share a row, and so their cache lines."""
 
     def __init__(self, saved: Sequence[Val]) -> None:
         groups: dict[Attribute | Val, list[Val]] = {}
         for x in saved:
             groups.setdefault(x.type if weight(x.type) <= MOST_GROUPED_BYTES else x, []).append(x)
-        self.groups = list(groups.values())
+        self.groups = [part for xs in groups.values() for part in ([xs] if len(xs) > MOST_APART else [[x] for x in xs])]
 
     def write(self) -> list[Val]:
         return [xs[0] if len(xs) == 1 else tsr.concatenate([tsr.expand_dims(x, [0]) for x in xs]) for xs in self.groups]
