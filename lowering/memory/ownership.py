@@ -184,6 +184,9 @@ class Owner:
         """A copy that is an object of its own."""
         return self.copy(self.allocate(held.tensor.shape, held.tensor.data.dtype), held)
 
+    def copy_to_tape(self, held: Held) -> Held:
+        return self.copy(self.on_tape(held.tensor.shape, held.tensor.data.dtype), held)
+
     def send(self, values: Sequence[SSAValue], slots: Sequence[Held | None] = ()) -> list[list[Reg]]:
         """Hands values over as `kinds_of` says, and drops the dying ones. A small tensor goes to its slot, if any."""
         code, sent, owed = self.code, list[list[Reg]](), list[Storage]()

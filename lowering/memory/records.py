@@ -164,9 +164,7 @@ def _push(owner: Owner, values: Sequence[SSAValue]) -> Reg:
             owner.copy(_in_place(owner, record, field), held)
             sent.append([])
         else:
-            if not held.storage.is_on_tape:  # a stack that grew on the heap
-                held = owner.copy(owner.on_tape(held.tensor.shape, held.tensor.data.dtype), held)
-            sent.append(owner.lend(held, field.type))
+            sent.append(owner.lend(held if held.storage.is_on_tape else owner.copy_to_tape(held), field.type))
     _store(owner, record, layout.fields, sent)
     return record
 

@@ -8,32 +8,39 @@ from itertools import islice
 
 from ...dialects.core.types import layout_of
 from ...dialects.graph.loops import Loop
-from ..code import Reg
+from ..code import BYTE, Reg
 from ..kernels.nest import Number, Strided, product, static
 from ..native import context, heap
 from .buffers import Buffers
 from .ownership import Held, Storage, byte_count, dense
 
 FIRST_CAPACITY = 16
+LOCAL_BYTES = 1024
 
 
 class Stacks:
     """A stack whose size is known ahead of the loop gets its memory there. Any other grows as rows arrive.
 
-    For each of those the loop carries an object, its capacity in rows, and the `?`s of a row.
+    For each of those the loop carries an object, its capacity in rows, and the `?`s of a row. One that will be copied
+    to the tape starts in the function's own stack instead, so that a short loop allocates nothing.
     """
 
     def __init__(self, buffers: Buffers, op: Loop, trips: Reg | None) -> None:
         self.buffers, self.code, self.op, self.trips = buffers, buffers.code, op, trips
         self.sized: dict[int, Held] = {}
         self.initial: list[Reg] = []
+        self.local: dict[int, int] = {}
+        """The first capacity of those that do not start as objects."""
         self.filling: dict[int, Strided] = {}
         """The sized ones as the loop sees them."""
         for i, stack in enumerate(op.stacks):
             (length, *row), dtype = layout_of(stack.type)
             if trips is not None and length is not None:
                 self._require(trips.eq(length), f"the loop makes {{}} trips, but stacks {length} rows", [trips])
-            if trips is None or None in row:
+            if trips is None and stack in buffers.tapes.stacks and (size := heap.static_bytes(op.rows[i].type)):
+                self.local[i] = LOCAL_BYTES // size
+                self.initial += [self.code.stack(BYTE, LOCAL_BYTES), self.code.reg(self.local[i])]
+            elif trips is None or None in row:
                 self.initial += [buffers.allocate([0], dtype).object, *map(self.code.reg, [0] * (1 + row.count(None)))]
             else:
                 self.sized[i] = buffers.fresh(stack, [trips if length is None else length, *map(static, row)])
@@ -63,7 +70,17 @@ class Stacks:
 
     def finish(self, trips: Reg, state: Iterator[Reg]) -> None:
         for i, stack in enumerate(self.op.stacks):
-            self.buffers.own(stack, self.sized.get(i) or self._tensor(i, trips, state))
+            if i in self.local:
+                memory, capacity = islice(state, 2)
+                held = self._tensor(i, trips, iter([memory, capacity]))
+                self.buffers.own(stack, self.buffers.copy_to_tape(held))
+                self._release(i, memory, capacity)
+            else:
+                self.buffers.own(stack, self.sized.get(i) or self._tensor(i, trips, state))
+
+    def _release(self, i: int, memory: Reg, capacity: Reg) -> None:
+        is_object = capacity > self.local[i] if i in self.local else True
+        self.code.if_(is_object, lambda: heap.release(self.code, self.buffers.ctx, memory))
 
     def _row(self, stack: Strided, trip: Reg) -> Strided:
         return dense(self.code.offset(stack.data, trip * product(stack.shape[1:])), stack.shape[1:])
@@ -86,7 +103,7 @@ class Stacks:
             rows = code.max(2 * capacity, FIRST_CAPACITY) if self.trips is None else self.trips
             larger = self.buffers.allocate([rows, *shape], dtype).object
             code.copy(larger, object, byte_count(code, [trip, *shape], dtype))
-            heap.release(code, self.buffers.ctx, object)
+            self._release(i, object, capacity)
             return [larger, rows]
 
         return [*code.if_(trip.eq(capacity), grow, lambda: [object, capacity], unlikely=True), *extents]

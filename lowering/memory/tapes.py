@@ -36,7 +36,9 @@ class Tapes:
         self._fields = {type: {t for ts in found.values() for t in ts} for type, found in self.variants.items()}
         exposed = [f.function_type for f in functions_of(module).values() if is_public(f)]
         exposed += (op.results[0].type for op in ops if isinstance(op, RefCreateOp))
-        unfit = self._held_by([*(t for it in exposed for t in within(it)), *(self.variants.keys() - declared)])
+        unfit = declared & self._held_by(
+            [*(t for it in exposed for t in within(it)), *(self.variants.keys() - declared)]
+        )
         unfit |= {type for type in declared if len(self.variants[type]) > MOST_VARIANTS}
         unfit |= {op.sum_type for op in packs if not all(_fits(x, op, declared) for x in op.operands)}
         self.types = declared - self._holders(unfit)
