@@ -37,7 +37,9 @@ def _compile(
     module = llvm.parse_assembly(header + part.text(shared), context)
     weakref.finalize(module, id, context)  # Held from outside, the context outlives a module that dies in a cycle.
     module.verify()
-    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
+    options = llvm.create_pipeline_tuning_options(speed_level=2)
+    options.slp_vectorization = True  # for short loops, which are written out by the time that loops are vectorised
+    builder = llvm.create_pass_builder(machine, options)
     if part.optimize:
         passes = builder.getModulePassManager()
     else:
