@@ -63,9 +63,10 @@ class EmitLoops(ModulePass):
     """Gives tensors their memory, and each kernel the loops of its schedule. It decides what a schedule leaves out."""
 
     name = "emit-loops"
+    reorder_sums: bool = True
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        _emit_loops(op)
+        _emit_loops(op, None, Options(reorder_sums=self.reorder_sums))
 
 
 def _any(*kinds: type[Operation]) -> Callable[[Operation], bool]:
@@ -104,9 +105,10 @@ class LowerToLoops(PassGroup):
             return [LowerMemrefs()]
         if any(type(op) is KernelOp and op.schedule is not None for op in module.walk()):
             _require_earlier_stages(Schedule, module, "that would regroup the kernels, so remove the schedules first")
-            return [Schedule(), EmitLoops()]
+            return [Schedule(), EmitLoops(self.reorder_sums)]
         stages = [stage for stage in STAGES if self.reorder_sums or stage is not RaiseLoops]
-        return [LowerConvolutions(self.winograd) if stage is LowerConvolutions else stage() for stage in stages]
+        chosen = {LowerConvolutions: LowerConvolutions(self.winograd), EmitLoops: EmitLoops(self.reorder_sums)}
+        return [chosen.get(stage) or stage() for stage in stages]
 
 
 @dataclass(frozen=True)
@@ -207,17 +209,17 @@ def lower(
         if names.index(stage.name) > names.index(until):
             return
         if isinstance(stage, EmitLoops):
-            _emit_loops(module, target, options.profile)
+            _emit_loops(module, target, options)
         elif not isinstance(stage, Schedule) or until == Schedule.name:  # emit-loops decides the same by itself
             stage.apply(Context(), module)
 
 
-def _emit_loops(module: ModuleOp, target: Target | None = None, profile: bool = False) -> None:
+def _emit_loops(module: ModuleOp, target: Target | None, options: Options) -> None:
     from .code.target import Target  # only now, since it loads LLVM
     from .memory.functions import lower_functions
 
     gc.collect(0)  # loop code can then reuse the memory of earlier stages, which Python would never give back
-    lower_functions(module, target or Target.host(), profile)
+    lower_functions(module, target or Target.host(), options.profile, options.reorder_sums)
 
 
 def _lower_memrefs(module: ModuleOp, entries: Collection[str], target: Target | None = None) -> None:

@@ -45,6 +45,7 @@ class _ModuleLowering:
     work: Work
     recursive: set[str]
     profiler: Profiler | None
+    reorder_sums: bool
     decisions: dict[KernelOp, Choices] | None
     """Given for a dry run, which notes each kernel's schedule here and leaves out its loops."""
 
@@ -53,9 +54,9 @@ class _ModuleLowering:
         return choices if self.decisions is None else self.decisions.setdefault(kernel, choices)
 
 
-def lower_functions(module: ModuleOp, target: Target, profile: bool = False) -> None:
+def lower_functions(module: ModuleOp, target: Target, profile: bool = False, reorder_sums: bool = True) -> None:
     """Replaces the module's functions by loop code. Its data types stay, since entries take and give them."""
-    code = _loop_code(module, target, Profiler() if profile else None)
+    code = _loop_code(module, target, Profiler() if profile else None, reorder_sums)
     data = [op for op in module.ops if isinstance(op, DataOp)]
     module.body.detach_block(module.body.block)
     code.body.move_blocks(module.body)
@@ -71,12 +72,18 @@ def schedule_kernels(module: ModuleOp, target: Target) -> None:
 
 
 def _loop_code(
-    module: ModuleOp, target: Target, profiler: Profiler | None = None, decisions: dict[KernelOp, Choices] | None = None
+    module: ModuleOp,
+    target: Target,
+    profiler: Profiler | None = None,
+    reorder_sums: bool = True,
+    decisions: dict[KernelOp, Choices] | None = None,
 ) -> ModuleOp:
     calls, functions = CallGraph(module), functions_of(module)
     recursive = {name for group in calls.components() if calls.is_recursive(group) for name in group}
     looping = {name for name, f in functions.items() if any(isinstance(op, Loop) for op in f.walk())}
-    program = _ModuleLowering(Unit(target), Chains(functions, Tapes(module)), Work(), recursive, profiler, decisions)
+    program = _ModuleLowering(
+        Unit(target), Chains(functions, Tapes(module)), Work(), recursive, profiler, reorder_sums, decisions
+    )
     notes: dict[str, dict[str, Attribute]] = {}
     for name, function in functions.items():
         if not is_public(function):

@@ -127,6 +127,7 @@ class LoopLowering:
             return self._trip(i - self.bounds[0], state, {**known, self.op.body.args[0]: i})
 
         last = self.code.for_(begin, end, 1, trip, state)
-        if counters and counters[0] is not begin and isinstance(body := counters[0].value.owner, Block):
+        body = counters[0].value.owner if counters and counters[0] is not begin else None
+        if isinstance(body, Block) and self.function.program.reorder_sums:
             free_order_of_sums(body)
         return last

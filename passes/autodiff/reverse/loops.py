@@ -25,18 +25,18 @@ if TYPE_CHECKING:
 
 MOST_GROUPED_BYTES = 128
 MOST_APART = 4
-"""So few residuals get a stack each, along which vectors can run."""
+"""So few residuals of a counted loop get a stack each, along which vectors can run."""
 COUNTER_TYPES = (tensor_type((), I64), tensor_type((), I32))
 
 
 class Rows:
     """Small residuals, which the loop stacks. Many tiny ones of one type share a row, and so their cache lines."""
 
-    def __init__(self, saved: Sequence[Val]) -> None:
+    def __init__(self, saved: Sequence[Val], most_apart: int) -> None:
         groups: dict[Attribute | Val, list[Val]] = {}
         for x in saved:
             groups.setdefault(x.type if weight(x.type) <= MOST_GROUPED_BYTES else x, []).append(x)
-        self.groups = [part for xs in groups.values() for part in ([xs] if len(xs) > MOST_APART else [[x] for x in xs])]
+        self.groups = [part for xs in groups.values() for part in ([xs] if len(xs) > most_apart else [[x] for x in xs])]
 
     def write(self) -> list[Val]:
         return [xs[0] if len(xs) == 1 else tsr.concatenate([tsr.expand_dims(x, [0]) for x in xs]) for xs in self.groups]
@@ -101,7 +101,7 @@ def reverse_loop(sweep: Sweep, op: Loop) -> Reversal:
     masked = sweep.activity.masked
     seeded = {i: x in masked for i, x in zip(carried, sources)} | {count + i: op.rows[i] in masked for i in stacked}
     body = Halves(sweep, op.body, seeded, sources, steps)
-    rows = Rows([x for x in body.saved if is_stackable(x.type)])
+    rows = Rows([x for x in body.saved if is_stackable(x.type)], MOST_APART if bounds else 0)
     chain = Chain([x for x in body.saved if not is_stackable(x.type)], sweep.program.symbols)
 
     # Forward, the loop also carries a count of its trips and the chain, and stacks the rows.

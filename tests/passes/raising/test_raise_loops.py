@@ -188,3 +188,4 @@ def test_sums_keep_their_order_in_half_precision_and_on_request():
     assert pb.jit(total)(np.ones(3000, np.float16)) == 2048
     x = rng.normal(size=3000)
     assert "graph.for" in pb.jit(total, reorder_sums=False).lower(x).as_text(stage="fuse")
+    assert pb.jit(total, reorder_sums=False)(x) == total(x)
