@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, cast
@@ -26,13 +26,15 @@ FREE, SIMPLE, DIVISION, COSTLY = 0, 1, 12, 16
 
 
 class Access(Enum):
-    """The first three kinds can give any `element` on demand. The next three walk an operand, and `store` it."""
+    """The first four kinds can give any `element` on demand. The next four walk operands, and `store` them."""
 
     MAP = "Each element is a function of the operands' elements at the same index."
     MOVE = "Each element is one of the first operand, at an affine index; or it is its own index."
     GATHER = "Each element comes from a few of the first operand, which may lie anywhere."
+    SPLICE = "Each element is the first operand's, but in one box, where the second has a say."
     REDUCE = "Combines the elements of the first operand."
     SURROUND = "The first operand, in a frame that the second fills."
+    STACK = "All the operands, which have one shape, each in places of its own."
     UPDATE = "The first operand, with the second written into it. It works in place if nothing else needs it."
     PRODUCT = "A contraction, which reads its operands many times."
     OPAQUE = "A routine, whose code is its own."
@@ -47,12 +49,14 @@ def access_of(op: Operation | Block) -> Access:
 def reads_in_step(op: Operation, operand: int) -> bool:
     """Whether the operation reads this operand only at the very point that a kernel has reached."""
     access = access_of(op)
-    return access in (Access.MAP, Access.REDUCE, Access.SURROUND) or (access is Access.UPDATE and operand > 0)
+    if access in (Access.UPDATE, Access.SPLICE):
+        return (operand > 0) == (access is Access.UPDATE)
+    return access in (Access.MAP, Access.REDUCE, Access.SURROUND, Access.STACK)
 
 
 def iterated(root: SSAValue) -> SSAValue:
     """The tensor over whose elements a kernel loops in order to produce `root`."""
-    if (access := access_of(root.owner)) in (Access.REDUCE, Access.SURROUND, Access.UPDATE):
+    if (access := access_of(root.owner)) in (Access.REDUCE, Access.SURROUND, Access.STACK, Access.UPDATE):
         return cast(Operation, root.owner).operands[1 if access is Access.UPDATE else 0]
     return root
 
@@ -91,10 +95,17 @@ class Store(NamedTuple):
     """The corner and the extents of each box that no point reaches, and that the second operand fills."""
 
 
+class Bounded(NamedTuple):
+    """The condition that a position lies in a range."""
+
+    position: Affine
+    span: range
+
+
 class Factor(NamedTuple):
     """Which element of a tensor belongs to one point of a sum of products."""
 
-    index: Sequence[Affine]
+    place: Sequence[Affine]
     padded: Sequence[int] = ()
     """The axes on which the index may lie outside the tensor. A read there gives zero, and a write is dropped."""
 
@@ -134,6 +145,12 @@ class Reader:
         raise NotImplementedError
 
     def element(self, value: SSAValue, place: Address) -> Expression:
+        raise NotImplementedError
+
+    def within(
+        self, bounds: Sequence[Bounded], inside: Callable[[], Expression], outside: Callable[[], Expression]
+    ) -> Expression:
+        """The first element where all the bounds hold, and elsewhere the second."""
         raise NotImplementedError
 
     def step(self, extent: AnyExtent) -> AnyExtent:

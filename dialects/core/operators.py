@@ -17,7 +17,7 @@ from xdsl.printer import Printer
 from xdsl.traits import EffectInstance, IsolatedFromAbove, MemoryEffect
 
 from ..syntax.operations import parse_operands, parse_signature, print_settings, print_signature
-from .access import Access, AnyExtent, AnyShape, Expression, Store
+from .access import Access, AnyExtent, AnyShape, Expression, Store, iterated
 from .errors import BadType, BadValue, Error, named, suggest
 from .settings import Setting, decode, encode
 from .types import Array, DType, compatible, spell
@@ -368,6 +368,10 @@ class Primitive(Operator):
     def store(self, *args: Any, **_: Any) -> Store:
         """`store(point, *inputs)`: where a kernel puts that element of the tensor that it loops over."""
         return Store(args[0])
+
+    def stores(self, *args: Any, **_: Any) -> Sequence[tuple[SSAValue, Store]]:
+        """`stores(point, *inputs)`: each tensor that a kernel loops over for this result, with its `store`."""
+        return [(iterated(self.results[0]), self.store(*args))]
 
     def permuted(self, order: Sequence[int]) -> Primitive:
         """For a map or a surround: the same on operands and a result that have their axes in this order."""

@@ -17,7 +17,7 @@ from xdsl.dialects.builtin import (
     TensorType,
     TupleType,
 )
-from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
+from xdsl.ir import Attribute, ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
@@ -122,6 +122,11 @@ def is_float_tensor(type: Attribute) -> bool:
 
 def is_dynamic(type: Attribute) -> bool:
     return isinstance(type, TensorType) and None in layout_of(type)[0]
+
+
+def shape_of(value: SSAValue) -> StaticShape:
+    """That of a tensor. Anything else has no axes."""
+    return layout_of(value.type)[0] if isinstance(value.type, TensorType) else ()
 
 
 def estimate(*extents: object) -> int:

@@ -10,6 +10,7 @@ from .elementary import *
 from .elementwise import *
 from .extents import *
 from .indexing import *
+from .pieces import *
 from .reductions import *
 from .shapes import *
 from .special_functions import *

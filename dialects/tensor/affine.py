@@ -79,6 +79,11 @@ def compose(index: Index, point: Sequence[Any]) -> Index:
     return tuple(affine(position.at(point)) for position in index)
 
 
+def crossing(start: int, step: int, edge: int) -> int:
+    """The first `i` at which `start + step * i` has passed between `edge - 1` and `edge`."""
+    return -((start - edge) // step) if step > 0 else (start - edge) // -step + 1
+
+
 def split_static(numbers: Sequence[Any], operands: list[Any]) -> tuple[int, ...]:
     """The numbers for an attribute. Those that are not integers are appended to `operands`."""
     operands += (n for n in numbers if not isinstance(n, int))

@@ -341,6 +341,10 @@ class NeOp(Comparison):
 class LtOp(Comparison):
     name, function = "tsr.lt", np.less
 
+    def simplify(self, a: Val, b: Val) -> Val | None:
+        cast = b.made_by(CastOp)  # as when the counts of a mask are tested
+        return cast[1][0] if cast and cast[1][0].dtype == BOOL and is_filled_with(a, 0) else None
+
 
 class LeOp(Comparison):
     name, function = "tsr.le", np.less_equal

@@ -121,9 +121,12 @@ class Extreme(Reduction):
     """NaN wins, and ties share the gradient."""
 
     def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
-        kept = self.kept(x.ndim)
-        wins = eq(x, spread(y, kept, x.shape)) | ne(x, x)
-        return select(wins, spread(g / wins.astype(x.dtype).sum(self.axes), kept, x.shape), 0)
+        wins = self.winners(y, x)
+        return select(wins, spread(g / wins.astype(x.dtype).sum(self.axes), self.kept(x.ndim), x.shape), 0)
+
+    def winners(self, y: Val, x: Val) -> Val:
+        """The elements that the result uses. The cotangent of the others is absent."""
+        return eq(x, spread(y, self.kept(x.ndim), x.shape)) | ne(x, x)
 
 
 class MaxOp(Extreme):

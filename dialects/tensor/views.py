@@ -125,6 +125,11 @@ class Indexed(Primitive):
     index = IntRows()
     linear = True
 
+    @property
+    def moving_dims(self) -> list[list[int]]:
+        """For each axis of the indexed tensor, the indices that move along it."""
+        return [[dim for dim, step in enumerate(steps) if step] for _, *steps in self.index]
+
     def check_rows(self, rank: int) -> None:
         if any(len(row) != rank + 1 for row in self.index):
             raise BadValue(f"each row of 'index' must hold a start and {rank} steps")

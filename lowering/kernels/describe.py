@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
 from xdsl.ir import SSAValue
 
 from ...dialects import tensor as tsr
-from ...dialects.core.access import Access, Address, Expression, Reader, Store, iterated
+from ...dialects.core.access import Access, Address, Bounded, Expression, Reader, Store, iterated
+from ...dialects.core.errors import Unsupported
 from ...dialects.core.operators import Primitive
 from ...dialects.core.types import I64, DType, layout_of
-from ...dialects.tensor.affine import Affine, Index, compose, indices, is_injective
+from ...dialects.tensor.affine import Affine, Index, compose, crossing, indices, is_injective
 from ...dialects.tensor.kernel import KernelOp
 from ..code import Code, Reg
-from .nest import Cursor, Nest, Number, Output, Read, Strided, Uniform, filling
+from .nest import Cursor, Nest, Number, Output, Read, Strided, Uniform, filling, is_static, static
 
 PRODUCT, LEFT, RIGHT = range(3)
 """The first cursors of a nest around a contraction: its result, which has no memory yet, and its operands."""
@@ -23,6 +24,13 @@ PRODUCT, LEFT, RIGHT = range(3)
 
 def dtype_of(value: SSAValue) -> DType:
     return layout_of(value.type)[1]
+
+
+class _Straddles(Exception):
+    """A splice gives one operand before this index of this loop, and the other from there on."""
+
+    def __init__(self, dim: int, index: int) -> None:
+        self.dim, self.index = dim, index
 
 
 class Description(Reader):
@@ -55,14 +63,30 @@ class Description(Reader):
         strides = tuple(position.steps.get(dim, 0) for dim in range(len(shape)))
         return Strided(self.code.offset(data, position.start), shape, strides)
 
-    def nest(self, kernel: KernelOp, results: Sequence[Strided | None]) -> Nest:
-        """A result without memory is not written: it is a part of another."""
+    def nests(self, kernel: KernelOp, results: Sequence[Strided | None]) -> list[Nest]:
+        """One for each box into which splices cut the points. A result without memory is a part of another."""
         roots = [(root, memory) for root, memory in zip(kernel.yielded, results) if memory is not None]
-        self.extents = list(self.shape(iterated(roots[0][0])))
-        point = indices(len(self.extents))
+
+        def boxes(point: Index, extents: Sequence[Number]) -> list[Nest]:
+            try:
+                return [Description(self.code, self.given)._nest(kernel, roots, point, extents)]
+            except _Straddles as cut:
+                dim, index = cut.dim, cut.index
+            if kernel.anchor or any(op.access is Access.REDUCE or op.collides for op in _makers(kernel)):
+                raise Unsupported("a product, a reduction or a scatter cannot read through a tsr.splice")
+            rest = tsr.replaced(point, dim, point[dim] + index), tsr.replaced(extents, dim, extents[dim] - index)
+            return boxes(point, tsr.replaced(extents, dim, index)) + boxes(*rest)
+
+        shape = self.shape(iterated(roots[0][0]))
+        return boxes(indices(len(shape)), shape)
+
+    def _nest(
+        self, kernel: KernelOp, roots: Sequence[tuple[SSAValue, Strided]], point: Index, extents: Sequence[Number]
+    ) -> Nest:
+        self.extents = list(extents)
         if isinstance(kernel.anchor, tsr.ContractOp):
             self._add_contraction(kernel.anchor, point)
-        outputs = tuple(self._output(root, memory, point) for root, memory in roots)
+        outputs = tuple(output for root, memory in roots for output in self._outputs(root, memory, point))
         cursors = []
         for data, position in self.places:
             strides = tuple(position.steps.get(dim, 0) for dim in range(len(self.extents)))
@@ -117,14 +141,15 @@ class Description(Reader):
         jumps = tuple((i, stride) for i, stride in zip(place, memory.strides) if isinstance(i, Expression))
         return replace(self._read(dtype, memory.data, position), jumps=jumps)
 
-    def _output(self, root: SSAValue, memory: Strided, point: Index) -> Output:
-        value, store = self.element(iterated(root), point), self.store(root)
-        index = tuple(i for i in store.place if isinstance(i, Affine))
-        if store.identity is not None:
-            self.reduced.update(dim for dim in range(len(point)) if all(dim not in i.steps for i in index))
-        elif cast(Primitive, root.owner).collides:
-            self.ordered.update(dim for dim in range(len(point)) if self._may_collide(index, dim))
-        return Output(value, self._in_memory(dtype_of(root), memory, store.place), store.combine, store.identity)
+    def _outputs(self, root: SSAValue, memory: Strided, point: Index) -> Iterator[Output]:
+        op = cast(Primitive, root.owner)
+        for walked, store in op.stores(point, *self.inputs(op)):
+            value, index = self.element(walked, point), tuple(i for i in store.place if isinstance(i, Affine))
+            if store.identity is not None:
+                self.reduced.update(dim for dim in range(len(point)) if all(dim not in i.steps for i in index))
+            elif op.collides:
+                self.ordered.update(dim for dim in range(len(point)) if self._may_collide(index, dim))
+            yield Output(value, self._in_memory(dtype_of(root), memory, store.place), store.combine, store.identity)
 
     def _may_collide(self, index: Index, dim: int) -> bool:
         """Whether two points that differ along this dimension can land on one element."""
@@ -152,8 +177,28 @@ class Description(Reader):
         element = op.element(index, *self.inputs(op))
         return self._read(dtype, None, element) if isinstance(element, Affine) else element
 
+    def within(
+        self, bounds: Sequence[Bounded], inside: Callable[[], Expression], outside: Callable[[], Expression]
+    ) -> Expression:
+        holds, cuts = True, list[_Straddles]()
+        for position, span in bounds:
+            dim, step = next(iter(position.steps.items()), (0, 0))
+            extent = self.extents[dim] if step else 1
+            if len(position.steps) > 1 or not is_static(position.start, step, extent):
+                raise Unsupported("a kernel can read a tsr.splice only through slices that are known")
+            edges = (crossing(position.start, step, edge) for edge in (span.start, span.stop) if step)
+            crossed = [_Straddles(dim, index) for index in edges if 0 < index < static(extent)]
+            holds, cuts = holds and (bool(crossed) or position.start in span), cuts + crossed
+        if holds and cuts:
+            raise cuts[0]
+        return inside() if holds else outside()
+
     def step(self, extent: Number) -> Number:
         return int(extent != 1) if isinstance(extent, int) else self.code.cast(extent.ne(1), I64)
+
+
+def _makers(kernel: KernelOp) -> list[Primitive]:
+    return [cast(Primitive, root.owner) for root in kernel.yielded]
 
 
 def _position(strides: Sequence[Number], index: Sequence[Affine]) -> Affine:

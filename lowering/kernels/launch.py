@@ -25,6 +25,7 @@ from .streaming import stream, unrolled
 
 MOST_UNROLLED_POINTS = 16
 MOST_INLINE_POINTS = 1024
+SHORTEST_EDGE_FOR_VECTORS = 4
 LONGEST_PLAIN_COPY = 1 << 18
 
 
@@ -104,13 +105,15 @@ def _generate(
         for root, memory in zip(kernel.yielded, results):
             for border in description.borders(root, memory) if memory else ():
                 (unrolled if is_inline else stream)(code, border)
-        nest = description.nest(kernel, results)
+        nest, *edges = sorted(description.nests(kernel, results), key=lambda nest: -estimate(*nest.extents))
         if anchor:
             contract(code, nest, dtype_of(anchor.results[0]), workspace, choices)
         elif is_inline:
             unrolled(code, nest)
         else:
             stream(code, nest, choices)
+        for edge in () if choices.is_dry_run else edges:
+            (unrolled if is_inline or estimate(*edge.extents[-1:]) < SHORTEST_EDGE_FOR_VECTORS else stream)(code, edge)
     for object in borrowed:
         heap.release(code, ctx, object)
 

@@ -116,25 +116,25 @@ class Nest:
     """What a schedule calls the dimensions. By default they are d0, d1, ..."""
     bases: Mapping[Expression, Base] = field(default_factory=dict)
     """For each power whose base is the same at all points, the work on that."""
+    guard: Expression | None = None
+    """A condition that is tested first, since points at which it fails add nothing."""
 
     @property
     def dims(self) -> range:
         return range(len(self.extents))
 
     def expressions(self) -> Iterator[Expression]:
-        seen: set[Expression] = set()
-        pending = [part for output in self.outputs for part in (output.value, *output.place.parts)]
-        while pending:
-            if (expression := pending.pop()) not in seen:
-                seen.add(expression)
-                pending += expression.parts
-                yield expression
+        return parts_of([part for output in self.outputs for part in (output.value, *output.place.parts)])
+
+    def varies(self, expression: Expression, dim: int) -> bool:
+        reads = (part for part in parts_of([expression]) if isinstance(part, Read))
+        return not all(is_(self.cursors[read.cursor].strides[dim], 0) for read in reads)
 
     def moved(self, code: Code, dim: int, index: Number, extent: Number = 1) -> Nest:
         """The slab that starts at this index."""
         cursors = tuple(cursor.moved(code, dim, index) for cursor in self.cursors)
         extents = (*self.extents[:dim], extent, *self.extents[dim + 1 :])
-        return Nest(extents, cursors, self.outputs, self.reduced, self.ordered, self.names, self.bases)
+        return Nest(extents, cursors, self.outputs, self.reduced, self.ordered, self.names, self.bases, self.guard)
 
     def with_cursor(self, number: int, cursor: Cursor) -> Nest:
         return replace(self, cursors=(*self.cursors[:number], cursor, *self.cursors[number + 1 :]))
@@ -165,6 +165,16 @@ class Nest:
     def _continues(self, outer: int, inner: int) -> bool:
         alike = all((outer in dims) == (inner in dims) for dims in (self.reduced, self.ordered))
         return alike and all(c.strides[outer] == times(self.extents[inner], c.strides[inner]) for c in self.cursors)
+
+
+def parts_of(expressions: Sequence[Expression]) -> Iterator[Expression]:
+    """These and all that they are made of, each once."""
+    seen, pending = set[Expression](), list(expressions)
+    while pending:
+        if (expression := pending.pop()) not in seen:
+            seen.add(expression)
+            pending += expression.parts
+            yield expression
 
 
 def copying(dtype: DType, extents: Sequence[Number], source: Cursor, target: Cursor) -> Nest:

@@ -9,8 +9,10 @@ from ...dialects.core.types import F32, F64, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
 from .choices import Choices
+from .guards import guard_of, row_unless_idle, vector_unless_idle
 from .nest import Cursor, Nest, Number, Output, Read, ceil_div, cursor, filling, is_static, row_major, static
 from .streaming_schedule import (
+    MOST_TOTALS_IN_REGISTERS,
     Split,
     grid_of,
     most_partials,
@@ -21,7 +23,7 @@ from .streaming_schedule import (
     transposed_reads,
 )
 from .tasks import in_parallel, share
-from .vectors import Point, VectorSpan, repeat, store, sweep, transpose_block, walk, widened, with_bases
+from .vectors import Point, Trip, VectorSpan, repeat, store, sweep, transpose_block, walk, widened, with_bases
 
 LONGEST_RUN = 256
 
@@ -88,6 +90,7 @@ def _serial(code: Code, nest: Nest, loops: Sequence[str], choices: Choices) -> N
     outer, lanes = plan.outer, plan.lanes
     if choices.is_dry_run:
         return
+    nest = replace(nest, guard=guard_of(nest, lanes))
     if plan.totals_in_registers:
         (_reduce_along_lanes if lanes.dim in nest.reduced else _reduce_across_lanes)(code, nest, outer, lanes)
     elif plan.transposes:
@@ -98,7 +101,10 @@ def _serial(code: Code, nest: Nest, loops: Sequence[str], choices: Choices) -> N
 
 
 def _write_row(code: Code, row: Nest, lanes: VectorSpan) -> None:
-    sweep(code, with_bases(code, row, lanes.dim), lanes, lambda point: point.write(row.outputs))
+    def write(point: Point) -> Sequence[Reg]:
+        return vector_unless_idle(point, lambda: point.write(row.outputs) or ())
+
+    row_unless_idle(code, row, lanes.dim, lambda: sweep(code, with_bases(code, row, lanes.dim), lanes, write))
 
 
 def _started(code: Code, nest: Nest, run: Callable[[Nest], None]) -> Nest:
@@ -116,16 +122,30 @@ def _split_outputs(nest: Nest) -> tuple[list[Output], list[Output]]:
 
 def _accumulate(point: Point, totals: Sequence[Reg]) -> list[Reg]:
     reductions, others = _split_outputs(point.nest)
-    joined = [point.joined(output, total) for output, total in zip(reductions, totals)]
-    point.write(others)
-    return joined
+
+    def add() -> list[Reg]:
+        joined = [point.joined(output, total) for output, total in zip(reductions, totals)]
+        point.write(others)
+        return joined
+
+    return list(vector_unless_idle(point, add, totals))
+
+
+def _over_reduced_rows(
+    code: Code, nest: Nest, outer: Sequence[int], lanes: VectorSpan, add: Trip, start: Sequence[Reg]
+) -> Sequence[Reg]:
+    def step(row: Nest, *totals: Reg) -> Sequence[Reg]:
+        return row_unless_idle(code, row, lanes.dim, lambda: add(row, *totals) or (), totals)
+
+    return walk(code, nest, [dim for dim in outer if dim in nest.reduced], step, start)
 
 
 def _reduce_along_lanes(code: Code, nest: Nest, outer: Sequence[int], lanes: VectorSpan) -> None:
     reductions, extent = _split_outputs(nest)[0], nest.extents[lanes.dim]
     width = len(reductions)
     # Independent totals hide the latency of an addition.
-    copies = 1 if estimate(extent) < 8 * lanes.count or len(list(nest.expressions())) > 12 else max(1, 4 // width)
+    registers = width * ceil_div(lanes.count * reductions[0].place.dtype.itemsize, code.target.vector_bytes)
+    copies = 1 if estimate(extent) < 8 * lanes.count or len(list(nest.expressions())) > 12 else max(1, 4 // registers)
 
     def several(row: Nest, index: Number, totals: Sequence[Reg]) -> list[Reg]:
         points = [
@@ -160,7 +180,7 @@ def _reduce_along_lanes(code: Code, nest: Nest, outer: Sequence[int], lanes: Vec
         return [*sweep(code, row, lanes, single, totals[:width], groups * copies), *totals[width:]]
 
     def result(at: Nest) -> None:
-        totals = walk(code, at, [dim for dim in outer if dim in nest.reduced], along, start)
+        totals = _over_reduced_rows(code, at, outer, lanes, along, start)
         for i, output in enumerate(reductions):
             assert output.combine is not None
             total = totals[i]
@@ -174,6 +194,15 @@ def _reduce_along_lanes(code: Code, nest: Nest, outer: Sequence[int], lanes: Vec
 def _reduce_across_lanes(code: Code, nest: Nest, outer: Sequence[int], lanes: VectorSpan) -> None:
     reductions, extent = _split_outputs(nest)[0], nest.extents[lanes.dim]
     width, starts = len(reductions), range(0, static(extent), lanes.count)
+    if len(starts) * width > MOST_TOTALS_IN_REGISTERS:  # so they go a strip at a time
+        strip = ceil_div(len(starts), ceil_div(len(starts), MOST_TOTALS_IN_REGISTERS // width)) * lanes.count
+        count, rest = divmod(static(extent), strip)
+
+        def reduce_strip(index: Number, size: int = strip) -> None:
+            _reduce_across_lanes(code, nest.moved(code, lanes.dim, index * strip, size), outer, lanes)
+
+        repeat(code, 0, count, reduce_strip)
+        return reduce_strip(count, rest) if rest else None
 
     def points(at: Nest) -> list[Point]:
         actives = [extent - start if extent - start < lanes.count else None for start in starts]
@@ -186,7 +215,7 @@ def _reduce_across_lanes(code: Code, nest: Nest, outer: Sequence[int], lanes: Ve
 
     def result(at: Nest) -> None:
         start = [code.const(o.identity or 0, o.place.dtype, lanes.count) for o in reductions] * len(starts)
-        totals = iter(walk(code, at, [dim for dim in outer if dim in nest.reduced], row, start))
+        totals = iter(_over_reduced_rows(code, at, outer, lanes, row, start))
         for point in points(at):
             for output in reductions:
                 store(code, widened(code, next(totals), lanes), point.nest.cursors[output.place.cursor], point.lanes)

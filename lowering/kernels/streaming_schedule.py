@@ -24,6 +24,7 @@ UNROLL = 4
 MOST_ELEMENTS_IN_A_TRIP = 64
 MOST_TOTALS_IN_REGISTERS = 12
 MOST_PARTIAL_RESULTS = 1 << 16
+MOST_PARTS_OF_A_ROW = 128
 POINTS_PER_PARTIAL_RESULT = 1 << 14
 
 
@@ -127,7 +128,10 @@ def partial_size(nest: Nest) -> int:
 
 
 def most_partials(nest: Nest) -> int:
-    return MOST_PARTIAL_RESULTS // max(16, partial_size(nest))
+    most = MOST_PARTIAL_RESULTS // max(16, partial_size(nest))
+    # Every call touches the stack that is set aside for them. A sum along one row stays accurate by other means.
+    is_one_row = nest.reduced == {nest.dims[-1]} and not is_static(*nest.extents)
+    return min(most, MOST_PARTS_OF_A_ROW) if is_one_row else most
 
 
 def slabs_of(nest: Nest) -> tuple[int, Number]:
@@ -145,7 +149,7 @@ def sweep_of(code: Code, nest: Nest, loops: Sequence[str], choices: Choices) -> 
     transposes = in_registers = False
     if nest.reduced:
         reduced_last = sorted(outer, key=nest.reduced.__contains__)
-        in_registers = _has_totals_in_registers(nest, lanes) and (not given or outer == reduced_last)
+        in_registers = _has_totals_in_registers(code, nest, lanes) and (not given or outer == reduced_last)
         reason = "with vectors along a reduced loop, the reduced loops must come last; or set lanes = 1"
         choices.require(in_registers or along not in nest.reduced or not lanes.count, "order", reason)
         outer = reduced_last if in_registers else outer
@@ -217,11 +221,18 @@ def _registers_side_by_side(nest: Nest) -> int:
     return 2 if chains[0].function in INLINED else 1
 
 
-def _has_totals_in_registers(nest: Nest, lanes: VectorSpan) -> bool:
+def _has_totals_in_registers(code: Code, nest: Nest, lanes: VectorSpan) -> bool:
     extent, count = nest.extents[lanes.dim], sum(output.identity is not None for output in nest.outputs)
     if not lanes.count or lanes.dim in nest.reduced:
         return bool(lanes.count)
-    return isinstance(extent, int) and ceil_div(extent, lanes.count) * count <= MOST_TOTALS_IN_REGISTERS
+    if isinstance(extent, int) and ceil_div(extent, lanes.count) * count <= MOST_TOTALS_IN_REGISTERS:
+        return True
+    # More go a strip at a time, which pays for light work on rows that are in the cache.
+    return count == len(nest.outputs) == 1 and len(list(nest.expressions())) <= 4 and _is_near(code, nest)
+
+
+def _is_near(code: Code, nest: Nest) -> bool:
+    return is_static(*nest.extents) and estimate(*nest.extents) <= code.target.l2 // 16
 
 
 def _is_mostly_loop(code: Code, nest: Nest, lanes: VectorSpan) -> bool:
@@ -229,8 +240,7 @@ def _is_mostly_loop(code: Code, nest: Nest, lanes: VectorSpan) -> bool:
     parts, extent = list(nest.expressions()), nest.extents[lanes.dim]
     light = len(parts) <= 8 and all(_is_cheap(part) and part.dtype != BOOL for part in parts)
     contiguous = all(is_(lanes.stride(c), 0) or is_(lanes.stride(c), 1) for c in nest.cursors)
-    near = is_static(*nest.extents) and estimate(*nest.extents) <= code.target.l2 // 16
-    return light and contiguous and near and static(extent) >= 2 * UNROLL * lanes.count
+    return light and contiguous and _is_near(code, nest) and static(extent) >= 2 * UNROLL * lanes.count
 
 
 def _is_cheap(part: Expression) -> bool:

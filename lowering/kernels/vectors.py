@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, reduce
+from functools import reduce
 
 from ...dialects.core.access import Apply, Expression
 from ...dialects.core.types import I64, DType
@@ -15,6 +15,7 @@ from .describe import as_reg
 from .nest import Cursor, Nest, Number, Output, Read, Uniform
 
 LONGEST_SHUFFLED_STRIDE = 4
+MOST_LANES_MOVED_SINGLY = 8
 LANES = 2, 4, 8, 16
 """What a schedule may ask for. LLVM splits a vector that is wider than the registers."""
 
@@ -50,6 +51,14 @@ def _offsets(code: Code, lanes: VectorSpan, stride: Number, start: Number) -> Re
     return plus(code.iota(lanes.count) * stride, start)
 
 
+def _known_offsets(lanes: VectorSpan, stride: Number, start: Number) -> range | None:
+    """Where the active lanes lie, if they are few and far apart. LLVM would take their addresses out of a vector."""
+    active = lanes.count if lanes.active is None else lanes.active
+    if isinstance(stride, Reg) or isinstance(start, Reg) or isinstance(active, Reg) or stride in (0, 1):
+        return None
+    return range(start, start + active * stride, stride) if lanes.count <= MOST_LANES_MOVED_SINGLY else None
+
+
 def load(code: Code, cursor: Cursor, lanes: VectorSpan, jump: Number = 0) -> Reg:
     """A scalar, if the cursor does not move along the lanes."""
     data, start, stride = cursor.data, plus(cursor.start, jump), lanes.stride(cursor)
@@ -61,6 +70,11 @@ def load(code: Code, cursor: Cursor, lanes: VectorSpan, jump: Number = 0) -> Reg
         return [code.load(data, start, lanes.count, lanes.mask(code))]
 
     def gathered() -> list[Reg]:
+        if offsets := _known_offsets(lanes, stride, start):
+            vector = code.const(0, data.dtype, lanes.count)
+            for lane, offset in enumerate(offsets):
+                vector = code.insert(vector, lane, code.load(data, offset))
+            return [vector]
         return [code.gather(data, _offsets(code, lanes, stride, start), lanes.mask(code))]
 
     if isinstance(start, Reg) and start.lanes:
@@ -90,7 +104,10 @@ def store(code: Code, value: Reg, cursor: Cursor, lanes: VectorSpan, jump: Numbe
         code.store(value, data, start, lanes.mask(code))
 
     def scattered() -> None:
-        code.scatter(value, data, _offsets(code, lanes, stride, start), lanes.mask(code))
+        if not (offsets := _known_offsets(lanes, stride, start)):
+            return code.scatter(value, data, _offsets(code, lanes, stride, start), lanes.mask(code))
+        for lane, offset in enumerate(offsets):
+            code.store(code.extract(value, lane), data, offset)
 
     if isinstance(stride, Reg):
         code.if_(stride.eq(1), contiguous, scattered)
@@ -144,18 +161,12 @@ class Point:
 
 def with_bases(code: Code, row: Nest, dim: int) -> Nest:
     """Takes the logarithm once for a power whose base does not change along the row, as in `t[:, None] ** n`."""
-
-    @cache
-    def varies(part: Expression) -> bool:
-        moves = isinstance(part, Read) and not is_(row.cursors[part.cursor].strides[dim], 0)
-        return moves or any(map(varies, part.parts))
-
     if not isinstance(extent := row.extents[dim], int) or not extent:  # an empty row may have nothing to read
         return row
     powers = [x for x in row.expressions() if isinstance(x, Apply) and x.function == "pow"]
-    fixed = [x for x in powers if has_own_power(code, x.dtype) and varies(x) and not varies(x.arguments[0])]
+    fixed = [x for x in powers if has_own_power(code, x.dtype) and not row.varies(x.arguments[0], dim)]
     point = Point(code, row, VectorSpan(0, 0))
-    return replace(row, bases={x: Base.of(code, point.value(x.arguments[0])) for x in fixed})
+    return replace(row, bases={x: Base.of(code, point.value(x.arguments[0])) for x in fixed if row.varies(x, dim)})
 
 
 Trip = Callable[..., Sequence[Reg] | None]

@@ -211,7 +211,7 @@ def _read_in_step(argument: SSAValue) -> bool:
             op = use.operation
             if op.results and not reads_in_step(op, use.index):
                 return False
-            if access_of(op) is Access.MAP and op not in seen:
+            if access_of(op) in (Access.MAP, Access.SPLICE) and op not in seen:
                 seen.add(op)
                 pending.append(op.results[0])
     return bool(layout_of(argument.type)[0])

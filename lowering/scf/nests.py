@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import accumulate
 from operator import and_
@@ -15,6 +15,7 @@ from ...dialects.core.access import (
     Access,
     Address,
     Apply,
+    Bounded,
     Expression,
     Factor,
     Products,
@@ -61,6 +62,14 @@ class Nests(Reader):
     def element(self, value: SSAValue, place: Address) -> Expression:
         return Uniform(dtype_of(value), self.at(value, self._indices(place) if self.shape(value) else ()))
 
+    def within(
+        self, bounds: Sequence[Bounded], inside: Callable[[], Expression], outside: Callable[[], Expression]
+    ) -> Expression:
+        tests = [self.code.below(self._index(position) - span.start, len(span)) for position, span in bounds]
+        holds = reduce(and_, tests) if tests else True
+        (value,) = self.code.if_(holds, lambda: self._evaluate(inside()), lambda: self._evaluate(outside()))
+        return Uniform(value.dtype, value)
+
     def at(self, value: SSAValue, place: Sequence[Number] = ()) -> Reg:
         return self.code.once((value, *place), lambda: self._compute(value, place))
 
@@ -80,7 +89,7 @@ class Nests(Reader):
                 return self.at(op.operands[0], [0] * len(self.shape(op.operands[0])))
             case SumOfProducts():
                 return self._total(op, op.products(*self.inputs(op)), place)
-            case Primitive(access=Access.MAP | Access.MOVE | Access.GATHER):
+            case Primitive(access=Access.MAP | Access.MOVE | Access.GATHER | Access.SPLICE):
                 return self._evaluate(op.element(tuple(map(Affine, place)), *self.inputs(op)))
         message = f"{cast(Operation, op).name} has code of its own, which cannot be written as plain loops"
         raise Unsupported(f"{message}; 'lower-to-loops' takes it").at(self.code.location)
@@ -132,8 +141,9 @@ class Nests(Reader):
         def at_point(point: Sequence[Number], totals: Sequence[Reg]) -> list[Reg]:
             for root in roots:
                 if root not in reductions:
-                    value, store = self.at(iterated(root), point), self._store(root, point)
-                    put(root, value, store.place, store.combine)
+                    maker = cast(Primitive, root.owner)
+                    for walked, store in maker.stores(tuple(map(affine, point)), *self.inputs(maker)):
+                        put(root, self.at(walked, point), store.place, store.combine)
             return [
                 code.primitive(str(store.combine), total, self.at(iterated(root), point))
                 for (root, store), total in zip(reductions.items(), totals)
@@ -173,7 +183,7 @@ class Nests(Reader):
         """For one that no kernel holds, such as a convolution."""
         code, products = self.code, cast(SumOfProducts, op).products(*self.inputs(op))
         target = self.allocate(op.results[0], self.shape(op.results[0]), op)
-        count = len({dim for position in products.result.index for dim in position.steps})
+        count = len({dim for position in products.result.place for dim in position.steps})
         if op.collides:
             code.fill_with(target, 0)
 
@@ -209,7 +219,7 @@ class Nests(Reader):
     ) -> tuple[list[Number], Reg | bool]:
         """The index at a point, and whether it lies inside the tensor."""
         place: list[Number] = []
-        for position in factor.index:
+        for position in factor.place:
             total = reduce(plus, (times(point[dim], step) for dim, step in position.steps.items()), 0)
             place.append(total - -position.start if position.start < 0 else plus(total, position.start))
         inside = [self.code.below(place[axis], shape[axis]) for axis in factor.padded]

@@ -21,9 +21,10 @@ from ...dialects.graph.control import YieldOp
 from ...dialects.tensor.affine import Affine
 from ...dialects.tensor.kernel import KernelOp
 from ..rewriting.dead_code import eliminate
+from .splices import Cuts, has_few_boxes
 from .storage import MOST_FUSED, is_fusable, needs_memory, rank, stored
 
-MOST_RESULTS = 8
+MOST_RESULTS, MOST_RESULTS_OF_A_PRODUCT = 16, 8
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class _Kernel:
     """It runs just before this operation."""
     domain: AnyShape
     roots: list[Primitive]
+    cuts: Cuts
     body: dict[Operation, None] = field(default_factory=dict)
     """In an order of definitions before uses."""
     inputs: dict[SSAValue, bool] = field(default_factory=dict)
@@ -143,7 +145,7 @@ class _Merger:
                 self.last_update = self.position[op]
 
     def kernel_of(self, root: Primitive) -> _Kernel:
-        kernel = _Kernel(root, self.shapes.shape(iterated(root.results[0])), [root])
+        kernel = _Kernel(root, self.shapes.shape(iterated(root.results[0])), [root], self.stored[root])
         visited: set[tuple[SSAValue, bool]] = set()
 
         def visit(value: SSAValue, in_step: bool) -> None:
@@ -166,8 +168,10 @@ class _Merger:
         if op.parent is self.block:
             return is_fusable(op) and op not in self.stored
         # A view from an enclosing block costs nothing to repeat, but a part of a tensor should not keep it all alive.
-        whole = isinstance(op, tsr.ViewOp) and is_fusable(op) and not op.reads_part()
-        return whole and not any(needs_memory(use.operation, use.index) for use in op.results[0].uses)
+        if not (isinstance(op, tsr.ViewOp) and is_fusable(op)) or op.reads_part():
+            return False
+        uses = [use for use in op.results[0].uses if op.index or use.operation.parent is self.block]
+        return not any(needs_memory(use.operation, use.index) for use in uses)
 
     def note_uses(self, values: Sequence[SSAValue], place: Operation) -> None:
         for value in values:
@@ -176,7 +180,7 @@ class _Merger:
 
     def add(self, kernel: _Kernel) -> None:
         (root,) = kernel.roots
-        walked = [x for x, in_step in kernel.inputs.items() if in_step and rank(x)]
+        walked = [x for x, in_step in kernel.inputs.items() if (in_step or kernel.cuts) and rank(x)]
         producers = [self.producer[x] for x in walked if x in self.producer]
         producers.sort(key=lambda other: -self.position[other.place])
         siblings = [other for x in walked for other in reversed(self.readers.get(x, [])[-4:])]
@@ -204,6 +208,7 @@ class _Merger:
                 return False
             host.place = root
         host.roots.append(root)
+        host.cuts |= guest.cuts
         host.body.update(guest.body)
         for x, in_step in guest.inputs.items():
             if x not in inner:
@@ -232,13 +237,19 @@ def _needs_no_check(kernel: _Kernel) -> bool:
 
 def _can_share_loops(host: _Kernel, guest: _Kernel) -> bool:
     (root,) = guest.roots
-    if host.domain != guest.domain or len(host.roots) == MOST_RESULTS or len(host.body) + len(guest.body) > MOST_FUSED:
+    most = MOST_RESULTS_OF_A_PRODUCT if host.roots[0].access is Access.PRODUCT else MOST_RESULTS
+    if host.domain != guest.domain or len(host.roots) == most or len(host.body) + len(guest.body) > MOST_FUSED:
         return False
     if root.access in (Access.PRODUCT, Access.OPAQUE) or root.collides:
         return False
     if any(op.access in (Access.UPDATE, Access.OPAQUE) for op in host.roots):
         return False
     if root.access is Access.UPDATE and root.operands[0] in host.inputs:
+        return False
+    kinds, cuts = {op.access for op in (*host.roots, root)}, host.cuts | guest.cuts
+    if cuts and (kinds & {Access.PRODUCT, Access.REDUCE} or not has_few_boxes(cuts)):
+        return False
+    if kinds >= {Access.PRODUCT, Access.STACK}:
         return False
     axes = {op.axes for op in (*host.roots, root) if isinstance(op, tsr.Reduction) and op.access is Access.REDUCE}
     return len(axes) <= (0 if host.roots[0].access is Access.PRODUCT else 1)

@@ -30,8 +30,15 @@ from ...dialects.tensor.affine import Affine, Index, compose, indices, is_, is_i
 from ...dialects.tensor.kernel import BlankOp, ContiguousOp
 from ..rewriting.dead_code import eliminate
 from ..rewriting.rebuild import Rebuilder
+from .accumulators import multiply_after_loops
+from .components import unroll_short_axes
+from .packing import pack_repeated_views
+from .short_axes import LEAST_WORK
+from .splices import splice_updates
 
 SMALLEST_TILED_CONTRACTION = 512
+LARGEST_UNROLLED_PRODUCT = 64
+"""In a long batch of products, those of so few terms go side by side in vectors."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +50,12 @@ class AssignLayouts(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in op.ops:
             if isinstance(function, func.FuncOp):
+                multiply_after_loops(function)
                 _Assignment(Builder()).function(function)
                 eliminate(function)
+                unroll_short_axes(function)
+                pack_repeated_views(function)
+                splice_updates(function)
 
 
 class _Assignment(Rebuilder):
@@ -161,7 +172,10 @@ def _contracted(op: tsr.ContractOp, a: Val, b: Val) -> Val:
         out[-1] in t and _strides(x)[t.index(out[-1])] == 1 for x, t in ((a, left), (b, right))
     )
     stencil = along_batch and estimate(*(extents[c] for c in left if c not in out)) <= tsr.LONGEST_UNROLLED_REDUCTION
-    if work >= SMALLEST_TILED_CONTRACTION and (all(free) or (any(free) and along_batch and not stencil)):
+    each = [n for c, n in extents.items() if not (c in left and c in right and c in out)]
+    is_many_tiny = work >= LEAST_WORK and estimate(*each) <= LARGEST_UNROLLED_PRODUCT and not along_batch
+    has_tiles = all(free) or (any(free) and along_batch and not stencil)
+    if work >= SMALLEST_TILED_CONTRACTION and has_tiles and not is_many_tiny:
         # Vectors run along the result's last axis, so that should be a long one that only one operand has.
         last = out[-1] if along_batch else max(free[0] + free[1], key=lambda c: (_length(extents[c]), out.index(c)))
         order = out.replace(last, "") + last

@@ -14,10 +14,13 @@ from ...dialects.core.operators import Primitive
 from ...dialects.core.types import estimate, layout_of
 from ...dialects.graph.loops import Loop
 from ...dialects.tensor.kernel import KernelOp
+from .splices import Cuts, cuts_through
 
-ON_DEMAND = (Access.MAP, Access.MOVE, Access.GATHER)
+ON_DEMAND = (Access.MAP, Access.MOVE, Access.GATHER, Access.SPLICE)
 MOST_RECOMPUTED = 8
+MOST_RECOMPUTED_IN_A_STENCIL = 4
 MOST_FUSED = 160
+DEEPEST_EXPRESSION = 100
 
 
 def volume(value: SSAValue) -> int:
@@ -34,14 +37,14 @@ def is_fusable(op: Operation) -> TypeGuard[Primitive]:
     return access not in (Access.ALIAS, Access.NONE)
 
 
-def stored(block: Block) -> set[Operation]:
-    """The fusable operations whose results go to memory."""
+def stored(block: Block) -> dict[Operation, Cuts]:
+    """The fusable operations whose results go to memory, each with the cuts of its kernel."""
     plan = _Plan(block)
     plan.store_what_must_be()
     plan.store_what_is_costly()
     for epilogue in _epilogues(block):
         plan.finish_if_less_is_stored(epilogue)
-    return plan.roots
+    return plan.store_what_cannot_be_cut()
 
 
 class _Demand(NamedTuple):
@@ -55,6 +58,7 @@ class _Recipe(NamedTuple):
 
     cost: float
     inputs: frozenset[SSAValue]
+    depth: int = 0
 
 
 class _Plan:
@@ -63,6 +67,8 @@ class _Plan:
         self.roots: set[Operation] = set()
         self.shared: set[Operation] = set()
         """Those that are wanted in several places, and so are either stored or computed again."""
+        self.in_stencil: set[Operation] = set()
+        """Those of them that are wanted at neighbouring points, whose inputs are then in the cache already."""
         self.demands: dict[SSAValue, set[_Demand]] = defaultdict(set)
         self.next_update: dict[SSAValue, int] = {}
 
@@ -79,6 +85,8 @@ class _Plan:
                 self.roots.add(op)
             elif len(self.demands[result]) > 1 and op.access is not Access.MOVE:
                 self.shared.add(op)
+                if any(_is_shift(through) or kernel in self.in_stencil for kernel, through in self.demands[result]):
+                    self.in_stencil.add(op)
             own = {_Demand(op, None)} if op in self.roots or op in self.shared else self.demands[result]
             for i, operand in enumerate(op.operands):
                 self.demands[operand] |= own if reads_in_step(op, i) else {_Demand(kernel, op) for kernel, _ in own}
@@ -96,13 +104,20 @@ class _Plan:
         for op in self.position:
             if op not in self.roots and is_fusable(op):
                 recipe = _recipe(op, recipes)
-                if self.is_worth_its_traffic(op, recipe) if op in self.shared else op.cost and recipe.cost > MOST_FUSED:
+                if self.is_worth_its_traffic(op, recipe) if op in self.shared else self.is_too_long(op, recipe):
                     self.roots.add(op)
                 else:
                     recipes[op.results[0]] = recipe
 
+    def is_too_long(self, op: Primitive, recipe: _Recipe) -> bool:
+        """What a kernel reads in step it computes once, however many paths lead there."""
+        is_once = all(demand.through is None for demand in self.demands[op.results[0]])
+        return bool(op.cost) and (recipe.depth > DEEPEST_EXPRESSION or (recipe.cost > MOST_FUSED and not is_once))
+
     def is_worth_its_traffic(self, op: Operation, recipe: _Recipe) -> bool:
         """Whether computing it again takes long, or reads more than storing it would."""
+        if op in self.in_stencil:
+            return recipe.cost > MOST_RECOMPUTED_IN_A_STENCIL
         large = [x for x in recipe.inputs if 4 * volume(x) > volume(op.results[0])]
         takes_its_place = any(x.owner in self.roots and len(self.demands[x]) == 1 for x in large)
         return recipe.cost > MOST_RECOMPUTED or len(large) > 1 or takes_its_place
@@ -118,13 +133,42 @@ class _Plan:
         if len(leaving) < len(sources & self.roots):
             self.roots |= leaving
 
+    def store_what_cannot_be_cut(self) -> dict[Operation, Cuts]:
+        """A splice is stored if its reader cannot be cut into boxes, or only into too many."""
+        cuts: dict[Operation | Block, Cuts] = {}
+
+        def cuts_of(value: SSAValue) -> Cuts:
+            return frozenset() if value.owner in self.roots else cuts.get(value.owner, frozenset())
+
+        def store(value: SSAValue) -> None:
+            if cuts_of(value) and isinstance(op := value.owner, Operation):
+                store(op.operands[0]) if op.access is Access.MOVE else self.roots.add(op)
+                cuts[op] = cuts_through(op, cuts_of) or frozenset()
+
+        for op in filter(is_fusable, self.position):
+            if (found := cuts_through(op, cuts_of)) is None:
+                for operand in op.operands:
+                    store(operand)
+                found = cuts_through(op, cuts_of)
+            cuts[op] = found or frozenset()
+        return {op: cuts[op] for op in self.roots}
+
+
+def _is_shift(op: Operation | None) -> bool:
+    """Whether it reads nearly all of a tensor, a few places further on."""
+    if not isinstance(op, tsr.ViewOp):
+        return op is not None and op.access is Access.SPLICE
+    in_order = op.moving_dims == [[dim] for dim in range(len(op.shape))]
+    return in_order and volume(op.results[0]) < volume(op.operands[0]) < 1.5 * volume(op.results[0])
+
 
 def _recipe(op: Primitive, recipes: dict[SSAValue, _Recipe]) -> _Recipe:
     parts = [recipes.get(x) or _Recipe(0, frozenset([x])) for x in set(op.operands) if rank(x)]
     written_out = op.access is Access.GATHER and not op.reads_part()
     repeats = max(1, volume(op.operands[0]) // max(1, volume(op.results[0]))) if written_out else 1
     cost = min(op.cost, MOST_RECOMPUTED + 1) + repeats * sum(part.cost for part in parts)
-    return _Recipe(cost, frozenset().union(*(part.inputs for part in parts)))
+    depth = 1 + max((part.depth for part in parts), default=0)
+    return _Recipe(cost, frozenset().union(*(part.inputs for part in parts)), depth)
 
 
 def _epilogues(block: Block) -> Iterable[set[Operation]]:

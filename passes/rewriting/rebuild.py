@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, StringAttr, TensorType
@@ -17,6 +17,7 @@ from ...dialects.core.value import Extent, Val
 from ...dialects.graph.control import IfOp
 from ...dialects.graph.loops import ForOp, Loop, WhileOp
 from ...dialects.tensor.kernel import KernelOp
+from .dead_code import eliminate
 
 
 class Rebuilder:
@@ -112,6 +113,21 @@ class Rebuilder:
             self.copy(terminator, results)
         function.body.detach_block(old)
         function.body.add_block(block)
+
+
+def replace_operations(
+    function: func.FuncOp, chosen: Collection[Operation], replacement: Callable[[Operation, Sequence[Val], Val], Val]
+) -> None:
+    """`replacement(op, operands, result)` gives another way to each one's result. With none, nothing is rebuilt."""
+
+    class Replacer(Rebuilder):
+        def rebuild(self, op: Operation) -> Sequence[Val]:
+            results = self.copy(op, operands := self.operands(op))
+            return [replacement(op, operands, *results)] if op in chosen else results
+
+    if chosen:
+        Replacer(Builder()).function(function)
+        eliminate(function)
 
 
 def rebuilder(expand: Expand) -> Rebuilder:

@@ -158,6 +158,46 @@ class Program:
         if shape:
             return x + tsr.iota(self.b, x.shape, self.pick(range(len(shape)))).astype(self.dtype) * 0.01, shape
 
+    def shift(self, x, shape):
+        """Most of a tensor, moved along by a place or two, as in a stencil."""
+        for axis in self.rng.permutation(len(shape))[: self.pick([1, 1, 2])]:
+            axis, by = int(axis), self.pick([1, 1, 2])
+            if shape[axis] > by:
+                start, count = self.pick([0, by]), x.shape[axis] - by
+                part = self.pick([tsr.neg, tsr.tanh])(tsr.narrow(x, axis, start, count))
+                base, kind = self.pick([x, tsr.zeros_like(x)]), self.pick([tsr.set_at, tsr.add_at])
+                written = kind(base, lambda *i, a=axis, to=by - start: tsr.replaced(i, a, i[a] + to), part)
+                joined = tsr.concatenate([tsr.narrow(x, axis, count, by), part], axis)
+                x = 0.5 * (x + tsr.with_shape(self.pick([written, joined]), x.shape))
+        return x, shape
+
+    def columns(self, x, shape):
+        """A few functions of the last axis's first and last elements, side by side."""
+        if len(shape) > 1:
+            a, b = (tsr.narrow(x, len(shape) - 1, at, 1) for at in (0, x.shape[-1] - 1))
+            parts = [a * b, a - b, x.max(-1, keepdims=True)][: self.pick([2, 3])]
+            return tsr.concatenate(parts, len(shape) - 1), (*shape[:-1], len(parts))
+
+    def winners(self, x, shape):
+        """A sum of few terms, as in the gradient through a maximum."""
+        if len(shape) > 1:
+            top, summed = (self.pick(range(len(shape))) for _ in range(2))
+            rounded = tsr.floor(self.argument(shape) * 20)
+            wins = tsr.with_shape(tsr.eq(rounded, rounded.max(top, keepdims=True)), x.shape)
+            return tsr.select(wins, tsr.tanh(x), 0).mean(summed), np.delete(shape, summed)
+
+    def recurrence(self, x, shape):
+        """A loop that stacks what it computes, and adds up outer products."""
+        if shape and math.prod(shape) * shape[-1] <= self.largest:
+
+            def body(i, a, total):
+                b = tsr.tanh(a + a.mean(-1, keepdims=True))
+                left, right = tsr.spread(b, range(x.ndim), total.shape), b.mean(range(x.ndim - 1))
+                return [b, total + left * tsr.spread(right, [x.ndim], total.shape), a * b]
+
+            _, total, rows = self.b.for_(0, 8, body, [x, self.b.full([*x.shape, x.shape[-1]], 0, x.dtype)])
+            return total.mean(-1) * 0.1 + rows.mean(0), shape
+
     def loop(self, x, shape):
         other = tsr.with_shape(self.like(shape), x.shape)
 
@@ -170,4 +210,5 @@ class Program:
 STEPS = [
     *("unary", "binary", "binary", "stretch", "transpose", "transpose", "slice", "row", "reduce", "reduce", "pad"),
     *("reshape", "concatenate", "contract", "contract", "window", "assign", "index", "positions", "loop"),
+    *("shift", "shift", "columns", "winners", "recurrence"),
 ]

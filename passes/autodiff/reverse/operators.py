@@ -74,6 +74,10 @@ def reverse_operator(sweep: Sweep, op: Operator) -> Reversal:
                 found = _pointwise(rule, taken[0], op.linear)
             elif op.linear:
                 found = _moved(rule, taken[0], any(op.operands[i] in sweep.activity.listed for i in wanted))
+            elif isinstance(op, tsr.Extreme):
+                shared = _mixed(rule, taken)[0]
+                winners = Condition(op.winners(results[0], operands[0]))
+                found = {0: shared._replace(clean=not shared.conditions).where(winners)}
             else:
                 found = _mixed(rule, taken)
                 if op.spreads_masks() and (mask := taken[0].mask()) is not None:

@@ -133,7 +133,9 @@ class Halves:
             if isinstance(op, tsr.ConstantOp) or is_cheap(op) or (repeated and result not in varying):
                 unpaid = [x for x in op.operands if x not in paid and not self._is_free(x, weight(result.type))]
                 inputs = frozenset[SSAValue]().union(*(price.get(x, {x}) for x in unpaid)) - paid
-                if sum(weight(x.type) for x in inputs) < max(weight(result.type), 1):
+                # A large carried tensor wins a near tie: it is kept without a copy, and more may follow from it.
+                is_carried = repeated and all(x.owner is self.forward and not is_stackable(x.type) for x in inputs)
+                if sum(weight(x.type) for x in inputs) < max(weight(result.type), 1) * (1.125 if is_carried else 1):
                     price[result] = inputs
                     candidates.append(op)
                     paid.update(inputs if result in paid else ())
