@@ -6,20 +6,20 @@ LAPACK. The innermost loops run along rows, so that they vectorise.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from functools import partial
 
 from ....dialects.tensor.affine import is_
 from ....dialects.tensor.linalg.triangular import BandedSolveOp, CholeskyOp, LuOp, TriangularSolveOp
 from ...code import I64, Code, Reg
 from ...kernels.choices import Choices
 from ...kernels.contraction import Scratch
-from ...kernels.nest import Number, Strided, static
+from ...kernels.nest import Number, Strided, is_static
 from .. import lower_routine
 from .lapack import Lapack
 from .matrices import Batch, Matrix
 
-LARGEST_SMALL = 16
-FEW_COLUMNS = 4
+LARGEST_SMALL = 32
+MOST_SUMS = 4
 
 
 def _is_small(a: Matrix, choices: Choices) -> Reg:
@@ -31,17 +31,6 @@ def _is_small(a: Matrix, choices: Choices) -> Reg:
 
 def _cycles(a: Matrix, columns: Number) -> Number:
     return a.rows * (a.columns * columns // 2 + 20)
-
-
-def _subtract(row: Matrix, factor: Reg, other: Matrix, start: Number, stop: Number) -> None:
-    def step(j: Reg) -> None:
-        row[0, j] = row.code.fma(-factor, other[0, j], row[0, j])
-
-    row.code.for_(start, stop, 1, step)
-
-
-def _row(a: Matrix, i: Number) -> Matrix:
-    return a.block(i, 0, 1, a.columns)
 
 
 def _swap(a: Matrix, i: Number, j: Number) -> None:
@@ -65,23 +54,33 @@ def cholesky(op: CholeskyOp, code: Code, workspace: Scratch, choices: Choices, *
 
 
 def _cholesky(a: Matrix, factor: Matrix, status: Matrix) -> None:
-    """While column `k` is in use, a copy of it lies in row `k`, above the diagonal."""
     code, n = a.code, a.rows
+    is_short = isinstance(n, int) and n <= LARGEST_SMALL
+    lanes = 0 if is_short else code.target.vector_bytes // a.data.dtype.itemsize
 
-    def step(k: Reg, failures: Reg) -> Reg:
-        pivot = factor[k, k]
+    def remainder(i: Reg, k: Reg) -> Reg:
+        """What the columns before `k` leave of an element."""
+
+        def subtract(lanes: int, j: Reg, total: Reg) -> Reg:
+            return code.fma(-code.load(factor.data, i * n + j, lanes), code.load(factor.data, k * n + j, lanes), total)
+
+        done, total = 0, a[i, k]
+        if lanes:
+            done, zeros = k - k % lanes, code.const(0, total.dtype, lanes)
+            total += code.reduce_lanes("add", *code.for_(0, done, lanes, partial(subtract, lanes), [zeros]))
+        return code.for_(done, k, 1, partial(subtract, 0), [total])[0]
+
+    def column(k: Reg, failures: Reg) -> Reg:
+        pivot = remainder(k, k)
         factor[k, k] = root = code.primitive("sqrt", pivot)
 
-        def update(i: Reg) -> None:
-            factor[i, k] = factor[k, i] = scaled = factor[i, k] / root
-            _subtract(_row(factor, i), scaled, _row(factor, k), k + 1, i + 1)
+        def below(i: Reg) -> None:
+            factor[i, k], factor[k, i] = remainder(i, k) / root, 0
 
-        code.for_(k + 1, n, 1, update)
+        code.for_(k + 1, n, 1, below)
         return failures + code.cast(pivot <= 0, I64)
 
-    factor.assign(a)
-    (status[0],) = code.for_(0, n, 1, step, [0])
-    factor.assign(factor, lambda i, j: i >= j)
+    (status[0],) = code.for_(0, n, 1, column, [0])
 
 
 @lower_routine.register(LuOp)
@@ -114,7 +113,11 @@ def _lu(a: Matrix, factors: Matrix, swaps: Matrix, order: Matrix) -> None:
 
         def eliminate(i: Reg) -> None:
             factors[i, k] = factor = factors[i, k] / divisor
-            _subtract(_row(factors, i), factor, _row(factors, k), k + 1, a.columns)
+
+            def update(j: Reg) -> None:
+                factors[i, j] = code.fma(-factor, factors[k, j], factors[i, j])
+
+            code.for_(k + 1, a.columns, 1, update)
 
         swaps[k] = best = code.for_(k + 1, a.rows, 1, compare, [k, code.primitive("abs", factors[k, k])])[0]
         _swap(factors, k, best)
@@ -153,42 +156,36 @@ def triangular_solve(
             return lapack.run("trsv", half, "NT"[by_rows], diagonal, x.rows, stored, x.data, 1)
         lapack.run("trsm", "R", half, "TN"[by_rows], diagonal, x.columns, x.rows, lapack.one(), stored, x.T)
 
-    def small(a: Matrix, b: Matrix, x: Matrix) -> None:
-        is_narrow = isinstance(x.columns, int) and x.columns <= FEW_COLUMNS
-        (_substitute_columns if is_narrow else _substitute_rows)(op, a, b, x)
-
-    code.if_(is_small, lambda: batch.each(small, _cycles(first, right.columns)), lambda: batch.each(large))
+    small, cycles = partial(_substitute, op), _cycles(first, right.columns)
+    code.if_(is_small, lambda: batch.each(small, cycles), lambda: batch.each(large))
 
 
-def _in_order(op: TriangularSolveOp, a: Matrix, step: Callable[[Reg, Number, Number], object]) -> None:
-    """`step(i, start, stop)` for each row, with the range of those that are solved before it."""
-    n = a.rows
-    a.code.for_(0, n, 1, lambda i: step(i, 0, i) if op.lower else step(n - 1 - i, n - i, n))
+def _substitute(op: TriangularSolveOp, a: Matrix, b: Matrix, x: Matrix) -> None:
+    """By strips of columns, from several vectors wide down to scalars. A strip's sums for one row stay in registers."""
+    code, n, done = a.code, a.rows, 0
 
+    def strip(first: Number, lanes: int, count: int) -> None:
+        def places(i: Reg) -> list[Number]:
+            return [i * x.columns + first + part * (lanes or 1) for part in range(count)]
 
-def _substitute_rows(op: TriangularSolveOp, a: Matrix, b: Matrix, x: Matrix) -> None:
-    def step(i: Reg, start: Number, stop: Number) -> None:
-        row, pivot = _row(x, i), a[i, i]
-        a.code.for_(start, stop, 1, lambda k: _subtract(row, a[i, k], _row(x, k), 0, x.columns))
-        if not op.unit:
-            row.fill(lambda _, j: row[0, j] / pivot)
+        def solve(i: Reg, start: Number, stop: Number) -> None:
+            def subtract(k: Reg, *sums: Reg) -> list[Reg]:
+                return [code.fma(-a[i, k], code.load(x.data, at, lanes), it) for at, it in zip(places(k), sums)]
+
+            sums = code.for_(start, stop, 1, subtract, [code.load(x.data, at, lanes) for at in places(i)])
+            for at, total in zip(places(i), sums):
+                code.store(total if op.unit else total / a[i, i], x.data, at)
+
+        code.for_(0, n, 1, lambda i: solve(i, 0, i) if op.lower else solve(n - 1 - i, n - i, n))
 
     x.assign(b)
-    _in_order(op, a, step)
-
-
-def _substitute_columns(op: TriangularSolveOp, a: Matrix, b: Matrix, x: Matrix) -> None:
-    """With so few columns, the sums of a row stay in registers."""
-    code, columns = a.code, range(static(x.columns))
-
-    def step(i: Reg, start: Number, stop: Number) -> None:
-        def subtract(k: Reg, *sums: Reg) -> list[Reg]:
-            return [code.fma(-a[i, k], x[k, j], total) for j, total in enumerate(sums)]
-
-        for j, total in enumerate(code.for_(start, stop, 1, subtract, [b[i, j] for j in columns])):
-            x[i, j] = total if op.unit else total / a[i, i]
-
-    _in_order(op, a, step)
+    lanes = code.target.vector_bytes // x.data.dtype.itemsize
+    for size in lanes, 0:
+        for count in range(MOST_SUMS, 0, -1) if is_static(x.columns) else (MOST_SUMS, 1) if size else (1,):
+            width = count * (size or 1)
+            stop = done + (x.columns - done) // width * width
+            code.for_(done, stop, width, partial(strip, lanes=size, count=count))
+            done = stop
 
 
 @lower_routine.register(BandedSolveOp)
