@@ -13,12 +13,12 @@ from ....dialects.tensor.linalg.triangular import BandedSolveOp, CholeskyOp, LuO
 from ...code import I64, Code, Reg
 from ...kernels.choices import Choices
 from ...kernels.contraction import Scratch
-from ...kernels.nest import Number, Strided, is_static
+from ...kernels.nest import Number, Strided, is_static, static
 from .. import lower_routine
 from .lapack import Lapack
 from .matrices import Batch, Matrix
 
-LARGEST_SMALL = 32
+LARGEST_TINY, LARGEST_SMALL = 4, 32
 MOST_SUMS = 4
 
 
@@ -33,11 +33,30 @@ def _cycles(a: Matrix, columns: Number) -> Number:
     return a.rows * (a.columns * columns // 2 + 20)
 
 
-def _swap(a: Matrix, i: Number, j: Number) -> None:
-    def step(column: Reg) -> None:
-        a[i, column], a[j, column] = a[j, column], a[i, column]
+def _is_tiny(a: Matrix) -> bool:
+    return isinstance(a.rows, int) and isinstance(a.columns, int) and max(a.rows, a.columns) <= LARGEST_TINY
 
-    a.code.for_(0, a.columns, 1, step)
+
+def _steps(a: Matrix, count: Number, step: Callable[[Number], object]) -> None:
+    """Written out for a tiny matrix, so that every index is known and the matrix can stay in registers."""
+    if _is_tiny(a) and isinstance(count, int):
+        for k in range(count):
+            step(k)
+    else:
+        a.code.for_(0, count, 1, step)
+
+
+def _swap(a: Matrix, k: Number, later: Reg) -> None:
+    code = a.code
+
+    def by_index(j: Number) -> None:
+        a[k, j], a[later, j] = a[later, j], a[k, j]
+
+    def by_choice(j: Number) -> None:
+        for i in range(static(k) + 1, static(a.rows)):
+            a[k, j], a[i, j] = code.select(later.eq(i), a[i, j], a[k, j]), code.select(later.eq(i), a[k, j], a[i, j])
+
+    _steps(a, a.columns, by_choice if _is_tiny(a) and is_static(k) else by_index)
 
 
 @lower_routine.register(CholeskyOp)
@@ -105,7 +124,7 @@ def lu(op: LuOp, code: Code, workspace: Scratch, choices: Choices, *tensors: Str
 def _lu(a: Matrix, factors: Matrix, swaps: Matrix, order: Matrix) -> None:
     code = a.code
 
-    def step(k: Reg) -> None:
+    def step(k: Number) -> None:
         def compare(i: Reg, best: Reg, greatest: Reg) -> tuple[Reg, Reg]:
             size = code.primitive("abs", factors[i, k])
             wins = (size > greatest) | size.ne(size)
@@ -126,13 +145,13 @@ def _lu(a: Matrix, factors: Matrix, swaps: Matrix, order: Matrix) -> None:
         code.for_(k + 1, a.rows, 1, eliminate)
 
     factors.assign(a)
-    code.for_(0, swaps.rows, 1, step)
+    _steps(a, swaps.rows, step)
     _replay(swaps, order)
 
 
 def _replay(swaps: Matrix, order: Matrix) -> None:
     order.fill(lambda i, _: i)
-    order.code.for_(0, swaps.rows, 1, lambda k: _swap(order, k, swaps[k]))
+    _steps(order, swaps.rows, lambda k: _swap(order, k, swaps[k]))
 
 
 @lower_routine.register(TriangularSolveOp)
