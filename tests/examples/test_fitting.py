@@ -18,3 +18,10 @@ def test_scipy_minimize():
     estimates, errors = example["main"]()
     assert np.all(errors < 0.02)
     assert np.all(abs(estimates - example["TRUE_PARAMETERS"]) < 3 * errors)
+
+
+def test_gaussian_process(tmp_path):
+    example = runpy.run_path(str(EXAMPLES / "gaussian_process.py"))
+    found = example["main"](["--plot", str(tmp_path / "fit.png")])
+    np.testing.assert_allclose([*found.values()], [*example["TRUE_PARAMETERS"].values()], rtol=0.25)
+    assert (tmp_path / "fit.png").stat().st_size

@@ -10,9 +10,13 @@ import pullback as pb
 nla = np.linalg
 
 
+def hermitian(a):
+    return a @ np.conj(a).mT + np.eye(a.shape[-2], dtype=a.dtype)
+
+
 def positive(a):
     """With junk above the diagonal, which must not be read."""
-    return a @ np.conj(a).mT + np.eye(a.shape[-1], dtype=a.dtype) + np.triu(a, 1)
+    return hermitian(a) + np.triu(a, 1)
 
 
 def near_one(a):
@@ -74,6 +78,10 @@ SINGLE = {
     "sylvester": lambda a, t: (
         sla.solve_sylvester(near_one(t @ t.T / 9), near_one(a), t),
         sla.solve_discrete_lyapunov(near_one(a) / 4, a),
+    ),
+    "riccati": lambda a, t: (
+        sla.solve_discrete_are(a, t.T, hermitian(a), hermitian(t), s=t.T / 50),
+        sla.solve_continuous_are(a, t[:2].T, hermitian(a), np.eye(2)),
     ),
     "patterns": lambda a, t: (
         *(f(t[0], t[:, 0]) for f in (sla.toeplitz, sla.hankel)),

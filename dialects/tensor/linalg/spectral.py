@@ -75,7 +75,8 @@ def repeated(values: Val) -> Val:
 
 
 def _over(x: Val, divisor: Val, left_out: Val) -> Val:
-    return tsr.select(left_out, 0, x / tsr.select(left_out, 1, divisor).astype(x.dtype))
+    """By a product, so that the NaN of an unsteady vector's cotangent is not left out too."""
+    return x * tsr.select(left_out, 0, 1 / divisor).astype(x.dtype)
 
 
 def _scaled(vectors: Val, factors: Val) -> Val:

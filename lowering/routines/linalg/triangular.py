@@ -6,6 +6,7 @@ LAPACK. The innermost loops run along rows, so that they vectorise.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from ....dialects.tensor.affine import is_

@@ -32,7 +32,7 @@ def test_values(batch, n, dtype):
 def test_one_compilation_serves_every_size():
     rng = np.random.default_rng(1)
     compiled = pb.jit(everything, dynamic_axes={"a": {0: "batch", 1: "n", 2: "n"}, "b": {0: "n"}})
-    for batch, n in (2, 7), (1, 1), (0, 3), (2, 0):
+    for batch, n in (2, 7), (2, 37), (1, 1), (0, 3), (2, 0):
         arguments = system(rng, (batch,), n)
         for found, expected in zip(compiled(*arguments), everything(*arguments)):
             assert_allclose(found, expected, 1e-12, 1e-12, strict=True)
@@ -62,7 +62,19 @@ def test_vmap():
 def test_singular_and_indefinite_matrices():
     singular = np.array([[1.0, 2], [2, 4]])
     assert_allclose(pb.jit(lambda a: (np.linalg.det(a), *np.linalg.slogdet(a)))(singular), [0, 0, -np.inf])
-    with pytest.raises(ValueError, match=r"test_linalg\.py.*singular"):
+    with pytest.raises(np.linalg.LinAlgError, match=r"test_linalg\.py.*singular"):
         pb.jit(lambda a: np.linalg.inv(a))(singular)
-    with pytest.raises(ValueError, match="not positive definite"):
+    with pytest.raises(np.linalg.LinAlgError, match="not positive definite"):
         pb.jit(lambda a: np.linalg.cholesky(a))(singular - np.eye(2))
+
+
+@pytest.mark.parametrize("n", [2, 3, 5])
+def test_the_gradient_of_a_determinant_is_the_cofactors_at_any_rank(n, monkeypatch):
+    def cofactor(a, i, j):
+        return (-1) ** (i + j) * np.linalg.det(np.delete(np.delete(a, i, 0), j, 1))
+
+    monkeypatch.setenv("PULLBACK_INTERPRET", str(int(n < 5)))
+    full = np.random.default_rng(4).normal(size=(n, n))
+    for a in full, full * (np.arange(n) != 1), np.eye(n, k=1), np.ones((n, n)), np.zeros((n, n)):
+        expected = [[cofactor(a, i, j) for j in range(n)] for i in range(n)]
+        assert_allclose(pb.grad(np.linalg.det)(a), expected, atol=1e-13)
