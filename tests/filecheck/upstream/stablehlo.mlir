@@ -49,7 +49,7 @@ func.func @transposed(%x: tensor<1x4x2xf32>, %w: tensor<3x2x5xf32>) -> tensor<1x
 // -----
 
 func.func @routine(%x: tensor<2xf32>) -> tensor<2xf32> {
-  // expected-error @+1 {{it calls "sharpen", a routine of XLA}}
+  // expected-error @+1 {{it calls sharpen, a routine of XLA}}
   %y = stablehlo.custom_call @sharpen(%x) {backend_config = ""} : (tensor<2xf32>) -> tensor<2xf32>
   return %y : tensor<2xf32>
 }
