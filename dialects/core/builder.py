@@ -78,7 +78,7 @@ class Builder:
             self._available[key] = make()
         return self._available[key]
 
-    def constant(self, value: float | Array | Sequence[int], dtype: DType | None = None) -> Val:
+    def constant(self, value: complex | Array | Sequence[int], dtype: DType | None = None) -> Val:
         try:
             with np.errstate(over="ignore"):
                 array = np.asarray(value, dtype)

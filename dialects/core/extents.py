@@ -119,7 +119,7 @@ class LinearForms:
             case tsr.MaximumOp() | tsr.MinimumOp() if self._compare(tsr.LeOp.of(), *operands[::-1]):
                 return operands[isinstance(op, tsr.MinimumOp)]
             case tsr.ModOp() | tsr.FloorDivOp() | tsr.MaximumOp() | tsr.MinimumOp():
-                return self._bounded(op, *operands, create)
+                return self._bounded(op, operands[0], operands[1], create)
             case _:
                 return create()
         if not form.is_small():

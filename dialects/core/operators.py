@@ -43,6 +43,11 @@ OPERATIONS: dict[str, type[Op]] = {}
 """Every operation by name. Defining a class with a `name` registers it."""
 
 
+@lru_cache(maxsize=1024)
+def _own_settings(cls: type) -> list[str]:
+    return [name for name, member in vars(cls).items() if isinstance(member, Setting)]
+
+
 class Op(LendsItsLocation):
     """An operation of ours: written `name operands {attributes} : type`, with `Setting`s as its attributes.
 
@@ -53,8 +58,8 @@ class Op(LendsItsLocation):
     settings: ClassVar[dict[str, Setting[Any]]] = {}
 
     def __init_subclass__(cls) -> None:
-        members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
-        cls.settings = {name: member for name, member in members.items() if isinstance(member, Setting)}
+        names = (name for base in reversed(cls.__mro__) for name in _own_settings(base))
+        cls.settings = {name: member for name in names if isinstance(member := getattr(cls, name), Setting)}
         if "name" in vars(cls):
             OPERATIONS[cls.name] = cls
 

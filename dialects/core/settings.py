@@ -91,7 +91,7 @@ class Setting(Generic[T]):
             return self.default
         seen = op.__dict__.get(self._key)
         if seen is None or seen[0] is not attribute:
-            seen = op.__dict__[self._key] = attribute, self.checked(decode(attribute))
+            seen = vars(op)[self._key] = attribute, self.checked(decode(attribute))
         return seen[1]
 
     def __set__(self, op: Operation, value: T) -> None:

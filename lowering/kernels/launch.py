@@ -15,7 +15,6 @@ from ...dialects.core.types import DType, estimate, layout_of
 from ...dialects.tensor.kernel import KernelOp
 from ..code import Code, Reg
 from ..native import context, heap
-from ..routines import lower_routine
 from .choices import Choices
 from .contraction import contract
 from .describe import Description, dtype_of
@@ -99,6 +98,8 @@ def _generate(
         return code.view(borrowed[-1], 0, dtype)
 
     if isinstance(anchor := kernel.anchor, Routine):
+        from ..routines import lower_routine  # only now, since it loads every routine
+
         tensors = *map(description.memory, anchor.operands), *filter(None, results)
         lower_routine(anchor, code, workspace, choices, *tensors)
     else:

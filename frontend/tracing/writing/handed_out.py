@@ -19,7 +19,7 @@ def for_scalar(result: Array, is_lent: bool) -> Array:
     The result `is_lent` if it may be an argument's memory.
     """
     view = (base := result.copy() if is_lent or result.base is not None else result)[...]
-    base.setflags(False)
+    base.setflags(write=False)
     return view
 
 
