@@ -165,7 +165,7 @@ class HypotOp(Broadcasting):
         return tsr.select(tsr.eq(a, math.inf) | tsr.eq(b, math.inf), math.inf, length)
 
     def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:
-        length, sides = tsr.select(tsr.eq(y, 0), 1, y), tsr.broadcast_together(a, b)
+        length, sides = tsr.select(tsr.eq(y, 0), 1, y), [tsr.broadcast_to(x, y.shape) for x in (a, b)]
         return [
             tsr.collapse(g * (side / length) + cotangent_at_tip(g, y, side), x.shape) for side, x in zip(sides, (a, b))
         ]
