@@ -24,7 +24,7 @@ class SpecialOp(Elementwise):
     """`scipy.special.<function>` of real operands, computed in f64."""
 
     name, gains_from_constants = "tsr.special", True
-    function = Text()  # pyright: ignore[reportAssignmentType]
+    function: Text = Text()  # pyright: ignore[reportIncompatibleVariableOverride, reportIncompatibleMethodOverride]
 
     @property
     def cost(self) -> float:  # pyright: ignore[reportIncompatibleVariableOverride]

@@ -10,14 +10,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy._lib import _util, array_api_extra
 
-from ..numpy.typing import ArrayLike, Tensor
+from ..numpy.typing import Tensor
 from ..python.calling.calls import converted
 from . import implements, members
 
 Formula = Callable[..., Tensor]
+Operand = Tensor | float
 
 
-def _chosen(condition: ArrayLike, then: Callable[[], ArrayLike], otherwise: Callable[[], ArrayLike]) -> ArrayLike:
+def _chosen(condition: Operand, then: Callable[[], Operand], otherwise: Callable[[], Operand]) -> Operand:
     if isinstance(condition, bool | np.bool_ | np.ndarray) and not np.ndim(condition):
         return then() if condition else otherwise()
     return np.where(condition, then(), otherwise())
@@ -25,13 +26,13 @@ def _chosen(condition: ArrayLike, then: Callable[[], ArrayLike], otherwise: Call
 
 @implements(*members(array_api_extra, "apply_where"))
 def apply_where(
-    cond: ArrayLike,
-    args: ArrayLike | tuple[ArrayLike, ...],
+    cond: Operand,
+    args: Operand | tuple[Operand, ...],
     f1: Formula,
     f2: Formula | None = None,
     /,
     *,
-    fill_value: ArrayLike = np.nan,
+    fill_value: Operand = np.nan,
     xp: object = None,
 ) -> Tensor:
     operands = args if isinstance(args, tuple) else (args,)
@@ -41,15 +42,15 @@ def apply_where(
 
 @implements(*members(_util, "_lazywhere"))
 def lazywhere(
-    cond: ArrayLike, arrays: Sequence[ArrayLike], f: Formula, fillvalue: ArrayLike = np.nan, f2: Formula | None = None
+    cond: Operand, arrays: Sequence[Operand], f: Formula, fillvalue: Operand = np.nan, f2: Formula | None = None
 ) -> Tensor:
     return apply_where(cond, tuple(arrays), f, f2, fill_value=fillvalue)
 
 
 @implements(*members(_util, "_lazyselect"))
 def lazyselect(
-    condlist: Sequence[ArrayLike], choicelist: Sequence[Formula], arrays: Sequence[ArrayLike], default: ArrayLike = 0
-) -> ArrayLike:
+    condlist: Sequence[Operand], choicelist: Sequence[Formula], arrays: Sequence[Operand], default: Operand = 0
+) -> Operand:
     for condition, formula in zip(condlist, choicelist):  # the last that holds wins
         default = apply_where(condition, tuple(arrays), formula, fill_value=default)
     return default

@@ -24,10 +24,15 @@ def _from_nearest_integer(code: Code, x: Reg) -> Reg:
 
 
 def _gammaln_from_zero(code: Code, x: Reg) -> Reg:
-    log, t = code.primitive("log", x), code.select(x < 1, x, x - 1)
-    near = t * (t - 1) * rational(code, t, GAMMALN) + code.select(x < 1, -log, 0)
-    far = code.fma(x - 0.5, log - 1, _stirling(code, x) + (math.log(2 * math.pi) - 1) / 2)
-    return code.select(x < ASYMPTOTIC, near, far)
+    t = code.select(x < 1, x, x - 1)
+    near = t * (t - 1) * rational(code, t, GAMMALN) + 0  # which makes a zero positive
+
+    def with_logarithm() -> Reg:
+        log = code.primitive("log", x)
+        far = code.fma(x - 0.5, log - 1, _stirling(code, x) + (math.log(2 * math.pi) - 1) / 2)
+        return code.select(x < 1, near - log, far)
+
+    return patched(code, near, (x < 1) | (x >= ASYMPTOTIC), with_logarithm)
 
 
 def gammaln(code: Code, x: Reg) -> Reg:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy import special
 
+from ....dialects import tensor as tsr
 from ....dialects.special.bessel import noncentral_chi2_density
 from ...numpy.typing import Tensor
 from ...tracing.tracer import Tracer
@@ -40,6 +41,10 @@ def _cauchy_quantile(q: Tracer) -> Tensor:
     return np.where(abs(q - 0.5) < 0.25, np.tan(np.pi * (q - 0.5)), -1 / np.tan(np.pi * (q - np.rint(q))))
 
 
+def _noncentral_density(*operands: Tracer) -> Tracer:
+    return Tracer(noncentral_chi2_density(*tsr.broadcast_together(*(x.value for x in operands))))
+
+
 _FORMULAS: dict[str, Formula] = {
     "chdtr": lambda df, x: special.gammainc(df / 2, x / 2),
     "chdtrc": lambda df, x: special.gammaincc(df / 2, x / 2),
@@ -65,7 +70,7 @@ _FORMULAS: dict[str, Formula] = {
     "_beta_ppf": lambda q, a, b: special.betaincinv(a, b, q),
     "_cauchy_ppf": lambda q, loc, scale: loc + scale * _cauchy_quantile(q),
     "_cauchy_isf": lambda q, loc, scale: loc - scale * _cauchy_quantile(q),
-    "_ncx2_pdf": lambda *operands: Tracer(noncentral_chi2_density(*(x.value for x in np.broadcast_arrays(*operands)))),
+    "_ncx2_pdf": _noncentral_density,
     "_ncx2_sf": lambda x, df, nc: 1 - special.chndtr(x, df, nc),
 }
 for _names, _formula in _FORMULAS.items():

@@ -12,8 +12,8 @@ from ....dialects import tensor as tsr
 from ....dialects.core.types import F64
 from ...numpy.common import axes_of, floating, only, static, strong
 from ...numpy.typing import ArrayLike, Axes, Tensor
-from ...tracing.tracer import Tracer, apply, as_tracer, is_traced, promote
-from .. import implements
+from ...tracing.tracer import Tracer, apply, as_tracer, dispatch, is_traced, promote
+from .. import implements, members
 
 
 @implements(special.logsumexp)
@@ -43,9 +43,9 @@ def _along(op: type[graph.SoftmaxOp | graph.LogSoftmaxOp], x: ArrayLike, axis: A
     if len(axes := axes_of(axis, x.ndim)) == 1:
         return apply(op.of(axis=axes[0]), x)
     last = range(x.ndim - len(axes), x.ndim)
-    moved = np.moveaxis(x, axes, last)
+    moved = dispatch(np.moveaxis, x, axes, last)
     merged = moved.reshape(*moved.shape[: last.start], math.prod(moved.shape[last.start :]))
-    return np.moveaxis(apply(op.of(), merged).reshape(moved.shape), last, axes)
+    return dispatch(np.moveaxis, apply(op.of(), merged).reshape(moved.shape), last, axes)
 
 
 @implements(special.softmax)
@@ -73,7 +73,7 @@ def polygamma(n: ArrayLike, x: ArrayLike) -> Tensor:
     return special.psi(x)
 
 
-@implements(special.multigammaln)
+@implements(*members(special, "multigammaln"))
 def multigammaln(a: ArrayLike, d: int) -> Tensor:
     a, d = floating(a), static(d, "d")
     tsr.require(as_tracer(~np.any(a <= (d - 1) / 2)).value, "expected a > (d - 1) / 2, where d is {}", d)

@@ -12,22 +12,17 @@ from scipy.stats import rv_continuous, rv_discrete
 from ....dialects.core.errors import Unsupported
 from ....dialects.core.types import F64, I64
 from ...numpy.typing import Tensor
-from ...python.calling.calls import converted
 from ...tracing.tracer import Tracer, as_tracer
 from ...transforms.control import fori_loop, while_loop
 from ...transforms.derivatives import stop_gradient
 from .. import implements, members
-from .univariate import Distribution, Generic
-
-
-def _ask(family: Distribution, method: str, *operands: Tensor) -> Tensor:
-    return converted(getattr(family, method))(*operands)
+from .univariate import Distribution, Generic, ask
 
 
 def _log_of_tail(method: str, complement: str, family: Distribution, *operands: Tensor) -> Tensor:
     """SciPy compares with the median, which may have no formula."""
-    tail = _ask(family, method, *operands)
-    return np.where(tail < 0.5, np.log(tail), np.log1p(-_ask(family, complement, *operands)))
+    tail = ask(family, method, *operands)
+    return np.where(tail < 0.5, np.log(tail), np.log1p(-ask(family, complement, *operands)))
 
 
 implements(*members(rv_continuous, "_logcdf"), type(stats.nbinom)._logcdf)(partial(_log_of_tail, "_cdf", "_sf"))
@@ -36,12 +31,12 @@ implements(*members(rv_continuous, "_logsf"))(partial(_log_of_tail, "_sf", "_cdf
 
 @implements(*members(rv_discrete, "_cdf"))
 def _sum_of_masses(family: rv_discrete, k: Tensor, *shapes: Tensor) -> Tensor:
-    low, high = _ask(family, "_get_support", *shapes)
+    low, high = ask(family, "_get_support", *shapes)
     last = as_tracer(np.where((k >= low) & (k < high), np.floor(k), low), F64)
 
     def step(i: Tracer, total: Tensor) -> Tensor:
         point = as_tracer(low + i, F64)
-        return total + np.where(point <= last, _ask(family, "_pmf", point, *shapes), 0)
+        return total + np.where(point <= last, ask(family, "_pmf", point, *shapes), 0)
 
     count = np.max(last - low + 1, initial=0).astype(I64)
     return fori_loop(0, count, step, np.zeros_like(np.broadcast_arrays(last, *shapes)[0]))
@@ -49,8 +44,8 @@ def _sum_of_masses(family: rv_discrete, k: Tensor, *shapes: Tensor) -> Tensor:
 
 def _search(method: str, family: rv_discrete, q: Tensor, *shapes: Tensor) -> Tensor:
     """The least integer at which `_cdf` has risen to `q`, or `_sf` has fallen to it: by doubling, then by halving."""
-    q, *shapes = (stop_gradient(x) if isinstance(x, Tracer) else x for x in (q, *shapes))
-    low, high = _ask(family, "_get_support", *shapes)
+    q, shapes = stop_gradient(as_tracer(q)), tuple(stop_gradient(x) if isinstance(x, Tracer) else x for x in shapes)
+    low, high = ask(family, "_get_support", *shapes)
 
     def between(short: Tensor, reached: Tensor) -> Tensor:
         outwards = np.where(
@@ -63,7 +58,7 @@ def _search(method: str, family: rv_discrete, q: Tensor, *shapes: Tensor) -> Ten
 
     def step(bounds: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
         middle = between(*bounds)
-        probability = _ask(family, method, middle, *shapes)
+        probability = ask(family, method, middle, *shapes)
         is_short = probability < q if method == "_cdf" else probability > q
         return np.where(is_short & is_open(bounds), middle, bounds[0]), np.where(
             ~is_short & is_open(bounds), middle, bounds[1]

@@ -12,9 +12,9 @@ from ....dialects import tensor as tsr
 from ....dialects.core.types import F64, I64
 from ...numpy.typing import ArrayLike, Tensor
 from ...python.calling.calls import converted
-from ...tracing.tracer import as_tracer, is_traced
+from ...tracing.tracer import Tracer, as_tracer, is_traced
 from .. import implements, members
-from .univariate import assembled, operand
+from .univariate import ask, assembled, operand
 
 Normal = families.multivariate_normal_gen
 _SINGULAR = 1e6 * np.finfo(F64).eps
@@ -36,10 +36,10 @@ def _normal_parameters(
 ) -> tuple[int, Tensor, stats.Covariance]:
     if isinstance(cov, stats.Covariance):
         return NotImplemented
-    size, mean, cov = converted(family._process_parameters_psd)(None, mean, cov)  # pyright: ignore[reportAttributeAccessIssue]
-    if allow_singular and not is_traced(cov):
+    size, centre, matrix = ask(family, "_process_parameters_psd", None, mean, cov)
+    if allow_singular and not is_traced(matrix):
         return NotImplemented
-    return size, mean, converted(stats.Covariance.from_cholesky)(_factor(cov, allow_singular))
+    return size, centre, converted(stats.Covariance.from_cholesky)(_factor(matrix, allow_singular))
 
 
 @implements(*members(families, "_PSD"))
@@ -59,9 +59,34 @@ def _freeze_normal(
     allow_singular: bool = False,
     seed: object = None,
 ) -> families.multivariate_normal_frozen:
-    size, mean, covariance = converted(family._process_parameters)(mean, cov, allow_singular)  # pyright: ignore[reportAttributeAccessIssue]
+    size, mean, covariance = ask(family, "_process_parameters", mean, cov, allow_singular)
     attributes = {"dim": size, "mean": mean, "cov_object": covariance, "allow_singular": allow_singular}
     return assembled(families.multivariate_normal_frozen, _dist=family, **attributes)
+
+
+@implements(families.multivariate_t_gen.__call__)
+def _freeze_student(
+    family: families.multivariate_t_gen,
+    loc: ArrayLike | None = None,
+    shape: ArrayLike = 1,
+    df: ArrayLike = 1,
+    allow_singular: bool = False,
+    seed: object = None,
+) -> families.multivariate_t_frozen:
+    """SciPy gives another class for an infinite `df`, and so cannot ask a traced one."""
+    size, loc, shape, df = ask(family, "_process_parameters", loc, shape, df)
+    attributes = {"dim": size, "loc": loc, "shape": shape, "df": df}
+    attributes["shape_info"] = ask(families, "_PSD", shape, allow_singular=allow_singular)
+    return assembled(families.multivariate_t_frozen, _dist=family, **attributes)
+
+
+@implements(*members(families, "_squeeze_output"))
+def _squeezed(x: Tensor) -> Tensor:
+    """The rank must be known, so a dynamic extent may not turn out to be 1."""
+    for n in x.shape:
+        if isinstance(n, Tracer):
+            tsr.require(as_tracer(n != 1).value, "SciPy drops an axis of length 1, which a dynamic one cannot be")
+    return np.squeeze(x, tuple(i for i, n in enumerate(x.shape) if isinstance(n, int) and n == 1))[()]
 
 
 @implements(families.dirichlet_gen.__call__)
@@ -79,9 +104,7 @@ def _freeze_multinomial(
 
 
 @implements(*members(families.multinomial_gen, "_process_parameters"))
-def _multinomial_parameters(
-    family: families.multinomial_gen, n: ArrayLike, p: ArrayLike
-) -> tuple[Tensor, Tensor, Tensor]:
+def _multinomial_parameters(family: families.multinomial_gen, n: Tensor, p: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """As SciPy does, but for its warning: where the probabilities do not add up to 1, the last makes up for it."""
     tolerance = 10 * np.finfo(np.result_type(as_tracer(p).dtype, np.float32)).eps
     n, p = operand(n).astype(I64), operand(p).astype(F64)
@@ -100,12 +123,12 @@ def _inverse_wishart(
     family: families.invwishart_gen, x: Tensor, size: int, df: Tensor, log_determinant: Tensor, root: Tensor
 ) -> Tensor:
     """The matrices lie along the last axis of `x`, and `root` is the scale's factor."""
-    factors = np.linalg.cholesky(np.moveaxis(x, -1, 0))
+    factors = np.linalg.cholesky(x.transpose(2, 0, 1))
     trace = np.sum(np.linalg.solve(factors, root) ** 2, (1, 2))
     powers = df / 2 * (log_determinant - size * np.log(2)) - (df + size + 1) * np.log(
         np.diagonal(factors, 0, 1, 2)
     ).sum(1)
-    return powers - trace / 2 - converted(special.multigammaln)(df / 2, size)
+    return powers - trace / 2 - ask(special, "multigammaln", df / 2, size)
 
 
 def _kernel_estimate(is_log: bool, kde: stats.gaussian_kde, points: ArrayLike) -> Tensor:

@@ -12,7 +12,7 @@ from scipy import special, stats
 from ....dialects import tensor as tsr
 from ...numpy.common import axes_of, axis_of, floating, only, static
 from ...numpy.typing import ArrayLike, Axes, Tensor
-from ...tracing.tracer import as_tracer, promote
+from ...tracing.tracer import as_tracer, dispatch, promote
 from .. import implements
 
 
@@ -185,9 +185,9 @@ def rankdata(
     only("method", method, "average", "min", "max", "dense", "ordinal")
     only("nan_policy", nan_policy, "propagate", "omit")
     a = as_tracer(a)
-    x, axis = (a.reshape(-1), 0) if axis is None else (np.moveaxis(a, axis, -1), axis_of(axis, a.ndim))
+    x, axis = (a.reshape(-1), 0) if axis is None else (dispatch(np.moveaxis, a, axis, -1), axis_of(axis, a.ndim))
     order = np.argsort(x, -1, kind="stable")
-    ascending, place = np.take_along_axis(x, order, -1), np.cumsum(np.ones_like(order), -1)
+    ascending, place = dispatch(np.take_along_axis, x, order, -1), np.cumsum(np.ones_like(order), -1)
     starts = (place == 1) | (ascending != np.roll(ascending, 1, -1))
     first = np.maximum.accumulate(np.where(starts, place, 0), -1)
     last = np.flip(np.minimum.accumulate(np.flip(np.where(np.roll(starts, -1, -1), place, x.shape[-1]), -1), -1), -1)

@@ -16,7 +16,7 @@ from scipy.stats import _distn_infrastructure as infrastructure
 from scipy.stats import rv_continuous, rv_discrete
 
 from ....dialects.core.elements import is_floating
-from ....dialects.core.errors import Unsupported
+from ....dialects.core.errors import BadType, Unsupported
 from ....dialects.core.types import F64
 from ...numpy.common import fresh, static
 from ...numpy.typing import ArrayLike, Tensor
@@ -31,18 +31,23 @@ Distribution = rv_continuous | rv_discrete
 Generic = infrastructure.rv_generic
 
 
+def ask(owner: object, name: str, /, *args: object, **kwargs: object) -> Any:
+    """Traces through a part of SciPy, or calls our version of it."""
+    return converted(getattr(owner, name))(*args, **kwargs)
+
+
 def operand(x: ArrayLike) -> Tensor:
     """As SciPy takes it, but floats in f64. What is plain stays so, and SciPy itself then computes with it."""
     array = fresh(x) if isinstance(x, Tracer) or holds_tracer(x) else np.asarray(x)
     return array.astype(F64) if is_floating(array.dtype) and array.dtype != F64 else array
 
 
-def is_constant(x: ArrayLike, value: float) -> bool:
+def is_constant(x: Tensor | float, value: float) -> bool:
     return not isinstance(x, Tracer) and not np.ndim(x) and bool(x == value)
 
 
-def replaced(y: ArrayLike, where: ArrayLike, by: ArrayLike) -> Tensor:
-    return y if is_constant(where, False) else np.where(where, by, y)  # pyright: ignore[reportReturnType]
+def replaced(y: Tensor, where: Tensor, by: Tensor | float) -> Tensor:
+    return y if is_constant(where, False) else np.where(where, by, y)
 
 
 def assembled(cls: type[T], **attributes: object) -> T:
@@ -56,30 +61,32 @@ class Member:
     """One of a family of distributions, with its parameters."""
 
     def __init__(self, family: Distribution, *args: ArrayLike, **kwargs: ArrayLike) -> None:
-        shapes, loc, scale = family._parse_args(*args, **kwargs)  # pyright: ignore[reportAttributeAccessIssue]
+        try:
+            shapes, loc, scale = family._parse_args(*args, **kwargs)  # pyright: ignore[reportAttributeAccessIssue]
+        except TypeError as error:
+            raise BadType(f"{family.name} {str(error).partition('() ')[2]}") from None
         self.family, self.is_discrete = family, isinstance(family, rv_discrete)
         self.shapes, self.loc, self.scale = tuple(map(operand, shapes)), operand(loc), operand(scale)
 
     def ask(self, method: str, *first: ArrayLike, **options: object) -> Any:
-        return converted(getattr(self.family, method))(*first, *self.shapes, **options)
+        return ask(self.family, method, *first, *self.shapes, **options)
 
     def standard(self, x: ArrayLike) -> Tensor:
-        x = operand(x).astype(F64)
-        x = x if is_constant(self.loc, 0) else x - self.loc
-        return x if is_constant(self.scale, 1) else x / self.scale
+        z = operand(x).astype(F64)
+        z = z if is_constant(self.loc, 0) else z - self.loc
+        return z if is_constant(self.scale, 1) else z / self.scale
 
-    def placed(self, z: ArrayLike) -> Tensor:
+    def placed(self, z: Tensor) -> Tensor:
         """An infinite bound does not move with the parameters."""
-        return np.where(np.isinf(z), z, z * self.scale + self.loc)  # pyright: ignore[reportOperatorIssue]
+        return np.where(np.isinf(z), z, z * self.scale + self.loc)
 
-    def result(self, y: ArrayLike, *operands: ArrayLike) -> Tracer:
+    def result(self, y: Tensor | float, *operands: Tensor) -> Tracer:
         """With the shape of all operands together. Bad parameters make it NaN, and by a factor, so its slopes too."""
         is_valid = np.logical_and(self.ask("_argcheck"), self.scale > 0)
         y = as_tracer(y, F64)
         if not is_constant(is_valid, True):
-            y = replaced(
-                y * np.where(is_valid, 1.0, np.nan), ~is_valid & ~np.isnan(self.family.badvalue), self.family.badvalue
-            )
+            bad = self.family.badvalue
+            y = y * np.where(is_valid, 1.0, np.nan) if np.isnan(bad) else np.where(is_valid, y, bad)
         return fresh(np.broadcast_arrays(y, self.loc, *self.shapes, *operands)[0])
 
 
@@ -115,13 +122,12 @@ def _probability(
 
 def _quantile(method: str, family: Distribution, q: ArrayLike, *args: ArrayLike, **kwargs: ArrayLike) -> Tracer:
     member = Member(family, *args, **kwargs)
-    q, (low, high) = operand(q).astype(F64), member.ask("_get_support")
+    p, (low, high) = operand(q).astype(F64), member.ask("_get_support")
     at_zero, at_one = (low - member.is_discrete, high)[:: 1 if method == "_ppf" else -1]
-    is_inside = (q > 0) & (q < 1)
-    z = member.ask(method, replaced(q, ~is_inside, 0.5))
-    return member.result(
-        member.placed(replaced(z, ~is_inside, np.where(q == 0, at_zero, np.where(q == 1, at_one, np.nan))))
-    )
+    is_inside = (p > 0) & (p < 1)
+    z = member.ask(method, replaced(p, ~is_inside, 0.5))
+    ends = np.where(p == 0, at_zero, np.where(p == 1, at_one, np.nan))
+    return member.result(member.placed(replaced(z, ~is_inside, ends)))
 
 
 _METHODS = {

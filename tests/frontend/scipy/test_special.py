@@ -78,7 +78,7 @@ TWICE = {"gammaln", "psi", "erfcx", "log_ndtr", "ndtri", "i1e"}
 
 
 @pytest.mark.parametrize(
-    "name", FUNCTIONS if THOROUGH else sorted({*FUNCTIONS[::8], *TWICE, "gammaincinv", "kv", "zeta"})
+    "name", FUNCTIONS if THOROUGH else sorted({*FUNCTIONS[::8], *TWICE, "gammaincinv", "pseudo_huber", "kv", "zeta"})
 )
 def test_slopes(name):
     count = len(SLOPES[name]) if name in SLOPES else getattr(special, name).nin

@@ -16,7 +16,7 @@ if THOROUGH:
     CONTINUOUS |= {name: [] for name in ("cauchy", "expon", "gumbel_r", "halfcauchy", "laplace", "logistic", "uniform")}
     CONTINUOUS |= {name: [1.7] for name in ("chi2", "dgamma", "dweibull", "fisk", "genlogistic", "gennorm", "invgamma")}
     CONTINUOUS |= {name: [2.4] for name in ("erlang", "lognorm", "pareto", "t", "weibull_min")}
-    CONTINUOUS |= {"beta": [2.3, 1.6], "f": [4.0, 9.0], "genextreme": [0.0], "genpareto": [0.0], "kappa4": [0.0, 0.0]}
+    CONTINUOUS |= {"beta": [2.3, 1.6], "f": [4.0, 9.0], "genextreme": [0.0], "genpareto": [0.0], "kappa4": [0.0, 0.2]}
     DISCRETE |= {"poisson": [2.6], "geom": [0.3], "planck": [0.4]}
 METHODS = ["pdf", "logpdf", "logsf", "ppf", *(["cdf", "sf", "logcdf", "isf"] if THOROUGH else [])]
 QUANTILES = np.array([0.02, 0.45, 0.93])
@@ -55,6 +55,8 @@ def test_values_outside_the_support_and_with_bad_parameters(name):
 
     x, signs = np.array([-np.inf, -3, 0, 0.25, 0.9, 1, 2, 40, np.nan]), np.array([[1.0], [-1.0]])
     for found, expected in zip(interpreted(f, x, signs)(x, signs), f(x, signs), strict=True):
+        if name == "bernoulli":  # SciPy's logcdf, unlike its cdf, overlooks bad parameters above the support
+            expected[1] = np.nan
         assert_allclose(found, expected, rtol=1e-9, atol=1e-14, strict=True)
 
 
@@ -123,6 +125,11 @@ def test_a_family_of_the_users():
         pb.jit(lambda x: family.cdf(x, 1.0))(np.ones(2))
 
 
+def test_a_missing_parameter():
+    with pytest.raises(pb.Error, match=r"test_stats.py:.*gamma missing 1 required positional argument: 'a'"):
+        pb.jit(lambda x: stats.gamma.logpdf(x))(np.ones(2))
+
+
 def test_draws_move_with_their_location_and_scale():
     def f(p):
         return stats.t.rvs(4, p[0], p[1], size=5, random_state=1)
@@ -141,7 +148,7 @@ def test_several_variables():
         mean, cov, shares = x[:3], np.outer(x[3:], x[3:]) + np.eye(3), special.softmax(x[:3])
         total = multivariate_normal(mean, cov).logpdf(data).sum() + multivariate_normal.pdf(x[0], cov=x[3] ** 2)
         total += stats.invwishart.logpdf(cov, 4 + x[1], cov @ cov) + stats.wishart.logpdf(cov, 5, np.eye(3))
-        total += prior.logpdf(mean) + kde.logpdf(mean)[0] + stats.multivariate_t.logpdf(data, mean, cov, 4 + x[0]).sum()
+        total += prior.logpdf(mean) + kde.logpdf(mean)[0] + stats.multivariate_t(mean, cov, 4 + x[0]).logpdf(data).sum()
         return total + stats.dirichlet(x[3:]).logpdf(shares) + stats.multinomial.logpmf([1, 0, 4], 5, shares)
 
     x, direction = rng.uniform(0.5, 1.5, 6), rng.normal(size=6)
