@@ -135,6 +135,9 @@ def _smooth(z: Val, axis: int) -> Val:
     n, batch = z.shape[axis], estimate(*tsr.replaced(z.shape, axis, 1))
     if isinstance(n, int) and n <= (LONGEST_IN_A_BATCH if batch >= SMALLEST_BATCH else LONGEST_ALONE):
         return _short(z, axis)
+    if isinstance(n, int) and n > LONGEST_IN_A_BATCH and axis and z.shape[0] != 1:  # one by one, to stay in the cache
+        (each,) = z.builder.for_(0, z.shape[0], lambda i: [_smooth(tsr.pick(z, 0, i), axis - 1)], [])
+        return tsr.with_shape(each, z.shape)
     rows = _divisor_below_root(z.builder, n)
     twisted = _twisted(_short(_as_matrix(z, axis, rows, n // rows), axis), axis, n)
     return tsr.reshape(_short(tsr.move_axis(twisted, axis, axis + 1), axis), z.shape)

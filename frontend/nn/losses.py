@@ -56,8 +56,9 @@ def nll_loss(
 
 @traceable
 def mse_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
-    """The squared difference."""
-    return _reduced(np.square(operator.sub(*_paired(input, target))), reduction)
+    """The squared magnitude of the difference."""
+    difference = operator.sub(*_paired(input, target))
+    return _reduced(np.square(abs(difference) if np.iscomplexobj(difference) else difference), reduction)
 
 
 @traceable

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -72,6 +72,8 @@ class _Kernel:
     """In an order of definitions before uses."""
     inputs: dict[SSAValue, bool] = field(default_factory=dict)
     """For each, whether it is read only at the point being computed."""
+    sweeps: list[Hashable] = field(default_factory=list)
+    """Each tensor that it reads through a view, with that view's steps. Kernels that share one read the same lines."""
     first_use: float = float("inf")
 
 
@@ -132,7 +134,7 @@ class _Merger:
         self.position = {op: i for i, op in enumerate(block.ops)}
         self.kernels: list[_Kernel] = []
         self.producer: dict[SSAValue, _Kernel] = {}
-        self.readers: dict[SSAValue, list[_Kernel]] = {}
+        self.readers: dict[Hashable, list[_Kernel]] = {}
         self.last_check = self.last_update = -1
         for op in block.ops:
             if op in self.stored and is_fusable(op):
@@ -157,6 +159,8 @@ class _Merger:
                 return
             for i, operand in enumerate(value.op.operands):
                 visit(operand, in_step and reads_in_step(value.op, i))
+            if in_step and isinstance(value.op, tsr.ViewOp) and _sweeps_all(value.op):
+                kernel.sweeps.append((value.op.operands[0], *(row[1:] for row in value.op.index)))
             kernel.body[value.op] = None
 
         visit(root.results[0], True)
@@ -183,13 +187,13 @@ class _Merger:
         walked = [x for x, in_step in kernel.inputs.items() if (in_step or kernel.cuts) and rank(x)]
         producers = [self.producer[x] for x in walked if x in self.producer]
         producers.sort(key=lambda other: -self.position[other.place])
-        siblings = [other for x in walked for other in reversed(self.readers.get(x, [])[-4:])]
+        siblings = [other for x in (*walked, *kernel.sweeps) for other in reversed(self.readers.get(x, [])[-4:])]
         host = next((other for other in producers + siblings if self.merged(other, kernel)), kernel)
         if host is kernel:
             self.kernels.append(kernel)
         self.note_uses(list(host.inputs), host.place)
         self.producer.update(dict.fromkeys(root.results, host))
-        for x in walked:
+        for x in (*walked, *kernel.sweeps):
             self.readers.setdefault(x, []).append(host)
 
     def merged(self, host: _Kernel, guest: _Kernel) -> bool:
@@ -218,6 +222,12 @@ class _Merger:
     def defined_at(self, value: SSAValue) -> int:
         op = self.producer[value].place if value in self.producer else value.owner
         return self.position.get(op, -1)  # pyright: ignore[reportArgumentType, reportCallIssue]
+
+
+def _sweeps_all(view: tsr.ViewOp) -> bool:
+    """Whether it moves along every axis, as one part of interleaved complex numbers does, and no broadcast."""
+    moving = {dim for dims in view.moving_dims for dim in dims}
+    return bool(moving) and all(dim in moving or n == 1 for dim, n in enumerate(view.shape))
 
 
 def _is_parameter(constant: tsr.ConstantOp) -> bool:

@@ -1,4 +1,5 @@
 // RUN: pullback-opt %s -p first-order,split-complex | filecheck %s
+// RUN: pullback-opt %s -p first-order,split-complex,assign-layouts,fuse | filecheck %s --check-prefix=FUSED
 
 !z = tensor<4xcomplex<f32>>
 !m = tensor<4x4xf32>
@@ -25,4 +26,15 @@ func.func @real_factor(%m: !m, %z: !z) -> tensor<4xf32> {
   %p = graph.matmul %c, %z : (!zm, !z) -> !z
   %y = graph.imag %p : (!z) -> tensor<4xf32>
   func.return %y : tensor<4xf32>
+}
+
+// The two parts of an argument are views with equal steps, so their sums share one pass.
+// FUSED-LABEL: @inner
+// FUSED:       tsr.kernel
+// FUSED-NOT:   tsr.kernel
+// FUSED:       func.return
+func.func @inner(%a: tensor<99xcomplex<f32>>) -> tensor<f32> {
+  %y = graph.matmul %a, %a : (tensor<99xcomplex<f32>>, tensor<99xcomplex<f32>>) -> tensor<complex<f32>>
+  %r = graph.real %y : (tensor<complex<f32>>) -> tensor<f32>
+  func.return %r : tensor<f32>
 }
