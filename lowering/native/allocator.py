@@ -221,7 +221,8 @@ def _clear(unit: Unit) -> None:
             lambda: code.call("pullback_unmap", [ctx, context[Word.MAPPINGS]], []),
             [],
         )
-        code.fill(code.offset(ctx, Word.MAPPINGS * WORD), 0, (Word.VALUES - Word.MAPPINGS) * WORD)
+        for first, end in (Word.MAPPINGS, Word.VALUES), (Word.TAPE_CHUNK, Word.END):
+            code.fill(code.offset(ctx, first * WORD), 0, (end - first) * WORD)
         context[Word.LIVE_BLOCKS] = context[Word.LIVE_BYTES] = 0
 
 

@@ -48,12 +48,13 @@ class Word(IntEnum):
     NEEDED_BY = auto()
     CHUNK_NEXT = auto()
     CHUNK_END = auto()
-    TAPE_CHUNK = auto()
-    TAPE_NEXT = auto()
-    TAPE_END = auto()
     FREE_LISTS = auto()
     VALUES = FREE_LISTS + SIZE_CLASSES  # what fills the failure's message
-    END = VALUES + MOST_REPORTED_VALUES
+    # Stored loop code has the places of the fields above in it, so new ones go here.
+    TAPE_CHUNK = VALUES + MOST_REPORTED_VALUES
+    TAPE_NEXT = auto()
+    TAPE_END = auto()
+    END = auto()
 
 
 class Words:
