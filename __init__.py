@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 _PUBLIC = {
     "dialects.core.errors": ["Error"],
     "dialects.syntax.text": ["load", "parse", "to_text"],
+    "frontend.transforms.callbacks": ["pure_callback"],
     "frontend.transforms.checking": ["check_grad"],
     "frontend.transforms.control": ["cond", "fori_loop", "scan", "while_loop"],
     "frontend.transforms.derivatives": ["grad", "jvp", "stop_gradient", "value_and_grad", "vjp"],
@@ -22,6 +23,7 @@ _PUBLIC = {
     "frontend.transforms.functions": ["checkpoint", "vmap"],
     "frontend.transforms.custom": ["custom_jvp", "custom_vjp"],
     "frontend.transforms.jacobians": ["hessian", "jacfwd", "jacobian", "jacrev"],
+    "frontend.transforms.roots": ["custom_root"],
     "lowering.stages": ["Pipeline"],  # that of passes/manager, once the stages have their names
     "runtime.program": ["compile", "interpret"],
     "runtime.values": ["Data"],
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
     from .frontend.tracing.compiling.staging import asarray as asarray
     from .frontend.training import distributed as distributed
     from .frontend.training import optim as optim
+    from .frontend.transforms.callbacks import pure_callback as pure_callback
     from .frontend.transforms.checking import check_grad as check_grad
     from .frontend.transforms.control import cond as cond
     from .frontend.transforms.control import fori_loop as fori_loop
@@ -75,6 +78,7 @@ if TYPE_CHECKING:
     from .frontend.transforms.jacobians import jacrev as jacrev
     from .frontend.transforms.jit import jit as jit
     from .frontend.transforms.profiling import profile as profile
+    from .frontend.transforms.roots import custom_root as custom_root
     from .lowering.stages import Pipeline as Pipeline
     from .runtime.program import compile as compile
     from .runtime.program import interpret as interpret

@@ -6,8 +6,9 @@ from .core.operators import class_names
 from .tensor import kernel
 
 # Kernels need the graph dialect, which needs the rest of `tensor`, so their classes join it only now.
-for _name in vars(kernel).keys() & class_names("tsr"):
-    setattr(tensor, _name, getattr(kernel, _name))
+for _module in kernel, graph.callbacks:
+    for _name in vars(_module).keys() & class_names("tsr"):
+        setattr(tensor, _name, getattr(_module, _name))
 tensor.__all__, low.__all__ = class_names("tsr"), class_names("low")  # pyright: ignore[reportAttributeAccessIssue]
 tsr = tensor
 

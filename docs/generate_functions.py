@@ -54,14 +54,16 @@ TRACED_THROUGH = {
     "numpy": "c_ fromfunction identity mgrid ogrid r_",
     "numpy.polynomial": "Chebyshev Hermite HermiteE Laguerre Legendre Polynomial chebyshev hermite hermite_e laguerre "
     "legendre polynomial",
+    "scipy.sparse": "coo_array csc_array csr_array dia_array",
     "scipy.special": "softplus",
     "scipy.stats": "dirichlet_multinomial multivariate_t wishart",
     "scipy.integrate": "cumulative_simpson cumulative_trapezoid fixed_quad romb simpson trapezoid",
 }
 """These work as they are written, so no table has them."""
 NOTES = {
+    "scipy.sparse": "A matrix of plain numbers multiplies a traced array: see [Solvers](solvers.md#sparse-matrices).",
     "scipy.stats": "`rv_continuous` and `rv_discrete` stand for their distributions, such as `norm` and `poisson`. "
-    "[SciPy](scipy.md#scipystats) says which of their methods work."
+    "[SciPy](scipy.md#scipystats) says which of their methods work.",
 }
 OTHER_MODULES = "math", "cmath", "numpy.linalg", "numpy.fft", "numpy.lib.stride_tricks", "scipy.spatial.distance"
 
@@ -71,7 +73,7 @@ def scipy_subpackages():
     names = [module.name for module in pkgutil.iter_modules(scipy.__path__)]
     for name in names:
         importlib.import_module(f"{scipy.__name__}.{name}")
-    return [f"scipy.{name}" for name in names if not name.startswith("_")]
+    return [f"scipy.{name}" for name in names if not name.startswith("_") and name != "converted"]
 
 
 def is_registered(x):

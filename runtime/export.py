@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.core.errors import BadValue, Unsupported
 from ..dialects.core.verify import verify
+from ..dialects.graph import callbacks
 from ..lowering.code import Unit
 from ..lowering.code.borrowed import LAPACK, SPECIAL
 from ..lowering.code.target import CPUS, Target
@@ -117,6 +118,8 @@ def _replace_scipy(linked: llvm.ModuleRef) -> bool:
     """Gives LAPACK's functions their ordinary symbols, and says whether there are any. SciPy's own have none."""
     imports = [function for function in linked.functions if function.is_declaration]
     for function in imports:
+        if function.name.startswith(callbacks.PREFIX):
+            raise Unsupported("a callback runs Python, so it cannot be exported")
         if function.name.startswith(SPECIAL):
             raise Unsupported(f"{function.name.rpartition('.')[0]} runs SciPy's own code, so it cannot be exported")
     subroutines = [function for function in imports if function.name.startswith(LAPACK)]

@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Data, Operation, ParametrizedAttribute, SSAValue
 
 from ..dialects.autodiff import BatchedRuleOp
+from ..dialects.graph.callbacks import CallbackOp, CallPythonOp
 from .positions import without_position
 
 _TRUSTED = ("xdsl.", f"{__name__.partition('.')[0]}.")
@@ -28,8 +29,9 @@ class Fingerprint:
         for op in module.walk():
             self._add(op)
         self.digest = hashlib.sha256("\n".join(self._parts).encode(errors="backslashreplace")).hexdigest()
-        self.foreign = frozenset(cls for cls in self._classes if not cls.__module__.startswith(_TRUSTED))
-        """Classes from other packages. What they mean is in Python code that the digest knows nothing of."""
+        outside = (cls for cls in self._classes if not cls.__module__.startswith(_TRUSTED))
+        self.foreign = frozenset([*outside, *self._classes & {CallbackOp, CallPythonOp}])
+        """Callbacks, and classes from other packages. Their meaning is Python code that the digest cannot see."""
 
     def _add(self, op: Operation) -> None:
         numbers, spell = self._numbers, self._spell

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import weakref
 from collections.abc import Mapping
 
@@ -12,6 +13,7 @@ from ..dialects.core.errors import BadValue
 from ..lowering.code.target import Target
 from ..lowering.emit import PREFIX, emit
 from .borrowed import borrowed_by
+from .callbacks import entrances_of
 
 
 def object_code(module: ModuleOp, target: Target) -> bytes:
@@ -22,12 +24,14 @@ def object_code(module: ModuleOp, target: Target) -> bytes:
 class Library:
     """Loaded object code. It is unloaded when this object is dropped, so whoever holds an address must hold it too.
 
-    What the code does not define comes from `symbols`, from SciPy, or else from the process.
+    What the code does not define comes from `symbols`, from SciPy, from callbacks, or else from the process.
     """
 
     def __init__(self, object_code: bytes, symbols: Mapping[str, int] | None = None) -> None:
         builder = llvm.JITLibraryBuilder().add_object_img(object_code).add_current_process()
-        for name, address in {**borrowed_by(object_code), **(symbols or {})}.items():
+        self._callbacks = entrances_of(object_code)
+        entrances = {name: ctypes.cast(f, ctypes.c_void_p).value or 0 for name, f in self._callbacks.items()}
+        for name, address in {**borrowed_by(object_code), **entrances, **(symbols or {})}.items():
             builder.import_symbol(name, address)
         # A shared linker would keep some kilobytes for ever for each library that it has seen.
         # JITLink keeps a library's sections together, as position-independent code of the small model needs.

@@ -18,6 +18,7 @@ from ..lowering.native.context import WORD, Word
 from ..lowering.native.heap import static_bytes
 from . import workspace
 from .arrays import LARGE_BYTES, Recycler, guarded
+from .callbacks import raise_what_waits
 from .executable import EntrySlot, Executable
 from .function import ProgramFunction
 from .objects import Heap, read_tensor
@@ -168,6 +169,7 @@ class NativeFunction(ProgramFunction):
         return self._runtime.call
 
     def _refuse(self, outcome: int, space: Workspace) -> None:
+        raise_what_waits()
         if outcome == Outcome.INTERRUPTED:
             raise KeyboardInterrupt
         if outcome == Outcome.FAILED:

@@ -167,11 +167,14 @@ def _call_interruptibly(unit: Unit) -> None:
     with routine(unit, "pullback_call_interruptibly", [POINTER], [INT]) as (code, (packed,)):
         _, context = _table_and_context(code, packed)
         sigint, previous = code.const(int(signal.SIGINT), I32), code.stack(BYTE, 512)  # any `struct sigaction` fits
-        code.atomic_store(code.address(context.record), code.global_("pullback_interruptible", I64), 0)
+        interruptible = code.global_("pullback_interruptible", I64)
+        outer = code.atomic_load(interruptible, 0)  # a callback may call compiled code in turn
+        code.atomic_store(code.address(context.record), interruptible, 0)
         code.call_c("sigaction", [sigint, code.null(BYTE), previous], [C_INT])
         code.call_c("signal", [sigint, code.function_address("pullback_interrupt")], [POINTER])
         (outcome,) = code.call("pullback_call", [packed], [INT])
         code.call_c("sigaction", [sigint, previous, code.null(BYTE)], [C_INT])
+        code.atomic_store(outer, interruptible, 0)
         interrupted = code.atomic_load(context.record, Word.INTERRUPTED).ne(0)
         context[Word.INTERRUPTED] = 0
         code.ret(code.select(interrupted, Outcome.INTERRUPTED, outcome))

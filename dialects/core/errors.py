@@ -63,6 +63,10 @@ class Unsupported(Error, NotImplementedError):
     pass
 
 
+class NoConvergence(Error, RuntimeError):
+    pass
+
+
 class BadFile(Error, OSError):
     pass
 
@@ -81,6 +85,7 @@ KINDS: dict[str, type[Error]] = {
     "overflow": Overflow,
     "zero_division": ZeroDivision,
     "linalg": BadMatrix,
+    "convergence": NoConvergence,
 }
 
 

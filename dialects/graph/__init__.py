@@ -5,6 +5,7 @@ from ..core.types import AdtType, RefType, VarType
 from ..tensor import ConstantOp as ConstantOp
 from .arithmetic import *  # noqa: F403
 from .bytes import BitcastOp as BitcastOp
+from .callbacks import CallbackOp as CallbackOp
 from .complex_parts import *  # noqa: F403
 from .control import IfOp as IfOp
 from .control import YieldOp as YieldOp

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 
 from .. import tensor as tsr
+from ..core.errors import Unsupported
 from ..core.lanes import Batch, Lanes
 from ..core.operators import Composite, Cotangents
-from ..core.settings import Float
+from ..core.settings import Float, Int
 from ..core.value import Extent, Val
 
 
@@ -23,6 +24,23 @@ class UnknownSlopeOp(Composite):
 
     def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
         return tsr.select(tsr.eq(g, 0), g, math.nan)
+
+
+class FlatUpToOp(Composite):
+    """Zeros of the shape of `x`, as are their derivatives up to this `order`. A higher one is an error."""
+
+    name = "graph.flat_up_to"
+    pointwise = True
+    order = Int(0)
+
+    def expand(self, x: Val) -> Val:
+        tsr.require_kind("fc", x)
+        return tsr.zeros_like(x)
+
+    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+        if self.order < 1:
+            raise Unsupported("this root was traced for fewer derivatives; differentiate the Python function instead")
+        return self.of(order=self.order - 1)(x)
 
 
 def cotangent_at_tip(g: Val, length: Val, x: Val) -> Val:

@@ -81,7 +81,8 @@ def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
 
 def _call(implementation: Callable[..., Any] | None, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     if implementation is None:
-        raise Unsupported(f"{_name_of(function)} is not supported on traced values").at(here())
+        way_out = "have Python run it through pb.pure_callback"
+        raise Unsupported(f"{_name_of(function)} is not supported on traced values; {way_out}").at(here())
     try:
         return _run(implementation, function, args, kwargs)
     except Error as error:

@@ -185,7 +185,8 @@ def defined_in(package, family):
 
 def test_every_operator_has_a_row():
     operators = defined_in("pullback.", Composite) - {BatchedRuleOp.name}  # which only vmap makes, around another
-    assert operators - {case.op.name for case in CASES} == set()
+    refusing_a_derivative = {"graph.callback", "graph.flat_up_to"}
+    assert operators - {case.op.name for case in CASES} == refusing_a_derivative
 
 
 def reached_by_rules(cases, dynamic):

@@ -72,4 +72,4 @@ def source_of(f: object) -> Source | None:
 
 
 def is_written_here(f: FunctionType) -> bool:
-    return f.__globals__.get("__package__") == __name__
+    return f.__globals__.get("__package__") in (__name__, __name__.replace(".numpy.", ".scipy."))

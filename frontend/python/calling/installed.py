@@ -22,7 +22,7 @@ from ..carrying.effects import context
 
 DEEPEST_SEARCH = 6
 _ON_NUMBERS = {"math", "cmath", "statistics", "bisect", "heapq", "fractions", "decimal"}
-_OTHERWISE = "or write this step with NumPy"
+_OTHERWISE = "write this step with NumPy, or have Python run it through pb.pure_callback"
 
 
 def needs_conversion(origin: Origin, arguments: Any) -> bool:
@@ -69,6 +69,8 @@ def blaming(f: Any) -> Iterator[None]:
     except Error as error:
         if error.message.endswith(_OTHERWISE):  # the advice was about a function that the library has called
             error.message = f"{error.message.rpartition('; ')[0]}; {_advice(f)}"
+        elif isinstance(error, BadType) and " on all paths " in error.message:
+            error.message = f"{error.message}; {_advice(f)}"
         raise
     except (TypeError, ValueError, AttributeError, SystemError) as error:
         is_deliberate = "_raised_at" in vars(error) or context().handlers

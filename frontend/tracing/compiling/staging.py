@@ -277,6 +277,18 @@ def closure(
         trace.order -= order
 
 
+def traced_once(f: Callable[..., Any], examples: Sequence[Any], what: str, order: int = 0) -> Callable[..., Any]:
+    """`f`, for a solver that calls it in many places on arguments like these."""
+    arguments = Form.numeric(tuple(examples)).strong()
+    callee, result = closure(f, arguments, what, order)
+
+    def call(*args: Any) -> Any:
+        builder()
+        return result.build(graph.apply(callee, arguments.values(Form.numeric(args))))
+
+    return call
+
+
 def asarray(a: Any, dtype: Any = None) -> Any:
     """While tracing, a traced copy of a plain array, which traced values can index and be assigned into."""
     if not is_tracing():

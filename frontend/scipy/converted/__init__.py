@@ -1,0 +1,1 @@
+"""Solvers in plain Python, which is converted as the user's is."""
