@@ -96,10 +96,13 @@ def reduceat(
     rows, starts = np.moveaxis(_in_result_type(ufunc, array, dtype), axis, 0), np.asarray(indices, np.int64)
     if np.any((starts < 0) | (starts >= len(rows))):
         raise IndexError("an index of reduceat is out of bounds")
-    stops = np.maximum(np.append(starts[1:], len(rows)), starts + 1)
+    stops = np.append(starts[1:], len(rows))
     totals = np.zeros((len(starts), *rows.shape[1:]), rows.dtype)
     for i in range(len(starts)):
-        totals[i] = ufunc.reduce(rows[starts[i] : stops[i]], 0)
+        total = rows[starts[i]]
+        for j in range(starts[i] + 1, stops[i]):
+            total = ufunc(total, rows[j])
+        totals[i] = total
     return np.moveaxis(totals, 0, axis)
 
 
