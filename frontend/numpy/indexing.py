@@ -57,7 +57,7 @@ def _as_index(item: Any) -> Any:
         return int(item)
     has_tracer = any(isinstance(leaf, Tracer) for leaf in leaves(item))
     array = item if isinstance(item, Tracer | np.ndarray) else as_tracer(item) if has_tracer else np.asarray(item)
-    if isinstance(item, list | tuple | range) and 0 in np.shape(array) and not has_tracer:
+    if isinstance(item, list | tuple | range) and not has_tracer and 0 in np.shape(array):
         return np.asarray(item, I64)
     if array.dtype.kind not in "iub":
         raise BadIndex(f"an index must hold integers or booleans, not {array.dtype}")

@@ -71,7 +71,7 @@ def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
     except Unsupported:
         from ..python.calling.calls import through_source  # which is built on tracers
 
-        if (in_python := through_source(function)) is None:
+        if current().is_in_prelude or (in_python := through_source(function)) is None:
             raise
         result = in_python(*needed, **options)
     if isinstance(result, Tracer) and not any(result is x for x in args):
