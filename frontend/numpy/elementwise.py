@@ -10,7 +10,7 @@ import numpy as np
 from ...dialects import graph
 from ...dialects import tensor as tsr
 from ...dialects.core.elements import float_info, is_complex, is_floating, is_integer
-from ...dialects.core.errors import BadType, BadValue
+from ...dialects.core.errors import BadType, BadValue, Unsupported
 from ...dialects.core.types import BOOL, F64, DType
 from ..tracing.tracer import NUMBERS, Tracer, apply, as_tracer, common_dtype, implements, promote
 from .common import floating, fresh, require, static
@@ -145,8 +145,17 @@ def sinc(x: ArrayLike) -> Tensor:
     return where(small, series, np.sin(safe) / safe)
 
 
+def poly1d_of(coefficients: Tensor, variable: str | None) -> np.poly1d:
+    """With these very coefficients."""
+    polynomial = np.poly1d([1], variable=variable)
+    vars(polynomial)["coeffs"] = coefficients
+    return polynomial
+
+
 @implements(np.polyval)
 def polyval(p: ArrayLike, x: ArrayLike) -> Tensor:
+    if isinstance(x, np.poly1d):
+        raise Unsupported("one polynomial cannot be put into another here")
     p, x = fresh(p), fresh(x)
     total = as_tracer(np.zeros_like(x, common_dtype(p, x)))
     for coefficient in p:

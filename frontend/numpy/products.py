@@ -14,7 +14,7 @@ from ...dialects.core.errors import Unsupported
 from ...dialects.core.operators import Operator
 from ...dialects.core.types import BOOL, F64, I64
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
-from .common import axes_of, fresh, only, static, strong
+from .common import axes_of, fresh, listed, only, static, strong
 from .complex_parts import conjugated
 from .creation import eye
 from .shapes import moveaxis
@@ -41,10 +41,22 @@ def _matmul(a: ArrayLike, b: ArrayLike, /, *, dtype: DTypeLike = None) -> Tracer
     return matmul(a, b, dtype=dtype)
 
 
+def _from_sublists(*given: Any) -> tuple[str, tuple[ArrayLike, ...]]:
+    """For `einsum(a, [0, 1], b, [1], [0])`."""
+    letters, count = sorted(ascii_letters), len(given) // 2 * 2
+    *inputs, output = (
+        "".join("..." if label is ... else letters[static(label, "a label")] for label in listed(labels))
+        for labels in (*given[1:count:2], given[count] if given[count:] else ())
+    )
+    return ",".join(inputs) + f"->{output}" * (len(given) % 2), given[:count:2]
+
+
 @implements(np.einsum)
-def einsum(subscripts: str, /, *operands: ArrayLike, dtype: DTypeLike = None, optimize: object = False) -> Tracer:
+def einsum(
+    subscripts: str | ArrayLike, /, *operands: ArrayLike, dtype: DTypeLike = None, optimize: object = False
+) -> Tracer:
     if not isinstance(subscripts, str):
-        raise Unsupported("on traced values the subscripts must be one string")
+        subscripts, operands = _from_sublists(subscripts, *operands)
     result = _product(graph.EinsumOp.of(equation=subscripts), *operands, dtype=dtype)
     return as_tracer(operands[0]).maybe_view(result) if len(operands) == 1 and result.ndim else result
 
@@ -117,7 +129,8 @@ def kron(a: ArrayLike, b: ArrayLike) -> Tensor:
 def cross(a: ArrayLike, b: ArrayLike, *, axis: int = -1) -> Tensor:
     u, v = (moveaxis(x, axis, -1) for x in strong(a, b))
     for x in (u, v):
-        n = x.value.shape[-1]
+        if isinstance(n := x.value.shape[-1], int) and n == 2:
+            raise Unsupported("vectors of 2 elements are left to NumPy's own code")
         tsr.require(tsr.equal(n, 3), "expected vectors of 3 elements, found {}", n)
     return np.stack([u[..., i] * v[..., j] - u[..., j] * v[..., i] for i, j in ((1, 2), (2, 0), (0, 1))], axis)
 

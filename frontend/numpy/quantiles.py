@@ -53,6 +53,11 @@ class _Samples:
     def __init__(self, x: Tracer, axis: Axes, skips_nan: bool) -> None:
         self.axes, self.skips_nan = sorted(axes_of(axis, x.ndim)), skips_nan
         self.rows = sort(Tracer(graph.merged_first(x.value, tuple(self.axes))), 0)
+        if (
+            skips_nan and is_floating(x.dtype) and not self.rows.value.static_shape[0]
+        ):  # so that there is a NaN to give for no elements
+            widths = [(0, 1), *[(0, 0)] * (self.rows.ndim - 1)]
+            self.rows = as_tracer(np.pad(self.rows, widths, constant_values=np.nan))
         self.count: Integer = (self.rows == self.rows).sum(0) if skips_nan else self.rows.shape[0]
 
     def at(self, place: Tensor) -> Tracer:

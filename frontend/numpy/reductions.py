@@ -196,11 +196,12 @@ for _skipping, _function in {np.nansum: sum_, np.nanmean: mean, np.nanvar: var, 
     implements(_skipping)(partial(_of_numbers, _function))
 
 
-def _extreme_of_numbers(op: type[graph.Reduction], a: Tensor, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+def _extreme_of_numbers(op: type[graph.Reduction], a: Tensor, axis: Axes = None, **options: Any) -> Tensor:
     if not is_floating((a := as_tracer(a)).dtype):
-        return _extreme(op, a, axis, keepdims=keepdims)
-    found = _extreme(op, np.where(a == a, a, -math.inf if op is graph.MaxOp else math.inf), axis, keepdims=keepdims)
-    return np.where(any_(a == a, axis, keepdims=keepdims), found, math.nan)
+        return _extreme(op, a, axis, **options)
+    found = _extreme(op, np.where(a == a, a, -math.inf if op is graph.MaxOp else math.inf), axis, **options)
+    has_number = "initial" in options or any_(a == a, axis, **options)
+    return np.where(has_number, found, math.nan)
 
 
 implements(np.nanmax)(partial(_extreme_of_numbers, graph.MaxOp))

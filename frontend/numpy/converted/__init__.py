@@ -21,7 +21,7 @@ _AS_NUMPY_WROTE = """
     polysub resize rollaxis setxor1d sort_complex tril_indices_from triu_indices_from union1d unique_all unique_counts
     unique_inverse unique_values unwrap vander
 """
-_FOR_RARE_OPTIONS = "average cov cross pad"
+_FOR_RARE_OPTIONS = "average cov cross pad polyval"
 """These have an implementation too, which is faster to trace, and is tried first."""
 _IN_LINALG = """
     cross diagonal matmul matrix_norm matrix_transpose multi_dot outer tensordot tensorinv trace vecdot vector_norm
@@ -40,6 +40,7 @@ SOURCES |= {
     np.broadcast: operands.broadcast,
     np.delete: operands.delete,
     np.fromiter: operands.fromiter,
+    np.ndenumerate: operands.ndenumerate,
     np.require: operands.require,
     np.poly1d: polynomials.poly1d,
     np.polydiv: polynomials.polydiv,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from types import SimpleNamespace
 
 import numpy as np
@@ -45,6 +45,10 @@ def fromiter(iter: Iterable[ArrayLike], dtype: DTypeLike, count: int = -1) -> Te
     if len(items) < count:
         raise ValueError("the iterator is too short")
     return np.array(items, dtype)
+
+
+def ndenumerate(arr: ArrayLike) -> Iterator[tuple[tuple[int, ...], Tensor]]:
+    return zip(np.ndindex(np.shape(arr)), np.ravel(arr))
 
 
 def require(a: ArrayLike, dtype: DTypeLike = None, requirements: Iterable[str] | None = None) -> Tensor:

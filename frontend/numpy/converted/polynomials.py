@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..elementwise import poly1d_of
 from ..typing import ArrayLike, Tensor
 
 
@@ -23,10 +24,9 @@ def _vector(coefficients: np.poly1d | ArrayLike) -> Tensor:
 
 
 def poly1d(c_or_r: np.poly1d | ArrayLike, r: bool = False, variable: str | None = None) -> np.poly1d:
-    is_copy = isinstance(c_or_r, np.poly1d)
-    polynomial = np.poly1d([1], variable=variable or (c_or_r.variable if is_copy else None))
-    polynomial._coeffs = _vector(np.poly(c_or_r) if r and not is_copy else c_or_r)  # pyright: ignore[reportAttributeAccessIssue]
-    return polynomial
+    if isinstance(c_or_r, np.poly1d):
+        return poly1d_of(c_or_r.coeffs, variable or c_or_r.variable)
+    return poly1d_of(_vector(np.poly(c_or_r) if r else c_or_r), variable)
 
 
 def polydiv(u: np.poly1d | ArrayLike, v: np.poly1d | ArrayLike) -> tuple[Tensor | np.poly1d, Tensor | np.poly1d]:

@@ -17,6 +17,7 @@ rng = np.random.default_rng(0)
 V, M, W = rng.normal(size=5), rng.normal(size=(3, 5)), rng.normal(size=40)
 GRID = np.linspace(-1, 1, 40)
 PROGRAMS = []
+pytestmark = pytest.mark.filterwarnings("ignore:Arrays of 2-dimensional vectors")
 
 
 def program(f):
@@ -79,13 +80,20 @@ def signals(v, m, w):
         np.pad(m, 1, "mean"),
         np.pad(v, 2, "reflect", reflect_type="odd"),
     )
-    return running, padded, np.unwrap(3 * w), np.cross(m.T, m.T**2, axisc=0), np.sort_complex(v).real
+    return (
+        running,
+        padded,
+        np.unwrap(3 * w),
+        np.cross(m.T, m.T**2, axisc=0),
+        np.cross(v[:2], w[:2]),
+        np.sort_complex(v).real,
+    )
 
 
 @program
 def polynomials(v, m, w):
     p = np.poly1d(v)
-    objects = (p * p + 1).deriv()(m), np.polyval(p, 0.5), p.integ().coeffs, np.poly1d([1, 2])(v)
+    objects = (p * p + 1).deriv()(m), np.polyval(p, 0.5), p.integ().coeffs, np.poly1d([1, 2])(v), p(p)(0.1)
     arithmetic = np.polyadd(v, w), np.polysub(w, v), np.polymul(v, [1, w[0]]), np.polydiv(v, w[:3])
     return objects, arithmetic, np.poly(v), np.polyder([v[0], v[1], 1]), np.polyint(v, 2), np.vander(v)
 
@@ -136,6 +144,7 @@ def flat_elements(v, m, w):
     x.flat = v[:2]
     for element in w.reshape(8, 5).flat:
         total += element * element
+    total += sum(i * element for (i,), element in np.ndenumerate(v))
     return x, total, np.sum(m.flat), m.tolist(), m.T.ravel("K"), m.T.flags.c_contiguous, m.flags["C"]
 
 
@@ -159,7 +168,7 @@ def array_api(v, m, w):
 def in_a_loop(v, m, w):
     history = []
     for _ in range(20):
-        v = np.r_[v[1:], np.polyval(np.polyder(v), 0.1)] + np.r_[1.0, 0, 0, 0, 0] * np.poly1d([1, 2])(0.5)
+        v = np.r_[v[1:], np.poly1d(np.polyder(v))(0.1)] + np.r_[1.0, 0, 0, 0, 0] * np.poly1d([1, 2])(0.5)
         history.append(v[0])
     return v, np.polyder(history), np.r_[history, 1], np.maximum.accumulate(history)
 
@@ -187,7 +196,8 @@ def test_gradients(f):
 
 def test_every_function_is_tried():
     text = "".join(map(inspect.getsource, PROGRAMS))
-    assert {f.__name__ for f in SOURCES if f"np.{f.__name__}(" not in text} == set()
+    names = {f.__name__ for f in SOURCES if getattr(np, f.__name__, None) is f}
+    assert {name for name in names if f"np.{name}(" not in text} == set()
 
 
 def test_coefficients_that_are_zero_have_gradients():

@@ -49,7 +49,7 @@ EXPRESSIONS = """
     np.mean(i), t.mean((0, 2)), np.mean(b), np.mean(m, where=b), np.average(m), np.average(m, 0, u)
     np.var(m), t.var(1, ddof=1), np.std(i), np.std(t, -1, ddof=2, keepdims=True)
     np.nansum(odd[:2]), np.nanmean(odd[:2]), np.nanmax(odd[:3]), np.nanmin(odd[:, None], 1), np.nanmin(i)
-    np.quantile(u, [0, 1])
+    np.quantile(u, [0, 1]), np.nanmedian(v[:0]), np.nanmin(m, 1, where=b, initial=9), np.einsum(m, [0, 1], [1])
     np.cov(m), np.cov(v, i, bias=True), np.cov(m, rowvar=False, ddof=2), np.cov(u)
     [np.linalg.matrix_power(m[:, :3], n) for n in (0, 1, 5, -2)]
     [np.linalg.norm(m, ord, 1) for ord in (None, 2, 1, 0, 3, np.inf, -np.inf)], np.linalg.norm(t), np.linalg.norm(i)
@@ -111,7 +111,7 @@ EXPRESSIONS = """
     np.packbits(b, 1), np.unpackbits(i.astype(np.uint8), count=-3, bitorder="little"), np.matvec(m, v), np.vecmat(u, m)
     m @ v, u @ m, t @ m.T, np.matmul(b, b.T), np.dot(v, i), np.dot(m, t.mT), m.dot(2), np.inner(t, m), np.vdot(m, m)
     np.vecdot(m, v), np.outer(u, m), np.tensordot(t, m), np.tensordot(m, t, ([0], [1])), np.tensordot(u, v, 0)
-    np.einsum("...ij,j,i->...", t, v, u), np.einsum("ij->j", m), np.kron(m, u)
+    np.einsum("...ij,j,i->...", t, v, u), np.einsum("ij->j", m), np.kron(m, u), np.einsum(t, [..., 1], v, [1])
     np.cross(m.T, u), np.cross(m, m**2, axis=0)
     [f(v, w, mode) for f in (np.convolve, np.correlate) for w in ([1, 2], [1, 2, 4]) for mode in MODES]
     u * 2.5, i * 2.5, i + 1, b + b, b * b, u * k, i / i.sum(), i // 2
