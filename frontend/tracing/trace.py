@@ -111,10 +111,6 @@ class Trace:
     def is_in_prelude(self) -> bool:
         return self.builder is self._prelude
 
-    @property
-    def is_in_prelude(self) -> bool:
-        return self.builder is self._prelude
-
     def _finish(self) -> None:
         """Puts what is needed of the prelude in its place, and drops the captured arrays that nothing reads."""
         for op in reversed(list(self._prelude.block.ops)):

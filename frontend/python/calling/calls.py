@@ -136,7 +136,7 @@ def _run_source(f: Any, source: Source, /, *args: Any, **kwargs: Any) -> Any:
 
 def _call_numpy(f: Any, source: Source, /, *args: Any, **kwargs: Any) -> Any:
     may_hide_tracers = f is np.fromiter
-    if not (may_hide_tracers or needs_conversion(Origin.EXTENSION, (source.owner, args, kwargs))):
+    if not (may_hide_tracers or needs_conversion(Origin.EXTENSION, (*source.owner, *args, *kwargs.values()))):
         return _call_library(f, *args, **kwargs)
     return dispatch(f, *args, **kwargs) if "out" in kwargs else _run_source(f, source, *args, **kwargs)
 

@@ -51,7 +51,7 @@ def _inside(x: Any) -> Any:
     if isinstance(x, MethodType):
         return x.__self__, x.__func__
     if isinstance(x, functools.partial):
-        return x.func, x.args, x.keywords
+        return x.func, *x.args, *x.keywords.values()
     if container_type(x):
         return () if are_constants(parts := parts_of(x)) else parts
     is_instance = not isinstance(x, type | ModuleType) and origin_of(type(x)) not in (Origin.OURS, Origin.STANDARD)
