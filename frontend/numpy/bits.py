@@ -11,6 +11,7 @@ from ...dialects.core.types import F64, I32, I64
 from ...passes.upstream.bits import count_ones
 from ..tracing.tracer import Tracer, apply, as_tracer, implements
 from .common import axis_of, fresh, only
+from .shapes import moveaxis
 from .typing import ArrayLike, Tensor
 from .ufuncs import converted
 
@@ -83,7 +84,7 @@ def byteswap(a: Tracer, inplace: bool = False) -> Tensor:
 def _bytes_last(a: ArrayLike, axis: int | None) -> tuple[Tracer, int]:
     x = fresh(a).ravel() if axis is None else fresh(a)
     axis = axis_of(axis or 0, x.ndim)
-    return as_tracer(np.moveaxis(x, axis, -1)), axis
+    return moveaxis(x, axis, -1), axis
 
 
 def _shifts(bitorder: str) -> Tensor:
@@ -99,8 +100,8 @@ def _padded(x: Tensor, count: Tracer | int) -> Tensor:
 def packbits(a: ArrayLike, /, axis: int | None = None, bitorder: str = "big") -> Tracer:
     x, axis = _bytes_last(a, axis)
     tsr.require_kind("ib", x.value)
-    bits = _padded((x != 0).astype(U8), -x.shape[-1] % 8).reshape(*x.shape[:-1], (x.shape[-1] + 7) // 8, 8)
-    return fresh(np.moveaxis((bits << _shifts(bitorder)).sum(-1).astype(U8), -1, axis))
+    bits = _padded(x.astype(bool).astype(U8), -x.shape[-1] % 8).reshape(*x.shape[:-1], (x.shape[-1] + 7) // 8, 8)
+    return fresh(moveaxis((bits << _shifts(bitorder)).sum(-1).astype(U8), -1, axis))
 
 
 @implements(np.unpackbits)
@@ -108,4 +109,4 @@ def unpackbits(a: ArrayLike, /, axis: int | None = None, count: int | None = Non
     x, axis = _bytes_last(a, axis)
     tsr.require(x.dtype == U8, f"expected uint8, found {x.dtype}")
     bits = ((x[..., None] >> _shifts(bitorder)) & 1).reshape(*x.shape[:-1], 8 * x.shape[-1])
-    return fresh(np.moveaxis(_padded(bits, max(count or 0, 0))[..., :count], -1, axis))
+    return fresh(moveaxis(_padded(bits, max(count or 0, 0))[..., :count], -1, axis))

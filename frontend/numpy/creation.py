@@ -12,7 +12,7 @@ from ...dialects import tensor as tsr
 from ...dialects.core.elements import is_floating, is_integer
 from ...dialects.core.errors import BadValue
 from ...dialects.core.types import F64, I64
-from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, implements, promote, shape_operand
+from ..tracing.tracer import Tracer, apply, as_tracer, dispatch, holds_tracer, implements, promote, shape_operand
 from .common import apply_dynamic, fresh, listed, static
 
 
@@ -116,7 +116,7 @@ def linspace(
     if endpoint:
         points = np.where((counts == num - 1) & (counts > 0), stop, points)
     points = as_tracer(np.floor(points) if is_integer(np.dtype(dtype)) else points, dtype)
-    points = fresh(np.moveaxis(points, 0, axis)) if axis else points
+    points = fresh(dispatch(np.moveaxis, points, 0, axis)) if axis else points
     return (points, np.where(as_tracer(num) > endpoint, (stop - start) / intervals, np.nan)[()]) if retstep else points
 
 

@@ -58,7 +58,7 @@ def gradient(f: ArrayLike, *spacings: ArrayLike, axis: Axes = None, edge_order: 
     only("edge_order", edge_order, 1, 2)
     x, steps = floating(f), list(spacings or [1.0])
     axes = axes_of(axis, x.ndim)
-    if len(steps) == 1 and not np.ndim(steps[0]):
+    if len(steps) == 1 and not as_tracer(steps[0]).ndim:
         steps *= len(axes)
     if len(steps) != len(axes):
         raise BadType(f"expected one spacing, or one for each of {len(axes)} axes")

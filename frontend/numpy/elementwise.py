@@ -35,7 +35,7 @@ def _as_type(x: Tracer, dtype: DTypeLike, *, casting: Any = "unsafe", copy: bool
 
 @implements(np.can_cast)
 def can_cast(from_: Tracer, to: DTypeLike, casting: Any = "safe") -> bool:
-    return np.can_cast(from_.dtype, to, casting)
+    return np.can_cast(from_.dtype, np.dtype(to), casting)
 
 
 @implements(np.copy, np.ndarray.copy)
@@ -181,8 +181,8 @@ def interp(
     if period is not None:
         require(period != 0, "the period cannot be 0")
         turn = abs(period)
-        order = np.argsort(xp := xp % turn)
-        xp, fp = xp[order], fp[order]
+        order = np.argsort(xp % turn)
+        xp, fp = as_tracer(xp[order] % turn), fp[order]
         return interp(x % turn, np.hstack([xp[-1] - turn, xp, xp[0] + turn]), np.hstack([fp[-1], fp, fp[0]]))
     last = xp.shape[0] - 1
     low = np.maximum(np.minimum(np.searchsorted(xp, x, side="right"), last) - 1, 0)

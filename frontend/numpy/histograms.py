@@ -33,7 +33,8 @@ def _outer_edges(x: Tracer, limits: Sequence[Scalar] | None) -> tuple[Tensor, Te
     x = as_tracer(x, dtype if is_floating(dtype) else F64)
     if limits is None:
         is_empty = as_tracer(x.size == 0)
-        limits = np.where(is_empty, 0, x.min(initial=np.inf)), np.where(is_empty, 1, x.max(initial=-np.inf))
+        ends = (0, x.min(initial=np.inf)), (1, x.max(initial=-np.inf))
+        limits = [as_tracer(np.where(is_empty, default, end)) for default, end in ends]
     low, high = (as_tracer(limit, x.dtype) for limit in limits)
     require(np.isfinite(low) & np.isfinite(high) & (low <= high), "the range must be finite, and must not decrease")
     margin = as_tracer(low == high, x.dtype) / 2

@@ -58,7 +58,7 @@ class _Samples:
         ):  # so that there is a NaN to give for no elements
             widths = [(0, 1), *[(0, 0)] * (self.rows.ndim - 1)]
             self.rows = as_tracer(np.pad(self.rows, widths, constant_values=np.nan))
-        self.count: Integer = (self.rows == self.rows).sum(0) if skips_nan else self.rows.shape[0]
+        self.count: Integer = as_tracer(self.rows == self.rows).sum(0) if skips_nan else self.rows.shape[0]
 
     def at(self, place: Tensor) -> Tracer:
         lanes = self.rows.shape[1:]

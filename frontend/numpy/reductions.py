@@ -14,7 +14,7 @@ from ...dialects import tensor as tsr
 from ...dialects.core.elements import U64, has_tangent, is_floating, is_unsigned
 from ...dialects.core.errors import Unsupported, ZeroDivision
 from ...dialects.core.types import BOOL, I64
-from ..tracing.tracer import Tracer, apply, as_tracer, implements
+from ..tracing.tracer import Tracer, apply, as_tracer, dispatch, implements
 from .common import axes_of, axis_of, floating, fresh, static, strong
 from .linalg import spectral_norm
 from .typing import ArrayLike, Axes, DTypeLike, Integer, Tensor
@@ -149,7 +149,7 @@ def var(
     freedom = np.maximum(as_tracer(count, real) - as_tracer(ddof, real), 0)
     if is_plain:
         return _reduce(graph.VarianceOp, x, axis, keepdims) * as_tracer(count, real) / freedom
-    centre = np.mean(x, axis, keepdims=True, where=where) if mean is None else as_tracer(mean, x.dtype)
+    centre = dispatch(np.mean, x, axis, keepdims=True, where=where) if mean is None else as_tracer(mean, x.dtype)
     return sum_(abs(_masked(x - centre, where, 0)) ** 2, axis, keepdims=keepdims) / freedom
 
 

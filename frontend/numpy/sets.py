@@ -8,8 +8,9 @@ import numpy as np
 
 from ...dialects.core.types import BOOL, I64
 from ..tracing.tracer import Tracer, as_tracer, implements
-from .common import axis_of, fresh, strong
+from .common import fresh, strong
 from .creation import zeros
+from .shapes import moveaxis
 from .sorting import argsort, lexsort, searchsorted, sort
 from .typing import ArrayLike, Tensor
 
@@ -30,15 +31,15 @@ def unique(
 ) -> Tensor | tuple[Tensor, ...]:
     """The first of equal elements gets the gradient."""
     x = fresh(ar)
-    items = x.ravel() if axis is None else as_tracer(np.moveaxis(x, axis_of(axis, x.ndim), 0))
+    items = x.ravel() if axis is None else moveaxis(x, axis, 0)
     n = items.shape[0]
     rows = items.reshape(n, math.prod(items.shape[1:]))
     order = argsort(items) if items.ndim == 1 else lexsort(rows.T[::-1])
     later, earlier = rows[order[1:]], rows[order[:-1]]
     differs = (later != earlier) & (earlier == earlier) if equal_nan and items.ndim == 1 else later != earlier
-    is_first = np.concatenate([np.ones_like(order[:1], BOOL), differs.any(1)])
+    is_first = np.concatenate([np.ones_like(order[:1], BOOL), np.any(differs, 1)])
     starts = np.flatnonzero(is_first)
-    results = [items[order[starts]] if axis is None else np.moveaxis(items[order[starts]], 0, axis)]
+    results = [items[order[starts]] if axis is None else moveaxis(items[order[starts]], 0, axis)]
     if return_index:
         results.append(order[starts])
     if return_inverse:

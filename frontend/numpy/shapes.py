@@ -210,7 +210,7 @@ def repeat(a: Any, repeats: Any, axis: Any = None) -> Tracer:
     counts = broadcast_to(repeats, x.shape[axis])
     require(counts >= 0, "a number of repeats is negative")
     total = counts.sum() if holds_tracer(repeats) or len(repeats) == 1 else int(np.sum(repeats))
-    return x[along(axis, np.searchsorted(np.cumsum(counts), np.arange(total, like=x), "right"))]
+    return x[along(axis, np.searchsorted(np.cumsum(counts), arange(total), "right"))]
 
 
 @implements(np.diagonal)

@@ -8,17 +8,19 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..typing import ArrayLike, Axes, DTypeLike, Tensor
+from ....dialects.core.types import Array
+from ..typing import Axes, DTypeLike
 
 
-def _assembled(results: Sequence[Any], shape: Sequence[int], dtype: DTypeLike = None) -> Tensor:
+def _assembled(results: Sequence[Any], shape: Sequence[int], dtype: DTypeLike = None) -> Array:
     """As in NumPy, the first result decides the element type."""
     first = np.asarray(results[0])
     return np.array(results).astype(dtype or first.dtype).reshape(*shape, *first.shape)
 
 
-def apply_along_axis(func1d: Callable[..., ArrayLike], axis: int, arr: ArrayLike, *args: Any, **kwargs: Any) -> Tensor:
+def apply_along_axis(func1d: Callable[..., ArrayLike], axis: int, arr: ArrayLike, *args: Any, **kwargs: Any) -> Array:
     lines = np.moveaxis(np.asarray(arr), axis, -1)
     outer, start = lines.shape[:-1], axis % lines.ndim
     results = [np.asarray(func1d(line, *args, **kwargs)) for line in lines.reshape(math.prod(outer), lines.shape[-1])]
@@ -30,7 +32,7 @@ def _core_ranks(signature: str) -> list[int]:
     return [len(names.split(",")) if names else 0 for names in re.findall(r"\((.*?)\)", signature.split("->")[0])]
 
 
-def vectorized(self: np.vectorize, /, *args: Any, **kwargs: Any) -> Tensor | tuple[Tensor, ...]:
+def vectorized(self: np.vectorize, /, *args: Any, **kwargs: Any) -> Array | tuple[Array, ...]:
     given = {**dict(enumerate(args)), **kwargs}
     names = [name for name in given if name not in self.excluded]
     arrays = [np.asarray(given[name]) for name in names]
@@ -53,12 +55,12 @@ def vectorized(self: np.vectorize, /, *args: Any, **kwargs: Any) -> Tensor | tup
 # The methods of any ufunc
 
 
-def _in_result_type(ufunc: np.ufunc, array: ArrayLike, dtype: DTypeLike) -> Tensor:
+def _in_result_type(ufunc: np.ufunc, array: ArrayLike, dtype: DTypeLike) -> Array:
     x = np.asarray(array, dtype)
     return x.astype(ufunc.resolve_dtypes((None, x.dtype, None), reduction=True)[0] if dtype is None else dtype)
 
 
-def accumulate(ufunc: np.ufunc, /, array: ArrayLike, axis: int = 0, dtype: DTypeLike = None) -> Tensor:
+def accumulate(ufunc: np.ufunc, /, array: ArrayLike, axis: int = 0, dtype: DTypeLike = None) -> Array:
     totals = np.moveaxis(_in_result_type(ufunc, array, dtype), axis, 0).copy()
     for i in range(1, len(totals)):
         totals[i] = ufunc(totals[i - 1], totals[i])
@@ -75,7 +77,7 @@ def reduce(
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike = True,
-) -> Tensor:
+) -> Array:
     x = _in_result_type(ufunc, array, dtype)
     axes = np.lib.array_utils.normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
     kept = [n for i, n in enumerate(x.shape) if i not in axes]
@@ -90,9 +92,7 @@ def reduce(
     return np.expand_dims(total, axes).copy() if keepdims else total.copy()
 
 
-def reduceat(
-    ufunc: np.ufunc, /, array: ArrayLike, indices: ArrayLike, axis: int = 0, dtype: DTypeLike = None
-) -> Tensor:
+def reduceat(ufunc: np.ufunc, /, array: ArrayLike, indices: ArrayLike, axis: int = 0, dtype: DTypeLike = None) -> Array:
     rows, starts = np.moveaxis(_in_result_type(ufunc, array, dtype), axis, 0), np.asarray(indices, np.int64)
     if np.any((starts < 0) | (starts >= len(rows))):
         raise IndexError("an index of reduceat is out of bounds")
@@ -106,8 +106,8 @@ def reduceat(
     return np.moveaxis(totals, 0, axis)
 
 
-def at(ufunc: np.ufunc, a: Tensor, indices: Any, /, *others: ArrayLike) -> None:
-    places, elements = np.arange(a.size, like=a).reshape(a.shape)[indices], a.flatten()
+def at(ufunc: np.ufunc, a: Array, indices: Any, /, *others: ArrayLike) -> None:
+    places, elements = np.arange(a.size).reshape(a.shape)[indices], a.flatten()
     operands = [np.broadcast_to(x, places.shape).ravel() for x in others]
     for i, place in enumerate(places.ravel()):
         elements[place] = ufunc(elements[place], *[x[i] for x in operands])
@@ -117,7 +117,7 @@ def at(ufunc: np.ufunc, a: Tensor, indices: Any, /, *others: ArrayLike) -> None:
 # Euclid's algorithm
 
 
-def gcd(x1: Tensor, x2: Tensor, /) -> Tensor:
+def gcd(x1: Array, x2: Array, /) -> Array:
     if not np.issubdtype(dtype := np.result_type(x1, x2), np.integer):
         raise TypeError(f"expected integers, found {dtype}")
     a, b = [abs(x.astype(dtype)) for x in np.broadcast_arrays(x1, x2)]
@@ -126,5 +126,5 @@ def gcd(x1: Tensor, x2: Tensor, /) -> Tensor:
     return a
 
 
-def lcm(x1: Tensor, x2: Tensor, /) -> Tensor:
+def lcm(x1: Array, x2: Array, /) -> Array:
     return abs(x1 // np.maximum(np.gcd(x1, x2), 1) * x2)

@@ -8,15 +8,17 @@ from collections.abc import Iterable, Iterator
 from types import SimpleNamespace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..typing import ArrayLike, DTypeLike, Tensor
+from ....dialects.core.types import Array
+from ..typing import DTypeLike
 
 
-class _Operands(tuple[Tensor, ...]):
-    def as_arrays(self, subok: bool = True) -> tuple[Tensor, ...]:
+class _Operands(tuple[Array, ...]):
+    def as_arrays(self, subok: bool = True) -> tuple[Array, ...]:
         return tuple(self)
 
-    def wrap(self, result: Tensor, to_scalar: bool | None = None) -> Tensor:
+    def wrap(self, result: Array, to_scalar: bool | None = None) -> Array:
         """NumPy would keep an operand's order of axes, so the result's is left unknown."""
         return np.copy(result, order="K")
 
@@ -30,7 +32,7 @@ def broadcast(*arrays: ArrayLike) -> SimpleNamespace:
     return SimpleNamespace(shape=shape, ndim=len(shape), nd=len(shape), size=math.prod(shape), numiter=len(arrays))
 
 
-def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> Tensor:
+def delete(arr: ArrayLike, obj: Array | int | slice, axis: int | None = None) -> Array:
     """NumPy takes a short cut for one index, and the number of indices may be dynamic."""
     if isinstance(obj, slice) or not np.ndim(obj):
         return np.delete._implementation(arr, obj, axis)  # pyright: ignore[reportFunctionMemberAccess]
@@ -40,18 +42,18 @@ def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: int | None = None) -> T
     return np.compress(is_kept, x, axis)
 
 
-def fromiter(iter: Iterable[ArrayLike], dtype: DTypeLike, count: int = -1) -> Tensor:
+def fromiter(iter: Iterable[ArrayLike], dtype: DTypeLike, count: int = -1) -> Array:
     items = list(iter if count < 0 else itertools.islice(iter, count))
     if len(items) < count:
         raise ValueError("the iterator is too short")
     return np.array(items, dtype)
 
 
-def ndenumerate(arr: ArrayLike) -> Iterator[tuple[tuple[int, ...], Tensor]]:
+def ndenumerate(arr: ArrayLike) -> Iterator[tuple[tuple[int, ...], Array]]:
     return zip(np.ndindex(np.shape(arr)), np.ravel(arr))
 
 
-def require(a: ArrayLike, dtype: DTypeLike = None, requirements: Iterable[str] | None = None) -> Tensor:
+def require(a: ArrayLike, dtype: DTypeLike = None, requirements: Iterable[str] | None = None) -> Array:
     letters = {name[0].upper() for name in requirements or ()}
     order = "F" if "F" in letters else "C" if "C" in letters else "K"
     x = np.asarray(a, dtype, order)

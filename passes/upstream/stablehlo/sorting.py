@@ -46,7 +46,7 @@ def _sort(site: Site, *inputs: Val) -> list[Val]:
 def _are_mirrored(left: SSAValue, right: SSAValue, body: Block) -> bool:
     """Whether one function gives `left` from a comparator's first element, and `right` from its second."""
     if not (isinstance(left, OpResult) and isinstance(right, OpResult)):
-        return (left, right) in zip(body.args[::2], body.args[1::2])
+        return any(a is left and b is right for a, b in zip(body.args[::2], body.args[1::2]))
     a, b = ((x.op.name, x.op.attributes, x.op.properties, x.index, x.type, len(x.op.operands)) for x in (left, right))
     return a == b and all(_are_mirrored(*pair, body) for pair in zip(left.op.operands, right.op.operands))
 
