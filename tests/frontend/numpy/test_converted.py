@@ -180,7 +180,7 @@ def test_values(f):
         assert_allclose(a, b, rtol=1e-9, atol=1e-12, strict=True, err_msg=f"result {i}")
 
 
-@pytest.mark.parametrize("f", PROGRAMS if THOROUGH else [editing, polynomials, ufunc_methods])
+@pytest.mark.parametrize("f", PROGRAMS if THOROUGH else [polynomials, ufunc_methods])
 def test_gradients(f):
     expected = pb.tree.leaves(f(V, M, W))
     weights = [rng.normal(size=np.shape(y)) if np.asarray(y).dtype == float else None for y in expected]

@@ -197,9 +197,7 @@ def test_every_function_is_tried(request):
         for key, meaning in FUNCTIONS.items()
         if ".frontend.numpy." in inspect.getmodule(getattr(meaning, "func", meaning)).__name__
     ]
-    ours = [
-        f for f in ours if not str(getattr(f, "__module__", "")).startswith("numpy.")
-    ]  # tested elsewhere
+    ours = [f for f in ours if not str(getattr(f, "__module__", "")).startswith("numpy.")]  # tested elsewhere
     assert {f.__name__ for f in ours if f.__name__ not in text} <= {"getitem", "setitem"}
 
 
