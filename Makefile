@@ -5,6 +5,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TORCH := torch==2.13.0
 
+# The tests start hundreds of processes, each of which would otherwise parse all the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help demo test test-pytorch test-jax lint format bench clean
 
 help:

@@ -42,6 +42,10 @@ def with_size(x: Val, size: Extent) -> Val:
     return tsr.with_shape(x, (size, *x.shape[1:]))
 
 
+def _volume(x: SSAValue) -> int:
+    return estimate(*layout_of(x.type)[0])
+
+
 def _with_lanes_last(x: Val) -> Val:
     """The same tensor, as a view of one that is stored so."""
     return tsr.move_axis(ContiguousOp.of()(tsr.move_axis(x, 0, -1)), -1, 0)
@@ -250,7 +254,8 @@ class Batcher(Rebuilder):
 
     def _loop(self, op: Loop) -> list[Val]:
         builder, count, was_picking = self.builder, len(op.initial), self.is_picking
-        sources, self.is_picking = op.results[:count], was_picking or self._picks_elements(op)
+        picks = 0 if was_picking else self._picks(op)
+        sources, self.is_picking = op.results[:count], was_picking or picks > 0
 
         def step(*arguments: Val) -> list[Val]:
             counter, carried = arguments[: bool(op.bounds)], arguments[bool(op.bounds) :]
@@ -260,7 +265,7 @@ class Batcher(Rebuilder):
         def test(*carried: Val) -> Val:
             return self.block(op.regions[0].block, self._loaded(sources, carried))[0]
 
-        captured = {x: self.values[x] for x in free_values(op) if self._is_turned(x) and not was_picking}
+        captured = {x: self.values[x] for x in free_values(op) if self._is_turned(x) and _volume(x) <= picks}
         try:
             self.values.update({x: _with_lanes_last(value) for x, value in captured.items()})
             initial = self._stored(sources, self._as_for(sources, self.lanes(op.initial)))
@@ -278,9 +283,13 @@ class Batcher(Rebuilder):
         stacks = [tsr.move_axis(x, 1, 0) if y in self.batched else x for y, x in zip(op.stacks, results[count:])]
         return [*carried, *self._sized(op.stacks, stacks)]
 
-    def _picks_elements(self, op: Loop) -> bool:
-        indexed = (inner for inner in op.body.walk() if isinstance(inner, tsr.Indexed))
-        return any(x.operands[0] in self.batched and any(row[0] == DYNAMIC for row in x.index) for x in indexed)
+    def _picks(self, op: Operation) -> int:
+        """About how many elements it picks out of a lane's arrays, at positions that vary."""
+        if isinstance(op, tsr.Indexed):
+            is_pick = op.operands[0] in self.batched and any(row[0] == DYNAMIC for row in op.index)
+            return is_pick * _volume(op.results[0] if isinstance(op, tsr.ViewOp) else op.operands[1])
+        repeats = estimate(op.trips) if isinstance(op, Loop) else 1
+        return repeats * sum(self._picks(inner) for region in op.regions for inner in region.block.ops)
 
     def _is_turned(self, source: SSAValue) -> bool:
         """Whether it is stored with the lanes last, as short rows are in a loop that picks elements out of arrays."""
