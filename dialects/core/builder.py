@@ -265,11 +265,11 @@ class Builder:
     ) -> list[Val]:
         """The loop around a body that is built already, but has yet to yield the `following` values."""
         types = step.arg_types[not callable(head) :]
-        rows = following[len(types) :]
+        rows = list(dict.fromkeys(following[len(types) :]))  # a value that is stacked twice gets one stack
         with self.inside(step):
             row_shapes = [row.shape for row in rows]
             may_resize = resizing and any(map(_may_resize, types, initial, following))
-            self.yield_(following, [*types, *(row.type for row in rows)])
+            self.yield_([*following[: len(types)], *rows], [*types, *(row.type for row in rows)])
         operands = [self.coerce(value, type).ssa for value, type in zip(initial, types, strict=True)]
         if callable(head):
             with self.inside(test := Block(arg_types=types)) as carried:
@@ -282,7 +282,7 @@ class Builder:
         gives = [*types, *(stacked_type(row.type, trips if isinstance(trips, int) else None) for row in rows)]
         results = self.insert(kind.create(operands=operands, result_types=gives, attributes=settings, regions=regions))
         stacks = [_sized(stack, trips, shape, step) for stack, shape in zip(results[len(types) :], row_shapes)]
-        return [*results[: len(types)], *stacks]
+        return [*results[: len(types)], *map(dict(zip(rows, stacks)).__getitem__, following[len(types) :])]
 
 
 def _may_resize(type: Attribute, first: Val, following: Val) -> bool:

@@ -101,7 +101,7 @@ def _checked(x: Any) -> Any:
 
 def _as_python_would(f: Any, result: Any, args: Sequence[Any]) -> Any:
     is_strict = f is pow or getattr(f, "__module__", None) == "math"
-    return within_domain(result, *args) if is_strict else result
+    return within_domain(result, *args, function=f) if is_strict else result
 
 
 def _own_version(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Callable[[], Any] | None:

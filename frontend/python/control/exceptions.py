@@ -6,9 +6,11 @@ So where Python would raise and a handler could see it, compiled code raises too
 from __future__ import annotations
 
 import contextlib
+import math
+import sys
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import TracebackType
 from typing import Any, TypeVar
 
@@ -96,14 +98,25 @@ def require_divisor(dividend: object, divisor: object) -> None:
         tsr.require(tsr.ne(promote(divisor, to_float=True)[0].value, 0), message, error=kind)
 
 
-def within_domain(result: T, *operands: object) -> T:
+_OUTSIDE_THE_DOMAIN: dict[object, Callable[[Tracer], Tracer]] = {
+    math.log: lambda x: x <= 0,
+    math.sqrt: lambda x: x < 0,
+    math.exp: lambda x: (x > math.log(sys.float_info.max)) & (x < math.inf),
+}
+"""Tests that do not wait for the result, which may then be computed elsewhere, or never."""
+
+
+def within_domain(result: T, *operands: object, function: object = None) -> T:
     """The result of `**` or of a function of `math`, which raise where NumPy gives an infinity or NaN."""
     are_numbers = all(
         isinstance(x, int | float | np.generic) or (isinstance(x, Tracer) and not x.ndim) for x in operands
     )
     if isinstance(result, Tracer) and result.weak and result.dtype == F64 and are_numbers and _must_raise(operands):
-        given = np.stack([as_tracer(x, F64) for x in operands])
-        is_wrong = (np.isnan(result) & ~np.any(np.isnan(given))) | (np.isinf(result) & np.all(np.isfinite(given)))
+        if len(operands) == 1 and function in _OUTSIDE_THE_DOMAIN:
+            is_wrong = _OUTSIDE_THE_DOMAIN[function](as_tracer(operands[0], F64))
+        else:
+            given = np.stack([as_tracer(x, F64) for x in operands])
+            is_wrong = (np.isnan(result) & ~np.any(np.isnan(given))) | (np.isinf(result) & np.all(np.isfinite(given)))
         message, kind = _failure("math domain or range error", BadValue)
         tsr.require(as_tracer(~is_wrong).value, message, error=kind)
     return result
