@@ -35,7 +35,7 @@ from .frames import Placement
 from .loops import LoopLowering
 from .ownership import Held, Storage, dense, in_slot, is_scalar, kinds_of
 from .records import lower_record_op
-from .tapes import Tapes
+from .tapes import Marks, Tapes
 
 
 @dataclass(frozen=True)
@@ -81,9 +81,8 @@ def _loop_code(
     calls, functions = CallGraph(module), functions_of(module)
     recursive = {name for group in calls.components() if calls.is_recursive(group) for name in group}
     looping = {name for name, f in functions.items() if any(isinstance(op, Loop) for op in f.walk())}
-    program = _ModuleLowering(
-        Unit(target), Chains(functions, Tapes(module)), Work(), recursive, profiler, reorder_sums, decisions
-    )
+    chains = Chains(functions, Tapes(module))
+    program = _ModuleLowering(Unit(target), chains, Work(chains.members), recursive, profiler, reorder_sums, decisions)
     notes: dict[str, dict[str, Attribute]] = {}
     for name, function in functions.items():
         if not is_public(function):
@@ -113,11 +112,9 @@ def _lower_private(program: _ModuleLowering, function: func.FuncOp) -> None:
     """
     name, outputs, arguments = function.sym_name.data, function.function_type.outputs.data, function.body.block.args
     lent = program.chains.parameters[name]
-    given = [
-        *function.function_type.inputs,
-        *(type for i, type in enumerate(outputs) if in_slot(type) and i not in lent),
-    ]
-    kinds = [heap.OBJECT, *(kind for i, type in enumerate(given) for kind in kinds_of(type, i in lent.values()))]
+    given = [type for i, type in enumerate(outputs) if in_slot(type) and i not in lent]
+    kinds = [heap.OBJECT, *(kind for x in arguments for kind in kinds_of(x.type, x.index in lent.values()))]
+    kinds += (kind for type in given for kind in kinds_of(type))
     with program.unit.function(name, kinds, _register_kinds(outputs, lent)) as (code, (ctx, *parameters)):
         lowering, registers = FunctionLowering(program, code, ctx, function), iter(parameters)
         if name in program.recursive:
@@ -127,16 +124,12 @@ def _lower_private(program: _ModuleLowering, function: func.FuncOp) -> None:
             held = lowering.values[argument] = lowering.receive(argument.type, registers, i in lent.values())
             if i in lent.values() or not in_slot(argument.type):
                 lowering.own(argument, held)
-        slots = [
-            lowering.values[arguments[lent[i]]]
-            if i in lent
-            else lowering.receive(type, registers)
-            if in_slot(type)
-            else None
-            for i, type in enumerate(outputs)
-        ]
+        slots = {i: lowering.values[arguments[j]] for i, j in lent.items()}
+        slots |= {
+            i: lowering.receive(type, registers) for i, type in enumerate(outputs) if in_slot(type) and i not in lent
+        }
         lowering.open_frame()
-        results = lowering.send(lowering.block(function.body.block), slots)  # pyright: ignore[reportArgumentType]
+        results = lowering.send(lowering.block(function.body.block), [*map(slots.get, range(len(outputs)))])  # pyright: ignore[reportArgumentType]
         lowering.close_frame()
         code.ret(*chain(*results))
 
@@ -230,34 +223,16 @@ class FunctionLowering(Buffers):
         *body, terminator = block.ops
         last = self.chains.last_uses(block)
         self.drop(value for value in (*block.args, *moved) if value not in last)
-        lifetimes, marks = self.tapes.lifetimes(block, last), list[tuple[tape.Mark, int]]()
+        marks = Marks(self.code, self.ctx, self.tapes.lifetimes(block, last), len(body))
         for position, op in enumerate((*body, terminator)):
             dying = self.dying = [x for x in self.chains.used(op) if last[x] is op and self.is_live(x)]
-            if op is terminator or op in self.done:
-                continue
-            self.code.location = named(op.location, op.name)
-            if op in lifetimes:
-                self.mark_tape(marks, lifetimes[op], outlasts_block=lifetimes[op] == len(body))
-            self.lower(op)
-            self.drop([*dying, *(result for result in op.results if result not in last)])
-            self.rewind_tape(marks, position)
+            if op is not terminator and op not in self.done:
+                self.code.location = named(op.location, op.name)
+                marks.before(op)
+                self.lower(op)
+                self.drop([*dying, *(result for result in op.results if result not in last)])
+                marks.after(position, keeps_chunks=self.hot)
         return returned(terminator)
-
-    def mark_tape(self, marks: list[tuple[tape.Mark, int]], end: int, outlasts_block: bool) -> None:
-        """Ahead of records that are read until the position `end`. The tape is a stack, so older ones wait for them."""
-        if outlasts_block:
-            marks.clear()
-        elif not marks or end < marks[-1][1]:
-            marks.append((tape.mark(self.code, self.ctx), end))
-        else:
-            marks[:] = [(mark, max(until, end)) for mark, until in marks]
-
-    def rewind_tape(self, marks: list[tuple[tape.Mark, int]], position: int) -> None:
-        if finished := [mark for mark, until in marks if until <= position]:
-            del marks[-len(finished) :]
-            tape.rewind(self.code, self.ctx, finished[0])
-            if not self.hot:
-                tape.trim(self.code, self.ctx)
 
     def lower(self, op: Operation) -> None:
         code = self.code

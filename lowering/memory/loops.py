@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
@@ -89,7 +90,7 @@ class LoopLowering:
 
     def _counted(self, state: Sequence[Reg]) -> list[Reg]:
         op, (start, stop) = self.op, self.bounds
-        is_short = op.trips is not None and op.trips <= MOST_UNROLLED_TRIPS
+        is_short = min(op.trips or math.inf, self.unpolled or math.inf) <= MOST_UNROLLED_TRIPS
         if is_short or any(isinstance(inner, Loop | func.CallOp) for inner in op.body.walk()):
 
             def polled(i: Reg, *state: Reg) -> list[Reg]:
@@ -97,7 +98,8 @@ class LoopLowering:
                 return self._trip(i - start, state, {op.body.args[0]: i})
 
             return self.code.for_(start, stop, 1, polled, state)
-        if not ((stretch := Stretch(op)).saves_work or self.unpolled):
+        stretch = Stretch(op, [x for x, slot in zip(op.carried(op.body), self.slots) if slot])
+        if not (stretch.saves_work or self.unpolled):
             return self._tight(start, stop, state, {})
         return self.code.while_(lambda begin, *_: begin < stop, partial(self._stretch, stretch), [start, *state])[1:]
 

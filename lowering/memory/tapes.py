@@ -15,6 +15,8 @@ from ...dialects.graph.data import DataOp, PackOp, UnpackOp, variants
 from ...dialects.graph.loops import Loop
 from ...dialects.graph.references import RefCreateOp
 from ...passes.rewriting.call_graph import functions_of, is_public
+from ..code import Code, Reg
+from ..native import tape
 from ..native.context import WORD
 from ..native.heap import is_small
 
@@ -87,6 +89,32 @@ class Tapes:
         if isinstance(op, func.CallOp):
             return not self._holding.isdisjoint(op.result_types)
         return not self.stacks.isdisjoint(op.results)
+
+
+class Marks:
+    """Winds the tape back within one block. It is a stack, so older records wait for those above them."""
+
+    def __init__(self, code: Code, ctx: Reg, lifetimes: Mapping[Operation, int], end_of_block: int) -> None:
+        self.code, self.ctx, self.lifetimes, self.end_of_block = code, ctx, lifetimes, end_of_block
+        self.open: list[tuple[tape.Mark, int]] = []
+        """Each with the position up to which the records above it are read."""
+
+    def before(self, op: Operation) -> None:
+        if (end := self.lifetimes.get(op)) is None:
+            return
+        if end == self.end_of_block:
+            self.open = []
+        elif not self.open or end < self.open[-1][1]:
+            self.open.append((tape.mark(self.code, self.ctx), end))
+        else:
+            self.open = [(mark, max(until, end)) for mark, until in self.open]
+
+    def after(self, position: int, keeps_chunks: bool) -> None:
+        if finished := [mark for mark, until in self.open if until <= position]:
+            del self.open[-len(finished) :]
+            tape.rewind(self.code, self.ctx, finished[0])
+            if not keeps_chunks:
+                tape.trim(self.code, self.ctx)
 
 
 def _fits(field: SSAValue, pack: Operation, declared: set[Attribute]) -> bool:

@@ -7,7 +7,7 @@ Those trips need no checks, no wrapping of negative indices and no `%`, and LLVM
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from xdsl.ir import Operation, SSAValue
 
@@ -28,7 +28,7 @@ SHORTEST_PERIOD = 16
 class Stretch:
     """What one can know of the trips of a stretch from its first one."""
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: Loop, keeping_shape: Container[SSAValue]) -> None:
         self.body = loop.body
         self.slopes: dict[SSAValue, int] = {loop.body.args[0]: 1, **dict(_counters(loop))}
         """How much a scalar of the body changes from one trip to the next."""
@@ -40,7 +40,9 @@ class Stretch:
         for op in loop.body.ops:
             slopes = [slope for x in op.operands if (slope := self._slope(x)) is not None]
             is_known = len(slopes) == len(op.operands)
-            if isinstance(op, tsr.CheckOp) and is_known and is_first_to_fail and not slopes[0]:
+            if isinstance(op, tsr.DimOp) and op.operands[0] in keeping_shape:
+                self.ahead[op], self.slopes[op.results[0]] = None, 0
+            elif isinstance(op, tsr.CheckOp) and is_known and is_first_to_fail and not slopes[0]:
                 self.ahead[op] = None
             elif is_known and (slope := self._slope_of_result(op, slopes, is_first_to_fail)) is not None:
                 self.ahead[op], self.slopes[op.results[0]] = None, slope
