@@ -230,7 +230,8 @@ def _obstacles(function: func.FuncOp) -> Iterator[_Obstacle]:
     for op in function.walk():
         if isinstance(op, tsr.Reduction):
             walked = value = op.operands[0]
-            axes = [axis for axis in op.axes if any(estimate(n) > 1 for n in shape_of(op.results[0]))]
+            kept = [axis for axis in op.kept(len(shape_of(value))) if estimate(shape_of(value)[axis]) > 1]
+            axes = list(op.axes) if kept and min(op.axes, default=0) > kept[0] else []
         elif isinstance(op, tsr.Indexed):
             value, walked = op.operands[0], op.operands[1] if isinstance(op, tsr.Update) else op.results[0]
             covered = [math.prod(estimate(shape_of(walked)[dim]) for dim in dims) for dims in op.moving_dims]
