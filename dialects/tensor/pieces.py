@@ -66,7 +66,7 @@ class SpliceOp(Primitive):
         """What the part covers of each axis that it does not fill."""
         whole, part = (layout_of(x.type)[0] for x in self.operands)
         sizes = enumerate(zip(self.corner, part, whole))
-        return {axis: range(start, start + m) for axis, (start, m, n) in sizes if None not in (m, n) and m != n}
+        return {axis: range(start, start + m) for axis, (start, m, n) in sizes if m is not None and n not in (None, m)}
 
     def element(self, index: Index, base: Input, part: Input) -> Expression:
         def inside() -> Expression:

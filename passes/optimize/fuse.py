@@ -172,7 +172,7 @@ class _Merger:
         if op.parent is self.block:
             return is_fusable(op) and op not in self.stored
         # A view from an enclosing block costs nothing to repeat, but a part of a tensor should not keep it all alive.
-        if not (isinstance(op, tsr.ViewOp) and is_fusable(op)) or op.reads_part():
+        if not isinstance(op, tsr.ViewOp) or not rank(op.results[0]) or op.reads_part():
             return False
         uses = [use for use in op.results[0].uses if op.index or use.operation.parent is self.block]
         return not any(needs_memory(use.operation, use.index) for use in uses)

@@ -74,7 +74,7 @@ class Unrolling:
         """From the last axis inwards, for as long as the code stays small."""
         refused = {self.family(*axis) for axis in list(self.known) if not _may_be_unrolled(*axis)}
         refused |= {self.family(*axis) for op in self.ops for axis in _addressed_freely(op)}
-        results = [y for op in self.ops if isinstance(op, tsr.Primitive) for y in op.results]
+        results: list[SSAValue] = [y for op in self.ops if isinstance(op, tsr.Primitive) for y in op.results]
         members: dict[Axis, list[Axis]] = defaultdict(list)
         for y in results:
             for axis in range(len(shape_of(y))):

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from xdsl.dialects import func
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import tensor as tsr
 from ...dialects.core.access import Access, access_of
@@ -30,7 +30,7 @@ SHORTEST_CUT_ROW = 16
 
 
 def splice_updates(function: func.FuncOp) -> None:
-    chains: dict[Operation, list[Operation]] = {}
+    chains: dict[Operation | Block, list[Operation]] = {}
     for op in function.walk():
         if _edges(op) is not None:
             base = op.operands[0]

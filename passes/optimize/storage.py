@@ -142,7 +142,10 @@ class _Plan:
 
         def store(value: SSAValue) -> None:
             if cuts_of(value) and isinstance(op := value.owner, Operation):
-                store(op.operands[0]) if op.access is Access.MOVE else self.roots.add(op)
+                if access_of(op) is Access.MOVE:
+                    store(op.operands[0])
+                else:
+                    self.roots.add(op)
                 cuts[op] = cuts_through(op, cuts_of) or frozenset()
 
         for op in filter(is_fusable, self.position):
@@ -157,7 +160,7 @@ class _Plan:
 def _is_shift(op: Operation | None) -> bool:
     """Whether it reads nearly all of a tensor, a few places further on."""
     if not isinstance(op, tsr.ViewOp):
-        return op is not None and op.access is Access.SPLICE
+        return op is not None and access_of(op) is Access.SPLICE
     in_order = op.moving_dims == [[dim] for dim in range(len(op.shape))]
     return in_order and volume(op.results[0]) < volume(op.operands[0]) < 1.5 * volume(op.results[0])
 

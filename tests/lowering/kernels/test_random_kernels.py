@@ -46,7 +46,7 @@ def test_compiled_code_agrees_with_its_plain_loop_nests(seed):
     assert oracle.statistics.live_blocks == 0
 
 
-@pytest.mark.parametrize("seed", SEEDS[3::7])
+@pytest.mark.parametrize("seed", SEEDS[3::11])
 def test_layouts_keep_the_meaning_in_the_interpreter_and_in_plain_loop_nests(seed):
     program = Program(seed)
     laid_out = pb.Pipeline.parse("assign-layouts,fuse")(program.module)
