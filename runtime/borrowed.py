@@ -34,7 +34,7 @@ def _address(symbol: str) -> int | None:
 
 
 def _lapack_capsule(name: str) -> object | None:
-    from scipy.linalg import cython_blas, cython_lapack
+    from scipy.linalg import cython_blas, cython_lapack  # pyright: ignore[reportAttributeAccessIssue]
 
     return vars(cython_lapack)["__pyx_capi__"].get(name) or vars(cython_blas)["__pyx_capi__"].get(name)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,11 @@ from ...dialects.core.errors import BadMatrix
 from ...dialects.core.operators import Operator
 from ...dialects.tensor.linalg.matrices import epsilon, hermitian_from_lower, shorter, square
 from ..tracing.trace import builder
-from ..tracing.tracer import Tracer, apply, as_tracer, implements, promote
+from ..tracing.tracer import Tracer, apply, as_tracer, dispatch, implements, promote
 from .common import floating, only
+from .creation import arange, eye
+from .indexing import take_along_axis
+from .shapes import moveaxis
 from .typing import ArrayLike, Tensor
 
 
@@ -67,7 +70,7 @@ def solve(a: ArrayLike, b: ArrayLike) -> Tensor:
 @implements(np.linalg.tensorsolve)
 def tensorsolve(a: ArrayLike, b: ArrayLike, axes: Sequence[int] | None = None) -> Tensor:
     a, b = promote(a, b, to_float=True)
-    moved = np.moveaxis(a, axes, range(-len(axes), 0)) if axes else a
+    moved = moveaxis(a, axes, range(-len(axes), 0)) if axes else a
     return solve(moved.reshape(b.size, -1), b.ravel()).reshape(moved.shape[b.ndim :])
 
 
@@ -122,13 +125,17 @@ def svd(
         return found if compute_uv else found.S
     w, v = eigh(a)
     order = np.argsort(abs(w), axis=-1)[..., ::-1]
-    w, u = np.take_along_axis(w, order, -1), np.take_along_axis(v, order[..., None, :], -1)
+    w, u = take_along_axis(w, order, -1), take_along_axis(v, order[..., None, :], -1)
     return SVDResult(u, abs(w), adjoint(np.where(w[..., None, :] < 0, -u, u))) if compute_uv else abs(w)
+
+
+def _thin_svd(a: ArrayLike) -> SVDResult:
+    return SVDResult(*apply(graph.SvdOp.of(), floating(a)))
 
 
 @implements(np.linalg.svdvals)
 def svdvals(x: ArrayLike, /) -> Tensor:
-    return svd(x, compute_uv=False)
+    return _thin_svd(x).S
 
 
 @implements(np.linalg.qr)
@@ -153,26 +160,29 @@ def pseudo_solve(a: Tracer, rank: Tensor, b: Tracer | None = None, *, may_trunca
 
     The operators' rules hold if the others are noise. Where they are more, the gradient goes through the vectors.
     """
-    u, s, vh = svd(a, full_matrices=False)
+    u, s, vh = _thin_svd(a)
 
     def by_rule() -> Tracer:
         return apply(graph.PinvOp.of(), a, rank) if b is None else apply(graph.LstsqOp.of(), a, rank, b)
 
-    def by_vectors() -> Tensor:
-        is_kept = np.arange(s.shape[-1]) < rank[..., None]
+    def by_vectors() -> Tracer:
+        is_kept = arange(s.shape[-1]) < rank[..., None]
         left, right = adjoint(np.where(is_kept[..., None], vh, 0)), adjoint(np.where(is_kept[..., None, :], u, 0))
-        return left / np.where(is_kept, s, 1)[..., None, :] @ (right if b is None else right @ b)
+        return as_tracer(left / np.where(is_kept, s, 1)[..., None, :] @ (right if b is None else right @ b))
 
     if not may_truncate:
         return by_rule()
     is_noise = np.all(rank >= rank_above(s, 16 * rounding(a)))
     (x,) = builder().if_(as_tracer(is_noise).value, lambda: [by_rule().value], lambda: [by_vectors().value])
     return Tracer(
-        tsr.with_shape(x, (*a.value.shape[:-2], a.value.shape[-1], (a.mT if b is None else b).value.shape[-1]))
+        tsr.with_shape(
+            x, (*a.value.shape[:-2], a.value.shape[-1], a.value.shape[-2] if b is None else b.value.shape[-1])
+        )
     )
 
 
-_UNSET = object()
+_UNSET: Any = object()
+"""For `rtol`, since None means the array API's default."""
 
 
 @implements(np.linalg.pinv)
@@ -186,11 +196,11 @@ def pinv(a: ArrayLike, rcond: ArrayLike | None = None, hermitian: bool = False, 
 
 
 @implements(np.linalg.lstsq)
-def lstsq(a: ArrayLike, b: ArrayLike, rcond: Tensor = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def lstsq(a: ArrayLike, b: ArrayLike, rcond: Tensor | float | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     a, b = promote(a, b, to_float=True)
     fits = a.ndim == 2 and b.ndim in (1, 2) and tsr.equal(a.value.shape[0], b.value.shape[0])
     tsr.require(fits, "cannot solve for the shapes {} and {}", a.value.shape, b.value.shape, error=BadMatrix)
-    s, right = svdvals(a), b[:, None] if b.ndim == 1 else b
+    s, right = svdvals(a), as_tracer(b[:, None] if b.ndim == 1 else b)
     rank = rank_above(s, rounding(a) if rcond is None else np.where(rcond < 0, epsilon(a.value) / 2, rcond))
     x = pseudo_solve(a, rank, right, may_truncate=rcond is not None)
     (m, n), misses = a.shape, right - a @ x
@@ -205,8 +215,8 @@ def matrix_rank(
 ) -> Tensor:
     tsr.require(tol is None or rtol is None, "tol and rtol cannot both be set")
     if (a := floating(A)).ndim < 2:
-        return np.any(a != 0).astype(np.int64)
-    s = svd(a, compute_uv=False, hermitian=hermitian)
+        return as_tracer(np.any(a != 0), np.int64)
+    s = abs(eigvalsh(a)) if hermitian else svdvals(a)
     return rank_above(s, rounding(a) if rtol is None else rtol) if tol is None else rank_above(s, 0, tol)
 
 
@@ -218,12 +228,12 @@ def cond(x: ArrayLike, p: float | str | None = None) -> Tensor:
         s = svdvals(a)
         ratio = s[..., -1] / s[..., 0] if p == -2 else s[..., 0] / s[..., -1]
         return np.where(np.isnan(ratio), math.inf, ratio)
-    is_singular = slogdet(a).sign == 0
-    inverse = inv(np.where(is_singular[..., None, None], np.eye(a.shape[-1], dtype=a.dtype), a))
-    return np.where(is_singular, math.inf, np.linalg.norm(a, p, (-2, -1)) * np.linalg.norm(inverse, p, (-2, -1)))
+    is_singular = np.equal(slogdet(a).sign, 0)
+    inverse = inv(np.where(is_singular[..., None, None], eye(a.shape[-1], dtype=a.dtype), a))
+    return np.where(is_singular, math.inf, math.prod(dispatch(np.linalg.norm, x, p, (-2, -1)) for x in (a, inverse)))
 
 
 def spectral_norm(x: Tracer, ord: float | str, axes: Sequence[int], keepdims: bool) -> Tensor:
-    s = svdvals(np.moveaxis(x, axes, (-2, -1)))
+    s = svdvals(moveaxis(x, axes, (-2, -1)))
     found = np.sum(s, -1) if ord == "nuc" else np.max(s, -1, initial=0) if ord == 2 else np.min(s, -1)
     return np.expand_dims(found, tuple(axes)) if keepdims else found

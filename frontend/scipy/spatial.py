@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.spatial import distance
@@ -41,7 +42,7 @@ def _distances(
     def everyone() -> Tensor:
         return a if a is b else np.concatenate([a, b])
 
-    def differences(scale: Tensor) -> Tensor:
+    def differences(scale: Tensor | None = None) -> Tensor:
         return np.subtract(*(pairs(a, b) if scale is None else pairs(a * scale, b * scale)))
 
     w = None if w is None else as_tracer(w, np.float64)
@@ -51,14 +52,14 @@ def _distances(
         return np.linalg.norm(differences(scale), order, axis=0)
     match metric:
         case "sqeuclidean":
-            squares = differences(None) ** 2
+            squares = differences() ** 2
             return np.sum(squares if w is None else squares * np.expand_dims(w, tuple(range(1, squares.ndim))), 0)
         case "seuclidean":
             variances = np.var(everyone(), axis=0, ddof=1) if V is None else as_tracer(V, np.float64)
             return np.linalg.norm(differences(variances**-0.5), axis=0)
         case "mahalanobis":
             precision = np.linalg.inv(np.atleast_2d(np.cov(everyone().T))) if VI is None else as_tracer(VI, np.float64)
-            squares = np.sum(differences(None) * np.subtract(*pairs(a @ precision, b @ precision)), 0)
+            squares = np.sum(differences() * np.subtract(*pairs(a @ precision, b @ precision)), 0)
             return np.where(squares == 0, 0, np.sqrt(squares))
         case "cosine" | "correlation":
             if metric == "correlation":
@@ -74,7 +75,7 @@ def _distances(
 
 
 @implements(distance.cdist)
-def cdist(XA: ArrayLike, XB: ArrayLike, metric: str | Callable[..., Tensor] = "euclidean", **options: Tensor) -> Tensor:
+def cdist(XA: ArrayLike, XB: ArrayLike, metric: str | Callable[..., Tensor] = "euclidean", **options: Any) -> Tensor:
     a, b = _points(XA), _points(XB)
     tsr.same_shape(a.value.shape[1:], b.value.shape[1:], "the points have {} and {} coordinates")
     if callable(metric):
@@ -83,7 +84,7 @@ def cdist(XA: ArrayLike, XB: ArrayLike, metric: str | Callable[..., Tensor] = "e
 
 
 @implements(distance.pdist)
-def pdist(X: ArrayLike, metric: str | Callable[..., Tensor] = "euclidean", **options: Tensor) -> Tensor:
+def pdist(X: ArrayLike, metric: str | Callable[..., Tensor] = "euclidean", **options: Any) -> Tensor:
     x = _points(X)
     first, second = _upper_pairs(x.shape[0])
     if callable(metric):
@@ -91,7 +92,7 @@ def pdist(X: ArrayLike, metric: str | Callable[..., Tensor] = "euclidean", **opt
     return _distances(x, x, lambda a, b: (a.T[:, first], b.T[:, second]), metric.lower(), **options)
 
 
-def _upper_pairs(n: Tensor) -> tuple[Tensor, Tensor]:
+def _upper_pairs(n: Tensor | int) -> tuple[Tensor, Tensor]:
     """`np.triu_indices(n, 1)`, computed when the code runs, so that it is no constant of the program."""
     count = as_tracer(n * (n - 1) // 2).value
     place = Tracer(tsr.iota(count.builder, [tsr.extent(count)]))
@@ -99,7 +100,7 @@ def _upper_pairs(n: Tensor) -> tuple[Tensor, Tensor]:
     return row, place - _place_of(row, 0, n)
 
 
-def _place_of(row: Tensor, column: Tensor, n: Tensor) -> Tensor:
+def _place_of(row: Tensor, column: Tensor | int, n: Tensor | int) -> Tensor:
     """Of a pair with `row < column`, in the condensed vector."""
     return row * (2 * n - row - 3) // 2 + column - 1
 

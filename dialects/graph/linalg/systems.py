@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from ... import tensor as tsr
 from ...core.elements import I64, is_complex
 from ...core.errors import BadMatrix
@@ -83,7 +85,9 @@ class BandedSolveOp(Broadcasting):
     below, above = Int(), Int()
 
     def expand(self, bands: Val, b: Val) -> Val:
-        return _solved_for(lambda *given: triangular.solve_banded(*given, self.below, self.above), b, matrices(bands))
+        return _solved_for(
+            lambda bands, b: triangular.solve_banded(bands, b, self.below, self.above), b, matrices(bands)
+        )
 
 
 class SolveOp(Broadcasting):
@@ -160,7 +164,7 @@ def _minors(a: Val) -> Val:
     if a.shape[-1] == 1:
         return a.builder.full(a.shape, 1, a.dtype)
     if a.shape[-1] == 2:
-        return tsr.flip(a, [-2, -1]) * a.builder.constant([[1, -1], [-1, 1]], a.dtype)
+        return tsr.flip(a, [-2, -1]) * a.builder.constant(np.array([[1, -1], [-1, 1]]), a.dtype)
     tiled = tsr.concatenate([tsr.concatenate([a, a], -1)] * 2, -2)
 
     def rolled(down: int, right: int) -> Val:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import Enum
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from ... import tensor as tsr
 from ...core.access import AnyShape, Measured
 from ...core.elements import I64, element_of, is_complex
+from ...core.errors import BadMatrix
 from ...core.lanes import Batch, Lanes
 from ...core.operators import Routine, several
 from ...core.settings import Ints, Text
@@ -47,6 +48,8 @@ class MatrixRoutine(Routine):
     """Its operands are batches of matrices, all of one batch shape and element type. A subclass describes one."""
 
     is_scalar_code = True
+    squares: ClassVar[int] = 0
+    """How many of the first operands must be square."""
     pairs = Text("none", ("none", "results", "all"))
     """Which complex tensors are real ones with a last axis of 2, as all are once nothing is left to differentiate."""
     unused = Ints(())
@@ -58,6 +61,8 @@ class MatrixRoutine(Routine):
 
     def require_fit(self, *args: Any, **_: Any) -> None:
         """`require_fit(*shapes)`: checks the matrices' shapes."""
+        for shape in args[: self.squares]:
+            tsr.require(tsr.equal(*shape), "expected square matrices, found the shape {}", shape, error=BadMatrix)
 
     def compute(self, *args: Any, **_: Any) -> Array | tuple[Array | int, ...]:
         """`compute(*matrices)`: the results by SciPy, for matrices that are not empty."""
@@ -117,7 +122,9 @@ class MatrixRoutine(Routine):
             found = _of_nothing(parts) if 0 in sum(shapes, ()) else several(self.compute(*(x[index] for x in arrays)))
             for result, value in zip(results, found, strict=True):
                 result[index] = value
-        return tuple(np.stack([y.real, y.imag], -1) if self.is_paired(p.holds) else y for y, p in zip(results, parts))
+        return tuple(
+            np.stack([np.real(y), np.imag(y)], -1) if self.is_paired(p.holds) else y for y, p in zip(results, parts)
+        )
 
 
 def _of_nothing(parts: Sequence[Part]) -> list[Any]:

@@ -38,7 +38,7 @@ from .matrices import (
     triangle,
 )
 from .routine import STATUS, Holds, MatrixRoutine, Part, lapack
-from .triangular import LuOp, require_square, solve_factored, solve_triangular
+from .triangular import LuOp, solve_factored, solve_triangular
 
 ROUNDINGS = 8
 """Values count as equal within so many roundings of the largest, times the square root of their number."""
@@ -49,7 +49,7 @@ class UnsteadyOp(tsr.Identity):
 
     name, linear, has_no_slope = "tsr.unsteady", False, True
 
-    def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
+    def vjp(self, g: Val, y: Val, x: Val, *numbers: Val) -> Cotangents:
         return g * nan
 
 
@@ -107,7 +107,7 @@ class EighOp(MatrixRoutine):
     lower = Flag(True)
     driver = Text("evd", ("evd", "evr"))
     """LAPACK's method, on which the vectors' signs depend. NumPy takes the first, and SciPy the second."""
-    require_fit = staticmethod(require_square)
+    squares = 1
 
     def parts(self, a: AnyShape) -> Sequence[Part]:
         return Part(Holds.REAL, a[:1]), Part(Holds.SAME, a), STATUS
@@ -129,7 +129,7 @@ class EigOp(MatrixRoutine):
     """The complex eigenvalues, eigenvectors of length 1, and a status."""
 
     name = "tsr.eig"
-    require_fit = staticmethod(require_square)
+    squares = 1
 
     def parts(self, a: AnyShape) -> Sequence[Part]:
         return Part(Holds.COMPLEX, a[:1]), Part(Holds.COMPLEX, a), STATUS
@@ -232,7 +232,7 @@ class QrOp(MatrixRoutine):
         from scipy.linalg import qr
 
         q, r = qr(a, mode="full" if self.full else "economic", check_finite=False)  # pyright: ignore
-        return q, r[: min(a.shape)]
+        return np.asarray(q), r[: min(a.shape)]
 
     def vjp(self, g: Sequence[Val], y: Sequence[Val], a: Val) -> Cotangents:
         """The leading columns are factored by themselves, and `q.H` turns any others into the rest of `r`."""
@@ -249,7 +249,7 @@ class SchurOp(MatrixRoutine):
     """`t` and unitary `z` for which `z @ t @ z.H` is `a`, and a status. A real `t` may have blocks of 2 by 2."""
 
     name = "tsr.schur"
-    require_fit = staticmethod(require_square)
+    squares = 1
 
     def parts(self, a: AnyShape) -> Sequence[Part]:
         return Part(Holds.SAME, a), Part(Holds.SAME, a), STATUS
@@ -263,10 +263,10 @@ class SchurOp(MatrixRoutine):
 class SchurSylvesterOp(MatrixRoutine):
     """The `x` for which `a @ x + x @ b` is `c`, where `a` and `b` are in Schur's form."""
 
-    name = "tsr.schur_sylvester"
+    name, squares = "tsr.schur_sylvester", 2
 
     def require_fit(self, a: Shape, b: Shape, c: Shape) -> None:
-        require_square(a), require_square(b)
+        super().require_fit(a, b)
         tsr.same_shape((a[0], b[0]), c, "expected a right side of the shape {}, found {}")
 
     def parts(self, a: AnyShape, b: AnyShape, c: AnyShape) -> Sequence[Part]:

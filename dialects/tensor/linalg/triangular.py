@@ -12,7 +12,6 @@ import numpy as np
 from ... import tensor as tsr
 from ...core.access import AnyShape
 from ...core.elements import I64
-from ...core.errors import BadMatrix
 from ...core.lanes import Batch, Lanes
 from ...core.operators import Cotangents
 from ...core.settings import Flag, Int
@@ -39,10 +38,6 @@ from .matrices import (
 from .routine import STATUS, Holds, MatrixRoutine, Part, lapack
 
 
-def require_square(shape: Shape) -> None:
-    tsr.require(tsr.equal(*shape), "expected square matrices, found the shape {}", shape, error=BadMatrix)
-
-
 def _row(a: Val, k: Val) -> Val:
     return tsr.narrow(a, -2, k, 1)
 
@@ -55,7 +50,7 @@ class CholeskyOp(MatrixRoutine):
     """The lower triangular `l` for which `l @ l.H` is `a`, from the lower triangle of `a`; and a status."""
 
     name = "tsr.cholesky"
-    require_fit = staticmethod(require_square)
+    squares = 1
 
     def parts(self, a: AnyShape) -> Sequence[Part]:
         return Part(Holds.SAME, a), STATUS
@@ -148,11 +143,11 @@ def unit_lower(factors: Val) -> Val:
 class TriangularSolveOp(MatrixRoutine):
     """The `x` for which `a @ x` is `b`. It reads one triangle of `a`, and with `unit` takes ones for its diagonal."""
 
-    name = "tsr.triangular_solve"
+    name, squares = "tsr.triangular_solve", 1
     lower, unit = Flag(False), Flag(False)
 
     def require_fit(self, a: Shape, b: Shape) -> None:
-        require_square(a)
+        super().require_fit(a, b)
         tsr.require(tsr.equal(a[1], b[0]), "cannot solve for the shapes {} and {}", a, b)
 
     def parts(self, a: AnyShape, b: AnyShape) -> Sequence[Part]:
@@ -174,7 +169,8 @@ class TriangularSolveOp(MatrixRoutine):
 
         return b.builder.for_(0, n, step, [b])[0]
 
-    def batch(self, size: Extent, a: Lanes, b: Lanes) -> Batch:
+    def batch(self, size: Extent, *operands: Lanes) -> Batch:
+        a, b = operands
         if a.batched or self.pairs != "none":
             return super().batch(size, a, b)
         return as_more_columns(lambda b: self(a.value, b), b.value, 1)

@@ -11,7 +11,7 @@ from ....dialects import graph
 from ...numpy import linalg
 from ...numpy.linalg import adjoint
 from ...numpy.typing import Tensor
-from ...tracing.tracer import apply, as_tracer
+from ...tracing.tracer import Tracer, apply, as_tracer
 from ...transforms.derivatives import stop_gradient
 
 
@@ -43,7 +43,9 @@ def _logdet(a: Tensor) -> Tensor:
     return np.log(sign) + size if np.iscomplexobj(a) else np.where(sign < 0, np.nan, size)
 
 
-def _pinv(a: Tensor, atol: Tensor = None, rtol: Tensor = None, hermitian: bool = False) -> Tensor:
+def _pinv(
+    a: Tracer, atol: Tensor | float | None = None, rtol: Tensor | float | None = None, hermitian: bool = False
+) -> Tensor:
     a, least = linalg.from_lower(_as_hermitian(a)) if hermitian else a, 0 if atol is None else atol
     s, relative = linalg.svdvals(a), np.where(least > 0, 0, linalg.rounding(a)) if rtol is None else rtol
     rank = np.minimum(linalg.rank_above(s, relative), linalg.rank_above(s, 0, least))

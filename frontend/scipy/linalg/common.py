@@ -5,9 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from ....dialects import tensor as tsr
+from ...numpy.creation import eye
 from ...numpy.linalg import adjoint, from_lower
 from ...numpy.typing import ArrayLike, Tensor
 from ...tracing.tracer import Tracer, as_tracer, promote
+
+OneOrMore = Tensor | tuple[Tensor, ...]
+"""The result of a function whose options decide how much it gives."""
 
 
 def checked(check_finite: bool, *arrays: ArrayLike) -> list[Tracer]:
@@ -18,7 +22,7 @@ def checked(check_finite: bool, *arrays: ArrayLike) -> list[Tracer]:
     return found
 
 
-def mirrored(a: Tracer, lower: bool, conjugate: bool = True) -> Tensor:
+def mirrored(a: Tensor, lower: bool, conjugate: bool = True) -> Tensor:
     """The whole matrix that one triangle stands for."""
     if conjugate:
         return from_lower(a if lower else adjoint(a))
@@ -26,4 +30,4 @@ def mirrored(a: Tracer, lower: bool, conjugate: bool = True) -> Tensor:
 
 
 def identity(a: Tensor) -> Tensor:
-    return np.eye(a.shape[-2], a.shape[-1], dtype=a.dtype)
+    return eye(a.shape[-2], a.shape[-1], dtype=a.dtype)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import scipy.linalg
@@ -13,11 +14,12 @@ from ....dialects.graph.linalg.matrix_functions import schur as schur_form
 from ....dialects.tensor.linalg.matrices import shorter
 from ...numpy import linalg
 from ...numpy.common import floating, only, static
+from ...numpy.creation import arange
 from ...numpy.linalg import adjoint, rank_above, rounding
 from ...numpy.typing import ArrayLike, Tensor
-from ...tracing.tracer import Tracer, apply
+from ...tracing.tracer import Tracer, apply, as_tracer
 from .. import implements
-from .common import checked, identity, mirrored
+from .common import OneOrMore, checked, identity, mirrored
 from .systems import triangular
 
 
@@ -52,7 +54,7 @@ def lu(
     lower, upper = np.tril(factors[..., :k], -1) + identity(factors[..., :k]), np.triu(factors[..., :k, :])
     if permute_l:
         return np.take_along_axis(lower, places[..., None], -2), upper
-    is_placed = places[..., None] == np.arange(order.shape[-1])
+    is_placed = places[..., None] == arange(order.shape[-1])
     return places.astype(np.int32) if p_indices else is_placed.astype(np.real(factors).dtype), lower, upper
 
 
@@ -95,9 +97,9 @@ def svd(
     overwrite_a: bool = False,
     check_finite: bool = True,
     lapack_driver: str = "gesdd",
-) -> Tensor:
+) -> OneOrMore:
     only("lapack_driver", lapack_driver, "gesdd", *["gesvd"] * (not compute_uv))
-    found = linalg.svd(*checked(check_finite, a), full_matrices, compute_uv)
+    found = linalg.svd(checked(check_finite, a)[0], full_matrices, compute_uv)
     return tuple(found) if compute_uv else found
 
 
@@ -135,7 +137,7 @@ def eigh(
     subset_by_index: Sequence[int] | None = None,
     subset_by_value: Sequence[float] | None = None,
     driver: str | None = None,
-) -> Tensor:
+) -> OneOrMore:
     only("type", type, 1)
     only("subset_by_value", subset_by_value, None)
     if b is None:
@@ -165,7 +167,7 @@ def eigh_tridiagonal(
     check_finite: bool = True,
     tol: float = 0.0,
     lapack_driver: str = "auto",
-) -> Tensor:
+) -> OneOrMore:
     only("select", select, "a", "i")
     d, e = checked(check_finite, d, e)
     subset = select_range if select == "i" else None
@@ -183,7 +185,7 @@ def eig(
     overwrite_b: bool = False,
     check_finite: bool = True,
     homogeneous_eigvals: bool = False,
-) -> Tensor:
+) -> OneOrMore:
     only("left", left, False)
     only("homogeneous_eigvals", homogeneous_eigvals, False)
     only("b", "a matrix" if b is not None else None, None)
@@ -192,17 +194,17 @@ def eig(
 
 
 @implements(scipy.linalg.eigvals)
-def eigvals(a: ArrayLike, b: ArrayLike | None = None, **options: Tensor) -> Tensor:
+def eigvals(a: ArrayLike, b: ArrayLike | None = None, **options: Any) -> OneOrMore:
     return eig(a, b, right=False, **options)
 
 
 @implements(scipy.linalg.eigvalsh)
-def eigvalsh(a: ArrayLike, b: ArrayLike | None = None, **options: Tensor) -> Tensor:
+def eigvalsh(a: ArrayLike, b: ArrayLike | None = None, **options: Any) -> OneOrMore:
     return eigh(a, b, eigvals_only=True, **options)
 
 
 @implements(scipy.linalg.eigvalsh_tridiagonal)
-def eigvalsh_tridiagonal(d: ArrayLike, e: ArrayLike, *selection: Tensor, **options: Tensor) -> Tensor:
+def eigvalsh_tridiagonal(d: ArrayLike, e: ArrayLike, *selection: Any, **options: Any) -> OneOrMore:
     return eigh_tridiagonal(d, e, True, *selection, **options)
 
 
@@ -233,4 +235,4 @@ def schur(
     only("sort", sort, None)
     (a,) = checked(check_finite, a)
     a = a.astype(np.result_type(a.dtype, np.complex64)) if output.startswith("c") else a
-    return tuple(map(Tracer, schur_form(a.value)))
+    return tuple(map(Tracer, schur_form(as_tracer(a).value)))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from numbers import Real
-
 import numpy as np
 import scipy.linalg
 
@@ -11,10 +9,10 @@ from ....dialects import graph
 from ...numpy import linalg
 from ...numpy.common import floating
 from ...numpy.linalg import adjoint
-from ...numpy.typing import ArrayLike, Tensor
+from ...numpy.typing import ArrayLike, Scalar, Tensor
 from ...tracing.tracer import Tracer, apply
 from .. import implements
-from .common import checked, identity
+from .common import OneOrMore, checked, identity
 
 
 @implements(scipy.linalg.expm)
@@ -25,7 +23,7 @@ def expm(A: ArrayLike) -> Tracer:
 @implements(scipy.linalg.expm_frechet)
 def expm_frechet(
     A: ArrayLike, E: ArrayLike, method: str | None = None, compute_expm: bool = True, check_finite: bool = True
-) -> Tensor:
+) -> OneOrMore:
     a, e = checked(check_finite, A, E)
     n, halves = a.shape[-1], ([a, e], [np.zeros_like(a), a])
     both = expm(np.concatenate([np.concatenate(half, -1) for half in halves], -2))
@@ -43,8 +41,8 @@ def logm(A: ArrayLike) -> Tracer:
 
 
 @implements(scipy.linalg.fractional_matrix_power)
-def fractional_matrix_power(A: ArrayLike, t: Tensor) -> Tensor:
-    if isinstance(t, Real) and t == int(t):
+def fractional_matrix_power(A: ArrayLike, t: Scalar) -> Tensor:
+    if isinstance(t, int | float) and t == int(t):
         return np.linalg.matrix_power(floating(A), int(t))
     return expm(t * logm(A))
 

@@ -27,9 +27,8 @@ MOST_DOUBLINGS = 60
 def _standard(a: ArrayLike, b: ArrayLike, q: ArrayLike, r: ArrayLike, e: object, s: ArrayLike | None) -> list[Tensor]:
     """`a`, `g` and `h` of the same equation, with the control's weight and the cross term taken in."""
     only("e", None if e is None else "a matrix", None)
-    a, b, q, r = map(np.atleast_2d, checked(True, a, b, q, r))
-    if s is not None:
-        (s,) = checked(True, np.atleast_2d(s))
+    a, b, q, r, *cross = map(np.atleast_2d, checked(True, a, b, q, r, *([] if s is None else [s])))
+    for s in cross:
         a, q = a - b @ solve(r, adjoint(s)), q - s @ solve(r, adjoint(s))
     return [a, b @ solve(r, adjoint(b)), q]
 
@@ -51,14 +50,26 @@ def _doubled(*start: Tensor) -> Tensor:
 
 @implements(scipy.linalg.solve_discrete_are)
 def solve_discrete_are(
-    a: ArrayLike, b: ArrayLike, q: ArrayLike, r: ArrayLike, e: object = None, s: Tensor = None, balanced: bool = True
+    a: ArrayLike,
+    b: ArrayLike,
+    q: ArrayLike,
+    r: ArrayLike,
+    e: object = None,
+    s: ArrayLike | None = None,
+    balanced: bool = True,
 ) -> Tensor:
     return _doubled(*_standard(a, b, q, r, e, s))
 
 
 @implements(scipy.linalg.solve_continuous_are)
 def solve_continuous_are(
-    a: ArrayLike, b: ArrayLike, q: ArrayLike, r: ArrayLike, e: object = None, s: Tensor = None, balanced: bool = True
+    a: ArrayLike,
+    b: ArrayLike,
+    q: ArrayLike,
+    r: ArrayLike,
+    e: object = None,
+    s: ArrayLike | None = None,
+    balanced: bool = True,
 ) -> Tensor:
     """Cayley's transform, about a point beyond the eigenvalues of `a`, makes it discrete."""
     a, g, h = _standard(a, b, q, r, e, s)

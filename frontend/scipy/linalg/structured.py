@@ -7,6 +7,9 @@ import scipy.linalg
 
 from ....dialects import tensor as tsr
 from ...numpy.common import floating, only, strong
+from ...numpy.creation import eye, zeros
+from ...numpy.linalg import solve
+from ...numpy.shapes import broadcast_shapes
 from ...numpy.typing import ArrayLike, Tensor
 from ...tracing.tracer import Tracer, as_tracer
 from .. import implements
@@ -15,7 +18,7 @@ from .. import implements
 def _joined(first: ArrayLike, second: ArrayLike) -> Tensor:
     """Two batches of vectors, end to end."""
     parts = strong(first, second)
-    batch = np.broadcast_shapes(*(x.shape[:-1] for x in parts))
+    batch = broadcast_shapes(*(x.shape[:-1] for x in parts))
     return np.concatenate([np.broadcast_to(x, (*batch, x.shape[-1])) for x in parts], -1)
 
 
@@ -25,22 +28,24 @@ def _antidiagonals(elements: Tensor, rows: Tensor) -> Tracer:
     return Tracer(tsr.view(x, (*x.shape[:-1], m, x.shape[-1] + 1 - m), lambda *i: (*i[:-2], i[-2] + i[-1])))
 
 
-def _vector(x: ArrayLike, batched_from: str = "0.0.0") -> Tensor:
+def _vector(x: ArrayLike, batched_from: str = "0.0.0") -> Tracer:
     """Before that version, SciPy flattens more axes."""
-    return (np.atleast_1d if np.lib.NumpyVersion(scipy.__version__) >= batched_from else np.ravel)(as_tracer(x))
+    x = as_tracer(x)
+    return x if x.ndim and np.lib.NumpyVersion(scipy.__version__) >= batched_from else x.reshape(-1)
 
 
 @implements(scipy.linalg.hankel)
 def hankel(c: ArrayLike, r: ArrayLike | None = None) -> Tracer:
-    c, r = (x if x is None else _vector(x, batched_from="1.19.0") for x in (c, r))
-    return _antidiagonals(_joined(c, (np.zeros_like(c) if r is None else r)[..., 1:]), c.shape[-1])
+    first = _vector(c, batched_from="1.19.0")
+    last = np.zeros_like(first) if r is None else _vector(r, batched_from="1.19.0")
+    return _antidiagonals(_joined(first, last[..., 1:]), first.shape[-1])
 
 
 @implements(scipy.linalg.toeplitz)
 def toeplitz(c: ArrayLike, r: ArrayLike | None = None) -> Tensor:
-    c, r = (x if x is None else _vector(x, batched_from="1.17.0") for x in (c, r))
-    elements = _joined((np.conj(c) if r is None else r)[..., :0:-1], c)
-    return _antidiagonals(elements, c.shape[-1])[..., ::-1].copy()
+    column = _vector(c, batched_from="1.17.0")
+    row = np.conj(column) if r is None else _vector(r, batched_from="1.17.0")
+    return _antidiagonals(_joined(row[..., :0:-1], column), column.shape[-1])[..., ::-1].copy()
 
 
 @implements(scipy.linalg.circulant)
@@ -51,7 +56,7 @@ def circulant(c: ArrayLike) -> Tensor:
 
 @implements(scipy.linalg.solve_toeplitz)
 def solve_toeplitz(c_or_cr: ArrayLike | tuple[ArrayLike, ArrayLike], b: ArrayLike, check_finite: bool = True) -> Tensor:
-    return np.linalg.solve(toeplitz(*c_or_cr) if isinstance(c_or_cr, tuple) else toeplitz(c_or_cr), b)
+    return solve(toeplitz(*c_or_cr) if isinstance(c_or_cr, tuple) else toeplitz(c_or_cr), b)
 
 
 @implements(scipy.linalg.convolution_matrix)
@@ -71,9 +76,9 @@ def convolution_matrix(a: ArrayLike, n: int, mode: str = "full") -> Tensor:
 @implements(scipy.linalg.block_diag)
 def block_diag(*arrs: ArrayLike) -> Tensor:
     blocks = [np.atleast_2d(x) for x in strong(*arrs)]
-    batch = np.broadcast_shapes(*(x.shape[:-2] for x in blocks))
-    whole = as_tracer(np.zeros((*batch, *(sum(x.shape[axis] for x in blocks) for axis in (-2, -1))), blocks[0].dtype))
-    whole, row, column = Tracer(whole.value), 0, 0
+    batch = broadcast_shapes(*(x.shape[:-2] for x in blocks))
+    whole = zeros((*batch, *(sum(x.shape[axis] for x in blocks) for axis in (-2, -1))), blocks[0].dtype)
+    row = column = 0
     for x in blocks:
         whole[..., row : row + x.shape[-2], column : column + x.shape[-1]] = x
         row, column = row + x.shape[-2], column + x.shape[-1]
@@ -85,7 +90,7 @@ def leslie(f: ArrayLike, s: ArrayLike) -> Tensor:
     f, s = map(_vector, strong(f, s))
     n = f.shape[-1]
     tsr.require(tsr.equal(f.value.shape[-1], s.value.shape[-1] + 1), "s must be one shorter than f")
-    below = np.where(np.eye(n - 1, n, dtype=bool), s[..., None], 0)
+    below = np.where(eye(n - 1, n, dtype=bool), s[..., None], 0)
     return _joined(f[..., None], below.mT).mT.copy()
 
 

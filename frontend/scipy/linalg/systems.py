@@ -13,10 +13,11 @@ from ....dialects.tensor.linalg.matrices import epsilon, rows_in_order, rows_put
 from ...numpy import linalg
 from ...numpy.common import only, static
 from ...numpy.linalg import adjoint, for_columns, pseudo_solve, rank_above, rounding, solved_by
+from ...numpy.shapes import broadcast_shapes
 from ...numpy.typing import ArrayLike, Tensor
 from ...tracing.tracer import Tracer, as_tracer
 from .. import implements
-from .common import checked, identity, mirrored
+from .common import OneOrMore, checked, identity, mirrored
 
 _TRANSPOSES = {0: "N", 1: "T", 2: "C", "N": "N", "T": "T", "C": "C"}
 
@@ -89,17 +90,18 @@ def lu_solve(
     (factors, is_transposed), order = _turned(factors, trans), _order_after(as_tracer(lu_and_piv[1]).value)
 
     def solve(b: Tensor) -> Tensor:
-        shape = (*np.broadcast_shapes(factors.shape[:-2], b.shape[:-2]), *b.shape[-2:])
+        shape = (*broadcast_shapes(factors.shape[:-2], b.shape[:-2]), *b.shape[-2:])
         b = as_tracer(np.broadcast_to(b, shape))
         places = tsr.broadcast_to(order, b.value.shape[:-1])
         if is_transposed:
-            return Tracer(rows_put_back(triangular(factors, triangular(factors, b, True), False, True).value, places))
+            solved = triangular(factors, triangular(factors, b, True), False, unit=True)
+            return Tracer(rows_put_back(as_tracer(solved).value, places))
         return triangular(factors, triangular(factors, Tracer(rows_in_order(b.value, places)), True, True), False)
 
     return for_columns(solve, b)
 
 
-def _as_assumed(a: Tracer, assume_a: str | None, lower: bool) -> Tensor:
+def _as_assumed(a: Tensor, assume_a: str | None, lower: bool) -> Tensor:
     """With only the elements that SciPy reads."""
     match assume_a:
         case "sym" | "symmetric" | "her" | "hermitian" | "pos" | "positive definite":
@@ -192,7 +194,7 @@ def pinv(
     rtol: float | None = None,
     return_rank: bool = False,
     check_finite: bool = True,
-) -> Tensor:
+) -> OneOrMore:
     (a,) = checked(check_finite, a)
     rank = rank_above(linalg.svdvals(a), rounding(a) if rtol is None else rtol, 0 if atol is None else atol)
     inverse = pseudo_solve(a, rank, may_truncate=atol is not None or rtol is not None)
@@ -207,8 +209,8 @@ def pinvh(
     lower: bool = True,
     return_rank: bool = False,
     check_finite: bool = True,
-) -> Tensor:
-    whole = mirrored(*checked(check_finite, a), lower)
+) -> OneOrMore:
+    whole = mirrored(checked(check_finite, a)[0], lower)
     return pinv(whole, atol=atol, rtol=rtol, return_rank=return_rank, check_finite=False)
 
 

@@ -10,6 +10,7 @@ from ....dialects.core.elements import is_floating
 from ....dialects.tensor.affine import is_, plus, times
 from ....dialects.tensor.linalg.routine import Holds, MatrixRoutine
 from ...code import Code, Reg, RegLike
+from ...code.control import Fragment
 from ...kernels.nest import Number, Strided
 from ...kernels.tasks import Grid, in_parallel, share, task_count
 
@@ -51,7 +52,7 @@ class Matrix:
     def block(self, row: Number, column: Number, rows: Number, columns: Number) -> Matrix:
         return replace(self, data=self.code.offset(self.data, self._offset((row, column))), rows=rows, columns=columns)
 
-    def each(self, visit: Callable[[Reg, Reg], object]) -> None:
+    def each(self, visit: Fragment) -> None:
         """`visit(i, j)` in the order of memory."""
         width = 1 if self.to_imaginary is None else 2
         if is_(self.strides[0], width) and not is_(self.strides[1], width):
@@ -105,7 +106,7 @@ class Batch:
             found.append(Matrix(self.code, data, rows, columns, strides, x.strides[-1] if paired else None))  # pyright: ignore
         return found
 
-    def each(self, body: Callable[..., object], cycles: Number | None = None) -> None:
+    def each(self, body: Fragment, cycles: Number | None = None) -> None:
         """`body(*matrices)` for each of the batch. Given the `cycles` that one takes, threads may share them."""
         code, size = self.code, self._grid.size
         tasks = 1 if cycles is None or is_(size, 1) else task_count(code, size * cycles, size)
@@ -115,7 +116,7 @@ class Batch:
 
         in_parallel(code, tasks, run)
 
-    def each_with_elements(self, body: Callable[..., object]) -> None:
+    def each_with_elements(self, body: Fragment) -> None:
         """As `each`, but what is not empty among the results of an empty matrix becomes an identity."""
         code, is_empty = self.code, self.code.reg(False)
         for x in self.operands:

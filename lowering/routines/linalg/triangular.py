@@ -38,7 +38,7 @@ def _is_tiny(a: Matrix) -> bool:
     return isinstance(a.rows, int) and isinstance(a.columns, int) and max(a.rows, a.columns) <= LARGEST_TINY
 
 
-def _steps(a: Matrix, count: Number, step: Callable[[Number], object]) -> None:
+def _steps(a: Matrix, count: Number, step: Callable[[Number], None]) -> None:
     """Written out for a tiny matrix, so that every index is known and the matrix can stay in registers."""
     if _is_tiny(a) and isinstance(count, int):
         for k in range(count):
