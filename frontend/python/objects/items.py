@@ -10,6 +10,7 @@ import numpy as np
 
 from ....dialects.core.elements import is_floating
 from ....dialects.core.errors import BadType, Unsupported
+from ....dialects.core.types import estimate
 from ...tracing import outside, tree
 from ...tracing.numbers import integers
 from ...tracing.numbers.spans import Span
@@ -21,7 +22,7 @@ from ..calling import libraries
 from ..calling.harmless import AS_KEY, require_inert
 from ..carrying.effects import changed, context, new
 
-FEW_ITEMS = 16
+FEW_ITEMS, FEW_ELEMENTS = 16, 256
 
 
 def get_item(container: Any, index: Any) -> Any:
@@ -60,6 +61,7 @@ def _look_up(items: list[object], index: int | Tracer) -> object:
     leaves = tree.leaves(items)
     arrays = [x for x in leaves if isinstance(x, Tracer | np.ndarray)]
     is_mixed = not arrays and not rows.RowType.is_uniform(items)
-    if current().tentative and (is_mixed or len(arrays) > FEW_ITEMS or any(x.ndim for x in arrays)):
+    is_large = len(arrays) > FEW_ITEMS or sum(estimate(*x.shape) for x in arrays) > FEW_ELEMENTS
+    if current().tentative and (is_mixed or is_large):
         raise Unsupported("it indexes a list of arrays, or of numbers of several types; use one array").at(here())
     return rows.item(items, index)
