@@ -19,6 +19,7 @@ from pullback.dialects.tensor import VECTORIZED
 from pullback.frontend.scipy.special import formulas
 from pullback.lowering.special import OURS
 
+thorough = pytest.mark.skipif(not THOROUGH, reason="set PULLBACK_THOROUGH=1")
 SIZES = np.concatenate([np.geomspace(1e-30, 1e30, 31), np.linspace(0.013, 37, 150), [0.5, 1, 2, 8, 10, np.inf]])
 POINTS = np.concatenate([SIZES, -SIZES[31:], 1 - np.geomspace(0.01, 0.9, 20), [0.0, -0.0, np.nan]])
 UNARY = sorted(VECTORIZED - {"zeta", "betaln"})
@@ -51,6 +52,7 @@ def test_next_to_one():
     assert_allclose(found, [series, special.ndtri(x), special.erfinv(x)], rtol=1e-14)
 
 
+@thorough
 def test_scalars_and_plain_loop_nests():
     def f(x):
         return special.gammaln(x) + special.log_ndtr(x) + special.psi(x[0])
@@ -61,6 +63,7 @@ def test_scalars_and_plain_loop_nests():
         pb.Pipeline.parse("lower-to-scf")(traced(lambda x: special.j0(x), x)[0])
 
 
+@thorough
 def test_the_functions_of_math_and_numpy():
     def f(x):
         return math.gamma(x[0]) * math.lgamma(x[1]) + math.erfc(x[0]) + np.i0(x).sum()
@@ -189,6 +192,7 @@ def test_refusals(f, message):
         pb.grad(f)(np.float64(1.5))
 
 
+@thorough
 def test_scipy_is_imported_only_by_those_who_use_it():
     code = "import sys, math, pullback as pb; pb.jit; assert 'scipy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

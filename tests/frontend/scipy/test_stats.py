@@ -10,16 +10,18 @@ from scipy.stats import multivariate_normal, norm
 
 import pullback as pb
 
-CONTINUOUS = {"norm": [], "gamma": [2.3], "truncnorm": [-0.7, 1.9]}
+CONTINUOUS = {"norm": [], "gamma": [2.3]}
 DISCRETE = {"nbinom": [2.5, 0.4], "bernoulli": [0.3]}
 if THOROUGH:
     CONTINUOUS |= {name: [] for name in ("cauchy", "expon", "gumbel_r", "halfcauchy", "laplace", "logistic", "uniform")}
     CONTINUOUS |= {name: [1.7] for name in ("chi2", "dgamma", "dweibull", "fisk", "genlogistic", "gennorm", "invgamma")}
     CONTINUOUS |= {name: [2.4] for name in ("erlang", "lognorm", "pareto", "t", "weibull_min")}
     CONTINUOUS |= {"beta": [2.3, 1.6], "f": [4.0, 9.0], "genextreme": [0.0], "genpareto": [0.0], "kappa4": [0.0, 0.2]}
+    CONTINUOUS |= {"truncnorm": [-0.7, 1.9]}
     DISCRETE |= {"poisson": [2.6], "geom": [0.3], "planck": [0.4]}
 METHODS = ["pdf", "logpdf", "logsf", "ppf", *(["cdf", "sf", "logcdf", "isf"] if THOROUGH else [])]
 QUANTILES = np.array([0.02, 0.45, 0.93])
+thorough = pytest.mark.skipif(not THOROUGH, reason="set PULLBACK_THOROUGH=1")
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
@@ -80,6 +82,7 @@ def test_no_false_nan_and_no_false_zero():
     assert_allclose(interpreted(slopes, np.float64(2))(2.0), [-0.5, np.nan, np.inf])
 
 
+@thorough
 def test_moments_and_entropy():
     def f(a, b):
         frozen = stats.lognorm(a, scale=b)
@@ -90,6 +93,7 @@ def test_moments_and_entropy():
     check_elementwise(f, columns([0.4, 0.9], [1.2, 0.7]))
 
 
+@thorough
 def test_sums_and_searches_for_discrete_distributions():
     def f(q):
         return stats.betabinom.cdf(6 * q, 7, 2.5, 1.5), stats.binom.isf(q, 3000, 0.3), stats.poisson.ppf(q, 1e4)
