@@ -16,7 +16,7 @@ if THOROUGH:
     CONTINUOUS |= {name: [] for name in ("cauchy", "expon", "gumbel_r", "halfcauchy", "laplace", "logistic", "uniform")}
     CONTINUOUS |= {name: [1.7] for name in ("chi2", "dgamma", "dweibull", "fisk", "genlogistic", "gennorm", "invgamma")}
     CONTINUOUS |= {name: [2.4] for name in ("erlang", "lognorm", "pareto", "t", "weibull_min")}
-    CONTINUOUS |= {"beta": [2.3, 1.6], "f": [4.0, 9.0], "genextreme": [0.0], "genpareto": [0.0], "kappa4": [0.0, 0.2]}
+    CONTINUOUS |= {"beta": [2.3, 1.6], "f": [4.0, 9.0], "genextreme": [0.0], "genpareto": [0.0], "kappa4": [0.3, 0.0]}
     CONTINUOUS |= {"truncnorm": [-0.7, 1.9]}
     DISCRETE |= {"poisson": [2.6], "geom": [0.3], "planck": [0.4]}
 METHODS = ["pdf", "logpdf", "logsf", "ppf", *(["cdf", "sf", "logcdf", "isf"] if THOROUGH else [])]
