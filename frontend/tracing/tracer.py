@@ -592,7 +592,8 @@ def as_tracer(x: Any, dtype: Any = None) -> Tracer:
     if dtype is not None and isinstance(x, complex | np.complexfloating):
         _require_no_lost_part(C128, dtype)
     if type(x) in NUMBERS:
-        return Tracer(current().builder.constant(x, NUMBERS[type(x)] if dtype is None else dtype), dtype is None)
+        value = current().builder.constant(cast(complex, x), NUMBERS[type(x)] if dtype is None else dtype)
+        return Tracer(value, dtype is None)
     if isinstance(x, list | tuple) and any(isinstance(leaf, Tracer) for leaf in leaves(x)):
         items = [item if type(item) in NUMBERS else as_tracer(item, dtype) for item in x]
         dtype = np.result_type(*map(dtype_of, items)) if dtype is None else dtype  # in an array no number is weak

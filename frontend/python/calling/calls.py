@@ -130,8 +130,9 @@ def through_source(f: Any) -> Callable[..., Any] | None:
 
 
 def _run_source(f: Any, source: Source, /, *args: Any, **kwargs: Any) -> Any:
+    function, owner = source
     with blaming(f), failing_as_ours(f):
-        return _converted(source.function)(*source.owner, *args, **kwargs)
+        return _converted(function)(*owner, *args, **kwargs)
 
 
 def _call_numpy(f: Any, source: Source, /, *args: Any, **kwargs: Any) -> Any:

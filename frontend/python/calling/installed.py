@@ -72,7 +72,10 @@ def blaming(f: Any) -> Iterator[None]:
         elif isinstance(error, BadType) and " on all paths " in error.message:
             error.message = f"{error.message}; {_advice(f)}"
         raise
-    except (TypeError, ValueError, AttributeError, SystemError) as error:
+    except Exception as error:
+        is_librarys_own = type(error).__module__ != "builtins"
+        if not (is_librarys_own or isinstance(error, TypeError | ValueError | AttributeError | SystemError)):
+            raise
         is_deliberate = "_raised_at" in vars(error) or context().handlers
         if is_deliberate and "Tracer" not in str(error):
             raise

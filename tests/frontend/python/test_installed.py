@@ -118,8 +118,8 @@ def test_the_advice_about_a_native_routine_works():
 def test_a_routine_that_hides_the_refusal_is_named_too():
     from scipy import optimize
 
-    with pytest.raises(pb.Error, match=r"test_installed.py:\d+: .*call scipy.optimize.brentq before"):
-        pb.grad(lambda a: optimize.brentq(lambda t: t * t - a, 0, 3))(1.0)
+    with pytest.raises(pb.Error, match=r"test_installed.py:\d+: .*call scipy.optimize.leastsq before"):
+        pb.grad(lambda a: optimize.leastsq(lambda t: t * t - a, 1.0)[0][0])(1.0)
 
 
 def test_a_call_on_constants_runs_as_it_is():

@@ -192,7 +192,7 @@ def out_of_a_loop(x):
         (through_a_reshape, "may share memory"),
         (out_of_a_loop, "escaped from the body of pb.fori_loop"),
         (lambda x: x + np.ones(3), r"\[4\] and \[3\]"),
-        (lambda x: np.fft.fft(x), "numpy.fft.fft is not supported"),
+        (lambda x: np.busday_offset(x, 1), "numpy.busday_offset is not supported"),
         (lambda x: {x[0]: 1}, "cannot be a key"),
         (lambda x: object(), "not a object"),
     ],
