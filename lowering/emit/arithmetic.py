@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from xdsl.dialects import arith, math, memref, vector
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import low
@@ -83,7 +84,7 @@ def _binary(w: Writer, op: Operation) -> str:
 
 @rule(arith.AddfOp, arith.SubfOp)
 def _sum(w: Writer, op: arith.AddfOp | arith.SubfOp) -> str:
-    flags = " reassoc" if arith.FastMathFlag.REASSOC in op.fastmath.data else ""
+    flags = " reassoc" if FastMathFlag.REASSOC in op.fastmath.data else ""
     return w.compute(
         f"{'fadd' if isinstance(op, arith.AddfOp) else 'fsub'}{flags} {w.typed(op.lhs)}, {w.operands[op.rhs]}"
     )

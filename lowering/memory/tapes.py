@@ -32,11 +32,11 @@ class Tapes:
 
     def __init__(self, module: ModuleOp) -> None:
         self.variants = variants(module)
-        declared = {op.type for op in module.ops if isinstance(op, DataOp) and op.tape}
+        declared: set[Attribute] = {op.type for op in module.ops if isinstance(op, DataOp) and op.tape}
         ops = [op for op in module.walk() if isinstance(op, PackOp | RefCreateOp)] if declared else []
         packs = [op for op in ops if isinstance(op, PackOp) and op.sum_type in declared]
         self._fields = {type: {t for ts in found.values() for t in ts} for type, found in self.variants.items()}
-        exposed = [f.function_type for f in functions_of(module).values() if is_public(f)]
+        exposed: list[Attribute] = [f.function_type for f in functions_of(module).values() if is_public(f)]
         exposed += (op.results[0].type for op in ops if isinstance(op, RefCreateOp))
         unfit = declared & self._held_by(
             [*(t for it in exposed for t in within(it)), *(self.variants.keys() - declared)]

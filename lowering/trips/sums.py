@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from xdsl.dialects import arith, memref
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Block, Operation, SSAValue
 
-REORDERED = arith.FastMathFlagsAttr([arith.FastMathFlag.REASSOC])
+REORDERED = arith.FastMathFlagsAttr([FastMathFlag.REASSOC])
 
 
 def free_order_of_sums(body: Block) -> None:

@@ -150,7 +150,7 @@ class Halves:
         """Whether to use a value from outside, which an enclosing tape may have to hold, to spare bytes in each run."""
         if (block := block_of(value)) is self.forward:
             return False
-        if block not in self._taped or isinstance(value.owner, tsr.ConstantOp):
+        if block is None or block not in self._taped or isinstance(value.owner, tsr.ConstantOp):
             return True
         runs = self._taped[self.forward] // self._taped[block]
         return runs > 1 and is_stackable(value.type) and weight(value.type) <= 2 * runs * spared
