@@ -37,9 +37,7 @@ def _compile(
     module = llvm.parse_assembly(header + part.text(shared), context)
     weakref.finalize(module, id, context)  # Held from outside, the context outlives a module that dies in a cycle.
     module.verify()
-    options = llvm.create_pipeline_tuning_options(speed_level=2)
-    options.slp_vectorization = True  # for short loops, which are written out by the time that loops are vectorised
-    builder = llvm.create_pass_builder(machine, options)
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
     if part.optimize:
         passes = builder.getModulePassManager()
     else:
