@@ -1,7 +1,7 @@
 """`np.linalg`, `scipy.linalg` and the distances, against the libraries themselves and their central differences.
 
-By default the interpreter checks first derivatives. PULLBACK_THOROUGH=1 compiles them, also of complex matrices and of
-those that are large enough for LAPACK, and checks second derivatives.
+By default the interpreter checks the first derivatives of some calls. PULLBACK_THOROUGH=1 checks second derivatives of
+all, and compiles them, also for complex matrices and for those that are large enough for LAPACK.
 """
 
 import os
@@ -17,7 +17,8 @@ import pullback as pb
 
 THOROUGH = os.environ.get("PULLBACK_THOROUGH") == "1"
 CALLS = BATCHED | SINGLE | DISTANCES
-IN_THE_TABLE_OF_OPERATORS = {"solve", "inv", "cholesky", "eigh", "eig", "svd", "qr", "expm", "pinv", "roots"}
+USUAL = ["cho", "lu_solve", "scipy solve", "scipy eigh", "truncated pinv", "patterns", "cdist", "squareform"]
+"""The table of operators has the rules. These add the most to them."""
 IN_LAPACK_WHEN_LARGE = ["solve", "cholesky", "lu", "triangular", "cho"]
 
 
@@ -25,8 +26,14 @@ def arguments(name, n, dtype):
     return operands(n, (2,) if name in BATCHED else (), dtype)
 
 
+def test_every_call_has_the_values_of_its_library(monkeypatch):
+    monkeypatch.setenv("PULLBACK_INTERPRET", "1")
+    f, given = together(CALLS.values()), operands(4)
+    assert_close(pb.jit(f)(*given), f(*given), 1e-9)
+
+
 @pytest.mark.parametrize("dtype", [np.float64, np.complex128][: 1 + THOROUGH])
-@pytest.mark.parametrize("name", [name for name in CALLS if THOROUGH or name not in IN_THE_TABLE_OF_OPERATORS])
+@pytest.mark.parametrize("name", CALLS if THOROUGH else USUAL)
 def test_values_and_derivatives(name, dtype, monkeypatch):
     monkeypatch.setenv("PULLBACK_INTERPRET", "1")
     dtype = np.float64 if name in DISTANCES else dtype
