@@ -11,8 +11,9 @@ import pullback as pb
 PROGRAMS = Path(__file__).parents[2] / "programs"
 
 
-def native(f, *arguments, **options):
-    (function,) = pb.compile(pb.parse(pb.jit(f, **options).lower(*arguments).as_text())).values()
+def native(f, *arguments, reorder_sums=True, **options):
+    text = pb.jit(f, **options).lower(*arguments).as_text()
+    (function,) = pb.compile(pb.parse(text), reorder_sums=reorder_sums).values()
     return function
 
 
@@ -73,10 +74,18 @@ def curvature(x):
 
 @pytest.mark.parametrize("f", [reads, reads_indirectly, writes, curvature])
 def test_indexing_in_a_loop_takes_linear_memory(f):
-    gradient = native(pb.grad(f), np.ones((5, 2)), dynamic_axes={"x": {0: "n"}})
+    gradient = native(pb.grad(f), np.ones((5, 2)), reorder_sums=False, dynamic_axes={"x": {0: "n"}})
     small, large = (measured(gradient, np.full((n, 2), 0.5)) for n in (1000, 10_000))
     assert large.allocations == small.allocations
     assert large.allocated_bytes < 13 * small.allocated_bytes
+
+
+def test_a_raised_loop_needs_memory_for_one_strip():
+    def pairs(x):
+        return sum((x[i] - x[j]) ** 4 for i in range(len(x)) for j in range(len(x)))
+
+    x = np.linspace(0, 1, 2000)
+    assert measured(native(pb.grad(pairs), x), x).peak_bytes < len(x) ** 2 * x.itemsize / 16
 
 
 def test_a_list_of_a_million_by_a_recursion_as_deep():
