@@ -115,7 +115,7 @@ def _explain(unit: Unit) -> None:
         (at,) = code.if_(at > 0, lambda: [put_text(at, _text(code, ": "))], lambda: [at])
         put(put_text(at, after(source), MOST_REPORTED_VALUES), 0)
 
-        status = code.const(0, I32)
+        status = code.const(STATUS["value"], I32)
         for name, number in STATUS.items():
             (order,) = code.call_c("strcmp", [kind, _text(code, name)], [C_INT])
             status = code.select(order.eq(0), number, status)

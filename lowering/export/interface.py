@@ -12,11 +12,13 @@ from xdsl.dialects.builtin import TensorType, TupleType
 from xdsl.ir import Attribute
 
 from ...dialects.core.elements import is_complex
-from ...dialects.core.errors import KINDS, BadValue, Unsupported, named
+from ...dialects.core.errors import BadValue, Unsupported, named
 from ...dialects.core.types import DType, StaticShape, layout_of
 
-STATUS = {kind: number for number, kind in enumerate(KINDS, 1)}
-"""What a call returns for each kind of failure. Success is 0."""
+STATUS = {
+    kind: number for number, kind in enumerate(["type", "value", "index", "memory", "recursion", "unsupported"], 1)
+}
+"""What a call returns for each kind of failure. Success is 0, and any other kind counts as "value"."""
 
 CONTEXT_FUNCTIONS = "create", "destroy", "error", "interrupt", "limit_memory"
 

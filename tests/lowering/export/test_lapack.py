@@ -32,3 +32,15 @@ def test_eigenvalues_link_with_the_usual_symbols(tmp_path):
     if os.environ.get("PULLBACK_THOROUGH") == "1":  # it needs Debian's liblapack-dev
         machine = Machine(compiler=("cc", "-Wl,--no-as-needed", "-llapack", "-lblas"))
         assert_allclose(machine.call(tmp_path, spectrum, (A,), spectrum(A))[0], spectrum(A)[0], atol=1e-12)
+
+
+def test_a_singular_matrix_is_a_value_error(tmp_path):
+    def inverse(a):
+        return np.linalg.inv(a)
+
+    pb.export(inverse, (np.eye(2),), tmp_path / "it.o", tmp_path / "it.h", prefix="it")
+    body = """
+        double a[] = {1, 2, 2, 4}, y[4];
+        CHECK(it_inverse(it_context_create(), a, y) == PULLBACK_VALUE_ERROR);
+        """
+    HERE.main(tmp_path, ["it"], body)
