@@ -22,6 +22,7 @@ from ...dialects.core.builder import Builder
 from ...dialects.core.elements import is_floating
 from ...dialects.core.types import estimate, layout_of
 from ...dialects.core.value import Val
+from ...dialects.tensor.affine import compose
 from ..rewriting.dead_code import eliminate
 from ..rewriting.rebuild import Rebuilder
 
@@ -92,5 +93,14 @@ class _Finder(Rebuilder):
         return [-result if is_negated else result]
 
     def _compact(self, factor: _Factor) -> Val:
-        x, axes = self.values[factor.value], factor.axes
-        return tsr.view(x, [x.shape[a] for a in axes], lambda *i: [dict(zip(axes, i)).get(a, 0) for a in range(x.ndim)])
+        """Without the axes along which it is repeated. Those may be empty, so it is taken from its source."""
+        if not isinstance(view := factor.value.owner, tsr.ViewOp):
+            return self.values[factor.value]
+        source, *numbers = self.operands(view)
+        index, shape = view.decode(numbers)
+
+        def positions(*i: tsr.Affine) -> list[tsr.Affine]:
+            point = [dict(zip(factor.axes, i)).get(axis, tsr.Affine(0)) for axis in range(len(shape))]
+            return list(compose(index, point))
+
+        return tsr.view(source, [shape[axis] for axis in factor.axes], positions)
