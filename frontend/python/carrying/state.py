@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
@@ -180,6 +181,12 @@ class State:
         """Whether merging has lost a value, or whether two arrays are one."""
         has_lost_a_value = any(isinstance(slot, Unknown) for slot in self.slots.values())
         return has_lost_a_value or self.sharing.carries_two_names(self._varying)
+
+    def converts(self, first: State) -> bool:
+        """Whether it holds a value of the other in another type. What sums and searches start from does not count."""
+        types = {path: leaf.kind.dtype for path, leaf in self._leaves() if leaf.kind}
+        converted = (x.item for path, x in first._leaves() if x.kind and types.get(path, x.kind.dtype) != x.kind.dtype)
+        return any(type(x) not in (int, float) or abs(x) not in (0, 1, math.inf) for x in converted)
 
     def install(self, values: Sequence[Val], variables: Variables, last: State | None = None) -> Exit:
         """Makes this the present state, with these for what varies. What the `last` path has set is surely set."""

@@ -124,7 +124,7 @@ class _TracedLoop:
                 raise Unsupported("this loop changes another object at each trip, which it cannot carry").at(here())
             if (merged := wider.merge(end, LOOP)) is state:
                 return entry, state, step, end
-            if self.is_untried and (merged.has_lost_track or merged.ways != NEXT.ways):
+            if self.is_untried and (merged.has_lost_track or merged.ways != NEXT.ways or merged.converts(entry)):
                 raise Unsupported("its first trip is not like the others")
             state = merged
 
