@@ -30,6 +30,8 @@ CACHED = 2**15
 """The elements of a strip's widest value, and of what its inner loops save."""
 FEWEST_POINTS, MOST_SAVED = 256, 2**22
 FEWEST_IN_A_LOOP, MOST_POINTS_IN_A_LOOP = 64, 512
+MOST_GUARDED = 2048
+"""All lanes do the work of an arm, and nothing tells how few trips would have. So it must not be much."""
 
 
 def volume(value: SSAValue) -> int:
@@ -58,6 +60,8 @@ class Estimate:
     raised: float = 0
     costly: float = 0
     """The part of that in functions such as `exp`."""
+    guarded: float = 0
+    """The work in arms on which lanes may disagree."""
     calls: float = 1
     """Of kernels, which all lanes share."""
     saved: float = 0
@@ -98,6 +102,8 @@ class Estimate:
         is_kernel = isinstance(op, tsr.Indexed) or result in self.plan.versions or not math.isfinite(op.cost)
         self.looped += repeats * share * (work if points <= SMALL else work / VECTOR + CALL * is_kernel)
         self.calls += repeats * is_kernel
+        if share < 1 and not isinstance(op, tsr.ViewOp):
+            self.guarded += repeats * work
         if result not in self._by_lane and result not in self.plan.versions:
             return
         is_shared_product = isinstance(op, tsr.ContractOp) and not self._by_lane.issuperset(op.operands)
@@ -121,13 +127,16 @@ class Estimate:
 
     @property
     def widest(self) -> int:
-        return max(map(volume, self.temporaries), default=1)
+        return max([1, *map(volume, self.temporaries)])
 
     def most_lanes(self) -> int:
         fitting = int(CACHED // (self.widest + self.saved))
         needed = min(FEWEST_POINTS // self.widest, int(MOST_SAVED // (self.saved + 1)))
         limit = max(FEWEST_IN_A_LOOP, MOST_POINTS_IN_A_LOOP // self.widest) if self.has_loops else fitting
         return max(min(fitting, limit), needed)
+
+    def may_waste_much(self) -> bool:
+        return self.guarded > MOST_GUARDED
 
     def pays(self, is_repeated: bool) -> bool:
         """`is_repeated` says that the loop stands in another."""

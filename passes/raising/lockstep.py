@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import tensor as tsr
+from ...dialects.autodiff import CustomVjpOp
 from ...dialects.core.builder import Builder
 from ...dialects.core.extents import ONE
 from ...dialects.core.lanes import Lanes
@@ -22,10 +23,10 @@ from ...dialects.core.value import Extent, Val
 from ...dialects.graph.control import IfOp, yielded
 from ...dialects.graph.loops import INDEX, ForOp, Loop
 from ...dialects.tensor.affine import Affine, affine
-from ..autodiff.batching.batcher import Batcher, NoRule
+from ..autodiff.batching.batcher import Batcher, NoRule, closures_of
 from ..rewriting.symbols import SymbolTable
 from .dependence import addressed, span
-from .slices import in_scope
+from .slices import in_scope, may_fail
 
 LARGEST_WRITTEN_OUT_PRODUCT = 256
 
@@ -82,10 +83,16 @@ class Lockstep(Batcher):
             return [self._joined(op)]
         if self.is_checked and isinstance(op, Operator) and op.may_fail():
             raise NoRule
-        if self.mask is not None and not isinstance(op, Operator | tsr.ConstantOp):
+        if self.mask is not None and (may_fail(op) or not isinstance(op, Operator | tsr.ConstantOp)):
             raise NoRule
         self._note_line(op)
         return super().rebuild(op)
+
+    def _copied(self, op: Operation, replaced: dict[SSAValue, Val]) -> Sequence[Val]:
+        """A custom rule need not be linear, so it must get each trip's cotangent and not their sum."""
+        if any(isinstance(inner, CustomVjpOp) for part in (op, *closures_of(op)) for inner in part.walk()):
+            raise NoRule
+        return super()._copied(op, replaced)
 
     def _can_stack(self, op: Operation) -> bool:
         return False  # a loop over the lanes is what there was before

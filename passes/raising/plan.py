@@ -132,6 +132,11 @@ class Plan:
         return dict.fromkeys([*(x for op in statements(self.body) if op in ops for x in inputs(op)), *others])
 
     def can_be_split(self) -> bool:
-        """Whether all that passes between the serial loop and the lanes fits in a stack."""
+        """Whether all that passes between the serial loop and the lanes fits in a stack.
+
+        A shared value does not: the serial loop would find it without the changes of earlier trips.
+        """
+        if not self.versions.keys().isdisjoint(self._read_by(self.serial, ())):
+            return False
         passed = (x.type for x in (*self.stacked, *self.prepared))
         return all(isinstance(type, TensorType) and not is_dynamic(type) for type in passed)

@@ -98,7 +98,8 @@ class _Raiser(CellRebuilder):
         with self.builder.inside(scratch := Block()):
             carried = self._edge(op, start, head, carried)
             carried, is_raised = self._attempt(op, [start + head, stop - tail, *carried])
-            carried = self._edge(op, stop - tail, tail, carried)
+            if is_raised:
+                carried = self._edge(op, stop - tail, tail, carried)
         if not is_raised:
             scratch.drop_all_references()
             return super().loop(op, operands)
@@ -145,14 +146,15 @@ class _Raiser(CellRebuilder):
         trips = trip_count(*map(builder.wrap, trial.deciding))
         if is_(trips, 0) or not Absences(plan, self.program.is_reversed_twice).are_kept():
             return None
-        estimate = None if self.in_nest else Estimate(builder, plan)
-        if estimate and not estimate.pays(_is_in_a_loop(source)):
+        estimate = Estimate(builder, plan)
+        if estimate.may_waste_much() or not (self.in_nest or estimate.pays(_is_in_a_loop(source))):
             return None
         strips, initial = Strips(builder, self.program.symbols, plan), list(map(builder.wrap, trial.initial))
 
         def some_trips() -> list[Val]:
-            width = estimate.strip_width(trips) if estimate else None
-            return strips.build(trips, width, bool(estimate and estimate.is_better_recomputed()))
+            if self.in_nest or (width := estimate.strip_width(trips)) is None:
+                return strips.build(trips)
+            return strips.build(trips, width, estimate.is_better_recomputed())
 
         try:
             results = builder.if_(trips > 0, some_trips, lambda: [*initial, *strips.blank_stacks(0)])

@@ -8,6 +8,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import tensor as tsr
 from ...dialects.core.builder import Builder
+from ...dialects.core.operators import Composite
 from ...dialects.core.value import Val
 from ...dialects.graph.functions import free_values
 from ...dialects.graph.loops import Loop
@@ -27,7 +28,7 @@ def depending_on(block: Block, values: Iterable[SSAValue]) -> set[SSAValue]:
     """The values, and all that the block computes from them."""
     found = set(values)
     for op in block.ops:
-        if not isinstance(op, tsr.DimOp) and not found.isdisjoint(inputs(op)):
+        if not found.isdisjoint(inputs(op)):
             found.update(op.results)
             for inner in (region.block for region in op.regions):
                 found = depending_on(inner, found.union(inner.args))
@@ -53,7 +54,12 @@ def needed_for(
 
 def checking(block: Block) -> set[Operation]:
     """The operations that may fail."""
-    return {op for op in statements(block) if any(isinstance(inner, tsr.CheckOp) for inner in op.walk())}
+    return {op for op in statements(block) if any(map(may_fail, op.walk()))}
+
+
+def may_fail(op: Operation) -> bool:
+    """A primitive's checks are operations of their own, but a composite's are still inside it."""
+    return isinstance(op, tsr.CheckOp) or (isinstance(op, Composite) and op.may_fail())
 
 
 def in_scope(builder: Builder, op: Operation) -> dict[SSAValue, Val]:

@@ -25,8 +25,8 @@ class Strips:
     def __init__(self, builder: Builder, symbols: SymbolTable, plan: Plan) -> None:
         self.builder, self.symbols, self.plan, self.loop = builder, symbols, plan, plan.loop
 
-    def build(self, trips: Extent, width: Extent | None, recomputed: bool) -> list[Val]:
-        """The loop's results. There is at least one trip."""
+    def build(self, trips: Extent, width: Extent | None = None, recomputed: bool = False) -> list[Val]:
+        """The loop's results. There is at least one trip. Without a `width`, all run at once."""
         start, _, *initial = map(self.builder.wrap, self.loop.operands)
         first = tsr.extent(start)
         if width is None:
@@ -57,7 +57,7 @@ class Strips:
 
         state = [*initial, *self.blank_stacks(trips)]
         if isinstance(trips, Val) or isinstance(width, Val):
-            return builder.for_(0, (trips + width - 1) // width, clipped, state)
+            return builder.for_(0, (trips - 1) // width + 1, clipped, state)
         state, rest = builder.for_(0, trips // width, whole, state), trips % width
         return strip(trips - rest, rest, state) if rest else state
 

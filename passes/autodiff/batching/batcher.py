@@ -75,14 +75,14 @@ def _lane_by_lane(builder: Builder, size: Extent, types: Sequence[Attribute], bo
     return builder.for_(0, size, lambda lane: list(map(builder.refine, body(lane), types)), [])
 
 
-def _closures(op: Operation) -> list[Operation]:
+def closures_of(op: Operation) -> list[Operation]:
     return [lambda_of(closure) for closure in op.closures] if isinstance(op, Transform) else []
 
 
 def _inputs(op: Operation) -> list[SSAValue]:
     """All that the operation reads from outside itself and its lambdas."""
     direct = op.arguments if isinstance(op, Transform) else op.operands
-    return [*direct, *(x for part in (op, *_closures(op)) if part.regions for x in free_values(part))]
+    return [*direct, *(x for part in (op, *closures_of(op)) if part.regions for x in free_values(part))]
 
 
 class Batcher(Rebuilder):
@@ -152,7 +152,7 @@ class Batcher(Rebuilder):
     def _copied(self, op: Operation, replaced: dict[SSAValue, Val]) -> Sequence[Val]:
         plain = Rebuilder(self.builder)
         plain.values = {x: self.values[x] for x in _inputs(op)} | replaced
-        for closure in _closures(op):
+        for closure in closures_of(op):
             plain.values[closure.results[0]] = plain.rebuild(closure)[0]
         return plain.rebuild(op)
 
