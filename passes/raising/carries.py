@@ -152,7 +152,7 @@ def _choice(value: SSAValue) -> _Choice | None:
     if isinstance(op := value.owner, tsr.SelectOp):
         return _Choice(*op.operands)
     if isinstance(op, IfOp):
-        position = list(op.results).index(value)
+        position = list[SSAValue](op.results).index(value)
         return _Choice(op.operands[0], *(yielded(region.block)[position] for region in op.regions))
     return None
 

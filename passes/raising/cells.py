@@ -22,7 +22,7 @@ class CellRebuilder(Rebuilder):
         if isinstance(op, tsr.ViewOp):
             simpler = _last_written(operands[0], *op.decode(operands[1:]))
         elif isinstance(op, tsr.SetAtOp) and (operands[2:] or not operands[1].ndim):
-            simpler = _simpler_write(*operands[:2], op.decode(operands[2:]))
+            simpler = _simpler_write(operands[0], operands[1], op.decode(operands[2:]))
         return super().copy(op, operands) if simpler is None else [simpler]
 
 

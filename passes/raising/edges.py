@@ -55,7 +55,7 @@ def edges(loop: ForOp) -> tuple[int, int]:
 
 
 def _lines(loop: ForOp) -> dict[SSAValue, _Line]:
-    lines = {loop.body.args[0]: _Line(1, 0, 0)}
+    lines: dict[SSAValue, _Line] = {loop.body.args[0]: _Line(1, 0, 0)}
     for op in loop.walk():
         constants = (x.owner for x in op.operands if x.type == INDEX and isinstance(x.owner, tsr.ConstantOp))
         lines.update({c.results[0]: _Line(0, int(c.array), int(c.array)) for c in constants})

@@ -135,7 +135,7 @@ class Lockstep(Batcher):
         if not is_shared and self.batched.isdisjoint(numbers):
             return None
         if None in (lines := [self._line(n) if n in self.batched else self.values[n] for n in numbers]):
-            return self._scattered(op, x, *update, self.lanes(numbers)) if is_shared else None
+            return self._scattered(op, x, update[0], self.lanes(numbers)) if is_shared else None
         index, shape = op.decode(lines) if isinstance(op, tsr.ViewOp) else (op.decode(lines), ())
         if any(isinstance(n, Affine) for n in (*shape, *(step for p in index for step in p.steps.values()))):
             raise NoRule
@@ -179,7 +179,7 @@ class Lockstep(Batcher):
             raise NoRule
         indices = list(map(self._index, numbers))
         if op.results[0] in self.shared:
-            return self._scattered(op, x, *update, indices)
+            return self._scattered(op, x, update[0], indices)
         if op.results[0] not in self.batched:
             return op(*(y.value for y in (x, *update, *indices)))
         if not isinstance(result := op.prototype.batch(self.size, x, *update, *indices), Val):

@@ -91,7 +91,8 @@ def test_the_longest_loop_runs_until_it_fails():
     def total(rate, n):
         found = 0.0
         for i in range(n):
-            assert (term := math.exp(-i * rate)) > 1e-9
+            term = math.exp(-i * rate)
+            assert term > 1e-9
             found += term
         return found
 
