@@ -54,6 +54,8 @@ TRACED_THROUGH = {
     "numpy": "c_ fromfunction identity mgrid ogrid r_",
     "numpy.polynomial": "Chebyshev Hermite HermiteE Laguerre Legendre Polynomial chebyshev hermite hermite_e laguerre "
     "legendre polynomial",
+    "scipy.interpolate": "CubicHermiteSpline CubicSpline interp1d PchipInterpolator PPoly",
+    "scipy.ndimage": "gaussian_filter gaussian_filter1d gaussian_gradient_magnitude laplace sobel uniform_filter",
     "scipy.sparse": "coo_array csc_array csr_array dia_array",
     "scipy.special": "softplus",
     "scipy.stats": "dirichlet_multinomial multivariate_t wishart",
@@ -65,7 +67,8 @@ NOTES = {
     "scipy.stats": "`rv_continuous` and `rv_discrete` stand for their distributions, such as `norm` and `poisson`. "
     "[SciPy](scipy.md#scipystats) says which of their methods work.",
 }
-OTHER_MODULES = "math", "cmath", "numpy.linalg", "numpy.fft", "numpy.lib.stride_tricks", "scipy.spatial.distance"
+OTHER_MODULES = "math", "cmath", "numpy.linalg", "numpy.fft", "numpy.lib.stride_tricks"
+OTHER_MODULES += "scipy.sparse.linalg", "scipy.spatial.distance"
 
 
 def scipy_subpackages():

@@ -1,7 +1,8 @@
-"""`scipy.integrate`: initial value problems. Its rules for sampled values are traced through as they are."""
+"""`scipy.integrate`: initial value problems and `quad`. Its rules for sampled values are traced through as they are."""
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,12 +13,14 @@ from scipy import integrate, optimize
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import Unsupported
 from ..numpy.common import require
-from ..numpy.typing import ArrayLike, Tensor
+from ..numpy.typing import ArrayLike, Scalar, Tensor
 from ..python.calling.calls import converted
+from ..tracing.arrays.plain import concrete
 from ..tracing.compiling.staging import traced_once
-from ..tracing.tracer import as_tracer
+from ..tracing.tracer import Tracer, as_tracer
+from ..transforms.functions import vmap
 from . import implements
-from .converted import runge_kutta
+from .converted import quadrature, runge_kutta
 from .converted.runge_kutta import Control, Method, Steps
 
 SOLVERS = {"RK45": integrate.RK45, "RK23": integrate.RK23}
@@ -30,6 +33,8 @@ METHODS = {
     )
     for name, x in SOLVERS.items()
 }
+PANELS_PER_LIMIT = 10
+"""SciPy extrapolates towards a singularity, and so needs fewer panels."""
 
 
 def _solve(method: Method, slope: Callable[..., Any], span: Sequence[Any], y0: ArrayLike, control: Control) -> Steps:
@@ -120,3 +125,61 @@ def odeint(
     control = Control(*(as_tracer(1.49012e-8 if x is None else x) for x in (rtol, atol)), hmax or math.inf, None)
     steps = _solve(METHODS["RK45"], slope, (times[0], times[-1]), np.atleast_1d(as_tracer(y0)), control)
     return steps.at(_in_order(times, times[0], times[-1]))
+
+
+def _stretched(u: Tensor, a: Scalar, b: Scalar) -> tuple[Tensor, Tensor]:
+    """From the unit interval to that between `a` and `b`, and the slope of that map.
+
+    It is flat at finite ends, which makes a singularity like that of `x ** -0.5` smooth.
+    """
+    share, rest, slope = u * u * (3 - 2 * u), (1 - u) ** 2 * (1 + 2 * u), 6 * u * (1 - u)
+    low, high = (0 if isinstance(end, Tracer) or math.isfinite(end) else math.copysign(1, end) for end in (a, b))
+    if not (low or high):
+        return a + (b - a) * share, (b - a) * slope
+    start = 0.0 if low and high else b if low else a
+    return start + low * rest / share + high * share / rest, (high / rest**2 - low / share**2) * slope
+
+
+def _integral(f: Callable[[Tensor], Tensor], a: Scalar, b: Scalar, *control: Any) -> tuple[Tensor, Tensor]:
+    """By Gauss's rule of 21 points, checked by that of 10."""
+    (nodes, weights), (fewer, their_weights) = map(np.polynomial.legendre.leggauss, (21, 10))
+    for end in (a, b):
+        if isinstance(end, Tracer):
+            require(np.isfinite(end), "a limit of integration that is traced must be finite")
+
+    def panel(start: Tensor, width: Tensor) -> Tensor:
+        x, slope = _stretched(start + width * (np.r_[nodes, fewer] + 1) / 2, a, b)
+        y = vmap(f)(x) * slope * (width / 2)
+        fine, coarse = y[: len(nodes)] @ weights, y[len(nodes) :] @ their_weights
+        return np.stack([fine, abs(fine - coarse)])
+
+    once = traced_once(panel, [as_tracer(0, np.float64)] * 2, "the function that is integrated")
+    return converted(quadrature.integrate)(once, *control)
+
+
+@implements(integrate.quad)
+def quad(
+    func: Callable[..., Any],
+    a: Scalar,
+    b: Scalar,
+    args: object = (),
+    full_output: bool = False,
+    epsabs: float = 1.49e-8,
+    epsrel: float = 1.49e-8,
+    limit: int = 50,
+    points: ArrayLike | None = None,
+) -> tuple[Tensor, Tensor]:
+    if full_output:
+        raise Unsupported("on traced values there is no full_output")
+
+    def integrand(x: Tensor) -> Tensor:
+        found = as_tracer(converted(func)(x, *(args if isinstance(args, tuple) else (args,))))
+        tsr.require(not np.iscomplexobj(found), "the function must be real")
+        return found.astype(np.float64).reshape(())
+
+    ends = [concrete(a), concrete(b)]
+    if points is not None:
+        inner = np.sort(np.clip(as_tracer(points, np.float64), np.minimum(a, b), np.maximum(a, b)))
+        ends[1:1] = np.where(a <= b, inner, inner[::-1])
+    parts = [_integral(integrand, *pair, epsabs, epsrel, PANELS_PER_LIMIT * limit) for pair in itertools.pairwise(ends)]
+    return sum(value for value, _ in parts), sum(error for _, error in parts)

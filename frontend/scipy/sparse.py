@@ -1,4 +1,4 @@
-"""`scipy.sparse`: a matrix of plain numbers times a traced array, at the cost of its nonzeros."""
+"""`scipy.sparse`: a matrix of plain numbers times a traced array, or solved for one."""
 
 from __future__ import annotations
 
@@ -6,19 +6,25 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csgraph, linalg
 
+from ...dialects import graph
 from ...dialects import tensor as tsr
+from ..numpy.linalg import solved_by
 from ..numpy.typing import ArrayLike, Tensor
 from ..tracing import outside
 from ..tracing.tracer import Tracer, as_tracer
 from . import implements
 
 
+def _entries(matrix: Any) -> sparse.coo_array:
+    outside.before_unconverted(type(matrix).tocoo, (matrix,), {})  # so that a change of it is noticed
+    return matrix.tocoo()
+
+
 def _product(matrix: Any, x: Tracer, is_transposed: bool) -> Tensor:
     """With the first axis of `x`."""
-    outside.before_unconverted(type(matrix).tocoo, (matrix,), {})  # so that a change of it is noticed
-    entries = matrix.tocoo()
-    order = slice(None, None, -1 if is_transposed else 1)
+    entries, order = _entries(matrix), slice(None, None, -1 if is_transposed else 1)
     (rows, columns), (height, width) = (entries.row, entries.col)[order], matrix.shape[order]
     tsr.require(tsr.equal(x.value.shape[0], width), "cannot multiply the shapes {} and {}", matrix.shape, x.value.shape)
     dtype, b = np.result_type(matrix.dtype, x.dtype), x.value.builder
@@ -42,3 +48,21 @@ def rmatmul(matrix: Any, other: ArrayLike) -> Tensor:
 
 implements(sparse.csr_matrix.__mul__)(matmul)
 implements(sparse.csr_matrix.__rmul__)(rmatmul)
+
+
+@implements(linalg.spsolve)
+def spsolve(A: Any, b: ArrayLike, permc_spec: str | None = None, use_umfpack: bool = True) -> Tensor:
+    """As a banded system, with the unknowns in an order that makes the band narrow."""
+    if not sparse.issparse(A):
+        return np.linalg.solve(as_tracer(A), as_tracer(b))
+    entries, x = _entries(A), as_tracer(b)
+    is_fit = A.shape[0] == A.shape[1] and x.ndim in (1, 2) and tsr.equal(x.value.shape[0], A.shape[0])
+    tsr.require(is_fit, "cannot solve for the shapes {} and {}", A.shape, x.value.shape)
+    order = csgraph.reverse_cuthill_mckee(sparse.csr_matrix(entries, dtype=bool))
+    places = np.argsort(order)
+    rows, columns = places[entries.row], places[entries.col]
+    below, above = (int(np.max(offsets, initial=0)) for offsets in (rows - columns, columns - rows))
+    bands = np.zeros((below + 1 + above, len(order)), entries.dtype)
+    np.add.at(bands, (above + rows - columns, columns), entries.data)
+    y = solved_by(graph.BandedSolveOp.of(below=below, above=above), bands, x[order])[places]
+    return y[:, 0].copy() if x.value.static_shape[1:] == (1,) else y

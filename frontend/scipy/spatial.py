@@ -1,13 +1,15 @@
-"""`scipy.spatial.distance`: the distances between sets of points."""
+"""`scipy.spatial`: the distances between sets of points, and rotations."""
 
 from __future__ import annotations
 
+import functools
+import inspect
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.spatial import distance
+from scipy.spatial import distance, transform
 
 from ...dialects import tensor as tsr
 from ...dialects.core.errors import Unsupported
@@ -15,7 +17,7 @@ from ..numpy.typing import ArrayLike, Tensor
 from ..python.calling.calls import converted
 from ..tracing.tracer import Tracer, as_tracer
 from ..transforms.functions import vmap
-from . import implements
+from . import implements, members
 
 Pairing = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 """From two sets of points to arrays that broadcast to all the pairs, with the coordinates first."""
@@ -123,3 +125,14 @@ def squareform(X: ArrayLike, force: str = "no", checks: bool = True) -> Tensor:
     row, column = (Tracer(tsr.iota(x.value.builder, [size, size], axis)) for axis in (0, 1))
     places = np.where(row == column, count, _place_of(np.minimum(row, column), np.maximum(row, column), n))
     return np.append(x, x.dtype.type(0))[places]
+
+
+def _through(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    return converted(function)(*args, **kwargs)
+
+
+# Since 1.17, SciPy has the arithmetic of rotations twice: compiled, and in Python for other kinds of array.
+for _backend in members(transform, "_rotation_xp"):
+    for _name, _function in inspect.getmembers(_backend, inspect.isfunction):
+        if _function.__module__ == _backend.__name__:
+            implements(*members(transform._rotation_cy, _name))(functools.partial(_through, _function))

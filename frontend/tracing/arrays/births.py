@@ -52,8 +52,10 @@ def address(array: Array) -> int:
 def owner(array: Array) -> Array:
     """The array that all the views of this one's memory lead to."""
     link: object = array
-    while (link := link.obj if isinstance(link, memoryview) else getattr(link, "base", None)) is not None:
-        array = link if isinstance(link, np.ndarray) else array
+    met: dict[int, object] = {}  # one of Cython's own arrays is its own base
+    while link is not None and id(link) not in met:
+        met[id(link)], array = link, link if isinstance(link, np.ndarray) else array
+        link = link.obj if isinstance(link, memoryview) else getattr(link, "base", None)
     return array
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, FileLineColLoc, LocationAttr, NameLoc
@@ -33,7 +34,7 @@ def is_in_a_library() -> bool:
 
 def public_name(module: str | None, name: str) -> str:
     """As its users know a library's function, without the private modules that it is defined in."""
-    return ".".join([*(part for part in (module or "").split(".") if part and not part.startswith("_")), name])
+    return ".".join([*itertools.takewhile(lambda part: part and part[0] != "_", (module or "").split(".")), name])
 
 
 def file_and_line(location: LocationAttr) -> tuple[str, int]:
