@@ -111,7 +111,7 @@ class _FunctionSort:
     """Functions with one text and the same variables around it differ only in their defaults and attributes."""
 
     identity: Hashable
-    blank: Callable[[], FunctionType] = field(compare=False)
+    blank: Callable[[], FunctionType] = field(compare=False, repr=False)  # which holds all of a module
 
 
 def _sort(x: object) -> Hashable:
