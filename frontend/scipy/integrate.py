@@ -182,4 +182,5 @@ def quad(
         inner = np.sort(np.clip(as_tracer(points, np.float64), np.minimum(a, b), np.maximum(a, b)))
         ends[1:1] = np.where(a <= b, inner, inner[::-1])
     parts = [_integral(integrand, *pair, epsabs, epsrel, PANELS_PER_LIMIT * limit) for pair in itertools.pairwise(ends)]
-    return sum(value for value, _ in parts), sum(error for _, error in parts)
+    value, error = map(sum, zip(*parts))
+    return as_tracer(value), as_tracer(error)

@@ -6,10 +6,11 @@ import math
 
 import numpy as np
 from scipy import interpolate
-from scipy.interpolate import _ppoly
+from scipy.interpolate import _ppoly  # pyright: ignore[reportAttributeAccessIssue]
 
 from ...dialects.core.errors import BadValue, Unsupported
 from ..numpy.common import fresh, static
+from ..numpy.shapes import moveaxis
 from ..numpy.typing import ArrayLike, Scalar, Tensor
 from ..python.calling.calls import converted
 from ..tracing.arrays.plain import concrete, held
@@ -83,17 +84,17 @@ def integrate(c: Tensor, breaks: Tensor, a: Scalar, b: Scalar, extrapolate: bool
 def de_boor(spline: interpolate.BSpline, x: ArrayLike, nu: int = 0, extrapolate: bool | str | None = None) -> Tensor:
     knots, c = (fresh(converted(getattr)(spline, name)) for name in "tc")
     k, nu, points = int(spline.k), _order(nu), as_tracer(x, np.float64)
-    breaks, x = knots[k : len(knots) - k], points.reshape(-1)
+    breaks, at = knots[k : len(knots) - k], points.reshape(-1)
     if (extrapolate := spline.extrapolate if extrapolate is None else extrapolate) == "periodic":
-        x = breaks[0] + (x - breaks[0]) % (breaks[-1] - breaks[0])
-    piece = np.searchsorted(breaks[1:-1], x, side="right")
+        at = breaks[0] + (at - breaks[0]) % (breaks[-1] - breaks[0])
+    piece = np.searchsorted(breaks[1:-1], at, side="right")
     rows = [c.reshape(len(c), -1)[piece + j] for j in range(k + 1)]
     for degree in range(k, 0, -1):  # each round lowers the degree, by differentiating or by blending
         ends = [(knots[piece + k - degree + 1 + j, None], knots[piece + k + 1 + j, None]) for j in range(degree)]
-        shares = [(degree if k - degree < nu else x[:, None] - low) / (high - low) for low, high in ends]
+        shares = [(degree if k - degree < nu else at[:, None] - low) / (high - low) for low, high in ends]
         rows = [(b - a) * share + (0 if k - degree < nu else a) for a, b, share in zip(rows, rows[1:], shares)]
-    y = _within(breaks, x, rows[0] * (nu <= k), bool(extrapolate)).reshape((*points.shape, *c.shape[1:]))
-    return np.moveaxis(y, range(points.ndim), range(spline.axis, spline.axis + points.ndim)).copy()
+    y = _within(breaks, at, rows[0] * (nu <= k), bool(extrapolate)).reshape((*points.shape, *c.shape[1:]))
+    return fresh(moveaxis(y, range(points.ndim), range(spline.axis, spline.axis + points.ndim)))
 
 
 @implements(interpolate.make_interp_spline)
@@ -109,7 +110,7 @@ def make_interp_spline(
     """The coefficients are linear in `y`, and SciPy finds the matrix."""
     if holds_tracer(concrete((x, t))) or bc_type not in (None, "not-a-knot", "natural", "clamped"):
         raise Unsupported("only y may be traced, with ends that are not-a-knot, natural or clamped; use CubicSpline")
-    x, t, y = concrete(x), concrete(t), as_tracer(y)
-    basis = interpolate.make_interp_spline(x, np.eye(np.size(x)), k, t, bc_type, check_finite=check_finite)
+    sites, t, y = concrete(x), concrete(t), as_tracer(y)
+    basis = interpolate.make_interp_spline(sites, np.eye(len(sites)), k, t, bc_type, check_finite=check_finite)
     c = np.tensordot(basis.c, y, (1, axis))
     return converted(interpolate.BSpline.construct_fast)(basis.t, c, k, axis=axis % y.ndim)

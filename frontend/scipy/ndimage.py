@@ -74,7 +74,9 @@ def _weighted(
     axes: Axes = None,
 ) -> Tensor:
     x, taps = _wide(input), _wide(weights)
-    axes, sizes = _in_order(axes, x), [static(n, "the extent of the weights") for n in taps.shape]
+    if None in taps.value.static_shape:
+        raise Unsupported("the size of a filter cannot depend on a traced value; convolve with weights of a fixed size")
+    axes, sizes = _in_order(axes, x), taps.shape
     if convolves:
         origin = [n % 2 - 1 - shift for n, shift in zip(sizes, _for_each(axes, origin, "an origin"))]
     windows = _windows(x, sizes, axes, origin, mode, cval)

@@ -132,7 +132,7 @@ def _through(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
 
 
 # Since 1.17, SciPy has the arithmetic of rotations twice: compiled, and in Python for other kinds of array.
-for _backend in members(transform, "_rotation_xp"):
+for _backend, _compiled in zip(members(transform, "_rotation_xp"), members(transform, "_rotation_cy")):
     for _name, _function in inspect.getmembers(_backend, inspect.isfunction):
         if _function.__module__ == _backend.__name__:
-            implements(*members(transform._rotation_cy, _name))(functools.partial(_through, _function))
+            implements(*members(_compiled, _name))(functools.partial(_through, _function))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import builtins
 import functools
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import FunctionType, MethodType, ModuleType
+from types import FunctionType, MethodType, ModuleType, NoneType
 from typing import Any
 
 import numpy as np
@@ -97,6 +98,9 @@ def failing_as_ours(f: Any) -> Iterator[None]:
 
 def is_foreign(f: Any) -> bool:
     """Whether it belongs to an installed package, or to one of Python's own that compute with its numbers."""
+    owner = type(getattr(f, "__self__", None))
+    if owner.__module__ == "builtins" and owner.__name__[0].isupper() and owner is not NoneType:
+        return not hasattr(builtins, owner.__name__)  # a class written in C that does not name its module
     if (module := sys.modules.get(getattr(f, "__module__", None) or type(f).__module__)) is None:
         return False
     return module.__name__.lstrip("_") in _ON_NUMBERS or origin_of(module) in (Origin.INSTALLED, Origin.EXTENSION)

@@ -8,14 +8,14 @@ import numpy as np
 
 from ....dialects.core.errors import NoConvergence
 from ...numpy.common import require
-from ...numpy.typing import Tensor
+from ...numpy.typing import Scalar, Tensor
 from ...transforms.derivatives import stop_gradient
 
 Panel = Callable[[Tensor, Tensor], Tensor]
 """From the start and the width of a panel to the integral over it, and the error of that."""
 
 
-def integrate(panel: Panel, atol: float, rtol: float, most: int) -> tuple[Tensor, Tensor]:
+def integrate(panel: Panel, atol: float, rtol: float, most: int) -> tuple[Scalar, Scalar]:
     """Over the unit interval, halving the panel with the largest error. Gives the integral and its error."""
     starts, widths, found = np.zeros(most), np.ones(most), np.zeros((most, 2))
     found[0, 1], count = np.inf, np.int64(1)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, interpolate, ndimage, sparse
-from scipy.sparse.linalg import spsolve
+from scipy.sparse.linalg import splu, spsolve
 from scipy.spatial.transform import Rotation
 
 import pullback as pb
@@ -116,3 +116,6 @@ def test_an_integral_that_diverges():
 def test_what_has_no_version_is_named_with_the_way_out():
     with pytest.raises(pb.Error, match=r"test_sampled.py:\d+: scipy.ndimage.zoom .*pb.pure_callback"):
         pb.jit(lambda x: ndimage.zoom(x, 2))(START)
+    factors = splu(SYSTEM.tocsc())
+    with pytest.raises(pb.Error, match=r"test_sampled.py:\d+: SuperLU.solve.*pb.pure_callback"):
+        pb.jit(lambda x: factors.solve(x))(START[0])
