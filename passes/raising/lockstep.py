@@ -7,13 +7,13 @@ change one copy of each shared value. And where they disagree at a branch, both 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...dialects import tensor as tsr
-from ...dialects.autodiff import CustomVjpOp
+from ...dialects.autodiff import CheckpointOp, CustomVjpOp, listed
 from ...dialects.core.builder import Builder
 from ...dialects.core.extents import ONE
 from ...dialects.core.lanes import Lanes
@@ -26,6 +26,7 @@ from ...dialects.tensor.affine import Affine, affine
 from ..autodiff.batching.batcher import Batcher, NoRule, closures_of
 from ..rewriting.symbols import SymbolTable
 from .dependence import addressed, span
+from .plan import Plan
 from .slices import in_scope, may_fail
 
 LARGEST_WRITTEN_OUT_PRODUCT = 256
@@ -41,11 +42,11 @@ def is_small_product(op: Operation) -> bool:
 
 class Lockstep(Batcher):
     def __init__(
-        self, builder: Builder, symbols: SymbolTable, loop: ForOp, size: Extent, shared: Mapping[SSAValue, SSAValue]
+        self, builder: Builder, symbols: SymbolTable, plan: Plan, size: Extent, partly_used: Collection[SSAValue]
     ) -> None:
-        """`shared` gives for each version of a shared value the one before."""
-        super().__init__(builder, symbols, size, in_scope(builder, loop))
-        self.body, self.shared = loop.body, shared
+        """The cotangent of a value that is `partly_used` has a mask, which must not get lost."""
+        super().__init__(builder, symbols, size, in_scope(builder, plan.loop))
+        self.body, self.shared, self.partly_used = plan.body, plan.versions, partly_used
         self.lines: dict[SSAValue, Affine] = {}
         """The integers that are linear in the lane's number."""
         self.mask: Val | None = None
@@ -68,6 +69,25 @@ class Lockstep(Batcher):
         super().mark(x for x in values if x not in self.shared)
 
     def rebuild(self, op: Operation) -> Sequence[Val]:
+        results = zip(op.results, self._in_lanes(op), strict=True)
+        return [listed(x) if y in self.partly_used and self._leaves_its_block(y) else x for y, x in results]
+
+    def _leaves_its_block(self, value: OpResult) -> bool:
+        """In the new code, where the arms on which lanes disagree are no longer blocks."""
+
+        def is_beyond(user: Operation | None) -> bool:
+            if user is None or (user.parent is value.op.parent and user.next_op):
+                return False
+            around = user.parent_op()
+            if around is self.body.parent_op():
+                return False
+            is_flattened = isinstance(around, IfOp) and around.operands[0] in self.batched
+            return not is_flattened or (user.parent is not value.op.parent and is_beyond(around))
+
+        users = (use.operation for use in value.uses)
+        return value in self.batched and any(isinstance(x, Loop | CheckpointOp) or is_beyond(x) for x in users)
+
+    def _in_lanes(self, op: Operation) -> Sequence[Val]:
         changes_shared = any(y in self.shared for y in op.results)
         if isinstance(op, IfOp) and op.operands[0] in self.batched:
             return self._both_arms(op)

@@ -144,12 +144,13 @@ class _Raiser(CellRebuilder):
         if plan.recurrent and (self.in_nest or _holds(source.body, ForOp) or not plan.can_be_split()):
             return None
         trips = trip_count(*map(builder.wrap, trial.deciding))
-        if is_(trips, 0) or not Absences(plan, self.program.is_reversed_twice).are_kept():
+        if is_(trips, 0) or not (absences := Absences(plan, self.program.is_reversed_twice)).are_kept():
             return None
         estimate = Estimate(builder, plan)
         if estimate.may_waste_much() or not (self.in_nest or estimate.pays(_is_in_a_loop(source))):
             return None
-        strips, initial = Strips(builder, self.program.symbols, plan), list(map(builder.wrap, trial.initial))
+        strips = Strips(builder, self.program.symbols, plan, absences.masked())
+        initial = list(map(builder.wrap, trial.initial))
 
         def some_trips() -> list[Val]:
             if self.in_nest or (width := estimate.strip_width(trips)) is None:

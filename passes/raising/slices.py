@@ -29,9 +29,9 @@ def depending_on(block: Block, values: Iterable[SSAValue]) -> set[SSAValue]:
     found = set(values)
     for op in block.ops:
         if not found.isdisjoint(inputs(op)):
-            found.update(op.results)
-            for inner in (region.block for region in op.regions):
-                found = depending_on(inner, found.union(inner.args))
+            found.update(op.results, *(region.block.args for region in op.regions))
+        for region in op.regions:
+            found = depending_on(region.block, found)
     return found
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from xdsl.ir import Block
+from xdsl.ir import Block, SSAValue
 
 from ...dialects import autodiff
 from ...dialects import tensor as tsr
@@ -22,8 +22,8 @@ from .slices import copy_part, in_scope, needed_for
 
 
 class Strips:
-    def __init__(self, builder: Builder, symbols: SymbolTable, plan: Plan) -> None:
-        self.builder, self.symbols, self.plan, self.loop = builder, symbols, plan, plan.loop
+    def __init__(self, builder: Builder, symbols: SymbolTable, plan: Plan, masked: Collection[SSAValue]) -> None:
+        self.builder, self.symbols, self.plan, self.loop, self.masked = builder, symbols, plan, plan.loop, masked
 
     def build(self, trips: Extent, width: Extent | None = None, recomputed: bool = False) -> list[Val]:
         """The loop's results. There is at least one trip. Without a `width`, all run at once."""
@@ -67,7 +67,7 @@ class Strips:
 
     def _at_once(self, first: Extent, size: Extent, carried: Sequence[Val]) -> list[Val]:
         plan, results = self.plan, dict(enumerate(carried))
-        lanes = Lockstep(self.builder, self.symbols, self.loop, size, plan.versions)
+        lanes = Lockstep(self.builder, self.symbols, plan, size, self.masked)
         lanes.begin(first, carried, [self.loop.carried(plan.body)[i] for i in plan.recurrent])
         if plan.recurrent:
             lanes.run_part(plan.ahead)

@@ -12,6 +12,7 @@ import pullback as pb
 from pullback.passes.raising.cost import CACHED
 
 x = np.random.default_rng(0).normal(size=41)
+points = np.maximum(x, 0)[:, None] * [1.0, 2.0, 3.0]
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +65,85 @@ def starts_from_an_integer_that_no_float_holds(x):
 )
 def test_it_gives_what_python_gives(f):
     assert_allclose(pb.jit(f)(x), f(x), rtol=1e-12)
+
+
+def steep(point):
+    """Its slope at 0 is infinite, and `prod` is a loop that captures an array."""
+    return np.prod(np.sqrt(np.abs(point)))
+
+
+def guarded_in_a_checkpoint(point, _):
+    def guarded(point):
+        value = steep(point)
+        return value if point[0] != 0 else point[1]
+
+    return pb.checkpoint(guarded)(point)
+
+
+def replaced_in_a_loop(point, _):
+    value = steep(point)
+    for j in range(20):
+        value = 0.5 * value + j if point[0] != 0 else point[1]
+    return value
+
+
+def guarded_in_the_next_trip(point, _):
+    total = value = 0.0
+    for j in range(20):
+        if point[0] != 0:
+            total += value
+        value = steep(point * (j + 1))
+    return total
+
+
+def also_used_under_a_flag(point, flag):
+    value = steep(point)
+    return (value if flag else 0.0) + (value if point[0] != 0 else 0.0)
+
+
+def spread_in_a_loop(point, _):
+    root, state = np.sqrt(point[0]), point[1]
+    for _ in range(20):
+        state = np.sqrt(state * point + root * point).sum()
+    return state if point[0] != 0 else 0.0
+
+
+def chosen_by_a_flag(point, flag):
+    values = np.sin(point) if flag else np.sqrt(point)
+    return values.sum() if point[0] != 0 else 0.0
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        guarded_in_a_checkpoint,
+        replaced_in_a_loop,
+        guarded_in_the_next_trip,
+        also_used_under_a_flag,
+        spread_in_a_loop,
+        chosen_by_a_flag,
+    ],
+)
+def test_an_unused_value_gives_nothing_to_the_gradient(term):
+    def total(points, flag):
+        return sum(term(point, flag) for point in points)
+
+    raised, looped = (pb.jit(pb.grad(total), reorder_sums=order)(points, np.False_) for order in (True, False))
+    assert_allclose(raised, looped, rtol=1e-10, equal_nan=False)
+
+
+def test_a_total_gives_nothing_to_the_gradient_outside_its_arm():
+    weights = np.resize(x, (3, 200))
+
+    def total(points):
+        found = 0.0
+        for point in points:
+            if point[0] != 0:
+                found += np.sum(np.sqrt(point) @ weights)
+        return found
+
+    slopes = np.divide(weights.sum(1) / 2, np.sqrt(points), out=np.zeros_like(points), where=points != 0)
+    assert_allclose(pb.jit(pb.grad(total))(points), slopes)
 
 
 def test_an_overwritten_value_may_still_fail():
