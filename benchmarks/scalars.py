@@ -60,7 +60,7 @@ def diffusion(u):
     return np.sum(u**2)
 
 
-def burgers(u):
+def periodic(u):
     n = len(u)
     for _ in range(200):
         new = np.zeros(n)
@@ -148,7 +148,7 @@ def programs():
         half_pairs: (4 * normal(400, 3),),
         bodies: (normal(40, 3), normal(40, 3)),
         diffusion: (normal(100, 100),),
-        burgers: (0.1 * normal(1000),),
+        periodic: (0.1 * normal(1000),),
         fir: (normal(31), normal(50_000)),
         biquad: (np.array([0.2, 0.3, 0.1, 0.5, -0.2]), normal(100_000)),
         asian_option: (np.array([100, 0.05, 0.2]), normal(5000, 100)),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -172,9 +172,13 @@ def interp(
     right: ArrayLike | None = None,
     period: Scalar | None = None,
 ) -> Tensor:
-    if np.iscomplexobj(fp):
-        parts = ([y if y is None else part(y) for y in (fp, left, right)] for part in (np.real, np.imag))
-        return from_parts(*(interp(x, xp, *given, period=period) for given in parts))
+    if is_complex((values := as_tracer(fp)).dtype):
+
+        def interpolated(part: Callable[[Tracer], Tensor]) -> Tensor:
+            before, after = (y if y is None else part(as_tracer(y)) for y in (left, right))
+            return interp(x, xp, part(values), before, after, period)
+
+        return from_parts(interpolated(lambda z: z.real), interpolated(lambda z: z.imag))
     x, xp, fp = (as_tracer(operand, F64) for operand in (x, xp, fp))
     tsr.same_shape(xp.value.shape, fp.value.shape, "the points have the shape {}, and their values {}")
     tsr.require(xp.ndim == 1 and xp.value.shape[0] > 0, "expected a vector of points, found {}", xp.value.shape)

@@ -26,10 +26,12 @@ from .converted.runge_kutta import Control, Method, Steps
 SOLVERS = {"RK45": integrate.RK45, "RK23": integrate.RK23}
 METHODS = {
     name: Method(
-        tuple(map(tuple, x.A.tolist())),
-        *(tuple(weights.tolist()) for weights in (x.B, x.C, x.E)),
-        tuple(map(tuple, x.P.T.tolist())),
-        x.error_estimator_order + 1,
+        A=tuple(map(tuple, x.A.tolist())),
+        B=tuple(x.B.tolist()),
+        C=tuple(x.C.tolist()),
+        E=tuple(x.E.tolist()),
+        P=tuple(map(tuple, x.P.T.tolist())),
+        order=x.error_estimator_order + 1,
     )
     for name, x in SOLVERS.items()
 }
@@ -122,7 +124,8 @@ def odeint(
         return converted(func)(*((time, y) if tfirst else (y, time)), *args)
 
     times = as_tracer(t, np.float64)
-    control = Control(*(as_tracer(1.49012e-8 if x is None else x) for x in (rtol, atol)), hmax or math.inf, None)
+    relative, absolute = (as_tracer(1.49012e-8 if x is None else x) for x in (rtol, atol))
+    control = Control(relative, absolute, hmax or math.inf, None)
     steps = _solve(METHODS["RK45"], slope, (times[0], times[-1]), np.atleast_1d(as_tracer(y0)), control)
     return steps.at(_in_order(times, times[0], times[-1]))
 

@@ -79,7 +79,7 @@ def newton(
     fprime2: object = None,
 ) -> Tensor:
     """With exact derivatives in place of `fprime`, or of secants."""
-    if np.ndim(x0):
+    if as_tracer(x0).ndim:
         raise Unsupported("on traced values x0 must be a number; use pb.vmap for many")
     return fsolve(lambda x, *rest: converted(func)(x[0], *rest), x0, args, xtol=tol, maxfev=maxiter)[0]
 

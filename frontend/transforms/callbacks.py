@@ -83,8 +83,8 @@ class _Call:
 
     def checked(self, arrays: Sequence[Any], shapes: Sequence[tuple[int, ...]]) -> list[Array]:
         given = iter(arrays)
-        args, kwargs = self.takes.unflatten([next(given) if x is _ARRAY else x for x in self.fixed])
-        result, name = self.function(*args, **kwargs), name_of(self.function)
+        arguments: Any = self.takes.unflatten([next(given) if x is _ARRAY else x for x in self.fixed])
+        result, name = self.function(*arguments[0], **arguments[1]), name_of(self.function)
         try:
             found = list(map(np.asarray, tree.matching(self.gives, result)))
             for x, shape, dtype in zip(found, shapes, self.result_dtypes):

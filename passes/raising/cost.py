@@ -141,6 +141,8 @@ class Estimate:
     def pays(self, is_repeated: bool) -> bool:
         """`is_repeated` says that the loop stands in another."""
         lanes = min(typical_trips(self.builder, self.plan.loop, is_repeated), self.most_lanes())
+        if self.plan.recurrent and not self.costly:  # cheap work hides in the time that a recurrence waits
+            return False
         call = DYNAMIC_CALL if self.plan.loop.trips is None and not self.has_loops else CALL
         return lanes >= VECTOR and self.looped > self.raised + LEAST_GAIN * call * self.calls / lanes
 

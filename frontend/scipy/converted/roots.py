@@ -13,7 +13,9 @@ from ...numpy.typing import Tensor
 Equation = Callable[[Tensor], Tensor]
 
 
-def brent(f: Equation, a: Tensor, b: Tensor, xtol: float, rtol: float, maxiter: int) -> tuple[Tensor, Tensor, Tensor]:
+def brent(
+    f: Equation, a: Tensor, b: Tensor, xtol: float, rtol: float, maxiter: int
+) -> tuple[Tensor, np.int64, np.bool]:
     """The root, the number of steps, and whether they converged.
 
     `b` is the best guess and `a` the one before. The root lies between `b` and `c`.

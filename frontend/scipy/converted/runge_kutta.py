@@ -34,8 +34,8 @@ class Method(NamedTuple):
 class Control(NamedTuple):
     rtol: Tensor
     atol: Tensor
-    max_step: Tensor
-    first_step: Tensor | None
+    max_step: float
+    first_step: float | None
 
 
 class Steps(NamedTuple):
@@ -44,7 +44,7 @@ class Steps(NamedTuple):
     times: Tensor
     states: Tensor
     polynomials: Tensor
-    attempts: Tensor
+    attempts: np.int64
 
     def at(self, t: Tensor) -> Tensor:
         """The states at a vector of times, as rows."""
@@ -95,7 +95,8 @@ def _step(method: Method, slope: Slope, t: Tensor, h: Tensor, y: Tensor, rate: T
 
 
 def _combined(weights: Sequence[float], rates: Sequence[Tensor]) -> Tensor:
-    return sum(weight * rate for weight, rate in zip(weights, rates) if weight)
+    first, *others = [weight * rate for weight, rate in zip(weights, rates) if weight]
+    return sum(others, first)
 
 
 def _mean_size(x: Tensor) -> Tensor:
