@@ -8,7 +8,7 @@ TORCH := torch==2.13.0
 # The tests start hundreds of processes, each of which would otherwise parse all the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test test-pytorch test-jax lint format bench clean
+.PHONY: help set-up demo test test-pytorch test-jax lint format bench clean
 
 help:
 	@echo "make demo          train a convolutional network on handwritten digits"
@@ -17,6 +17,8 @@ help:
 	@echo "make test-jax      run the comparisons with JAX"
 	@echo "make lint          check style and types; make format fixes the style"
 	@echo "make bench         measure speed against PyTorch and JAX"
+
+set-up: $(VENV)/has-test $(VENV)/has-lint
 
 demo: $(VENV)/has-demo
 	$(BIN)/python examples/digits.py

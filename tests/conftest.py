@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import tempfile
@@ -19,3 +20,9 @@ def pytest_configure(config):
     if not hasattr(config, "workerinput"):  # xdist's workers inherit the folder
         os.environ["PULLBACK_CACHE_DIR"] = folder = tempfile.mkdtemp(prefix="pullback-tests-")
         config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+
+def pytest_collection_finish(session):
+    """IR is many small objects, which the collector would otherwise scan again and again, and all tests with them."""
+    gc.freeze()
+    gc.set_threshold(100_000)

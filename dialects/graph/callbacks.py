@@ -49,16 +49,16 @@ class CallPythonOp(Routine):
     name, loops_over_lanes, folds_constants = "tsr.call_python", True, False
     symbol, count = Text(), Int(1)
 
-    def infer(self, *operands: Val) -> tuple[DType, ...]:
-        tsr.require(0 <= self.count <= len(operands), "expected at least {} operands", self.count)
-        return (*(x.dtype for x in operands[: self.count]), BOOL)
+    def infer(self, *tensors: Val) -> tuple[DType, ...]:
+        tsr.require(0 <= self.count <= len(tensors), "expected at least {} operands", self.count)
+        return (*(x.dtype for x in tensors[: self.count]), BOOL)
 
-    def shapes(self, *operands: Measured) -> list[AnyShape]:
-        return [*(x.shape for x in operands[: self.count]), ()]
+    def shapes(self, *tensors: Measured) -> list[AnyShape]:
+        return [*(x.shape for x in tensors[: self.count]), ()]
 
-    def evaluate(self, *operands: Array) -> tuple[Array, ...]:
-        results = [np.empty_like(x) for x in operands[: self.count]]
-        Callback.named(self.symbol).fill(operands[self.count :], results)
+    def evaluate(self, *tensors: Array) -> tuple[Array, ...]:
+        results = [np.empty_like(x) for x in tensors[: self.count]]
+        Callback.named(self.symbol).fill(tensors[self.count :], results)
         return (*results, np.asarray(True))
 
 

@@ -46,8 +46,10 @@ def is_differentiable(case):
 
 ONLY_IN_LAPACK = {"banded_solve", "eig", "eigh", "qr", "svd", "pinv", "lstsq", "polar", "sqrtm", "logm", "sylvester"}
 ALWAYS_COMPILED = {"matmul", "conv2d", "max_pool2d", "max", "min", "pad", "setitem", "scatter", "scatter_add"}
-ALWAYS_COMPILED |= {"banded_solve", "eig", "eigh", "qr", "svd"}
+ALWAYS_COMPILED |= {"banded_solve", "eig", "eigh", "qr", "svd", "rfft"}
 SAMPLE = CASES if THOROUGH else list({family(case): case for case in CASES[::-1] if is_differentiable(case)}.values())
+SLOW = {"eig", "expm", "qr", "rfft", "svd"}
+"""Their dynamic second derivatives take ten seconds each to compile."""
 ONE_OF_EACH = CASES if THOROUGH else list({case.op.name: case for case in reversed(CASES)}.values())
 each_case = pytest.mark.parametrize("case", CASES, ids=label)
 each_kind_of_extent = pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
@@ -111,7 +113,7 @@ def test_compiled_code_agrees_with_its_plain_loop_nests(case):
 @pytest.mark.parametrize(
     ("case", "dynamic"),
     [pytest.param(case, False, id=f"static-{label(case)}") for case in CASES]
-    + [pytest.param(case, True, id=f"dynamic-{label(case)}") for case in SAMPLE],
+    + [pytest.param(case, True, id=f"dynamic-{label(case)}") for case in SAMPLE if THOROUGH or label(case) not in SLOW],
 )
 def test_first_and_second_derivatives(case, dynamic):
     rng = generator(case)

@@ -146,7 +146,7 @@ def test_options_and_targets_have_code_of_their_own(lowered, monkeypatch):
     function(module, "main")
     assert len(lowered) == 3
     for option in "fast", "profile":
-        with pytest.raises(TypeError, match=f"there is no option '{option}'; there is only winograd"):
+        with pytest.raises(TypeError, match=f"there is no option '{option}'; there are only winograd and"):
             pb.compile(module, **{option: True})
 
 

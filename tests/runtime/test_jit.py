@@ -70,7 +70,7 @@ def test_failure_is_laid_out_after_success():
 def everything(code, x):
     v = code.load(x, 0, 8, code.first_lanes(code.cast(code.load(x, 0), I64), 8))
     for name in (*INLINED, "atan", "floor"):
-        v = code.primitive(name, v)
+        v = code.primitive(name, *[v] * (2 if name.startswith("pow") else 1))
     code.parallel(2, lambda i: code.scatter(v, x, code.iota(8) + i, code.cast(v, BOOL)))
     code.atomic("add", code.view(x, 0, I64), 0, 1)
     code.intrinsic("pause")

@@ -79,11 +79,11 @@ class MatrixRoutine(Routine):
         end = len(shapes[0]) - self.is_paired(Holds.SAME)
         return tuple(shapes[0][: end - 2]), [tuple(shape[end - 2 : end]) for shape in shapes]
 
-    def infer(self, *operands: Val) -> tuple[DType, ...]:
-        dtype, pair = tsr.require_kind("fc", *map(matrices, operands)), (2,) * self.is_paired(Holds.SAME)
-        tsr.require(operands[0].ndim >= 2 + len(pair), "expected matrices of pairs")
-        batch, shapes = self.split(*(x.shape for x in operands))
-        for x, shape in zip(operands, shapes):
+    def infer(self, *given: Val) -> tuple[DType, ...]:
+        dtype, pair = tsr.require_kind("fc", *map(matrices, given)), (2,) * self.is_paired(Holds.SAME)
+        tsr.require(given[0].ndim >= 2 + len(pair), "expected matrices of pairs")
+        batch, shapes = self.split(*(x.shape for x in given))
+        for x, shape in zip(given, shapes):
             tsr.same_shape(x.shape, (*batch, *shape, *pair), "found the shape {} for {}")  # pyright: ignore
         tsr.require(all(len(shape) == 2 for shape in shapes), "the batches differ in rank")
         self.require_fit(*shapes)

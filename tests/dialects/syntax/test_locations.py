@@ -12,9 +12,11 @@ TESTS = Path(__file__).parents[2]
 
 @pytest.mark.parametrize("name", ["programs/higher_order.mlir", "release/programs/cube.mlir", "programs/tuples.mlir"])
 def test_they_parse_back_at_every_stage(name):
-    module = pb.load(TESTS / name)
+    module, before = pb.load(TESTS / name), None
     for stage in [None, *STAGES]:
         pb.Pipeline([stage()] if stage else []).run(module)
+        if before == (before := pb.to_text(module, locations=True)):
+            continue
         for generic in (False, True):
             again = pb.parse(pb.to_text(module, generic=generic, locations=True))
             assert pb.to_text(again) == pb.to_text(pb.parse(pb.to_text(module, generic=generic)))

@@ -22,7 +22,7 @@ CASES = [
     row("tsr.dft", lambda a, b: parts(np.fft.fft(a + 1j * b, axis=0)), *parts(waves(6, 2)), axis=0),
     row("fft", lambda z: np.fft.ifft(z, norm="ortho"), waves(2, 5), inverse=True, norm="ortho"),
     row("rfft", lambda x: np.fft.rfft(x, axis=0, norm="forward"), waves(5, 2).real, axis=0, norm="forward"),
-    row("rfft", np.fft.rfft, waves(6).real),
+    row("rfft", np.fft.rfft, (6,)),
     row("irfft", lambda z: np.fft.irfft(z, 7), waves(4), n=7),
     row("irfft", np.fft.irfft, waves(2, 3)),
 ]
