@@ -19,7 +19,7 @@ def parts(z):
 CASES = [
     row("complex", lambda a, b: a + 1j * b, M, (4,)),
     *(row(name, getattr(np, name), Z) for name in ("real", "imag", "conj", "angle")),
-    row("tsr.dft", lambda a, b: parts(np.fft.fft(a + 1j * b, axis=0)), *parts(waves(6, 2)), axis=0),
+    row("tsr.dft", lambda a, b: parts(np.fft.fft(a + 1j * b, axis=0)), (6, 2), (6, 2), axis=0),
     row("fft", lambda z: np.fft.ifft(z, norm="ortho"), waves(2, 5), inverse=True, norm="ortho"),
     row("rfft", lambda x: np.fft.rfft(x, axis=0, norm="forward"), waves(5, 2).real, axis=0, norm="forward"),
     row("rfft", np.fft.rfft, (6,)),
