@@ -7,7 +7,7 @@ from ..tracing.outside import compared, inspected, tested, unpacked, used, varia
 from ..tracing.values.text import formatted
 from .calling.calls import callee
 from .carrying.effects import new
-from .carrying.places import Variables, assigns_global, assigns_nonlocal, defined, shares
+from .carrying.places import Variables, assigns_global, assigns_nonlocal, defined, rebind, shares, unbind
 from .control.branches import BREAK, CONTINUE, and_, branch, choose, not_, or_, result, returns, then, truth
 from .control.comprehensions import Generated, Give, Over, When, listed
 from .control.exceptions import OURS, Managed, catching, raised

@@ -205,6 +205,18 @@ def shares(mention: Callable[[], object]) -> None:
         new(cell.owner)
 
 
+def unbind(mention: Callable[[], object]) -> None:
+    """At the start of a comprehension: the variables that all its items share."""
+    for cell in _cells(mention):
+        new(cell.owner)
+        cell.write(MISSING)
+
+
+def rebind(mention: Callable[[], object], values: dict[str, object]) -> None:
+    for cell in _cells(mention):
+        cell.store(values[cell.key])
+
+
 def assigns_nonlocal(mention: Callable[[], object]) -> None:
     for cell in _cells(mention):
         outside.changing(cell.owner)

@@ -190,22 +190,38 @@ class Expressions(ast.NodeTransformer):
         return node
 
     def visit_ListComp(self, node: ast.ListComp) -> ast.expr:
-        return call("listed", self.clauses(node.generators, node.elt)) if _can_be_a_loop(node) else self.made(node)
+        return call("listed", self.as_a_loop(node)) if _can_be_a_loop(node) else self.made(node)
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.expr:
-        return call("Generated", self.clauses(node.generators, node.elt)) if _can_be_a_loop(node) else self.made(node)
+        return call("Generated", self.as_a_loop(node)) if _can_be_a_loop(node) else self.made(node)
 
-    def clauses(self, loops: Sequence[ast.comprehension], element: ast.expr) -> ast.expr:
-        if not loops:
-            return call("Give", self.visit(element))
-        target, iterable, rest = loops[0].target, self.iterable(loops[0].iter), self.clauses(loops[1:], element)
+    def as_a_loop(self, node: ast.ListComp | ast.GeneratorExp) -> ast.expr:
+        """Each item has variables of its own, unless a closure could tell. Then all items assign to the same ones."""
+        bound = _names_in(*(loop.target for loop in node.generators))
+        is_shared = not set(bound).isdisjoint(_names_in(*runs_later(ast.iter_child_nodes(node))))
+        first = self.iterable(node.generators[0].iter)
+        if not is_shared:
+            return self.clauses(first, node.generators, node.elt, is_shared)
+        loop = _after(call("unbind", _mention(bound)), self.clauses(load(ITEM), node.generators, node.elt, is_shared))
+        return ast.Call(function_of([ITEM, *bound], loop), [first, *(ast.Constant(None) for _ in bound)], [])
+
+    def clauses(
+        self, items: ast.expr, loops: Sequence[ast.comprehension], element: ast.expr, is_shared: bool
+    ) -> ast.expr:
+        target, inner = loops[0].target, loops[1:]
+        if inner:
+            rest = self.clauses(self.iterable(inner[0].iter), inner, element, is_shared)
+        else:
+            rest = call("Give", self.visit(element))
         for condition in reversed(loops[0].ifs):
             rest = call("When", self.test(condition), thunk(rest))
-        if isinstance(target, ast.Name):
-            return call("Over", iterable, function_of(target.id, rest))
-        unpacking = ast.comprehension(target, ast.Tuple([assigned_to(target, load(ITEM))], ast.Load()), [], 0)
-        only = ast.Subscript(ast.ListComp(rest, [unpacking]), ast.Constant(0), ast.Load())
-        return call("Over", iterable, function_of(ITEM, only))
+        if is_shared:
+            names = _names_in(target)
+            values = ast.Dict([ast.Constant(name) for name in names], [load(name) for name in names])
+            rest = _after(call("rebind", _mention(names), _unpacking(target, values)), rest)
+        elif isinstance(target, ast.Name):
+            return call("Over", items, function_of([target.id], rest))
+        return call("Over", items, function_of([ITEM], rest if is_shared else _unpacking(target, rest)))
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
         return call("new", self.nested(node))  # pyright: ignore[reportArgumentType]
@@ -220,10 +236,24 @@ class Expressions(ast.NodeTransformer):
 
 
 def _can_be_a_loop(node: ast.ListComp | ast.GeneratorExp) -> bool:
-    """As a loop, each item has variables of its own. Only `:=`, or a closure that outlasts the item, could tell."""
     targets = [part for loop in node.generators for part in ast.walk(loop.target)]
-    bound = [part.id for part in targets if isinstance(part, ast.Name)]
-    later = (part for inner in runs_later(ast.iter_child_nodes(node)) for part in ast.walk(inner))
-    is_seen_later = any(isinstance(part, ast.Name) and part.id in bound for part in later)
     is_unusual = any(isinstance(part, ast.Attribute | ast.Subscript) for part in targets)
-    return not (is_seen_later or is_unusual or assigns_inline(node) or any(x.is_async for x in node.generators))
+    return not (is_unusual or assigns_inline(node) or any(x.is_async for x in node.generators))
+
+
+def _names_in(*nodes: ast.AST) -> list[str]:
+    return sorted({part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)})
+
+
+def _mention(names: Sequence[str]) -> ast.expr:
+    return thunk(ast.Tuple(list(map(load, names)), ast.Load()))
+
+
+def _after(first: ast.expr, second: ast.expr) -> ast.expr:
+    return ast.Subscript(ast.Tuple([first, second], ast.Load()), ast.Constant(1), ast.Load())
+
+
+def _unpacking(target: ast.expr, body: ast.expr) -> ast.expr:
+    """The body, with the present item assigned to the target."""
+    clause = ast.comprehension(target, ast.Tuple([assigned_to(target, load(ITEM))], ast.Load()), [], 0)
+    return ast.Subscript(ast.ListComp(body, [clause]), ast.Constant(0), ast.Load())

@@ -102,8 +102,8 @@ def thunk(body: ast.expr) -> ast.expr:
     return ast.Lambda(_parameters(()), body)
 
 
-def function_of(parameter: str, body: ast.expr) -> ast.expr:
-    return ast.Lambda(_parameters([parameter]), body)
+def function_of(parameters: Sequence[str], body: ast.expr) -> ast.expr:
+    return ast.Lambda(_parameters(parameters), body)
 
 
 def define(name: str, parameters: Sequence[str], body: list[ast.stmt]) -> ast.stmt:

@@ -49,6 +49,14 @@ class Oscillator:
 
 
 @for_any_bound
+def closures_in_a_comprehension(x, n):
+    def twice(f, y):
+        return f(f(y))
+
+    return sum(twice(lambda y: np.sin(y + 0.1 * k), x) for k in range(n))  # noqa: B023
+
+
+@for_any_bound
 def attributes(k, n):
     body = Oscillator(k)
     for _ in range(n):
@@ -404,3 +412,15 @@ def test_a_list_of_a_traced_length_can_be_auxiliary():
         return y, seen
 
     assert pb.grad(halve, has_aux=True)(12.0) == (1 / 16, [6, 3, 1.5, 0.75])
+
+
+def test_closures_from_a_comprehension_share_its_variables():
+    def f(x):
+        pairs = [(1, 2.0), (3, 4.0)]
+        late = [lambda: a * b * x[k] for a, b in pairs for k in range(20) if k > a]  # noqa: B023
+        lazy = ((lambda: k * x[0]) for k in range(3))  # noqa: B023
+        first = next(lazy)
+        return sum(g() for g in late), first(), next(lazy)(), first()
+
+    x = np.linspace(1, 2, 20)
+    assert_allclose(pb.jit(f)(x), f(x))
