@@ -17,6 +17,9 @@ MB = 1 << 20
 
 @pytest.fixture(autouse=True)
 def fresh_heap():
+    """Also afterwards: a workspace keeps the memory limit that it was made with, and would serve the next test."""
+    workspace.idle.clear()
+    yield
     workspace.idle.clear()
 
 
