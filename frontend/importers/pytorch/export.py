@@ -38,8 +38,7 @@ def exported(module: Any, args: Any, kwargs: dict[str, Any], dynamic_shapes: Any
                 module, args, kwargs, dynamic_shapes=dynamic_shapes, prefer_deferred_runtime_asserts_over_guards=True
             )
             _mark_stopped_gradients(program.graph_module)
-            table = torch.export.default_decompositions()
-            program = program.run_decompositions({op: rule for op, rule in table.items() if name_of(op) not in kept})
+            program = program.run_decompositions(decompositions(kept))
             _refuse_mutation(program)
             _refuse_lost_gradients(module, args, kwargs)
     except Unsupported:
@@ -47,6 +46,11 @@ def exported(module: Any, args: Any, kwargs: dict[str, Any], dynamic_shapes: Any
     except Exception as error:
         raise BadValue(f"torch.export cannot export {type(module).__name__}: {error}") from error
     return program
+
+
+def decompositions(kept: Collection[str]) -> dict[Any, Any]:
+    """PyTorch's rules for the operators that are not `kept`."""
+    return {op: rule for op, rule in pytorch().export.default_decompositions().items() if name_of(op) not in kept}
 
 
 def name_of(target: Any) -> str:

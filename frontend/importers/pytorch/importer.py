@@ -1,25 +1,21 @@
-"""`from_torch`: traces an exported graph, node by node."""
+"""`from_torch`: a module as a pure function of its parameters and arguments."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 import numpy as np
 
 from ....dialects import tensor as tsr
-from ....dialects.core.elements import bfloat16, element_of, is_half
-from ....dialects.core.errors import BadType, BadValue, Error, Unsupported, suggest
-from ....dialects.core.types import ELEMENT_TYPES
+from ....dialects.core.elements import is_half
+from ....dialects.core.errors import BadType, BadValue, Unsupported, suggest
 from ...numpy.common import fresh
 from ...tracing.trace import located
 from ...tracing.tracer import Tracer, as_tracer, traceable
-from .export import exported, name_of, pytorch
-from .operators import ALONG_AN_AXIS, ARITHMETIC, COMPARISONS, CREATION, FIRST_RESULT_ONLY, OPERATORS
-
-IMPLIED = frozenset(["device", "dtype", "layout", "memory_format", "non_blocking", "pin_memory"])
-"""Options that do not matter here, or that the type of a node's result already tells."""
+from .export import exported, pytorch
+from .nodes import draws, is_dynamic, numpy_dtype, problem, trace_graph
+from .operators import OPERATORS
 
 
 def from_torch(
@@ -42,43 +38,17 @@ def from_torch(
     return traceable(f), params
 
 
-def _dtype(dtype: Any) -> np.dtype[Any]:
-    name = str(dtype).removeprefix("torch.")
-    if name == "bfloat16":
-        return bfloat16()
-    if name not in map(str, ELEMENT_TYPES):
-        raise Unsupported(f"the element type {name} is not supported")
-    return np.dtype(name)
-
-
 def _array(tensor: Any) -> np.ndarray:
-    dtype = _dtype(tensor.dtype)
+    dtype = numpy_dtype(tensor.dtype)
     return np.array((tensor.float() if is_half(dtype) else tensor).numpy(force=True), dtype, order="C")
 
 
 def _refuse_unsupported(graph: Any) -> None:
-    problems: set[str] = set()
-    for node in graph.nodes:
-        if node.op == "call_function" and (problem := _problem(node)):
-            problems.add(problem)
-        if pytorch().is_tensor(example := node.meta.get("val")):
-            try:
-                _dtype(example.dtype)
-            except Unsupported:
-                problems.add(f"the element type {example.dtype}")
+    problems = {found for node in graph.nodes if (found := problem(node))}
+    if any(map(draws, graph.nodes)):
+        problems.add("dropout in training mode (call .eval(), or set its probability to 0)")
     if problems:
         raise Unsupported(f"the module uses what is not supported: {', '.join(sorted(problems))}")
-
-
-def _problem(node: Any) -> str | None:
-    name = name_of(node.target)
-    parameters = node.target._schema.arguments if hasattr(node.target, "_schema") else []
-    given = dict(zip((parameter.name for parameter in parameters), node.args)) | node.kwargs
-    if name == "native_dropout" or given.get("dropout_p") or (given.get("dropout") and given.get("train")):
-        return "dropout in training mode (call .eval(), or set its probability to 0)"
-    if name in FIRST_RESULT_ONLY and any(user.args[1] for user in node.users):
-        return f"the further results of {node.target}"
-    return None if name in OPERATORS else str(node.target) if parameters else name
 
 
 class _Imported:
@@ -102,14 +72,7 @@ class _Imported:
 
     def trace(self, params: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         values = self._bind(params, args, kwargs)
-        for node in self.graph.nodes:
-            if node.op == "call_function":
-                try:
-                    values[node] = _trace_node(node, values)
-                except Error as error:
-                    error.message += f" (in {node.target}{_origin(node)})"
-                    raise
-        results = pytorch().fx.node.map_arg(self.graph.output_node().args[0], values.get)
+        results = trace_graph(self.graph, [values[node] for node in self.graph.find_nodes(op="placeholder")])
         return self.structures.out_spec.unflatten([fresh(x) if isinstance(x, Tracer) else x for x in results])
 
     def _bind(self, params: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[Any, Any]:
@@ -117,8 +80,8 @@ class _Imported:
         if not isinstance(params, Mapping):
             raise BadType("the first argument must be the dict of parameters")
         for name in sorted(params.keys() ^ self.names):
-            problem = f"is not a parameter{suggest(name, self.names)}" if name in params else "is missing from params"
-            raise BadValue(f"'{name}' {problem}")
+            fault = f"is not a parameter{suggest(name, self.names)}" if name in params else "is missing from params"
+            raise BadValue(f"'{name}' {fault}")
         try:
             leaves = self.structures.in_spec.flatten_up_to((args, kwargs))
         except ValueError as error:
@@ -134,7 +97,7 @@ class _Imported:
         symbols: dict[Any, Any] = {}
         for node in self.inputs:
             for axis, example in enumerate(cast(Any, getattr(node.meta.get("val"), "shape", ()))):
-                if not _is_dynamic(example):
+                if not is_dynamic(example):
                     continue
                 formula = example.node.expr
                 extent, what = values[node].value.shape[axis], f"axis {axis} of '{node.name}'"
@@ -160,52 +123,9 @@ def _checked(name: str, given: Any, example: Any) -> Any:
         if isinstance(given, Tracer | np.ndarray) or given != example:
             raise BadValue(f"'{name}' is not a tensor, so it must be static and equal to its example, {example!r}")
         return given
-    x, dtype = as_tracer(given), _dtype(example.dtype)
+    x, dtype = as_tracer(given), numpy_dtype(example.dtype)
     if x.dtype != dtype or x.ndim != example.ndim:
         raise BadType(f"'{name}' was exported as {dtype} of rank {example.ndim}, but is {x.dtype} of rank {x.ndim}")
-    shape = [n if _is_dynamic(m) else int(m) for n, m in zip(x.value.shape, example.shape)]
+    shape = [n if is_dynamic(m) else int(m) for n, m in zip(x.value.shape, example.shape)]
     tsr.same_shape(shape, x.value.shape, f"'{name}' was exported for the shape {{}}, not {{}}; see dynamic_shapes")
     return Tracer(tsr.with_shape(x.value, shape))
-
-
-def _is_dynamic(extent: Any) -> bool:
-    return not isinstance(extent, int) and not extent.node.expr.is_number
-
-
-def _trace_node(node: Any, values: dict[Any, Any]) -> Any:
-    """PyTorch promotes differently from NumPy, so the element types come from the graph."""
-    torch, name, example = pytorch(), name_of(node.target), node.meta.get("val")
-    args, kwargs = torch.fx.node.map_arg((node.args, node.kwargs), values.get)
-    kwargs = {key: value for key, value in kwargs.items() if key not in IMPLIED}
-    if name in CREATION:
-        kwargs["dtype"] = _dtype(example.dtype)
-    elif name in ARITHMETIC:
-        args = _cast(args, element_of(_dtype(example.dtype)).compute)
-    elif name in COMPARISONS:
-        examples = torch.fx.node.map_arg(node.args, lambda operand: operand.meta["val"])
-        args = _cast(args, _dtype(torch.result_type(*(x if torch.is_tensor(x) else _zero(x) for x in examples))))
-    if name in ALONG_AN_AXIS:
-        args = [x[None] if isinstance(x, Tracer) and not (x.ndim or x.weak) else x for x in args]
-    result = OPERATORS[name](*args, **kwargs)
-    if not torch.is_tensor(example):
-        return result
-    value = as_tracer(result if example.ndim else np.reshape(result, ()), _dtype(example.dtype)).value
-    shape = [n if _is_dynamic(m) else int(m) for n, m in zip(value.shape, example.shape, strict=True)]
-    return Tracer(tsr.with_shape(value, shape))
-
-
-def _zero(number: Any) -> Any:
-    """A Python number of the same kind as this one, which may be symbolic."""
-    return {"SymInt": 0, "SymFloat": 0.0, "SymBool": False}.get(type(number).__name__, number)
-
-
-def _cast(operand: Any, dtype: Any) -> Any:
-    if isinstance(operand, list | tuple):
-        return [_cast(item, dtype) for item in operand]
-    return as_tracer(operand, dtype) if isinstance(operand, Tracer) else operand
-
-
-def _origin(node: Any) -> str:
-    """The innermost line of Python that made a node."""
-    frames = re.findall(r'File "(.+?)", line (\d+)', node.meta.get("stack_trace") or "")
-    return " at {}:{}".format(*frames[-1]) if frames else ""

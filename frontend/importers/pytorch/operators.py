@@ -171,11 +171,40 @@ def _embedding(table: Tensor, rows: Tensor, padding: int = -1, by_count: bool = 
     return nn.embedding(rows, table, None if padding < 0 else padding)
 
 
+def _batch_norm(
+    x: Tracer,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    mean: Tensor | None,
+    variance: Tensor | None,
+    training: bool,
+    momentum: float,
+    eps: float,
+) -> list[Tensor | None]:
+    """The result, two statistics that only PyTorch's backward pass reads, and the new running mean and variance."""
+    y, saved = nn.batch_norm(x, mean, variance, weight, bias, training, eps=eps), [creation.zeros(0, x.dtype)] * 2
+    if training:
+        axes = 0, *range(2, x.ndim)
+        saved = [np.mean(x, axes), 1 / np.sqrt(np.var(x, axes) + eps)]
+    if training and mean is not None and variance is not None:
+        mean, variance = map(stop_gradient, nn.batch_norm_statistics(x, mean, variance, momentum))
+    return [y, *saved, mean, variance]
+
+
+def _dropout(key: Tensor | None, x: Tensor, p: float, train: bool | None) -> Tensor:
+    return nn.dropout(x, p, key is not None, key=key)
+
+
+def _attention(dropout_key: Tensor | None, *operands: Any, **options: Any) -> Tensor:
+    return nn.scaled_dot_product_attention(*operands, **options, dropout_key=dropout_key)
+
+
 def _recurrent(layer: Rule) -> Rule:
     """ATen lists the weights without their names. Its decompositions would unroll the sequence."""
 
-    def run(x: Tensor, hx: Tensor | list[Tensor], weights: list[Tensor], *options: int) -> list[Tensor]:
+    def run(key: Tensor | None, x: Tensor, hx: Tensor | list[Tensor], weights: list[Tensor], *options: int) -> Any:
         has_biases, depth, _, _, bidirectional, batch_first = options
+        tsr.require(key is None or depth == 1, "dropout between recurrent layers is not supported")
         ends = [f"_l{i}{way}" for i in range(depth) for way in (["", "_reverse"] if bidirectional else [""])]
         fields = [field for field in Weights._fields if has_biases or "bias" not in field][: len(weights) // len(ends)]
         params = dict(zip((field + end for end in ends for field in fields), weights))
@@ -282,19 +311,20 @@ ARRAYS = _table(
 
 LAYERS = _table(
     {
-        **_same_name(nn, "linear prelu rms_norm pixel_shuffle scaled_dot_product_attention"),
+        **_same_name(nn, "linear prelu rms_norm pixel_shuffle"),
         **{f"{kind}_pool{n}d": _pool(f"{kind}_pool{n}d") for kind in ("max", "avg", "adaptive_avg") for n in (1, 2, 3)},
         **{f"upsample_nearest{n}d.vec": _resize("nearest") for n in (1, 2, 3)},
         **{f"_upsample_nearest_exact{n}d.vec": _resize("nearest-exact") for n in (1, 2, 3)},
         **{f"upsample_{m}{n}d.vec": _resize(m) for n, m in enumerate(["linear", "bilinear", "trilinear"], 1)},
         "upsample_bicubic2d.vec": _resize("bicubic"),
         **{f"adaptive_max_pool{n}d": lambda x, size, n=n: [_pool(f"adaptive_max_pool{n}d")(x, size)] for n in (2, 3)},
-        "_native_batch_norm_legit_no_training": lambda x, weight, bias, mean, variance, momentum, eps: [
-            nn.batch_norm(x, mean, variance, weight, bias, eps=eps)
-        ],
-        "_native_batch_norm_legit.no_stats": lambda x, weight, bias, training, momentum, eps: [
-            nn.batch_norm(x, None, None, weight, bias, training, eps=eps)
-        ],
+        "_native_batch_norm_legit_functional": _batch_norm,
+        "_native_batch_norm_legit_no_training": lambda x, weight, bias, mean, variance, *options: _batch_norm(
+            x, weight, bias, mean, variance, False, *options
+        )[:3],
+        "_native_batch_norm_legit.no_stats": lambda x, weight, bias, *options: _batch_norm(
+            x, weight, bias, None, None, *options
+        )[:3],
         "layer_norm": lambda x, *options: nn.layer_norm(x, *options[:4]),
         "group_norm": lambda x, *options: nn.group_norm(x, *options[:4]),
         "convolution": _convolution,
@@ -312,9 +342,18 @@ LAYERS = _table(
         "binary_cross_entropy_with_logits": lambda x, y, weight=None, positive=None, reduction=1: (
             nn.binary_cross_entropy_with_logits(x, y, weight, pos_weight=positive, reduction=REDUCTIONS[reduction])
         ),
+    }
+)
+
+RANDOM = _table(
+    {
+        "dropout": _dropout,
+        "native_dropout": lambda key, x, *rate: [_dropout(key, y, *rate) for y in (x, np.ones_like(x))],
+        "scaled_dot_product_attention": _attention,
         **{f"{name}.input": _recurrent(getattr(nn, name)) for name in ("lstm", "gru", "rnn_tanh", "rnn_relu")},
     }
 )
+"""They take a key first, which is None if their options say that nothing is drawn."""
 
 SCALARS = _table(
     {
@@ -332,11 +371,11 @@ SCALARS = _table(
 )
 """Arithmetic on dynamic extents, and assertions."""
 
-OPERATORS = ARITHMETIC | COMPARISONS | CREATION | ARRAYS | LAYERS | SCALARS | _table(linalg.ROWS)
+OPERATORS = ARITHMETIC | COMPARISONS | CREATION | ARRAYS | LAYERS | RANDOM | SCALARS | _table(linalg.ROWS)
 ALONG_AN_AXIS = frozenset(
     "index_select gather scatter.value scatter.src scatter_add sort sort.stable topk max.dim min.dim cumsum cumprod "  # noqa: SIM905
     "flip _softmax _log_softmax".split()
 )
 """These take a scalar as a vector of one element."""
-FIRST_RESULT_ONLY = [name for name in LAYERS if name.startswith(("adaptive_max_pool", "_native_batch_norm"))]
-"""These give neither indices nor statistics, so a graph that reads those is refused."""
+FIRST_RESULT_ONLY = [name for name in LAYERS if name.startswith("adaptive_max_pool")]
+"""These give no indices, so a graph that reads those is refused."""

@@ -1,0 +1,122 @@
+"""Traces an fx graph of ATen operators, node by node, through the table of operators."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ....dialects import tensor as tsr
+from ....dialects.core.elements import bfloat16, element_of
+from ....dialects.core.errors import BadValue, Error, Unsupported
+from ....dialects.core.types import ELEMENT_TYPES, DType
+from ... import nn
+from ...numpy.typing import Tensor
+from ...tracing.tracer import Tracer, as_tracer
+from .export import name_of, pytorch
+from .operators import ALONG_AN_AXIS, ARITHMETIC, COMPARISONS, CREATION, FIRST_RESULT_ONLY, OPERATORS, RANDOM
+
+IMPLIED = frozenset(["device", "dtype", "layout", "memory_format", "non_blocking", "pin_memory"])
+"""Options that do not matter here, or that the type of a node's result already tells."""
+
+
+def trace_graph(graph: Any, inputs: Sequence[Any], key: Tensor | int | None = None) -> Any:
+    """The operand of the graph's output node, given the value of each placeholder.
+
+    Every node needs its example in `meta["val"]`. Each node that draws random numbers gets a key split from `key`.
+    """
+    values = dict(zip(graph.find_nodes(op="placeholder"), inputs, strict=True))
+    drawing = [node for node in graph.nodes if draws(node)]
+    if drawing and key is None:
+        raise BadValue("the module draws random numbers, so it needs a key")
+    keys = dict(zip(drawing, nn.split_key(key, len(drawing)))) if drawing and key is not None else {}
+    for node in graph.nodes:
+        if node.op == "call_function":
+            try:
+                values[node] = _trace_node(node, values, keys.get(node))
+            except Error as error:
+                error.message += f" (in {node.target}{_origin(node)})"
+                raise
+    return pytorch().fx.node.map_arg(graph.output_node().args[0], values.get)
+
+
+def draws(node: Any) -> bool:
+    """Whether a node needs a key. Dropout needs none when its probability is 0, or outside training."""
+    if node.op != "call_function" or name_of(node.target) not in RANDOM:
+        return False
+    parameters = node.target._schema.arguments
+    given = {p.name: p.default_value for p in parameters} | dict(zip((p.name for p in parameters), node.args))
+    given |= node.kwargs
+    return given.get("train") is not False and all(given.get(rate) != 0 for rate in ("p", "dropout_p", "dropout"))
+
+
+def problem(node: Any) -> str | None:
+    """What keeps a node from being traced, if anything does."""
+    for example in pytorch().utils._pytree.tree_leaves(node.meta.get("val")):
+        if pytorch().is_tensor(example) and _name_of_dtype(example.dtype) not in ("bfloat16", *map(str, ELEMENT_TYPES)):
+            return f"the element type {example.dtype}"
+    if node.op != "call_function":
+        return None
+    if (name := name_of(node.target)) not in OPERATORS:
+        return str(node.target) if hasattr(node.target, "_schema") else name
+    if name in FIRST_RESULT_ONLY and any(user.args[1] for user in node.users):
+        return f"the further results of {node.target}"
+    return None
+
+
+def numpy_dtype(dtype: Any) -> DType:
+    name = _name_of_dtype(dtype)
+    if name == "bfloat16":
+        return bfloat16()
+    if name not in map(str, ELEMENT_TYPES):
+        raise Unsupported(f"the element type {name} is not supported")
+    return np.dtype(name)
+
+
+def _name_of_dtype(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def is_dynamic(extent: Any) -> bool:
+    return not isinstance(extent, int) and not extent.node.expr.is_number
+
+
+def _trace_node(node: Any, values: Mapping[Any, Any], key: Tensor | None) -> Any:
+    """PyTorch promotes differently from NumPy, so the element types come from the graph."""
+    torch, name, example = pytorch(), name_of(node.target), node.meta.get("val")
+    args, kwargs = torch.fx.node.map_arg((node.args, node.kwargs), values.get)
+    kwargs = {option: value for option, value in kwargs.items() if option not in IMPLIED}
+    if name in CREATION:
+        kwargs["dtype"] = numpy_dtype(example.dtype)
+    elif name in ARITHMETIC:
+        args = _cast(args, element_of(numpy_dtype(example.dtype)).compute)
+    elif name in COMPARISONS:
+        examples = torch.fx.node.map_arg(node.args, lambda operand: operand.meta["val"])
+        args = _cast(args, numpy_dtype(torch.result_type(*(x if torch.is_tensor(x) else _zero(x) for x in examples))))
+    if name in ALONG_AN_AXIS:
+        args = [x[None] if isinstance(x, Tracer) and not (x.ndim or x.weak) else x for x in args]
+    result = OPERATORS[name](*([key] if name in RANDOM else []), *args, **kwargs)
+    if not torch.is_tensor(example):
+        return result
+    value = as_tracer(result if example.ndim else np.reshape(result, ()), numpy_dtype(example.dtype)).value
+    shape = [n if is_dynamic(m) else int(m) for n, m in zip(value.shape, example.shape, strict=True)]
+    return Tracer(tsr.with_shape(value, shape))
+
+
+def _zero(number: Any) -> Any:
+    """A Python number of the same kind as this one, which may be symbolic."""
+    return {"SymInt": 0, "SymFloat": 0.0, "SymBool": False}.get(type(number).__name__, number)
+
+
+def _cast(operand: Any, dtype: DType) -> Any:
+    if isinstance(operand, list | tuple):
+        return [_cast(item, dtype) for item in operand]
+    return as_tracer(operand, dtype) if isinstance(operand, Tracer) else operand
+
+
+def _origin(node: Any) -> str:
+    """The innermost line of Python that made a node."""
+    frames = re.findall(r'File "(.+?)", line (\d+)', node.meta.get("stack_trace") or "")
+    return " at {}:{}".format(*frames[-1]) if frames else ""
