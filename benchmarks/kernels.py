@@ -1,4 +1,4 @@
-"""Single operators: a matrix product, a convolution with both its gradients, and sorting."""
+"""Single operators: a matrix product, a convolution with both its gradients, a GELU layer, and sorting."""
 
 from __future__ import annotations
 
@@ -55,6 +55,25 @@ def torch_conv_trial(image: Sequence[int], channels_last: bool) -> Trial:
     return Trial(all_three, lambda results: [result.detach().numpy() for result in results])
 
 
+def gelu_trial(framework: str, mean: float) -> Trial:
+    """The gradients of a transformer's feed-forward layer, whose hidden units have inputs around `mean`."""
+    x, first, second = random_arrays([(512, 256), (256, 1024), (1024, 256)])
+    bias = np.where(np.arange(1024) % 8, mean, 0).astype(np.float32)
+    operands = x, first / 32, bias, second / 32
+
+    def loss(gelu: Callable[..., Any], x: Any, first: Any, bias: Any, second: Any) -> Any:
+        return ((x + gelu(x @ first + bias) @ second) ** 2).mean()
+
+    if framework == "pullback":
+        import pullback as pb
+
+        return Trial(partial(pb.jit(pb.grad(partial(loss, pb.nn.gelu), argnums=(0, 1, 2, 3))), *operands))
+    import torch
+
+    inputs = [torch_tensor(operand).requires_grad_() for operand in operands]
+    return Trial(lambda: torch.autograd.grad(loss(torch.nn.functional.gelu, *inputs), inputs))
+
+
 def sort_trial(framework: str, function: Callable[..., np.ndarray], shape: Sequence[int]) -> Trial:
     (x,) = random_arrays([shape], np.float64)
     if framework == "pullback":
@@ -70,6 +89,10 @@ def sort(function: Callable[..., np.ndarray], *shape: int) -> Case:
 
 def matmul(peer: str, dtype: type, tolerance: float) -> Case:
     return Case({framework: partial(matmul_trial, framework, dtype) for framework in ("pullback", peer)}, tolerance)
+
+
+def gelu(mean: float) -> Case:
+    return Case({framework: partial(gelu_trial, framework, mean) for framework in ("pullback", "torch")})
 
 
 def conv(*image: int) -> Case:
@@ -88,6 +111,8 @@ CASES = {
     "matmul-f64": matmul("numpy", np.float64, 1e-13),
     "conv": conv(8, 64, 56, 56),
     "conv-odd": conv(7, 19, 37, 29),
+    "gelu-live": gelu(0),
+    "gelu-dead": gelu(-13),  # seven units in eight make subnormal floats
     "sort": sort(np.sort, 1_000_000),
     "argsort": sort(np.argsort, 1_000_000),
     "sort-short-rows": sort(np.sort, 100_000, 9),

@@ -386,6 +386,9 @@ class Primitive(Operator):
         """Whether an element on demand leaves much of the first operand unread."""
         return False
 
+    flushes_subnormals: ClassVar[bool] = False
+    """Whether its kernel may take subnormals for zero, if its first result is f32 and it has many `flops`."""
+
     def flops(self, *args: Any, **_: Any) -> AnyExtent:
         """`flops(*inputs)`: the arithmetic that a profile counts."""
         return 0

@@ -115,6 +115,7 @@ class Winograd(Routine):
     """A 3x3 convolution of stride 1 without padding, on [batch, height, width, channels], in square tiles."""
 
     tile = Int()
+    flushes_subnormals = True
 
     def require_tiles(self, x: Val) -> None:
         tsr.require(self.tile in (2, 4) and x.ndim == 4, "expected tiles of 2 or 4, and an image of rank 4")

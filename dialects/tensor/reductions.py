@@ -160,7 +160,7 @@ class ContractOp(Primitive, SumOfProducts):
 
     name, access, addressed = "tsr.contract", Access.PRODUCT, slice(None)
     spec = Text()
-    computes = True
+    computes = flushes_subnormals = True
 
     @property
     def terms(self) -> tuple[str, str, str]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeAlias
 
 from xdsl.dialects import func, scf
@@ -10,7 +11,7 @@ from xdsl.dialects.builtin import DenseArrayBase, SymbolRefAttr, UnitAttr, i32
 from xdsl.ir import Block, Operation
 
 from ...dialects import low
-from ...dialects.core.types import BOOL, I32
+from ...dialects.core.types import BOOL, I32, I64
 from .blocks import NONE, Attributes, settings
 from .kinds import BYTE, INDEX, RegType, kind_of, scalar
 from .memory import MemoryAccess
@@ -21,6 +22,8 @@ Fragment = Callable[..., Yielded]
 """Builds the code of a loop's body or of a branch."""
 
 UNLIKELY = "low.unlikely"
+_FLUSHING_BITS = {"x86_64": 1 << 15 | 1 << 6, "aarch64": 1 << 24}
+"""MXCSR's flush-to-zero and denormals-are-zero; FPCR's FZ, which is both."""
 _ONE_DIMENSION = {"operandSegmentSizes": DenseArrayBase.from_list(i32, [1, 1, 1, 0])}
 
 
@@ -34,6 +37,9 @@ def _block(kinds: Sequence[RegType]) -> Block:
 
 class Code(MemoryAccess):
     """Builds the body of one function."""
+
+    _flushing: tuple[Reg, Reg] | None = None
+    """Within `flushing_subnormals`: its condition, and the mode that the thread had before."""
 
     def primitive(self, name: str, *operands: RegLike) -> Reg:
         family, _, function = name.partition(".")
@@ -115,17 +121,61 @@ class Code(MemoryAccess):
         """`body(task)` for each task below `count`, in any order and on any threads."""
         bounds = [self.as_kind(bound, INDEX) for bound in (0, count, 1)]
         with self._inside(block := _block([INDEX])):
-            body(*self._arguments(block, [INDEX]))
+            with self.flushing_subnormals(self._flushing[0] if self._flushing else False):  # a mode is a thread's own
+                body(*self._arguments(block, [INDEX]))
             self._add(scf.ReduceOp)
+        self._set_flushing(False)  # the pool may start its threads now, and they inherit this one's mode
         self._add(scf.ParallelOp, bounds, (), _ONE_DIMENSION, [block])
+        self._set_flushing(True)
 
     def ret(self, *values: RegLike) -> None:
         kinds = [kind_of(type) for type in self.function.function_type.outputs]
-        self._add(low.ReturnOp, self._as_kinds(values, kinds))
+        self._leave(self._as_kinds(values, kinds))
 
     def return_if(self, condition: Reg | bool) -> None:
         """Rarely leaves the function or parallel task, with zeros for results."""
-        self.if_(condition, lambda: self._add(low.ReturnOp))
+        self.if_(condition, self._leave)
+
+    def _leave(self, values: Sequence[Reg] = ()) -> None:
+        self._set_flushing(False)
+        self._add(low.ReturnOp, values)
+
+    @contextmanager
+    def flushing_subnormals(self, condition: Reg | bool) -> Iterator[None]:
+        """If the condition holds, subnormal operands and results are zero within, in callees and parallel tasks too.
+
+        Every way out restores the thread's mode. Only arithmetic between a load and a store within is sure to be
+        affected, since LLVM may move the rest. It does not nest, other than in a task.
+        """
+        condition, outer = self.as_kind(condition, scalar(BOOL)), self._flushing
+        if condition.known is not None and not condition.known:
+            yield
+            return
+
+        self._flushing = condition, *self.if_(condition, self._float_mode, lambda: 0)
+        self._set_flushing(True)
+        yield
+        self._set_flushing(False)
+        self._flushing = outer
+
+    def _set_flushing(self, on: bool) -> None:
+        if self._flushing:
+            condition, mode = self._flushing
+            bits = _FLUSHING_BITS[self.target.architecture] if on else 0
+            self.if_(condition, lambda: self._set_float_mode(mode | bits))
+
+    def _float_mode(self) -> Reg:
+        if self.target.architecture != "x86_64":
+            return self.intrinsic("aarch64.get.fpcr", [], [scalar(I64)])[0]
+        self.intrinsic("x86.sse.stmxcsr", [slot := self.stack(I32, 1)])
+        return self.cast(self.load(slot, 0), I64)
+
+    def _set_float_mode(self, mode: Reg) -> None:
+        if self.target.architecture != "x86_64":
+            self.intrinsic("aarch64.set.fpcr", [mode])
+        else:
+            self.store(self.cast(mode, I32), slot := self.stack(I32, 1), 0)
+            self.intrinsic("x86.sse.ldmxcsr", [slot])
 
     def close(self) -> None:
         """Ends the function with a `func.return`."""

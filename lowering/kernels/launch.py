@@ -11,7 +11,7 @@ from xdsl.ir import SSAValue
 from ...dialects.core.access import iterated
 from ...dialects.core.errors import Error, named
 from ...dialects.core.operators import Op, Operator, Routine
-from ...dialects.core.types import DType, estimate, layout_of
+from ...dialects.core.types import F32, F64, DType, estimate, layout_of
 from ...dialects.tensor.kernel import KernelOp
 from ..code import Code, Reg
 from ..native import context, heap
@@ -26,6 +26,8 @@ MOST_UNROLLED_POINTS = 16
 MOST_INLINE_POINTS = 1024
 SHORTEST_EDGE_FOR_VECTORS = 4
 LONGEST_PLAIN_COPY = 1 << 18
+FEWEST_FLOPS_TO_FLUSH = 1 << 17
+"""Changing the processor's mode and back would show in the time of a smaller product."""
 
 
 def launch(
@@ -101,14 +103,16 @@ def _generate(
         from ..routines import lower_routine  # only now, since it loads every routine
 
         tensors = *map(description.memory, anchor.operands), *filter(None, results)
-        lower_routine(anchor, code, workspace, choices, *tensors)
+        with code.flushing_subnormals(_flushes_subnormals(kernel, description)):
+            lower_routine(anchor, code, workspace, choices, *tensors)
     else:
         for root, memory in zip(kernel.yielded, results):
             for border in description.borders(root, memory) if memory else ():
                 (unrolled if is_inline else stream)(code, border)
         nest, *edges = sorted(description.nests(kernel, results), key=lambda nest: -estimate(*nest.extents))
         if anchor:
-            contract(code, nest, dtype_of(anchor.results[0]), workspace, choices)
+            with code.flushing_subnormals(_flushes_subnormals(kernel, description)):
+                contract(code, nest, dtype_of(anchor.results[0]), workspace, choices)
         elif is_inline:
             unrolled(code, nest)
         else:
@@ -117,6 +121,14 @@ def _generate(
             (unrolled if is_inline or estimate(*edge.extents[-1:]) < SHORTEST_EDGE_FOR_VECTORS else stream)(code, edge)
     for object in borrowed:
         heap.release(code, ctx, object)
+
+
+def _flushes_subnormals(kernel: KernelOp, description: Description) -> Reg | bool:
+    """A subnormal can make a multiplication a hundred times slower, and a product uses each operand many times."""
+    anchor, dtypes = kernel.anchor, {dtype_of(value) for op in kernel.body.ops for value in op.results}
+    if not (anchor and anchor.flushes_subnormals) or dtype_of(anchor.results[0]) != F32 or F64 in dtypes:
+        return False
+    return anchor.flops(*description.inputs(anchor)) >= FEWEST_FLOPS_TO_FLUSH
 
 
 def _structure(kernel: KernelOp) -> Hashable:

@@ -11,6 +11,7 @@ from ... import tensor as tsr
 from ...core.lanes import AlongAxis, Broadcasting
 from ...core.operators import Composite, Cotangents
 from ...core.settings import Float, Int, Text
+from ...core.types import F64
 from ...core.value import Val
 from .layout import along
 
@@ -92,7 +93,10 @@ class GeluOp(Broadcasting):
         if self.approximate == "tanh":
             density = (1 - sign * sign) * (x * x * (3 * 0.044715) + 1) * math.sqrt(0.5 / math.pi)
         else:
-            density = tsr.exp(x * x * -0.5) * math.sqrt(0.5 / math.pi)
+            exponent = x * x * -0.5
+            if x.dtype != F64:  # the slope would be below 1e-27, and what it multiplies subnormal and slow
+                exponent = tsr.select(exponent < -65, -math.inf, exponent)
+            density = tsr.exp(exponent) * math.sqrt(0.5 / math.pi)
         return g * (sign * 0.5 + 0.5 + x * density)
 
     def _sign(self, x: Val) -> Val:

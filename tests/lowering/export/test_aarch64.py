@@ -51,6 +51,15 @@ def loops(x, y, w):
     return pb.grad(loss)(y), pb.while_loop(lambda h: h.sum() < 1e4, lambda h: h * 2, np.abs(y[0]))
 
 
+def test_only_products_flush_subnormals(tmp_path):
+    def both(x, w):
+        return x @ w, np.tile(x, 64) * 2
+
+    x, w = np.full((128, 128), 1e-40, np.float32), np.ones((128, 128), np.float32)
+    product, doubled = ARM.call(tmp_path, both, (x, w), both(x, w), threads=2)
+    assert not product.any() and (doubled == x[0, 0] * 2).all()
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("f", [elementary, integers, movement, products, convolutions, loops])
 def test_kernels_give_the_same_values(tmp_path, f, dtype):
