@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ....dialects import graph
-from ...numpy import linalg
-from ...numpy.linalg import adjoint
-from ...numpy.typing import Tensor
-from ...tracing.tracer import Tracer, apply, as_tracer
-from ...transforms.derivatives import stop_gradient
+from .....dialects import graph
+from ....numpy import linalg
+from ....numpy.linalg import adjoint
+from ....numpy.typing import Tensor
+from ....tracing.tracer import Tracer, apply, as_tracer
+from ....transforms.derivatives import stop_gradient
 
 
 def _as_hermitian(a: Tensor) -> Tensor:

@@ -1,0 +1,24 @@
+"""ATen's operators as traced NumPy. PyTorch decomposes those that are not named here into those that are.
+
+A name without an overload means the default one. Every result is cast to the element type that the graph records.
+"""
+
+from . import linalg
+from .arithmetic import ARITHMETIC, COMPARISONS, SCALARS
+from .arrays import ARRAYS, CREATION
+from .layers import LAYERS
+from .random import RANDOM
+from .rows import table
+
+OPERATORS = ARITHMETIC | COMPARISONS | CREATION | ARRAYS | LAYERS | RANDOM | SCALARS | table(linalg.ROWS)
+
+
+ALONG_AN_AXIS = frozenset(
+    "index_select gather scatter.value scatter.src scatter_add sort sort.stable topk max.dim min.dim cumsum cumprod "  # noqa: SIM905
+    "flip _softmax _log_softmax".split()
+)
+"""These take a scalar as a vector of one element."""
+
+
+FIRST_RESULT_ONLY = [name for name in LAYERS if name.startswith("adaptive_max_pool")]
+"""These give no indices, so a graph that reads those is refused."""
