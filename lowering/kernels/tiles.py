@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...dialects.core.types import estimate
+from ...dialects.core.types import DType, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
 from ..code.target import Target
@@ -118,7 +118,22 @@ def multiply(
     into: Reg,
     prefetch: bool = False,
 ) -> None:
-    """Sums `rows[i] * b` over the dimensions of `depth` in registers, and stores the tile row by row.
+    """Stores `tile_sums` row by row."""
+    for i, total in enumerate(tile_sums(code, tile, depth, rows, b, columns, into.dtype, prefetch)):
+        code.store(total, into, i * tile.lanes)
+
+
+def tile_sums(
+    code: Code,
+    tile: Tile,
+    depth: dict[int, Number],
+    rows: Sequence[Cursor],
+    b: Cursor,
+    columns: Sequence[VectorSpan],
+    dtype: DType,
+    prefetch: bool = False,
+) -> Sequence[Reg]:
+    """Sums `rows[i] * b` over the dimensions of `depth` in registers, and gives the tile's vectors row by row.
 
     An operand that does not move along the lanes is broadcast. Loads are shared by address, which is all that
     overlapping windows need.
@@ -165,9 +180,7 @@ def multiply(
         return repeat(code, 0, depth[dims[0]], step, totals)
 
     code.vacate_vector_registers()  # LLVM would rather spill an accumulator than a constant of the epilogue
-    zeros = [code.const(0, into.dtype, tile.lanes)] * (len(rows) * tile.vectors)
-    for i, total in enumerate(loops(looped, [*rows, b], zeros)):
-        code.store(total, into, i * tile.lanes)
+    return loops(looped, [*rows, b], [code.const(0, dtype, tile.lanes)] * (len(rows) * tile.vectors))
 
 
 def _prefetch(code: Code, tile: Tile, a: Cursor, b: Cursor, depth: int, column: int, step: Number) -> None:
