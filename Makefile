@@ -4,6 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 TORCH := torch==2.13.0
+HUGGING_FACE := transformers accelerate
 
 # The tests start hundreds of processes, each of which would otherwise parse all the source again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -57,7 +58,7 @@ $(VENV)/has-%: pyproject.toml | $(BIN)/pip
 	@touch $@
 
 $(VENV)/has-torch: | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check $(TORCH)
+	$(BIN)/pip install --quiet --disable-pip-version-check $(TORCH) $(HUGGING_FACE)
 	@touch $@
 
 $(VENV)/has-bench: $(VENV)/has-torch

@@ -25,9 +25,11 @@ import overheads
 import report
 import scalars
 import signals
+import torch_loops
 
 SUITES = {
     "steps": networks.CASES,
+    "torch": torch_loops.CASES,
     "loops": loops.CASES,
     "gradbench": gradbench.CASES,
     "scalars": scalars.CASES,

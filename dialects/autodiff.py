@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from xdsl.dialects.builtin import ArrayAttr, FunctionType, TupleType
+from xdsl.dialects.builtin import ArrayAttr, FunctionType, TensorType, TupleType
 from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
 
@@ -232,6 +232,19 @@ class ListedOp(Identity):
 
 
 stop_gradient, barrier, listed = StopGradientOp.of(), BarrierOp.of(), ListedOp.of()
+
+
+class SuspendOp(Op):
+    """Hands its operands to the caller, and gives what the caller sends back: results go out, and cotangents come in.
+
+    Nothing moves across it. Once the function is fused, it is cut in two here.
+    """
+
+    name = "autodiff.suspend"
+
+    def check(self) -> None:
+        if not all(isinstance(type, TensorType) for type in (*self.operand_types, *self.result_types)):
+            raise BadType("expected only tensors")
 
 
 @irdl_attr_definition

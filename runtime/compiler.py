@@ -42,9 +42,17 @@ _turn = fork_safe_lock()
 class Compiler:
     """Makes functions from one module, which it never changes."""
 
-    def __init__(self, module: ModuleOp, functions: Mapping[str, func.FuncOp], options: Options, *, lazy: bool) -> None:
+    def __init__(
+        self,
+        module: ModuleOp,
+        functions: Mapping[str, func.FuncOp],
+        options: Options,
+        *,
+        lazy: bool,
+        target: Target | None = None,
+    ) -> None:
         """A `lazy` compiler is used after its caller has the module back, so it takes now all that it will need."""
-        self._options, self._target = options, Target.host()
+        self._options, self._target = options, target or Target.host()
         require_support(self._target.architecture, "set PULLBACK_INTERPRET=1 to run programs on NumPy instead")
         fingerprint = Fingerprint(module)
         self._foreign, self.positions = fingerprint.foreign, Positions(module)

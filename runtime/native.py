@@ -125,11 +125,11 @@ class NativeFunction(ProgramFunction):
         if self._guarded:
             aliased = dict(self._aliased)
             arrays = [array if i in aliased else guarded(array) for i, array in enumerate(arrays)]
-        space = workspace.acquire(self._runtime)
+        space = self._acquire()
         space.context[Word.GUARD_PAGES] = mmap.PAGESIZE if self._guarded else 0
         heap = Heap(self._runtime, space.address, executable.variants)
         try:
-            objects = [heap.write(values[slot.leaf], slot.form) for slot in executable.object_arguments]
+            objects = [self._write(heap, values[slot.leaf], slot.form) for slot in executable.object_arguments]
             for slot, object in zip(executable.object_arguments, objects):
                 space.slots[slot.position] = object
             packed = (self._table, space.context, *[values[slot.leaf] for slot in executable.array_arguments], *arrays)
@@ -175,11 +175,17 @@ class NativeFunction(ProgramFunction):
         if outcome == Outcome.FAILED:
             raise space.failure(self._positions)
 
+    def _acquire(self) -> Workspace:
+        return workspace.acquire(self._runtime)
+
     def _retire(self, space: Workspace) -> None:
         self._runtime.finish(self._table_address, space.address)
         space.context[Word.GUARD_PAGES] = 0
         space.shrink_stack()
         idle.append(space)
+
+    def _write(self, heap: Heap, value: Any, form: PlainSum) -> int:
+        return heap.write(value, form)
 
     def _read(self, heap: Heap, space: Workspace, slot: EntrySlot[PlainTensor | PlainSum]) -> Any:
         object = int(space.slots[slot.position])

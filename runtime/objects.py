@@ -63,6 +63,10 @@ class Heap:
         with collector_paused():
             return unwind(self._read(object, sum))
 
+    def retain(self, object: int) -> int:
+        _word(object + _COUNT).value += 1
+        return object
+
     def release(self, object: int) -> None:
         count = _word(object + _COUNT)
         count.value -= 1
@@ -71,8 +75,7 @@ class Heap:
 
     def _write(self, value: Data, sum: PlainSum) -> Recursion:
         if (object := self._objects.get(id(value))) is not None:
-            _word(object + _COUNT).value += 1
-            return object
+            return self.retain(object)
         variant = self._variants[sum, value.constructor]
         object = self._objects[id(value)] = self._allocate(variant.size, variant.shape)
         fields = value.fields if variant.flat else flatten(value.fields)

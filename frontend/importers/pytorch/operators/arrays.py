@@ -101,7 +101,7 @@ ARRAYS = table(
     {
         **same_name(np, "isnan isinf logical_and logical_or logical_xor logical_not flip diagonal tril triu"),
         "alias clone _to_copy lift_fresh_copy": lambda x: x,
-        "pullback.stop_gradient": stop_gradient,
+        "detach pullback.stop_gradient": stop_gradient,
         "copy": lambda x, source, non_blocking=False: np.broadcast_to(source, x.shape),
         "where.self": np.where,
         "view _unsafe_view": np.reshape,
