@@ -130,9 +130,13 @@ class Winograd(Routine):
     def pixels(x: Measured) -> AnyShape:
         return x.shape[0], x.shape[1] - 2, x.shape[2] - 2
 
+    def filters(self, other: Measured) -> AnyExtent:
+        """Their number, from the second operand."""
+        raise NotImplementedError
+
     def flops(self, x: Measured, other: Measured) -> AnyExtent:
         """Those of the direct method."""
-        return 18 * tsr.product([*self.pixels(x), x.shape[3], self.shapes(x, other)[0][3]])
+        return 18 * tsr.product([*self.pixels(x), x.shape[3], self.filters(other)])
 
     @staticmethod
     def windows(x: Array) -> Array:
@@ -151,8 +155,11 @@ class WinogradOp(Winograd):
         tsr.require(fits, "the weight {} does not fit the image {}", w.shape, x.shape)
         return tsr.require_kind("f", x, w)
 
+    def filters(self, other: Measured) -> AnyExtent:
+        return other.shape[self.adjoint]
+
     def shapes(self, x: Measured, w: Measured) -> list[AnyShape]:
-        return [(*self.pixels(x), w.shape[self.adjoint])]
+        return [(*self.pixels(x), self.filters(w))]
 
     def evaluate(self, x: Array, w: Array) -> Array:
         weight = w[..., ::-1, ::-1].swapaxes(0, 1) if self.adjoint else w
@@ -160,9 +167,10 @@ class WinogradOp(Winograd):
 
 
 class WinogradWeightGradOp(Winograd):
-    """The adjoint of `tsr.winograd` in the weight, as [channels, 3, 3, filters]."""
+    """The adjoint of `tsr.winograd` in the weight, as [channels, 3, 3, filters] or with its `filters_first`."""
 
     name = "tsr.winograd_weight_grad"
+    filters_first = Flag(False)
     spare = Ints((0, 0))
     """How many of the cotangent's last rows and columns are zeros that only fill up its tiles."""
 
@@ -174,9 +182,13 @@ class WinogradWeightGradOp(Winograd):
         tsr.same_shape(self.pixels(x), dy.shape[:3])
         return tsr.require_kind("f", x, dy)
 
+    def filters(self, other: Measured) -> AnyExtent:
+        return other.shape[3]
+
     def shapes(self, x: Measured, dy: Measured) -> list[AnyShape]:
-        return [(x.shape[3], 3, 3, dy.shape[3])]
+        return [(dy.shape[3], x.shape[3], 3, 3) if self.filters_first else (x.shape[3], 3, 3, dy.shape[3])]
 
     def evaluate(self, x: Array, dy: Array) -> Array:
         real = np.s_[:, : dy.shape[1] - self.spare[0], : dy.shape[2] - self.spare[1]]
-        return np.einsum("nhwcrs,nhwk->crsk", self.windows(x)[real], dy[real], optimize=True)
+        order = "kcrs" if self.filters_first else "crsk"
+        return np.einsum(f"nhwcrs,nhwk->{order}", self.windows(x)[real], dy[real], optimize=True)

@@ -233,10 +233,7 @@ def _transposing(code: Code, nest: Nest, lanes: VectorSpan, across: int) -> None
         if source.data is not None
     }
 
-    def strip(index: Number) -> None:
-        even = is_(nest.extents[across] % side, 0)
-        height = side if even else code.min(nest.extents[across] - index * side, side)
-
+    def strip(index: Number, height: Number = side) -> None:
         def block(point: Point) -> None:
             at, width = point.nest, side if point.lanes.active is None else point.lanes.active
             for number, data in blocks.items():
@@ -250,4 +247,9 @@ def _transposing(code: Code, nest: Nest, lanes: VectorSpan, across: int) -> None
 
         sweep(code, nest.moved(code, across, index * side, height), lanes, block)
 
-    repeat(code, 0, ceil_div(nest.extents[across], side), strip)
+    if isinstance(extent := nest.extents[across], Reg):
+        repeat(code, 0, ceil_div(extent, side), lambda index: strip(index, code.min(extent - index * side, side)))
+    else:
+        repeat(code, 0, extent // side, strip)
+        if extent % side:
+            strip(extent // side, extent % side)

@@ -101,6 +101,8 @@ def store(code: Code, value: Reg, cursor: Cursor, lanes: VectorSpan, jump: Numbe
     value = widened(code, value, lanes)
 
     def contiguous() -> None:
+        if isinstance(lanes.active, int) and code.target.vector_bytes < 64:
+            return _store_in_pieces(code, value, data, start, lanes.active)
         code.store(value, data, start, lanes.mask(code))
 
     def scattered() -> None:
@@ -113,6 +115,16 @@ def store(code: Code, value: Reg, cursor: Cursor, lanes: VectorSpan, jump: Numbe
         code.if_(stride.eq(1), contiguous, scattered)
     else:
         (contiguous if stride == 1 or not lanes.count else scattered)()
+
+
+def _store_in_pieces(code: Code, value: Reg, data: Reg, start: Number, count: int) -> None:
+    """The first lanes, by powers of two. Before AVX-512, a masked store takes up to twenty times as long as another."""
+    done, count = 0, min(count, value.lanes)
+    while done < count:
+        size = 1 << (count - done).bit_length() - 1
+        piece = code.shuffle(value, value, range(done, done + size)) if size > 1 else code.extract(value, done)
+        code.store(piece, data, plus(start, done))
+        done += size
 
 
 class Point:
@@ -230,14 +242,14 @@ def transpose_block(
 ) -> None:
     """Writes up to `side` rows of as many columns as the columns of a `side` x `side` block."""
     dtype: DType = source.dtype
-    name = f"transpose.{dtype}.{side}"
+    known = [n if isinstance(n, int) else None for n in (rows, columns)]
+    name = f"transpose.{dtype}.{side}.{known[0] or 'n'}x{known[1] or 'n'}"
     if not code.unit.has(name):
         kinds = [buffer(dtype), buffer(dtype), *[scalar(I64)] * 3]
         with code.unit.function(name, kinds, [], optimize=False) as (inner, (to, origin, step, height, width)):
-            mask = inner.first_lanes(width, side)
+            height, mask = known[0] or height, inner.first_lanes(known[1] or width, side)
             block = [inner.load(origin, inner.min(height - 1, row) * step, side, mask) for row in range(side)]
-            for row, value in enumerate(transposed(inner, block)):
+            for row, value in enumerate(transposed(inner, block)[: known[1]]):
                 inner.store(value, to, row * side)
             inner.ret()
-    numbers = [n if isinstance(n, Reg) else code.const(n, I64) for n in (stride, rows, columns)]
-    code.call(name, [target, source, *numbers], [])
+    code.call(name, [target, source, *map(code.reg, (stride, rows, columns))], [])

@@ -77,7 +77,7 @@ class _Lowering(Rebuilder):
         def cost(tile: int) -> float:
             """In multiply-adds for each pair of a filter and a channel. A transformed number costs as much as many."""
             tiles = batch * -(-output[2] // tile) * -(-output[3] // tile)
-            return (tile + 2) ** 2 * (tiles * (1 + 10 / filters + 10 / channels) + 40)
+            return (tile + 2) ** 2 * (tiles * (1 + 10 / filters + 10 / channels) + 16)
 
         best = min((2, 4), key=cost)
         return best if cost(best) < 0.85 * 9 * batch * output[2] * output[3] else 0
@@ -248,5 +248,5 @@ def _winograd_weight_grad(op: tsr.Convolving, x: Val, dy: Val, tile: int) -> Val
         cotangent = tsr.narrow(tsr.narrow(padded, 1, 1, pixels[0] + extra[0]), 2, 1, pixels[1] + extra[1])
     else:
         cotangent = _channels_last(dy, (0, 0), extra)
-    dw = WinogradWeightGradOp.of(tile=tile, spare=extra)(_whole_tiles(x, op.low, pixels, tile), cotangent)
-    return tsr.move_axis(dw, -1, 0)
+    gradient = WinogradWeightGradOp.of(tile=tile, spare=extra, filters_first=True)
+    return gradient(_whole_tiles(x, op.low, pixels, tile), cotangent)

@@ -72,3 +72,24 @@ def test_the_other_images_of_a_batch_keep_their_bits():
     window[0, :, 4:7, 8:11] = True
     assert_array_equal(np.isnan(after), window)
     assert_array_equal(after[1], before[1])
+
+
+def test_many_filters_on_few_tiles_with_remainders_everywhere(monkeypatch):
+    """The image is shared in two chunks, the last panel is narrow, and the channels go in blocks that overlap."""
+    monkeypatch.setenv("PULLBACK_NUM_THREADS", "3")
+    monkeypatch.setenv("PULLBACK_GUARD_PAGES", "1")
+    rng = np.random.default_rng(0)
+    x, w, dy = (rng.standard_normal(s, np.float32) for s in [(5, 67, 18, 27), (179, 67, 3, 3), (5, 179, 18, 27)])
+    f = pb.jit(all_three((1, 1)))
+    assert f.lower(x, w, dy).as_text("fuse").count("tile = 4") == 3
+
+    def windows(image):
+        return np.lib.stride_tricks.sliding_window_view(np.pad(image, [(0, 0), (0, 0), (1, 1), (1, 1)]), (3, 3), (2, 3))
+
+    expected = (
+        np.einsum("nchwrs,kcrs->nkhw", windows(x), w, optimize=True),
+        np.einsum("nkhwrs,kcrs->nchw", windows(dy), w[..., ::-1, ::-1], optimize=True),
+        np.einsum("nchwrs,nkhw->kcrs", windows(x), dy, optimize=True),
+    )
+    for found, wanted in zip(f(x, w, dy), expected, strict=True):
+        assert_allclose(found, wanted, rtol=0, atol=3e-5 * np.abs(wanted).max())

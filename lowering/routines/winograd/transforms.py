@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
 
-from ...dialects.core.types import Array
-from ..code import Code, Reg
-from ..kernels.nest import Cursor, Nest, Number, Strided
-from ..kernels.sharing import call_shared
-from ..kernels.vectors import Point, VectorSpan, lane_count, load, store, sweep
-from .winograd_repair import is_spoilt
+from ....dialects.core.types import Array
+from ...code import Code, Reg
+from ...kernels.nest import Cursor, Nest, Number, Strided
+from ...kernels.sharing import call_shared
+from ...kernels.vectors import Point, VectorSpan, lane_count, load, store, sweep
+from .repair import is_spoilt
 
 
 @cache
@@ -53,8 +55,10 @@ def _combinations(code: Code, matrix: Array, values: Sequence[Reg]) -> list[Reg]
         return results
     results = [combine(matrix[0], values)]
     for i in range(1, rows - 1, 2):
-        even, odd = (combine((matrix[i] + sign * matrix[i + 1]) / 2, values) for sign in (1, -1))
-        results += [even + odd, even - odd]
+        even, factors = combine((matrix[i] + matrix[i + 1]) / 2, values), (matrix[i] - matrix[i + 1]) / 2
+        scale = next(c for c in factors[::-1] if c)
+        odd = combine(factors / scale, values)
+        results += [combine([1, sign * scale], [even, odd]) for sign in (1, -1)]
     return [*results, combine(matrix[-1], values)]
 
 
@@ -70,7 +74,7 @@ def transform(
 ) -> None:
     """`target = M source M'` for `count` adjacent channels. The cursors' strides are those of a tile's two axes.
 
-    It sets the flag `spoilt` if what it writes may not be finite.
+    It sets the flag `spoilt` if what it writes may not be finite. Every target but the image has whole vectors.
     """
     assert source.data is not None and target.data is not None
     matrix, size = matrices(m)[which], len(matrices(m)[which][0])
@@ -84,15 +88,16 @@ def transform(
                 [load(code, origin.moved(code, 0, i).moved(code, 1, j), lanes) for i in range(size)]
                 for j in range(size)
             )
-            total = None
+            written, sums = lanes if which == "A'" else replace(lanes, active=None), []
             for i, row in enumerate(zip(*[_combinations(code, matrix, column) for column in columns])):
-                for j, value in enumerate(_combinations(code, matrix, row)):
+                values = _combinations(code, matrix, row)
+                for j, value in enumerate(values):
                     at = to.moved(code, 0, i).moved(code, 1, j)
-                    store(code, value := value + load(code, at, lanes) if add else value, at, lanes)
-                    if flag is not None:
-                        total = value if total is None else total + value
-            if total is not None:
-                code.if_(is_spoilt(code, total), lambda: code.store(1, flag, 0), unlikely=True)
+                    values[j] = value + load(code, at, written) if add else value
+                    store(code, values[j], at, written)
+                sums += [] if flag is None else [reduce(operator.add, values)]
+            if sums:
+                code.if_(is_spoilt(code, reduce(operator.add, sums)), lambda: code.store(1, flag, 0), unlikely=True)
 
         x = tiles[0]
         nest = Nest(x.shape, tuple(Cursor(memory.data, 0, memory.strides) for memory in tiles), ())

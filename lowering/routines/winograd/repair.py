@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from ...dialects.core.types import BOOL, F64, I64, DType
-from ..code import Code, Reg, buffer, scalar
-from ..kernels.nest import Cursor, Nest, Number, ceil_div, row_major
-from ..kernels.vectors import VectorSpan, lane_count, load, repeat, store, walk, widened
+from ....dialects.core.types import BOOL, F64, I64, DType
+from ...code import Code, Reg, buffer, scalar
+from ...kernels.nest import Cursor, Nest, Number, ceil_div
+from ...kernels.vectors import VectorSpan, lane_count, load, repeat, store, walk, widened
 
 FILTERS, SUMMED = 3, (4, 5, 6)
 RANK = 7
@@ -22,24 +22,24 @@ def is_spoilt(code: Code, x: Reg) -> Reg:
     return code.reduce_lanes("or", (x - x).ne(0))
 
 
-def repair(code: Code, result: Reg, extents: Sequence[Number], a: Cursor, b: Cursor) -> None:
+def repair(code: Code, result: Cursor, extents: Sequence[Number], a: Cursor, b: Cursor) -> None:
     """`result[i, j, k, filter]` is the sum of `a * b` over three more dimensions. Redoes each spoilt `result[i]`.
 
     All shapes share one function, so that it adds next to nothing to the time of compiling.
     """
-    assert a.data is not None and b.data is not None
-    if not code.unit.has(name := f"winograd.repair.{result.dtype}"):
-        _define(code, name, result.dtype)
-    numbers = map(code.reg, (*extents, *a.strides, *b.strides))
-    code.call(name, [result, code.offset(a.data, a.start), code.offset(b.data, b.start), *numbers], [])
+    assert result.data is not None and a.data is not None and b.data is not None
+    if not code.unit.has(name := f"winograd.repair.{result.data.dtype}"):
+        _define(code, name, result.data.dtype)
+    numbers = map(code.reg, (*extents, *a.strides, *b.strides, *result.strides))
+    code.call(name, [result.data, code.offset(a.data, a.start), code.offset(b.data, b.start), *numbers], [])
 
 
 def _define(outer: Code, name: str, dtype: DType) -> None:
-    kinds = [*[buffer(dtype)] * 3, *[scalar(I64)] * (3 * RANK)]
+    kinds = [*[buffer(dtype)] * 3, *[scalar(I64)] * (3 * RANK + FILTERS + 1)]
     with outer.unit.function(name, kinds, [], optimize=False) as (code, (result, a, b, *numbers)):
         extents, a_strides, b_strides = (tuple(numbers[i : i + RANK]) for i in range(0, 3 * RANK, RANK))
         cursors = (
-            Cursor(result, 0, (*row_major(extents[: FILTERS + 1]), 0, 0, 0)),
+            Cursor(result, 0, (*numbers[3 * RANK :], 0, 0, 0)),
             Cursor(a, 0, (*a_strides[:FILTERS], 0, *a_strides[FILTERS + 1 :])),
             Cursor(b, 0, (0, 0, 0, *b_strides[FILTERS:])),
         )
