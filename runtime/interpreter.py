@@ -21,7 +21,7 @@ from ..dialects import autodiff
 from ..dialects import tensor as tsr
 from ..dialects.core.builder import Builder, Expand
 from ..dialects.core.errors import KINDS, BadValue, Error, TooDeep, Unsupported, named
-from ..dialects.core.operators import Operator, Primitive, several
+from ..dialects.core.operators import Operator, Primitive, Routine, several
 from ..dialects.core.settings import decode
 from ..dialects.core.types import I64, AdtType, Array, RefType, layout_of
 from ..dialects.core.value import Val
@@ -229,15 +229,26 @@ class _Evaluation:
     def __init__(self, op: Operator) -> None:
         self.op = op
 
+    def built(self, builder: Builder, operands: Sequence[Val]) -> Sequence[Val]:
+        return builder.apply(self.op, operands)
+
     @cached_property
     def expansion(self) -> _PrimitiveEvaluator:
         op, builder = self.op, Builder()
         builder.location = op.location
-        builder.yield_(builder.apply(op, [builder.argument(type) for type in op.operand_types]), op.result_types)
+        operands = [builder.argument(type) for type in op.operand_types]
+        builder.yield_(self.built(builder, operands), op.result_types)
         return _PrimitiveEvaluator(builder.block)
 
     def __call__(self, *operands: Array) -> Sequence[Array]:
         return unwind(self.expansion.run(operands, {}))
+
+
+class _PlainEvaluation(_Evaluation):
+    """A routine whose meaning is its plain form."""
+
+    def built(self, builder: Builder, operands: Sequence[Val]) -> Sequence[Val]:
+        return several(cast(Routine, self.op).plain(*operands))
 
 
 class _PrimitiveEvaluator:
@@ -271,6 +282,8 @@ def _primitive_step(op: Operation) -> _Instruction | None:
         return []
 
     match op:
+        case Routine() if type(op).evaluate is Routine.evaluate:
+            return _PlainEvaluation(op)
         case Primitive():
             dtypes = [layout_of(type)[1] for type in op.result_types]
             return lambda *operands: list(map(np.asarray, several(op.evaluate(*operands)), dtypes))

@@ -11,7 +11,6 @@ from ...dialects.core.types import BOOL, I64
 from ..numpy.typing import Tensor
 from ..tracing.tracer import apply, as_tracer, traceable
 from .arguments import floats, given
-from .random import dropout
 
 
 @traceable
@@ -65,11 +64,9 @@ def scaled_dot_product_attention(
     query, key, value = floats(query, key, value)
     if attn_mask is not None and as_tracer(attn_mask).dtype != BOOL:
         attn_mask = as_tracer(attn_mask, query.dtype)
-    if enable_gqa:
-        tsr.require(min(query.ndim, key.ndim, value.ndim) >= 3, "enable_gqa needs an axis of heads")
-        key, value = (np.repeat(x, query.shape[-3] // x.shape[-3], -3) for x in (key, value))
+    settings = {"is_causal": is_causal, "scale": scale, "enable_gqa": enable_gqa}
     if not dropout_p:
-        return apply(graph.AttentionOp.of(is_causal=is_causal, scale=scale), *given(query, key, value, attn_mask))
+        return apply(graph.AttentionOp.of(**settings), *given(query, key, value, attn_mask))
     tsr.require(dropout_key is not None, "dropout_p needs a dropout_key")
-    weights = apply(graph.AttentionWeightsOp.of(is_causal=is_causal, scale=scale), *given(query, key, attn_mask))
-    return dropout(weights, dropout_p, key=dropout_key) @ value
+    op = graph.AttentionWithDropoutOp.of(rate=dropout_p, **settings)
+    return apply(op, *given(query, key, value, dropout_key, attn_mask))

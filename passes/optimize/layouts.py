@@ -27,6 +27,7 @@ from ...dialects.core.operators import Primitive
 from ...dialects.core.types import estimate, layout_of
 from ...dialects.core.value import Val
 from ...dialects.tensor.affine import Affine, Index, compose, indices, is_, is_injective
+from ...dialects.tensor.attention import Attention
 from ...dialects.tensor.kernel import BlankOp, ContiguousOp
 from ..rewriting.dead_code import eliminate
 from ..rewriting.rebuild import Rebuilder
@@ -63,6 +64,9 @@ class _Assignment(Rebuilder):
         operands = self.operands(op)
         if isinstance(op, StopGradientOp):
             return operands
+        if isinstance(op, Attention) and (order := _order(operands[2])) and order[-1] == len(order) - 1:
+            results = self.builder.apply(op.permuted(order), [tsr.transpose(x, order) for x in operands])
+            return [y if i in op.unused else _restored(y, order) for i, y in enumerate(results)]
         if _stays_row_major(op, operands):
             return self.copy(op, operands)
         (*results,) = self.copy(op, operands)

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F403
 from .activations import *
+from .attention import *
 from .convolution import *
 from .layers import *
 from .losses import *

@@ -109,15 +109,16 @@ class Evaluator:
             return self._call(function, node, inputs)
         if (schema := self._schema(node)) is None:
             raise Unsupported(f"there is no such operator in opset {self.versions.get(_domain(node.domain))}")
-        if schema.domain or node.op_type not in OPERATORS:
-            return self._call(self._definition(schema, node, inputs), node, inputs, schema)
-        attributes = {attribute.name: self._attribute(attribute, values) for attribute in node.attribute}
-        wanted = max((i + 1 for i, name in enumerate(node.output) if name), default=0)
-        with _expansion_for(inputs):
-            results = OPERATORS[node.op_type](
-                _widened(schema, inputs), attributes, opset=self.versions[""], outputs=wanted
-            )
-            return _typed(schema, inputs, results if isinstance(results, tuple) else (results,))
+        if not schema.domain and node.op_type in OPERATORS:
+            attributes = {attribute.name: self._attribute(attribute, values) for attribute in node.attribute}
+            wanted = max((i + 1 for i, name in enumerate(node.output) if name), default=0)
+            with _expansion_for(inputs):
+                results = OPERATORS[node.op_type](
+                    _widened(schema, inputs), attributes, opset=self.versions[""], outputs=wanted
+                )
+                if results is not NotImplemented:
+                    return _typed(schema, inputs, results if isinstance(results, tuple) else (results,))
+        return self._call(self._definition(schema, node, inputs), node, inputs, schema)
 
     def _attribute(self, attribute: AttributeProto, values: Values) -> object:
         value = helper.get_attribute_value(attribute)

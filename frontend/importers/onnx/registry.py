@@ -3,6 +3,7 @@
 An implementation takes a node's inputs by position, None for one that is left out, and its attributes by name. So
 one parameter serves an attribute that a later opset made an input. An attribute without a parameter is refused, never
 ignored. A parameter called `opset` gets the version in force, and one called `outputs` the number of outputs.
+One that gives `NotImplemented` leaves the node to the function that ONNX defines for it.
 """
 
 from __future__ import annotations

@@ -85,6 +85,10 @@ def splitmix(state, count):
     return [mix((state + (i + 1) * 0x9E3779B97F4A7C15) % 2**64) for i in range(count)]
 
 
+def dropout(x, key):
+    return np.where(fraction(bits(key, x.shape), 24) < 0.25, 0, x / 0.75)
+
+
 def bits(key, shape):
     return np.array(splitmix(splitmix(int(key), 1)[0], math.prod(map(int, shape))), np.uint64).reshape(shape)
 
@@ -238,6 +242,11 @@ LAYERS = [
     Case(g.DenseOp.of(), lambda x, w: x @ w.T, [(N, 2, 3), (4, 3)]),
     Case(g.BiasAddOp.of(), lambda x, bias: x + bias[:, None], [(N, 3, 2), (3,)]),
     Case(g.EmbeddingOp.of(), lambda table, indices: table[indices], [(4, 2), Integers((N, 3), 0, 4, np.int32)]),
+    Case(
+        g.AttentionWithDropoutOp.of(rate=0.25, is_causal=True, enable_gqa=True),
+        lambda q, k, v, key, bias: dropout(attention_weights(q, k, np.where(np.tri(8, 9), bias, -np.inf)), key) @ v,
+        [(2, 8, 4), (1, 9, 4), (1, 9, 1), KEY, (9,)],
+    ),
     Case(g.AttentionWeightsOp.of(), attention_weights, [(N, 2, 4), (3, 4), (2, 3)]),
     Case(
         g.AttentionWeightsOp.of(),
@@ -286,11 +295,7 @@ RANDOM = [
         [Integers((), dtype=np.int32), np.array([2, 1, 3])],
     ),
     Case(g.RandomNormalOp.of(dtype=np.float64), normal, [KEY, np.array([5])]),
-    Case(
-        g.DropoutOp.of(rate=0.25),
-        lambda x, key: np.where(fraction(bits(key, x.shape), 24) < 0.25, 0, x / 0.75),
-        [(N, 7), KEY],
-    ),
+    Case(g.DropoutOp.of(rate=0.25), dropout, [(N, 7), KEY]),
 ]
 
 DOUBLED, HALF_PIXEL = [0, 0, 1, 1], (np.arange(5) + 0.5) * 3 / 5 - 0.5
@@ -377,6 +382,9 @@ REFUSALS = [
     Refusal(g.GroupNormOp.of(num_groups=2), [(1, 3, 2), (3,), (3,)], ValueError, "do not divide into 2 groups"),
     Refusal(g.RunningMomentsOp.of(), [(1, 2), (2,), (2,)], ValueError, "more than one value"),
     Refusal(g.NllLossOp.of(), [(2, 3), Integers((3,), 0, 3)], ValueError, "expected labels of the shape"),
+    Refusal(g.AttentionOp.of(), [(8, 2), (8, 3), (8, 3)], ValueError, "does not fit the key"),
+    Refusal(g.AttentionOp.of(), [(8, 2), (8, 2), (8, 2), (3, 8)], ValueError, "does not fit the scores"),
+    Refusal(g.AttentionOp.of(enable_gqa=True), [(3, 8, 2), (2, 8, 2), (2, 8, 2)], ValueError, "2 equal groups"),
     Refusal(g.DropoutOp.of(), [(2,), ()], TypeError, "a key must be an integer scalar"),
     Refusal(g.Resize1dOp.of(size=2), [(1, 1, 0)], ValueError, "cannot resize"),
     Refusal(g.InverseOp.of(), [(2, 3)], ValueError, "expected square matrices"),

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F401
 from . import (
+    attention,
     control,
     detection,
     elementwise,

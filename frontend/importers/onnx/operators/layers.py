@@ -1,4 +1,4 @@
-"""Normalisations. Attention, the losses and their kin are functions that ONNX itself defines."""
+"""Normalisations. The losses and their kin are functions that ONNX itself defines."""
 
 from __future__ import annotations
 

@@ -6,11 +6,12 @@ A name without an overload means the default one. Every result is cast to the el
 from . import linalg
 from .arithmetic import ARITHMETIC, COMPARISONS, SCALARS
 from .arrays import ARRAYS, CREATION
+from .attention import ATTENTION
 from .layers import LAYERS
 from .random import RANDOM
 from .rows import table
 
-OPERATORS = ARITHMETIC | COMPARISONS | CREATION | ARRAYS | LAYERS | RANDOM | SCALARS | table(linalg.ROWS)
+OPERATORS = ARITHMETIC | COMPARISONS | CREATION | ARRAYS | LAYERS | ATTENTION | RANDOM | SCALARS | table(linalg.ROWS)
 
 
 ALONG_AN_AXIS = frozenset(
