@@ -50,8 +50,16 @@ class Recycler:
                 except ValueError:  # another thread has taken it
                     continue
                 return loan.memory
-        owner = np.empty(size + ALIGNMENT, np.uint8)
-        return owner[-owner.ctypes.data % ALIGNMENT :][:size].data
+        return _aligned_memory(size)
+
+
+def _aligned_memory(size: int) -> memoryview:
+    owner = np.empty(size + ALIGNMENT, np.uint8)
+    return owner[-owner.ctypes.data % ALIGNMENT :][:size].data
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DType) -> Array:
+    return np.frombuffer(_aligned_memory(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
 
 
 def guarded(array: Array) -> Array:

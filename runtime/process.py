@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
 import os
 import sys
@@ -50,3 +51,10 @@ _paused = _SharedSetting(lambda: not gc.isenabled(), lambda paused: gc.disable()
 def collector_paused() -> AbstractContextManager[None]:
     """For making a great many objects that all stay alive, which the collector would go through again and again."""
     return _paused.at_least(True)
+
+
+def give_memory_back(generation: int = 2) -> None:
+    """Frees the garbage of these generations. glibc keeps freed memory for itself unless it is asked to return it."""
+    gc.collect(generation)
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import BlockArgument, Operation
 
 from ...dialects.core.builder import Builder, Expand
@@ -71,6 +72,8 @@ class Trace:
         """By id, the objects that traced control flow has copied, and their copies."""
         self.has_rows = False
         """Whether traced control flow has filled a list."""
+        self.place: LocationAttr | None = None
+        """What stands for the user's line, while an imported model is traced."""
         self.at_end = contextlib.ExitStack()
         self._parts: dict[type, Any] = {}
         self._prelude = Builder(expand=Expand.NONE)
@@ -106,6 +109,15 @@ class Trace:
             yield
         finally:
             self.builder = outer
+
+    @contextlib.contextmanager
+    def placed_at(self, place: LocationAttr) -> Iterator[None]:
+        outer, self.place = self.place, place
+        self.builder.location = place
+        try:
+            yield
+        finally:
+            self.place = outer
 
     @property
     def is_in_prelude(self) -> bool:
@@ -164,9 +176,9 @@ def current() -> Trace:
 
 def builder() -> Builder:
     """The current builder, set to the user's line."""
-    found = current().builder
-    found.location = here()
-    return found
+    trace = current()
+    trace.builder.location = here() if trace.place is None else trace.place
+    return trace.builder
 
 
 @contextlib.contextmanager

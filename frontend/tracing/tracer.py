@@ -637,7 +637,7 @@ def shape_operand(shape: Any) -> Tracer:
     return Tracer(tsr.to_vector(builder(), [tsr.extent(n.value if isinstance(n, Tracer) else int(n)) for n in extents]))
 
 
-def traceable(f: F) -> F:
+def traceable(f: F, name: str = "") -> F:
     """Lets a function of tracers take plain arrays. Outside any trace it is compiled; only arrays are traced."""
     compiled: Callable[..., Any] | None = None
 
@@ -654,7 +654,7 @@ def traceable(f: F) -> F:
         try:
             return f(*map(_traced_if_array, args), **{name: _traced_if_array(x) for name, x in kwargs.items()})
         except Error as error:
-            raise error.at(named(here(), f.__name__)) from None
+            raise error.at(named(here(), name or f.__name__)) from None
 
     return cast(F, call)
 

@@ -137,19 +137,24 @@ def _register(cls: type) -> None:
     fields = dataclasses.fields(cls)
     static = tuple(field.name for field in fields if field.metadata.get("static"))
     declared = tuple(field.name for field in fields if field.name not in static)
+    mapping: Any = next((base for base in (OrderedDict, dict) if issubclass(cls, base)), None)
+    """As Hugging Face's outputs are, whose items are their fields."""
 
     def split(instance: Any, is_whole: bool) -> tuple[list[Any], tuple[Any, ...], tuple[str, ...]]:
         others = {name: x for name, x in getattr(instance, "__dict__", {}).items() if name not in static + declared}
         arrays = tuple(name for name, x in others.items() if is_whole and _holds_arrays(x))
         rest = _Others({name: x for name, x in others.items() if name not in arrays})
-        fixed = tuple(getattr(instance, name) for name in static), arrays, rest
+        keys = tuple(instance) if mapping else ()
+        fixed = tuple(getattr(instance, name) for name in static), arrays, rest, keys
         return [getattr(instance, name) for name in declared + arrays], fixed, declared + arrays
 
     def join(fixed: Any, children: Iterable[Any]) -> Any:
-        values, arrays, rest = fixed
-        instance = object.__new__(cls)  # its __init__ has run once, and may not accept other leaves
+        values, arrays, rest, keys = fixed
+        instance = (mapping or object).__new__(cls)  # its __init__ has run once, and may not accept other leaves
         for name, value in (*zip(static + declared + arrays, (*values, *children)), *rest.items()):
             object.__setattr__(instance, name, value)
+        for key in keys:
+            mapping.__setitem__(instance, key, getattr(instance, key))
         return instance
 
     for namespace in (NAMESPACE, _WHOLE):

@@ -35,7 +35,7 @@ class Profiler:
         self, code: Code, ctx: Reg, op: KernelOp, shape: Callable[[SSAValue], Sequence[Number]]
     ) -> Iterator[None]:
         row = len(self._kernels) * WORDS_PER_KERNEL
-        self._kernels.append((_title(op), describe(op.location)))
+        self._kernels.append((_title(op), describe((op.anchor or op).location)))
         start, tensors = _now(code), (*op.operands, *op.results)
         yield
         elapsed, table = _now(code) - start, words_at(code, Words(code, ctx)[Word.PROFILE])

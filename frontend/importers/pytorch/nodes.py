@@ -4,18 +4,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from xdsl.dialects.builtin import LocationAttr
 
+from ....dialects import autodiff
 from ....dialects import tensor as tsr
 from ....dialects.core.elements import bfloat16, element_of
-from ....dialects.core.errors import BadValue, Error, Unsupported
+from ....dialects.core.errors import BadValue, Error, Unsupported, named, position
 from ....dialects.core.types import ELEMENT_TYPES, DType
 from ... import nn
 from ...numpy.typing import Tensor
+from ...tracing.arrays.operands import leaves, mapped
+from ...tracing.compiling.staging import closure
+from ...tracing.sources.location import file_and_line
+from ...tracing.trace import builder, current, here
 from ...tracing.tracer import Tracer, as_tracer
-from .export import name_of, pytorch
+from ...tracing.values.forms import Form
+from .gradients import checkpoints_of
+from .library import name_of, pytorch
 from .operators import ALONG_AN_AXIS, ARITHMETIC, COMPARISONS, CREATION, FIRST_RESULT_ONLY, OPERATORS, RANDOM
 
 IMPLIED = frozenset(["device", "dtype", "layout", "memory_format", "non_blocking", "pin_memory"])
@@ -26,20 +35,58 @@ def trace_graph(graph: Any, inputs: Sequence[Any], key: Tensor | int | None = No
     """The operand of the graph's output node, given the value of each placeholder.
 
     Every node needs its example in `meta["val"]`. Each node that draws random numbers gets a key split from `key`.
+    An exception names the node that raised it as its `fx_node`.
     """
-    values = dict(zip(graph.find_nodes(op="placeholder"), inputs, strict=True))
     drawing = [node for node in graph.nodes if draws(node)]
     if drawing and key is None:
         raise BadValue("the module draws random numbers, so it needs a key")
     keys = dict(zip(drawing, nn.split_key(key, len(drawing)))) if drawing and key is not None else {}
-    for node in graph.nodes:
-        if node.op == "call_function":
-            try:
-                values[node] = _trace_node(node, values, keys.get(node))
-            except Error as error:
+    tracing = _GraphTracing(dict(zip(graph.find_nodes(op="placeholder"), inputs, strict=True)), keys, here())
+    tracing.run([node for node in graph.nodes if node.op == "call_function"])
+    return pytorch().fx.node.map_arg(graph.output_node().args[0], tracing.values.get)
+
+
+@dataclass
+class _GraphTracing:
+    values: dict[Any, Any]
+    keys: Mapping[Any, Tensor]
+    call: LocationAttr
+
+    def run(self, nodes: Sequence[Any], depth: int = 0) -> None:
+        """The nodes lie inside `depth` checkpoints. A further one reaches from its first node to its last."""
+        marks = [checkpoints_of(node)[depth : depth + 1] for node in nodes]
+        ends, start = {mark: i + 1 for i, mark in enumerate(marks) if mark}, 0
+        while start < len(nodes):
+            end = ends.get(marks[start], start + 1)
+            if marks[start]:
+                self._checkpoint(nodes[start:end], depth + 1)
+            else:
+                self._node(nodes[start])
+            start = end
+
+    def _checkpoint(self, nodes: Sequence[Any], depth: int) -> None:
+        inside = set(nodes)
+        results = [node for node in nodes if not inside.issuperset(node.users)]
+
+        def traced_results() -> list[Tracer]:
+            self.run(nodes, depth)
+            return [x for node in results for x in leaves(self.values[node]) if isinstance(x, Tracer)]
+
+        callee, form = closure(traced_results, Form.of(()), "a checkpoint")
+        builder()
+        outside = iter(form.build(autodiff.checkpoint(callee, [])))
+        for node in results:
+            self.values[node] = mapped(lambda x: next(outside) if isinstance(x, Tracer) else x, self.values[node])
+
+    def _node(self, node: Any) -> None:
+        try:
+            with current().placed_at(named(position(*file_and_line(self.call)), _title(node))):
+                self.values[node] = _trace_node(node, self.values, self.keys.get(node))
+        except Exception as error:
+            vars(error)["fx_node"] = node
+            if isinstance(error, Error):
                 error.message += f" (in {node.target}{_origin(node)})"
-                raise
-    return pytorch().fx.node.map_arg(graph.output_node().args[0], values.get)
+            raise
 
 
 def draws(node: Any) -> bool:
@@ -114,6 +161,13 @@ def _cast(operand: Any, dtype: DType) -> Any:
     if isinstance(operand, list | tuple):
         return [_cast(item, dtype) for item in operand]
     return as_tracer(operand, dtype) if isinstance(operand, Tracer) else operand
+
+
+def _title(node: Any) -> str:
+    """The operator and the innermost module around it, as in "linear in encoder.0.query"."""
+    paths = [path for path, _ in node.meta.get("nn_module_stack", {}).values()]
+    words = re.findall(r"[^][.'\"]+", re.sub(r"^[LG]\[.*?\]|\._modules\b", "", paths[-1])) if paths else []
+    return " in ".join(filter(None, [name_of(node.target).partition(".")[0].strip("_"), ".".join(words)]))
 
 
 def _origin(node: Any) -> str:

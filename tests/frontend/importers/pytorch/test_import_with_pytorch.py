@@ -238,7 +238,7 @@ def test_arguments_are_checked_and_parameters_copied():
         "exported as float32": lambda: f(params, x.astype(float), times=2),
         "equal to its example": lambda: f(params, x, times=3),
         "do not nest": lambda: f(params, x),
-        "'fc.bias' is missing": lambda: f({"fc.weight": params["fc.weight"]}, x, times=2),
+        "did you mean 'fc.bias'": lambda: f({"fc.bais": params["fc.bias"]}, x, times=2),
         "must be a tuple": lambda: pb.from_torch(module, x),
     }.items():
         with pytest.raises(pb.Error, match=rf"test_import_with_pytorch\.py:\d+.*{message}"):
@@ -264,8 +264,7 @@ def writes_under_no_grad(m, x):
 
 
 REFUSED = {
-    "dropout in training mode": nn.Dropout(),
-    "changes .*running_mean": nn.BatchNorm1d(3),
+    "may change only its buffers": nn.ReLU(inplace=True),
     "backward rule of StraightThrough": Function(lambda m, x: StraightThrough.apply(x)),
     "drops torch.inference_mode": Function(lambda m, x: x * torch.inference_mode()(torch.exp)(x).clone()),
     "shares memory with a detached": Function(writes_through_detach),
