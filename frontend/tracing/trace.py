@@ -16,6 +16,7 @@ from xdsl.ir import BlockArgument, Operation
 from ...dialects.core.builder import Builder, Expand
 from ...dialects.core.errors import BadValue, Error
 from ...dialects.core.types import Array, tensor_type
+from ...runtime.dlpack import ForeignArray, view_of
 from .arrays.births import Births
 from .compiling.second_thoughts import SecondThoughts
 from .sources.location import here as here
@@ -61,6 +62,8 @@ class Trace:
         """Told of each array from outside on whose present contents the trace relies."""
         self.on_pin: Callable[[Array], object] = lambda _: None
         """Told of each for which no other array like it will do."""
+        self.array_for: Callable[[ForeignArray], Array] = view_of
+        """Gives the array that stands for another library's."""
         self.declarations: list[Operation] = []
         """The rest of the module. Functions here may use outer values, which become arguments in the end."""
         self.order = 0

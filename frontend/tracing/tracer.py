@@ -19,6 +19,7 @@ from ...dialects.core.errors import BadType, BadValue, Error, Overflow, Unsuppor
 from ...dialects.core.operators import Operator
 from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I64, Array, DType, element_type
 from ...dialects.core.value import Val
+from ...runtime.dlpack import is_foreign_array
 from .arrays.memory import CLayout, Lens, Memory, constant, memory_of
 from .arrays.operands import (
     GIVE_ARRAYS,
@@ -64,6 +65,7 @@ def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
     else:
         implementation = FUNCTIONS.get(function)
     builder()
+    args, kwargs = mapped(from_foreign, (args, kwargs))
     needed, options = essential(function, args, kwargs)
     out = options.pop("out", None)
     try:
@@ -125,6 +127,11 @@ def _run(implementation: Callable[..., Any], function: Any, args: Sequence[Any],
     return implementation(*second[0], **second[1])
 
 
+def from_foreign(x: Any) -> Any:
+    """Another library's array as one of NumPy's. Anything else stays as it is."""
+    return current().array_for(x) if is_foreign_array(x) else x
+
+
 def as_operand(x: Any, may_be_size: bool = True) -> Any:
     """For our own functions: a known tracer's plain value, unless the tracer would follow an array from outside."""
     if not (isinstance(x, Tracer) and x.is_known):
@@ -167,6 +174,7 @@ def _operator(ufunc: np.ufunc, swap: bool = False) -> Callable[..., Any]:
     """Python's operators keep Python's numbers weak. NumPy's functions do not."""
 
     def method(self: Tracer, *others: Any) -> Any:
+        others = tuple(map(from_foreign, others))
         if others and not isinstance(
             others[0], Tracer | np.ndarray | np.generic | int | float | complex | list | tuple
         ):
@@ -578,7 +586,7 @@ def as_tracer(x: Any, dtype: Any = None) -> Tracer:
     """A tracer, an array, a number or nested lists of them as a tracer; strong, if `dtype` is given."""
     if type(x) is Tracer and (dtype is None or (dtype is x.dtype and not x.weak)):  # as most are
         return x
-    dtype = None if dtype is None else np.dtype(dtype)
+    x, dtype = from_foreign(x), None if dtype is None else np.dtype(dtype)
     if isinstance(x, np.ndarray):
         require_plain_class(x)
         memory = memory_of(x)
@@ -650,7 +658,7 @@ def traceable(f: F, name: str = "") -> F:
             compiled = compiled or jit_on_arrays(f)
             return compiled(*args, **kwargs)
         builder()
-        args, kwargs = mapped(as_operand, (args, kwargs))
+        args, kwargs = mapped(lambda x: as_operand(from_foreign(x)), (args, kwargs))
         try:
             return f(*map(_traced_if_array, args), **{name: _traced_if_array(x) for name, x in kwargs.items()})
         except Error as error:

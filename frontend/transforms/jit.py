@@ -18,6 +18,7 @@ from xdsl.passes import ModulePass
 from ...dialects.core.errors import BadType, BadValue
 from ...dialects.syntax.text import to_text
 from ...lowering.stages import Pipeline, text_after
+from ...runtime.dlpack import can_be_viewed
 from ..python import Wrapper, callee, converted, is_users_class
 from ..tracing import outside, tree
 from ..tracing.compiling.pipelines import rewritten_by
@@ -139,9 +140,8 @@ class Jitted(Wrapper):
         return staged
 
     def _call(self, call: Call) -> Any:
-        family = self._traces.family(call.signature)
-        if isinstance(found := self._traces.find(family, call), str):
-            changed, (staged, found) = found, self._traces.make(family, functools.partial(self._stage, call))
+        call, family, found, staged, changed = self._traces.choose(call, self._stage)
+        if staged is not None:
             self._count += 1
             if self._count == QUIET_COMPILATIONS + 1:
                 self._warn(call.signature, staged.record.unrepeatable, changed)
@@ -264,7 +264,7 @@ class _JittedOnArrays(Jitted):
     """For library functions, which expect to meet many shapes and take their options as Python values."""
 
     def _is_traced(self, x: Any) -> bool:
-        return isinstance(x, np.ndarray)
+        return isinstance(x, np.ndarray) or can_be_viewed(x)
 
     def _warn(self, new: Signature, unrepeatable: str, changed: str) -> None:
         pass

@@ -14,11 +14,12 @@ from typing import Any
 
 import numpy as np
 
+from ....runtime.dlpack import is_foreign_array
 from ...tracing import outside
 from ...tracing.arrays.operands import leaves, mapped
 from ...tracing.arrays.plain import any_traced, arrays_within, call, concrete, evaluate, held
 from ...tracing.outside.values import container_type
-from ...tracing.tracer import Tracer, as_operand, as_tracer, holds_tracer
+from ...tracing.tracer import Tracer, as_operand, as_tracer, from_foreign, holds_tracer
 from ...tracing.values import text
 
 Function = Callable[..., Any]
@@ -102,7 +103,7 @@ def operate(function: Function, *operands: Any) -> Any:
     """One of Python's operators. A library's object that meets an array is given the plain one."""
     if _NUMBERS.issuperset(map(type, operands)):
         return function(*operands)
-    operands = tuple(map(held, operands))
+    operands = tuple(map(held, outside.operands(*operands)))
     if isinstance(operands[0], str):
         is_traced = function is operator.mod and holds_tracer(leaves(operands[1]))
         return text.interpolated(*operands) if is_traced else text.formatted(function(*operands))
@@ -117,6 +118,8 @@ def operate(function: Function, *operands: Any) -> Any:
 def get(container: Any, index: Any) -> Any:
     if container_type(container):
         return held(outside.item(container, index))
+    if is_foreign_array(container) and holds_tracer(index):
+        container = from_foreign(container)
     if not isinstance(container, Tracer | np.ndarray):
         outside.inspected(container)
     return operate(operator.getitem, container, _index_for(container, index))
@@ -131,4 +134,8 @@ def put(container: Any, index: Any, value: Any) -> None:
 def _index_for(container: Any, index: Any) -> Any:
     if type(container) in _HOLDERS:
         return index
-    return mapped(held, index) if isinstance(container, Tracer | np.ndarray) else concrete(index)
+    return (
+        mapped(lambda x: held(from_foreign(x)), index)
+        if isinstance(container, Tracer | np.ndarray)
+        else concrete(index)
+    )

@@ -44,7 +44,7 @@ def truth(x: Any) -> bool | Tracer:
     if x is True or x is False:
         return x
     if not is_traced(x := held(x)):
-        if method := special(x, "__bool__") or special(x, "__len__"):
+        if method := special(x, "__bool__" if hasattr(type(x), "__bool__") else "__len__"):
             return truth(method())
         return truth(rows.length(x)) if rows.has_rows(x) else bool(x)
     if x.ndim and any(n != 1 for n in x.value.static_shape):

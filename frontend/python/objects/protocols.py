@@ -106,6 +106,7 @@ def unary(name: str, x: Any) -> Any:
 
 def binary(name: str, a: Any, b: Any) -> Any:
     """Python's rule: the left operand's method and then the right one's, unless the right one overrides the left's."""
+    a, b = outside.operands(a, b)
     forward, reflected = f"__{name}__", f"__{_MIRRORED.get(name, 'r' + name)}__"
     if not (_is_overloaded(a, forward) or _is_overloaded(b, reflected)):
         return operate(getattr(operator, forward), a, b)

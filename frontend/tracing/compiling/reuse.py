@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from ....dialects.core.errors import Error
 from ....dialects.core.types import Array
@@ -62,6 +63,8 @@ class Family:
     traces: list[Compiled] = field(default_factory=list)
     numbers: Numbers = field(default_factory=Numbers)
     unpack: Unpack | None = None
+    needs_foreign_arrays: bool = False
+    """Whether the function cannot be traced with NumPy's arrays in their place."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +76,9 @@ class Call:
     items: list[Any]
     signature: Signature
 
+    def with_foreign_arrays_static(self) -> Call:
+        return replace(self, signature=self.signature.with_foreign_arrays_static(self.items))
+
     def run(self, compiled: Compiled, captured: list[Array], objects: list[Any]) -> Any:
         results = call_flat(compiled.function, self.signature.traced(self.items) + captured, compiled.writes)
         if compiled.replay:
@@ -83,6 +89,16 @@ class Call:
 Found = tuple[Compiled, list[Array], list[Any]]
 
 
+class Choice(NamedTuple):
+    """The trace for a call. If it is new, this has what was staged, and what had changed since the last."""
+
+    call: Call
+    family: Family
+    found: Found
+    staged: Staged | None = None
+    changed: str = ""
+
+
 class Traces:
     """With `is_jit`, what only Python can do, such as printing or drawing random numbers, is done once and for all.
     Otherwise a trace that does so is not used again."""
@@ -91,11 +107,25 @@ class Traces:
         self._is_jit, self._options = is_jit, options
         self._families: dict[Hashable, Family] = {}
 
-    def family(self, key: Hashable) -> Family:
+    def choose(self, call: Call, trace: Callable[[Call, Numbers], Staged], kind: Hashable = None) -> Choice:
+        """Calls of another `kind` have traces of their own."""
+        key = kind, call.signature
         family = self._families[key] = self._families.pop(key, None) or Family()
-        return family
+        if family.needs_foreign_arrays:
+            return self.choose(call.with_foreign_arrays_static(), trace, kind)
+        if not isinstance(changed := self._find(family, call), str):
+            return Choice(call, family, changed)
+        try:
+            staged, found = self._make(family, functools.partial(trace, call))
+        except Exception:
+            if (other := call.with_foreign_arrays_static()).signature != call.signature:
+                with contextlib.suppress(Exception):
+                    choice, family.needs_foreign_arrays = self.choose(other, trace, kind), True
+                    return choice
+            raise
+        return Choice(call, family, found, staged, changed)
 
-    def find(self, family: Family, call: Call) -> Found | str:
+    def _find(self, family: Family, call: Call) -> Found | str:
         """A trace that holds, or else the name of what has changed since the last."""
         changed = ""
         for compiled in (traces := family.traces):
@@ -106,7 +136,7 @@ class Traces:
             changed = changed or found
         return changed
 
-    def make(self, family: Family, trace: Callable[[Numbers], Staged]) -> tuple[Staged, Found]:
+    def _make(self, family: Family, trace: Callable[[Numbers], Staged]) -> tuple[Staged, Found]:
         numbers = family.numbers.on_trial()
         try:
             staged = trace(numbers)
@@ -117,7 +147,7 @@ class Traces:
             function = staged = None
         if staged is None or function is None:  # the fault may be that Python's own numbers were needed
             family.numbers.fixed |= numbers.stood_in
-            return self.make(family, trace)
+            return self._make(family, trace)
         record, compiled = staged.record, Compiled(staged, function)
         for location in record.draws if self._is_jit else ():
             file, line = file_and_line(location)
@@ -152,17 +182,16 @@ def outside_jit(f: FunctionType, key: Hashable, args: Any, kwargs: Any) -> tuple
     items, structure, orders = tree.flatten_whole((args, kwargs))
     leaves = (kind_of(x) if is_traceable(x) and not isinstance(x, int) else static_key(x) for x in items)
     call = Call(f, (args, kwargs), items, Signature(structure, tuple(leaves), tuple(orders)))
-    family = _OUTSIDE_JIT.family((f.__code__, key, call.signature, *map(os.environ.get, _SETTINGS)))
-    if not isinstance(found := _OUTSIDE_JIT.find(family, call), str):
-        return call, found, None
 
     def body(*args: Any, **kwargs: Any) -> Any:
         entrusted(f)
         return f(*args, **kwargs)
 
-    trace = functools.partial(stage, body, name_of(f), call.signature.form(items), (), f)
-    staged, found = _OUTSIDE_JIT.make(family, trace)
-    return call, found, staged
+    def trace(call: Call, numbers: Numbers) -> Staged:
+        return stage(body, name_of(f), call.signature.form(items), (), f, numbers)
+
+    choice = _OUTSIDE_JIT.choose(call, trace, (f.__code__, key, *map(os.environ.get, _SETTINGS)))
+    return choice.call, choice.found, choice.staged
 
 
 def call_compiled(f: FunctionType, of: object, args: Any, kwargs: Any) -> Any:

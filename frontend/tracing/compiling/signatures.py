@@ -12,6 +12,7 @@ import numpy as np
 from optree import PyTreeSpec
 
 from ....dialects.core.types import Array
+from ....runtime.dlpack import is_foreign_array, viewed_if_foreign
 from ..numbers.spans import ANY_I64
 from ..outside.values import container_type, is_constant, is_replaceable, same
 from ..tracer import require_plain_class
@@ -43,11 +44,19 @@ class Signature:
         return Form(self.structure, tuple(leaves))
 
     def traced(self, items: Sequence[Any]) -> list[Any]:
+        return list(map(viewed_if_foreign, self._varying(items)))
+
+    def _varying(self, items: Sequence[Any]) -> list[Any]:
         return [item for item, key in zip(items, self.leaves) if isinstance(key, Kind)]
+
+    def with_foreign_arrays_static(self, items: Sequence[Any]) -> Signature:
+        """For a function that needs another library's arrays as they are, since it calls their own methods."""
+        leaves = (static_key(x) if is_foreign_array(x) else key for x, key in zip(items, self.leaves))
+        return replace(self, leaves=tuple(leaves))
 
     def with_second_names(self, items: Sequence[Any], among: Collection[int]) -> Signature:
         """For a call that passes an array twice. That matters only for some of the traced leaves."""
-        targets = {id(x) for i, x in enumerate(self.traced(items)) if i in among}
+        targets = {id(x) for i, x in enumerate(self._varying(items)) if i in among}
         first: dict[tuple[int, Kind], int] = {}
         leaves = list(self.leaves)
         for i, (x, key) in enumerate(zip(items, self.leaves)):
@@ -67,10 +76,10 @@ class Signature:
             elif not isinstance(key, Kind):
                 is_guarded = key == (type(item),)
                 code.lines += [f"if {code.call(static_key, name)} != {code.constant(key)}: return"] * (not is_guarded)
-            elif isinstance(item, np.ndarray):
-                if not item.ndim:
-                    code.lines.append(f"if {code.call(is_for_scalar, name)} is {key.is_boxed}: return")
-                arrays.append(name)
+            elif isinstance(item, np.ndarray) or is_foreign_array(item):
+                arrays.append(code.let(code.call(viewed_if_foreign, name)) if is_foreign_array(item) else name)
+                if not key.shape:
+                    code.lines.append(f"if {code.call(is_for_scalar, arrays[-1])} is {key.is_boxed}: return")
             else:
                 code.lines.append(f"if type({name}) is not {code.constant(type(item))}: return")
                 arrays.append(code.call(np.array, name, code.constant(key.dtype)))
@@ -106,7 +115,7 @@ def is_traceable(x: object) -> bool:
 
 def kind_of(x: Any) -> Kind:
     """Of an argument that is traced."""
-    if type(x) is not np.ndarray:
+    if type(x := viewed_if_foreign(x)) is not np.ndarray:
         require_plain_class(x)
     kind = Kind.of(x)
     assert kind is not None

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ....dialects.core.types import Array
+from ....runtime.dlpack import view_of
 from ..compiling.flat_functions import FlatFunction
 from ..sources.origins import WRITTEN_IN_PYTHON, origin_of
 from .inspection import fingerprint, has_one_guard, is_immutable
@@ -82,6 +83,8 @@ class _GuardWriter:
                 return f"({code.constant(key)} in {owner})"
             case Step.TRUTH:
                 return f"bool({owner})"
+            case Step.VIEW:
+                return code.call(view_of, owner)
             case Step.LENGTH:
                 return f"len({owner})"
         cls, base = type(read.owner.value), container_type(read.owner.value)

@@ -12,11 +12,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ....runtime.dlpack import is_foreign_array
+from ..arrays.operands import leaves
 from ..arrays.plain import PlainTracer, concrete
 from ..numbers.integers import TracedInteger
 from ..sources.origins import WRITTEN_IN_PYTHON, Origin, origin_of
 from ..trace import ACTIVE, current
-from ..tracer import Tracer
+from ..tracer import Tracer, from_foreign
 from .inspection import (
     CONVERTED_NAME,
     LONGEST_ENUMERATED,
@@ -220,7 +222,7 @@ def length(x: Any) -> int:
 def tested(x: T) -> T:
     """Something of which only the truth matters."""
     if type(x) not in _PLAIN_CONTAINERS or (record := active_record()) is None:
-        return used(x)
+        return inspected(x) if is_foreign_array(x) else used(x)
     if outer := record.find(x):
         if outer.is_changed:
             return used(x)
@@ -254,6 +256,9 @@ def unpacked(x: Any) -> Any:
 
 def _use(record: Record, x: Any, visited: set[int], may_copy: bool) -> Any:
     if type(x) in OPAQUE or is_constant(x) or id(x) in visited:
+        return x
+    if is_foreign_array(x) and not is_instance_of_users(x):
+        record.foreign_arrays += [] if visited else [x]
         return x
     visited.add(id(x))
     outer, base = record.find(x), container_type(x)
@@ -292,6 +297,21 @@ def _use_object(record: Record, x: Any, visited: set[int]) -> None:
             open_instance(record, outer)
         for part in parts_of(x):
             _use(record, part, visited, False)
+
+
+def operands(*items: Any) -> tuple[Any, ...]:
+    """Of an operator. Another library's array is traced beside one of NumPy's. Otherwise its library reads it."""
+    if not any(map(is_foreign_array, items)) or ACTIVE.get() is None:
+        return items
+    if any(isinstance(x, Tracer | np.ndarray) for x in items):
+        return tuple(map(from_foreign, items))
+    read_by_their_library(items)
+    return items
+
+
+def read_by_their_library(x: object) -> None:
+    """Of the other libraries' arrays in it."""
+    inspected(list(filter(is_foreign_array, leaves(x))) or None)
 
 
 def inspected(x: T) -> T:

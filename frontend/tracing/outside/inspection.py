@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 
 from ....dialects.core.types import Array
+from ....runtime.dlpack import can_be_viewed, is_foreign_array
 from ..arrays.memory import memory_of
 from ..sources.origins import WRITTEN_IN_PYTHON, Origin, is_pure, origin_of
 from ..trace import ACTIVE, current, here
@@ -207,6 +208,8 @@ class CodeInspection:
             outer.is_compared = True
         if isinstance(x, np.ndarray):
             self._visit_array(x)
+        elif outer and not is_instance_of_users(x) and can_be_viewed(x):
+            self._visit_array(record.array_for(record.pin(x).value))
         elif isinstance(x, FunctionType):
             yield from self._visit_function(x)
         elif isinstance(x, BOUND_METHODS):
@@ -320,6 +323,7 @@ class CodeInspection:
 
     def _visit_library_object(self, outer: Outer) -> None:
         record, x = self.record, outer.value
+        outer.is_pinned |= is_foreign_array(x)
         if is_generator(x):
             self.watch_generator(x)
         elif isinstance(x, logging.Logger | logging.LoggerAdapter) or x is sys.stdout or x is sys.stderr:

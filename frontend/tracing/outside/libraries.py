@@ -20,10 +20,11 @@ from typing import Any, cast
 import numpy as np
 
 from ....dialects.core.errors import Unsupported
+from ..arrays.operands import mapped
 from ..arrays.plain import any_traced, concrete
 from ..sources.origins import Origin, is_ours, is_pure, origin_of
 from ..trace import ACTIVE, current, here
-from ..tracer import Tracer, holds_tracer
+from ..tracer import Tracer, from_foreign, holds_tracer
 from . import hooks, stores
 from .inspection import SUPPORT, CodeInspection, CopyInspection, NamedArrays, is_generator, open_scope
 from .record import Record, Step
@@ -41,6 +42,7 @@ _NAMES = "zip enumerate reversed iter next list tuple dict set frozenset range m
 _NAMES += " all abs bool int float complex round pow divmod"
 _TAKE_ITEMS = {getattr(builtins, name) for name in _NAMES.split()} | {functools.reduce, itertools.chain.from_iterable}
 """These look no further into their arguments than Python's own syntax does, and change none."""
+_PASS_ITEMS_ON = {zip, enumerate, reversed, iter, next, list, tuple, dict}
 HOLD_THEIR_ARGUMENTS = {isinstance, issubclass, type, callable, super, slice, functools.partial, SimpleNamespace, cast}
 HOLD_THEIR_ARGUMENTS |= {contextlib.nullcontext, contextlib.suppress, dataclasses.fields, dataclasses.is_dataclass}
 """These neither look into their arguments nor run any code of theirs."""
@@ -71,9 +73,13 @@ def before_call(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[
         return _container_method(f, owner, args, kwargs), args, kwargs
     elif key in (copy.copy, copy.deepcopy, dataclasses.replace):
         current().part(CopyInspection).start((args, kwargs))
-    elif key in _TAKE_ITEMS or _is_numerical(f, owner):
+    elif key in _TAKE_ITEMS or _is_numpys(f, owner) or _is_pure_in(f, "math", "itertools"):
         hooks.inspected([x for x in (*args, *kwargs.values()) if callable(x)] or None)
         args, kwargs = _unpacked(args, kwargs)
+        if _is_numpys(f, owner):
+            args, kwargs = mapped(from_foreign, (args, kwargs))
+        elif key not in _PASS_ITEMS_ON:
+            hooks.read_by_their_library((args, kwargs))
     else:
         _call_unknown(record, f, owner, args, kwargs)
         if hasattr(type(f), "cache_info") and record.find(f) and not any_traced(args, kwargs):
@@ -110,11 +116,13 @@ def _is_report(f: Any, owner: object) -> bool:
     return f is print or f is warnings.warn or is_logging or is_writing
 
 
-def _is_numerical(f: Any, owner: object) -> bool:
-    if isinstance(f, np.ufunc) or isinstance(owner, np.ndarray | np.generic | np.ufunc):
-        return True
+def _is_numpys(f: Any, owner: object) -> bool:
+    return isinstance(f, np.ufunc) or isinstance(owner, np.ndarray | np.generic | np.ufunc) or _is_pure_in(f, "numpy")
+
+
+def _is_pure_in(f: Any, *packages: str) -> bool:
     package = (getattr(f, "__module__", None) or "").partition(".")[0]
-    return package in ("numpy", "math", "itertools") and hasattr(f, "__qualname__") and is_pure(f)
+    return package in packages and hasattr(f, "__qualname__") and is_pure(f)
 
 
 def _call_unknown(record: Record, f: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
@@ -235,6 +243,9 @@ def entrusted(x: Any, visited: set[int] | None = None) -> None:
 
 def inspect_the_unconverted(record: Record) -> None:
     """At the end of a trace, for the functions that our library may have called as they are."""
+    for x in record.foreign_arrays:
+        if (outer := record.find(x)) and (Step.VIEW, None) not in outer.reads:
+            hooks.inspected(x)
     for f in record.passed_on:
         if id(getattr(f, "__func__", f)) not in record.entered:
             hooks.inspected(f)

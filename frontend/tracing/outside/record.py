@@ -15,6 +15,7 @@ import numpy as np
 from xdsl.dialects.builtin import LocationAttr
 
 from ....dialects.core.types import ELEMENT_TYPES, Array
+from ....runtime.dlpack import ForeignArray, view_of
 from ..arrays.memory import memory_of
 from ..trace import Scope, current
 from ..tracer import Tracer
@@ -38,6 +39,8 @@ class Step(Enum):
     CONTAINS = auto()
     LENGTH = auto()
     TRUTH = auto()
+    VIEW = auto()
+    """Of another library's array, as one of NumPy's."""
 
 
 @dataclass(eq=False)
@@ -141,7 +144,8 @@ def is_number(x: object) -> bool:
 
 
 def _label(owner: Outer | None, step: Step, key: Any) -> str:
-    if owner is None or key in ("cell_contents", "__func__") or step in (Step.LENGTH, Step.TRUTH, Step.CONTAINS):
+    is_of_the_whole = step in (Step.LENGTH, Step.TRUTH, Step.CONTAINS, Step.VIEW)
+    if owner is None or key in ("cell_contents", "__func__") or is_of_the_whole:
         return owner.label if owner else ""
     if key == "__self__":
         return "self"
@@ -162,6 +166,8 @@ class Record:
         self.entered: set[int] = set()
         self.passed_on: list[FunctionType | MethodType] = []
         """Functions that our own library has got hold of. It converts most of them, but not all."""
+        self.foreign_arrays: list[ForeignArray] = []
+        """Those that Python's syntax has handled. Their own library has read any that were not traced."""
         self.argument_changes: Callable[[], Iterable[Any]] = tuple
         self.repeated: list[Scope] = []
         """Scopes that may assign into arrays, and yet are traced once however often they run."""
@@ -176,6 +182,7 @@ class Record:
 
     def start(self, root: object, static_leaves: dict[int, Any], numbers: Numbers | None) -> None:
         self.numbers, current().on_consume, current().on_pin = numbers, self.consume, self.pin
+        current().array_for = self.array_for
         for source, x in {"f": root, **{f"leaves[{i}]": x for i, x in static_leaves.items()}}.items():
             if not is_constant(x):
                 self.see(None, Step.ARGUMENT, source, x)
@@ -189,6 +196,14 @@ class Record:
             for item in outer.value.flat if outer.value.dtype == object else ():
                 if not is_constant(item):
                     self.pin(item)
+
+    def array_for(self, x: ForeignArray) -> Array:
+        """One from outside is viewed anew at each call. Any other is a constant, which its library has computed."""
+        if (outer := self.find(x)) is None:
+            (copy := view_of(x).copy()).flags.writeable = False
+            return copy
+        read = outer.reads.get((Step.VIEW, None))
+        return read.value if read else self.see(outer, Step.VIEW, None, view_of(x))
 
     def snapshot_bytes(self) -> int:
         snapshots = (outer.snapshot for outer in self.outers.values() if outer.snapshot is not None)

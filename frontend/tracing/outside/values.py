@@ -21,6 +21,7 @@ from typing import Any
 
 import numpy as np
 
+from ....runtime.dlpack import is_foreign_array
 from ..sources.origins import WRITTEN_IN_PYTHON, Origin, origin_of
 
 
@@ -98,7 +99,7 @@ def is_replaceable(x: object) -> bool:
     if isinstance(x, FunctionType):
         return origin_of(x) in WRITTEN_IN_PYTHON or (origin_of(x) is Origin.OURS and "<locals>" in x.__qualname__)
     is_transparent = isinstance(x, np.ndarray | MethodType | CellType | functools.partial) or container_type(x)
-    return bool(is_transparent) or is_instance_of_users(x)
+    return bool(is_transparent) or is_foreign_array(x) or is_instance_of_users(x)
 
 
 def lookup(cls: type, name: str) -> Any:

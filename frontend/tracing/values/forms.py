@@ -14,6 +14,7 @@ from xdsl.ir import Attribute
 from ....dialects.core.errors import BadType, Error
 from ....dialects.core.types import ELEMENT_TYPES, F64, I64, DType, StaticShape, tensor_type
 from ....dialects.core.value import Val
+from ....runtime.dlpack import can_be_viewed, viewed_if_foreign
 from .. import outside, tree
 from ..numbers.integers import TracedInteger, integer_of, is_integer, span_of
 from ..numbers.spans import Guess, Span
@@ -41,7 +42,8 @@ class Kind:
         """None for what cannot be traced."""
         if type(x) in NUMBERS:
             return Kind((), NUMBERS[type(x)], True)
-        if isinstance(x, np.ndarray | np.generic):
+        if isinstance(x, np.ndarray | np.generic) or can_be_viewed(x):
+            x = viewed_if_foreign(x)
             require_plain_class(x)
             is_boxed = isinstance(x, np.ndarray) and not x.ndim
             return Kind(x.shape, x.dtype if x.dtype.isnative else x.dtype.newbyteorder("="), False, is_boxed)
@@ -174,7 +176,7 @@ def _same(a: Any, b: Any) -> bool:
 
 
 def is_numeric(x: Any) -> bool:
-    return type(x) in NUMBERS or isinstance(x, Tracer | np.ndarray | np.generic)
+    return type(x) in NUMBERS or isinstance(x, Tracer | np.ndarray | np.generic) or can_be_viewed(x)
 
 
 @dataclass(frozen=True, eq=False)
