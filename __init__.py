@@ -15,6 +15,7 @@ _PUBLIC = {
     "frontend.transforms.control": ["cond", "fori_loop", "scan", "while_loop"],
     "frontend.transforms.derivatives": ["grad", "jvp", "stop_gradient", "value_and_grad", "vjp"],
     "frontend.transforms.export": ["export"],
+    "frontend.transforms.freezing": ["freeze"],
     "frontend.transforms.jit": ["jit"],
     "frontend.importers.onnx": ["from_onnx", "save_onnx"],
     "frontend.transforms.profiling": ["profile"],
@@ -70,6 +71,7 @@ if TYPE_CHECKING:
     from .frontend.transforms.derivatives import value_and_grad as value_and_grad
     from .frontend.transforms.derivatives import vjp as vjp
     from .frontend.transforms.export import export as export
+    from .frontend.transforms.freezing import freeze as freeze
     from .frontend.transforms.functions import checkpoint as checkpoint
     from .frontend.transforms.functions import vmap as vmap
     from .frontend.transforms.jacobians import hessian as hessian

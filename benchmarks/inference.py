@@ -44,12 +44,12 @@ def minilm(batch: int, length: int) -> Workload:
 
 
 def pullback_trial(workload: Callable[[], Workload]) -> Trial:
-    """Compiled once for all the sizes that the model leaves open, as ONNX Runtime's session is."""
+    """Frozen, and compiled once for all the sizes that the model leaves open, as ONNX Runtime's session is."""
     import pullback as pb
 
     model, inputs = workload()
     f, params = pb.from_onnx(model)
-    return Trial(partial(pb.jit(f, dynamic_axes=f.dynamic_axes), params, *inputs.values()))
+    return Trial(partial(pb.jit(f, dynamic_axes=f.dynamic_axes), pb.freeze(params), *inputs.values()))
 
 
 def onnxruntime_trial(workload: Callable[[], Workload]) -> Trial:

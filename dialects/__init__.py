@@ -4,6 +4,7 @@ from .core import value as value  # isort: skip - first, because it and the prim
 from . import autodiff, graph, low, tensor
 from .core.operators import OPERATIONS, class_names
 from .tensor import kernel as kernel
+from .tensor import panels as panels
 
 # Kernels and routines need the graph dialect, which needs the rest of `tensor`, so their classes join it only now.
 for _class in OPERATIONS.values():

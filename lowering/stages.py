@@ -25,6 +25,8 @@ from ..dialects.syntax.text import to_text
 from ..dialects.tensor.kernel import KernelOp
 from ..passes.autodiff.differentiate import Differentiate
 from ..passes.complex.split import SplitComplex, defines_complex
+from ..passes.frozen.hoisting import Preparation, entries_to_hoist_from, hoist
+from ..passes.frozen.panels import read_from_panels
 from ..passes.manager.pipeline import PassGroup
 from ..passes.manager.pipeline import Pipeline as Pipeline
 from ..passes.manager.registry import PRECONDITIONS, register_pass
@@ -36,7 +38,7 @@ from ..passes.optimize.layouts import AssignLayouts
 from ..passes.optimize.products import FindProducts
 from ..passes.optimize.storage import is_fusable
 from ..passes.raising.raise_loops import RaiseLoops
-from ..passes.rewriting.call_graph import functions_of, is_public, remove_unreachable
+from ..passes.rewriting.call_graph import fresh_name, functions_of, is_public, remove_unreachable
 from ..passes.upstream.importer import ImportUpstream, is_foreign, is_lowered
 from .memrefs.interface import holds_memrefs
 from .scf.loops import TileLoops, UnrollLoops
@@ -56,6 +58,16 @@ class Schedule(ModulePass):
         from .memory.functions import schedule_kernels
 
         schedule_kernels(op, Target.host())
+
+
+@dataclass(frozen=True)
+class HoistFrozen(ModulePass):
+    """Moves an entry's work on its `graph.frozen` arguments into `@entry.prepare`, whose results it then takes too."""
+
+    name = "hoist-frozen"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        _hoist_frozen(op, None)
 
 
 @dataclass(frozen=True)
@@ -171,7 +183,8 @@ for _stage in *STAGES, LowerToLoops:
     register_pass(_stage)
     if _stage not in (Specialize, ImportUpstream, RaiseLoops, Differentiate, LowerToLoops):  # these begin by importing
         PRECONDITIONS[_stage] = partial(_require_earlier_stages, _stage)
-for _stage in LowerToScf, TileLoops, UnrollLoops:
+PRECONDITIONS[HoistFrozen] = partial(_require_earlier_stages, Fuse)
+for _stage in HoistFrozen, LowerToScf, TileLoops, UnrollLoops:
     register_pass(_stage)
 
 
@@ -192,26 +205,53 @@ class Options:
 
 
 def lower(
-    module: ModuleOp, entries: Collection[str], target: Target | None, options: Options, until: str = EmitLoops.name
-) -> None:
-    """Lowers what the entries reach, in place, for the target or else for this machine."""
+    module: ModuleOp,
+    entries: Collection[str],
+    target: Target | None,
+    options: Options,
+    until: str = EmitLoops.name,
+    hoists: bool = False,
+) -> dict[str, Preparation]:
+    """Lowers what the entries reach, in place, for the target or else for this machine.
+
+    If it `hoists` frozen work, it tells for each entry that has lost some how that must now be called.
+    """
+    hoisted: dict[str, Preparation] = {}
     if options.profile and (is_lowered(module) or holds_memrefs(module)):
         raise BadValue("loops have no kernels left to time; profile the program as it is before it is lowered")
     if is_lowered(module):
-        return
+        return hoisted
     if holds_memrefs(module):
-        return _lower_memrefs(module, entries, target)
+        _lower_memrefs(module, entries, target)
+        return hoisted
     for name, function in functions_of(module).items():
         function.sym_visibility = None if name in entries else StringAttr("private")
     remove_unreachable(module)
     names = [stage.name for stage in STAGES]
     for stage in LowerToLoops(options.winograd, options.reorder_sums).members(module):
         if names.index(stage.name) > names.index(until):
-            return
+            break
+        if hoists and isinstance(stage, Fuse):
+            hoisted = _hoist_frozen(module, target)
         if isinstance(stage, EmitLoops):
             _emit_loops(module, target, options)
         elif not isinstance(stage, Schedule) or until == Schedule.name:  # emit-loops decides the same by itself
             stage.apply(Context(), module)
+    return hoisted
+
+
+def _hoist_frozen(module: ModuleOp, target: Target | None) -> dict[str, Preparation]:
+    if not (entries := entries_to_hoist_from(module)):
+        return {}
+    from .code.target import Target  # only now, since it loads LLVM
+    from .kernels.tiles import panel_width
+
+    width, hoisted = partial(panel_width, target or Target.host()), dict[str, Preparation]()
+    for name, entry in entries.items():
+        panels = read_from_panels(entry, width)
+        if preparation := hoist(entry, fresh_name(f"{name}.prepare", functions_of(module)), set(panels)):
+            hoisted[name] = preparation
+    return hoisted
 
 
 def _emit_loops(module: ModuleOp, target: Target | None, options: Options) -> None:
@@ -238,7 +278,7 @@ def text_after(module: ModuleOp, entries: Collection[str], stage: str, locations
     if stage not in (names := [*(stage.name for stage in STAGES), *LISTINGS]):
         raise BadValue(f"there is no stage '{stage}'; there are {', '.join(names)}")
     until = EmitLoops.name if stage in LISTINGS else stage
-    lower(module := module.clone(), entries, None, Options.given(options), until)
+    lower(module := module.clone(), entries, None, Options.given(options), until, hoists=True)
     if stage not in LISTINGS:
         return to_text(module, locations=locations)
     from .code.target import Target

@@ -16,6 +16,7 @@ __all__ = [
     "FindProducts",
     "FirstOrder",
     "Fuse",
+    "HoistFrozen",
     "ImportUpstream",
     "LowerConvolutions",
     "LowerToLoops",
@@ -33,7 +34,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from ..lowering.scf.loops import TileLoops, UnrollLoops
-    from ..lowering.stages import EmitLoops, LowerToLoops, LowerToScf, Schedule
+    from ..lowering.stages import EmitLoops, HoistFrozen, LowerToLoops, LowerToScf, Schedule
     from .autodiff.differentiate import Differentiate
     from .autodiff.vectorize import Vectorize
     from .complex.split import SplitComplex

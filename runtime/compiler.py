@@ -19,10 +19,13 @@ from ..lowering.code.target import Target
 from ..lowering.memrefs.interface import has_variables
 from ..lowering.native.platform import require_support
 from ..lowering.stages import Options, lower
+from ..passes.frozen.hoisting import Preparation
+from ..passes.rewriting.call_graph import functions_of
 from . import cache, jit
 from .cache import Artifact
 from .executable import Executable
 from .fingerprint import Fingerprint
+from .frozen import PreparedFunction
 from .library import runtime_for
 from .native import NativeFunction
 from .positions import Positions, number_positions
@@ -65,10 +68,14 @@ class Compiler:
         if lazy:
             self._detach()
 
-    def function(self, name: str) -> NativeFunction:
-        return NativeFunction(self.load(name), self.positions)
+    def function(self, name: str) -> NativeFunction | PreparedFunction:
+        return self.prepared(NativeFunction(self.load(name), self.positions))
 
-    def recent_function(self, name: str) -> NativeFunction:
+    def prepared(self, entry: NativeFunction) -> NativeFunction | PreparedFunction:
+        """The entry as it was written, if work has been hoisted out of it."""
+        return PreparedFunction(entry, self.positions) if entry.executable.preparation else entry
+
+    def recent_function(self, name: str) -> NativeFunction | PreparedFunction:
         """For callers that come back with the same program, as a transformation outside `jit` does at each call."""
         key = self._keys[name], self._foreign
         recalled = _recent.pop(key, None)
@@ -76,7 +83,7 @@ class Compiler:
         while len(_recent) > RECENT_EXECUTABLES:
             _recent.popitem(last=False)
         signature = executable.signature.written_at(self._functions[name].location)
-        return NativeFunction(executable, self.positions, signature, owns_memory=recalled is None)
+        return self.prepared(NativeFunction(executable, self.positions, signature, owns_memory=recalled is None))
 
     def _detach(self) -> None:
         self._found = {name: artifact for name in self._functions if (artifact := self._cached(name))}
@@ -104,9 +111,9 @@ class Compiler:
             with room_to_compile(signature.location), _progress(f"Compiling @{name}") as report:
                 number_positions(module := self.module.clone())
                 report("lowering")
-                lower(module, self._together or [name], self._target, self._options)
+                hoisted = lower(module, self._together or [name], self._target, self._options, hoists=True)
                 report("generating code")
-                artifact = _artifact(module, name, self._target)
+                artifact = _artifact(module, name, self._target, hoisted.get(name))
         except Error as error:
             error.source, error.message = map(self.positions.restore, (error.source, error.message))
             raise
@@ -115,11 +122,15 @@ class Compiler:
         return artifact
 
 
-def _artifact(module: ModuleOp, name: str, target: Target) -> Artifact:
+def _artifact(module: ModuleOp, name: str, target: Target, preparation: Preparation | None) -> Artifact:
     """The object code of a lowered module, with what the lowering has noted on its entry."""
-    entry = next(op for op in module.ops if isinstance(op, func.FuncOp) and op.sym_name.data == name)
-    attributes = {key: as_json(value) for key, value in entry.attributes.items() if key != "low.signature"}
-    return Artifact(jit.object_code(module, target), attributes)
+
+    def notes(name: str) -> dict[str, Any]:
+        attributes = functions_of(module)[name].attributes
+        return {key: as_json(value) for key, value in attributes.items() if key != "low.signature"}
+
+    hoisted = {"preparation": (preparation, notes(preparation.name))} if preparation else {}
+    return Artifact(jit.object_code(module, target), notes(name) | hoisted)
 
 
 def as_json(attribute: Attribute) -> Any:

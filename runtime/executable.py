@@ -8,9 +8,11 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from ..dialects.core.elements import bfloat16
 from ..dialects.core.errors import Unsupported
-from ..dialects.core.types import I64
+from ..dialects.core.types import I64, tensor_type
 from ..lowering.native.heap import unknown_extents
+from ..passes.frozen.hoisting import Preparation, Prepared
 from . import jit, shim
 from .cache import Artifact
 from .library import Runtime
@@ -38,8 +40,18 @@ class Executable:
         self, signature: PlainSignature, artifact: Artifact, runtime: Runtime, library: jit.Library | None = None
     ) -> None:
         """`library` is the artifact's code, if that is loaded already."""
-        self.signature, self.runtime, self.attributes = signature, runtime, artifact.attributes
+        self.runtime, self.attributes = runtime, artifact.attributes
         self.library = library or jit.Library(artifact.code, runtime.symbols)
+        self.preparation: tuple[Preparation, Executable] | None = None
+        """If work on frozen arguments was hoisted, what does it. `signature` then takes its results too."""
+        if "preparation" in self.attributes:
+            plain, attributes = self.attributes["preparation"]
+            preparation = Preparation.from_json(plain)
+            given, made = [signature.inputs[i] for i in preparation.arguments], [*map(_form, preparation.results)]
+            own = signature.with_forms(preparation.name, given, made)
+            self.preparation = preparation, Executable(own, Artifact(b"", attributes), runtime, self.library)
+            signature = signature.with_forms(signature.name, [*signature.inputs, *made], signature.outputs)
+        self.signature = signature
         self.recursive = "low.recursive" in self.attributes
         self.endless = self.recursive or "low.loops" in self.attributes
         self.aliases: dict[int, int] = dict(self.attributes.get("low.aliases", ()))
@@ -71,6 +83,11 @@ class Executable:
         table += [word for slot in self.array_arguments for word in _row(slot, slot.leaf in self.written)]
         table += [word for slot in self.array_results for word in _row(slot, False)]
         self.table = np.array(table, I64)
+
+
+def _form(prepared: Prepared) -> PlainTensor:
+    shape, dtype = tuple(prepared.shape), bfloat16() if prepared.dtype == "bfloat16" else np.dtype(prepared.dtype)
+    return PlainTensor(tensor_type(shape, dtype), shape, dtype)
 
 
 def _slots(forms: Sequence[PlainType], position: int) -> tuple[list[EntrySlot], int]:

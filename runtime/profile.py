@@ -15,6 +15,7 @@ from ..lowering.native.context import Word
 from ..lowering.stages import Options
 from ..passes.rewriting.call_graph import functions_of
 from .compiler import Compiler
+from .frozen import PreparedFunction
 from .native import NativeFunction
 
 SECONDS_OF_SAMPLING = 0.5
@@ -68,7 +69,10 @@ def profile(module: ModuleOp, name: str, arguments: Sequence[Any], options: Mapp
     compiler = Compiler(module, {name: functions_of(module)[name]}, with_clocks, lazy=False)
     function = _Counting(compiler.load(name), compiler.positions)
     titles = function.executable.attributes["low.profile"]
-    arguments = [x.copy() if isinstance(x, np.ndarray) else x for x in arguments]  # they may be donated
+    if isinstance(whole := compiler.prepared(function), PreparedFunction):
+        arguments = [*arguments, *whole.prepared(whole.signature.convert(arguments))]
+    written = function.executable.written
+    arguments = [x.copy() if isinstance(x, np.ndarray) and i in written else x for i, x in enumerate(arguments)]
     samples, seconds = [], list[float]()
     while len(seconds) < FEWEST_SAMPLES or (sum(seconds[1:]) < SECONDS_OF_SAMPLING and len(seconds) < MOST_SAMPLES):
         function.counts = np.zeros((len(titles), WORDS_PER_KERNEL), np.int64)

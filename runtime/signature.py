@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, cast
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.dialects.builtin import FunctionType, IntegerAttr, LocationAttr, ModuleOp, TensorType, TupleType
+from xdsl.dialects.builtin import ArrayAttr, FunctionType, IntegerAttr, LocationAttr, ModuleOp, TensorType, TupleType
 from xdsl.ir import Attribute
 
 from ..dialects.core.elements import is_complex, is_floating, is_integer, number_kind
@@ -85,6 +85,13 @@ class PlainSignature:
         moved.location = named(location, f"@{self.name}")
         return moved
 
+    def with_forms(self, name: str, inputs: Sequence[PlainType], outputs: Sequence[PlainType]) -> PlainSignature:
+        """That of a function which the compiler has derived from this one."""
+        other = copy.copy(self)
+        other.name, other.inputs, other.outputs = name, tuple(inputs), tuple(outputs)
+        other.type = FunctionType.from_lists([*map(_type_of, inputs)], [*map(_type_of, outputs)])
+        return other
+
     def __str__(self) -> str:
         return f"@{self.name}{spell(self.type.inputs.data)} -> {spell(self.type.outputs.data)}"
 
@@ -101,6 +108,10 @@ class PlainSignature:
             except Error as error:
                 raise type(error)(f"argument {len(converted)}: {error.message}").at(self.location) from None
         return converted
+
+
+def _type_of(form: PlainType) -> Attribute:
+    return TupleType(ArrayAttr([*map(_type_of, form)])) if isinstance(form, tuple) else form.type
 
 
 def map_tensors(replace: Callable[[Any, PlainTensor], Array], value: Any, form: PlainType) -> Any:

@@ -46,6 +46,8 @@ class Capture:
     argument: BlockArgument
     is_kept: bool = False
     """Even if nothing reads it."""
+    is_constant: bool = False
+    """Whether the trace made it, so that nothing else can reach it."""
 
 
 class Trace:

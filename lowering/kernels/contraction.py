@@ -41,7 +41,10 @@ Scratch = Callable[[DType, Number], Reg]
 FEWEST_COLUMNS_TO_COPY_A = 256
 
 
-def contract(code: Code, nest: Nest, dtype: DType, workspace: Scratch, choices: Choices | None = None) -> None:
+def contract(
+    code: Code, nest: Nest, dtype: DType, workspace: Scratch, choices: Choices | None = None, panel: int = 0
+) -> None:
+    """If B lies in panels already, `panel` is their width, and its cursor leads to the first column of each."""
     if any(is_(n, 0) for dim, n in enumerate(nest.extents) if dim not in nest.reduced):
         return
     choices, (nest, is_swapped) = choices or Choices(), _normalized(nest)
@@ -49,7 +52,7 @@ def contract(code: Code, nest: Nest, dtype: DType, workspace: Scratch, choices: 
     column = max(dim for dim in nest.dims if dim not in nest.reduced)
     if choices.flag(pack_a, _is_worth_transposing_a(code, nest, dtype, column)):
         nest = _with_a_transposed(code, nest, dtype, workspace)
-    schedule = Scheduler(code.target, nest, dtype, column, choices).schedule(pack_b)
+    schedule = Scheduler(code.target, nest, dtype, column, choices, panel).schedule(pack_b)
     if choices.is_dry_run:
         return
     if not schedule.slice:
@@ -190,7 +193,10 @@ class _Generator:
 
         def one_tile(index: Number, at: Nest, offsets: list[Number], skipped: dict[int, Number]) -> None:
             here = panel(at, index)
-            if packed is None:
+            if self.schedule.in_panels:
+                b = here.cursors[RIGHT]
+                b, lanes = b.along(self.rank, {**dict(enumerate(b.strides)), column: 1}), column_lanes(tile, column)
+            elif packed is None:
                 b, lanes = here.cursors[RIGHT], column_lanes(tile, column, here.extents[column])
             else:
                 b, lanes = packed.shifted(code, index * (deepest * tile.width)), column_lanes(tile, column)

@@ -40,6 +40,8 @@ class ContractionSchedule:
     depth_parts: int
     """How many partial results the slices go into."""
     parallel: bool
+    in_panels: bool = False
+    """Whether B is given in panels as wide as the tile."""
 
 
 def in_memory_order(dims: list[int], operand: Cursor) -> list[int]:
@@ -51,7 +53,8 @@ def in_memory_order(dims: list[int], operand: Cursor) -> list[int]:
 class Scheduler:
     """Tasks divide the batch, then the depth, then the columns in groups of panels, and last the rows."""
 
-    def __init__(self, target: Target, nest: Nest, dtype: DType, column: int, choices: Choices) -> None:
+    def __init__(self, target: Target, nest: Nest, dtype: DType, column: int, choices: Choices, panel: int = 0) -> None:
+        self.given_width = panel
         self.target, self.nest, self.dtype, self.column, self.choices = target, nest, dtype, column, choices
         self.a, self.b = nest.cursors[LEFT], nest.cursors[RIGHT]
         self.rows = in_memory_order([dim for dim in range(column) if is_(self.b.strides[dim], 0)], self.a)
@@ -82,7 +85,18 @@ class Scheduler:
         rows, batch, depth = (self.in_order(dims) for dims in (self.rows, self.batch, self.nest.reduced))
         columns_first = bool(rows) and self.in_order([rows[0], self.column])[0] == self.column
         return ContractionSchedule(
-            self.tile, rows, batch, depth, columns_first, packed, panels, row_parts, self.slice, depth_parts, parallel
+            self.tile,
+            rows,
+            batch,
+            depth,
+            columns_first,
+            packed,
+            panels,
+            row_parts,
+            self.slice,
+            depth_parts,
+            parallel,
+            self.given_width > 0,
         )
 
     def in_order(self, dims: Collection[int]) -> list[int]:
@@ -114,7 +128,9 @@ class Scheduler:
         widest = self.panel_bytes // (depth * self.dtype.itemsize)
 
         def best(lanes: int) -> Tile:
-            return choose_tile(self.target, lanes, rows, columns, depth, static_strides, self.broadcasts_a, widest)
+            return choose_tile(
+                self.target, lanes, rows, columns, depth, static_strides, self.broadcasts_a, widest, self.given_width
+            )
 
         loops = {nest.names[dim]: (dim, nest.extents[dim]) for dim in (*rows, self.column)}
         return scheduled_tile(
@@ -130,6 +146,9 @@ class Scheduler:
         return self.height * self.columns * self.depth * self.products // self.tile.lanes
 
     def choose_packing(self, key: str, panels: int) -> bool:
+        if width := self.given_width:
+            self.choices.require(self.tile.width == width, "tile", f"it must be as wide as the panels, {width}")
+            return False
         size = panels * self.depth_at_once * self.tile.width * self.dtype.itemsize
         has_bound = self.knows_depth or self.slice > 0
         if packed := self.choices.flag(key, self.gains_from_packing() and has_bound and size <= MOST_STACK_BYTES):

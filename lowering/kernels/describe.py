@@ -15,8 +15,9 @@ from ...dialects.core.operators import Primitive
 from ...dialects.core.types import I64, DType, layout_of
 from ...dialects.tensor.affine import Affine, Index, compose, crossing, indices, is_injective
 from ...dialects.tensor.kernel import KernelOp
+from ...dialects.tensor.panels import ContractPanelsOp
 from ..code import Code, Reg
-from .nest import Cursor, Nest, Number, Output, Read, Strided, Uniform, filling, is_static, static
+from .nest import Cursor, Nest, Number, Output, Read, Strided, Uniform, filling, is_static, product, row_major, static
 
 PRODUCT, LEFT, RIGHT = range(3)
 """The first cursors of a nest around a contraction: its result, which has no memory yet, and its operands."""
@@ -84,7 +85,7 @@ class Description(Reader):
         self, kernel: KernelOp, roots: Sequence[tuple[SSAValue, Strided]], point: Index, extents: Sequence[Number]
     ) -> Nest:
         self.extents = list(extents)
-        if isinstance(kernel.anchor, tsr.ContractOp):
+        if isinstance(kernel.anchor, tsr.ContractOp | ContractPanelsOp):
             self._add_contraction(kernel.anchor, point)
         outputs = tuple(output for root, memory in roots for output in self._outputs(root, memory, point))
         cursors = []
@@ -109,7 +110,7 @@ class Description(Reader):
                 start = start.moved(self.code, axis, index)
             yield filling(fill.dtype, extents, fill.value, start)
 
-    def _add_contraction(self, op: tsr.ContractOp, point: Index) -> None:
+    def _add_contraction(self, op: tsr.ContractOp | ContractPanelsOp, point: Index) -> None:
         dims = dict(zip(op.terms[2], point))
         for letter, n in zip(op.terms[0], self.shape(op.operands[0])):
             if letter not in dims:
@@ -119,8 +120,16 @@ class Description(Reader):
         self.names = list(dims)
         self.places.append((None, Affine()))
         self._expressions[op.results[0], point] = Read(dtype_of(op.results[0]), PRODUCT)
-        for operand, term in zip(op.operands, op.terms):
-            self.places.append(self._locate(operand, tuple(dims[letter] for letter in term)))
+        left, right = (tuple(dims[letter] for letter in term) for term in op.terms[:2])
+        locate = self._locate_in_panels if isinstance(op, ContractPanelsOp) else self._locate
+        self.places += self._locate(op.operands[0], left), locate(op.operands[1], right)
+
+    def _locate_in_panels(self, value: SSAValue, index: Index) -> tuple[Reg, Affine]:
+        """The position is right for the first column of each panel. The others follow it in memory."""
+        memory, (*others, column) = self.memory(value), index
+        if memory.strides != row_major(memory.shape):
+            raise Unsupported("panels must lie in row-major order; pass them through tsr.contiguous")
+        return memory.data, _position([*memory.strides[1:-1], product(memory.shape[1:-1])], [*others, column])
 
     def _locate(self, value: SSAValue, index: Index) -> tuple[Reg, Affine]:
         while isinstance(view := value.owner, tsr.ViewOp):

@@ -13,12 +13,13 @@ from ...dialects.core.errors import Error, named
 from ...dialects.core.operators import Op, Operator, Routine
 from ...dialects.core.types import F32, F64, DType, estimate, layout_of
 from ...dialects.tensor.kernel import KernelOp
+from ...dialects.tensor.panels import ContractPanelsOp
 from ..code import Code, Reg
 from ..native import context, heap
 from .choices import Choices
 from .contraction import contract
 from .describe import Description, dtype_of
-from .nest import Cursor, Number, Strided, copying, is_static, product, row_major
+from .nest import Cursor, Number, Strided, copying, is_static, product, row_major, static
 from .sharing import Argument, call_shared
 from .streaming import stream, unrolled
 
@@ -112,7 +113,8 @@ def _generate(
         nest, *edges = sorted(description.nests(kernel, results), key=lambda nest: -estimate(*nest.extents))
         if anchor:
             with code.flushing_subnormals(_flushes_subnormals(kernel, description)):
-                contract(code, nest, dtype_of(anchor.results[0]), workspace, choices)
+                panel = description.shape(anchor.operands[1])[-1] if isinstance(anchor, ContractPanelsOp) else 0
+                contract(code, nest, dtype_of(anchor.results[0]), workspace, choices, static(panel))
         elif is_inline:
             unrolled(code, nest)
         else:

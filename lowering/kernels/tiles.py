@@ -7,13 +7,13 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ...dialects.core.types import DType, estimate
+from ...dialects.core.types import DType, StaticShape, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
 from ..code.target import Target
 from .choices import Choices
 from .nest import Cursor, Number, ceil_div, is_static
-from .vectors import LANES, VectorSpan, load, repeat, widened
+from .vectors import LANES, VectorSpan, lane_count, load, repeat, widened
 
 FEWEST_ACCUMULATORS = 9
 """Two units with a latency of four cycles need eight, and one more lets them catch up after a late load."""
@@ -76,6 +76,7 @@ def choose_tile(
     static_strides: bool = True,
     broadcasts: bool = True,
     widest: int = 1 << 30,
+    width: int = 0,
 ) -> Tile:
     """The shape that takes fewest cycles, remainders included. `rows` lists the outermost dimension first."""
 
@@ -102,10 +103,18 @@ def choose_tile(
         return count * (depth * step + 3 * products + 2 * tile.rows + 40)
 
     candidates = []
-    for vectors in range(1, 1 + max(1, min(4, ceil_div(estimate(columns), lanes), widest // lanes))):
+    lanes, most = math.gcd(lanes, width), max(1, min(4, ceil_div(estimate(columns), lanes), widest // lanes))
+    for vectors in [width // lanes] if width else range(1, 1 + most):
         budget = (target.registers - vectors - 1 - (not target.has_fma)) // vectors
-        candidates += [Tile(box, vectors, lanes) for box in boxes(list(rows), min(budget, MOST_ROWS))]
+        candidates += [Tile(box, vectors, lanes) for box in boxes(list(rows), max(1, min(budget, MOST_ROWS)))]
     return min(candidates, key=cycles)
+
+
+def panel_width(target: Target, dtype: DType, rows: StaticShape, columns: int, depth: int) -> int:
+    """That of the best tile, for an operand that is packed before the kernel is scheduled."""
+    lanes = lane_count(target.vector_bytes, dtype.itemsize, columns)
+    widest = max(2 * lanes, target.l2 // 2 // (max(1, depth) * dtype.itemsize))
+    return choose_tile(target, lanes, {0: estimate(*rows)}, columns, depth, widest=widest).width
 
 
 def multiply(

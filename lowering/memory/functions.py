@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count
 
 from xdsl.dialects import func
@@ -20,6 +20,7 @@ from ...dialects.graph.data import DataOp, TupleGetOp, TupleOp
 from ...dialects.graph.loops import Loop
 from ...dialects.tensor.kernel import BlankOp, KernelOp
 from ...passes.complex.signatures import seen_by_callers
+from ...passes.frozen.hoisting import PREPARES
 from ...passes.rewriting.call_graph import CallGraph, functions_of, is_public
 from ..code import Code, Reg, RegType, Unit, buffer, scalar
 from ..code.target import Target
@@ -89,7 +90,8 @@ def _loop_code(
             _lower_private(program, function)
             continue
         reached = calls.reachable([name]) | {name}
-        aliases = _lower_entry(program, function, optimize=name in looping)
+        own = replace(program, profiler=None) if PREPARES in function.attributes else program
+        aliases = _lower_entry(own, function, optimize=name in looping)
         seen = seen_by_callers(function, function.function_type)
         notes[name] = {"low.signature": seen, "low.aliases": encode(sorted(aliases.items()))}
         flags = {"low.recursive": reached & recursive, "low.loops": reached & (recursive | looping)}

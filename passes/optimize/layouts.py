@@ -183,7 +183,11 @@ def _contracted(op: tsr.ContractOp, a: Val, b: Val) -> Val:
         # Vectors run along the result's last axis, so that should be a long one that only one operand has.
         last = out[-1] if along_batch else max(free[0] + free[1], key=lambda c: (_length(extents[c]), out.index(c)))
         order = out.replace(last, "") + last
-        return relabeled(tsr.contract(f"{left},{right}->{order}", a, b), order, op.terms[2])
+        units = op.terms[2][
+            : op.terms[2].index(out[0])
+        ]  # a batch of one stays, so that what follows can be an epilogue
+        y = tsr.contract(f"{units}{left},{right}->{units}{order}", relabeled(a, left, units + left), b)
+        return relabeled(y, units + order, op.terms[2])
     larger, term = max((a, left), (b, right), key=lambda pair: len(pair[1]))
     strides = dict(zip(term, _strides(larger)))
     letters = "".join(sorted(set(left + right), key=lambda c: (-strides.get(c, math.inf), ascii_letters.index(c))))
@@ -199,6 +203,8 @@ def _length(n: Any) -> int:
 
 def _updated(kind: type[tsr.Update], base: Val, index: Index, update: Val) -> Val:
     inner = [dim for dim in _order(update) or range(update.ndim) if not is_(update.shape[dim], 1)]
+    if len(inner) > 1:  # as in a product, whose epilogue this may be
+        inner[:0] = range(min(inner))
     moved = [Affine(0, {inner.index(dim): 1}) if dim in inner else Affine() for dim in range(update.ndim)]
     update, index = tsr.view(update, [update.shape[dim] for dim in inner], lambda *_: moved), compose(index, moved)
     scalar, blank = tsr.repeated_scalar(base), base.made_by(BlankOp)

@@ -214,7 +214,7 @@ def ruled():
 
 def test_rules_are_closed(ruled):
     only_from_passes = {"tsr.blank", "tsr.contiguous", "tsr.winograd", "tsr.winograd_weight_grad"}
-    only_from_passes |= {"tsr.stack", "tsr.splice"}
+    only_from_passes |= {"tsr.stack", "tsr.splice", "tsr.contract_panels"}
     only_inside_ruled = {"tsr.schur", "tsr.schur_sylvester"}
     assert defined_in(tsr.__name__, Operator) - {op.name for op in ruled} == only_from_passes | only_inside_ruled
 

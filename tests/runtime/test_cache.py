@@ -43,7 +43,9 @@ def lowered(monkeypatch):
     """The entries that have been compiled."""
     names, lower = [], compiler.lower
     monkeypatch.setattr(
-        compiler, "lower", lambda module, entries, *rest: (names.extend(entries), lower(module, entries, *rest))
+        compiler,
+        "lower",
+        lambda module, entries, *rest, **more: names.extend(entries) or lower(module, entries, *rest, **more),
     )
     return names
 
@@ -235,7 +237,7 @@ def test_a_slow_compilation_shows_progress_on_a_terminal(monkeypatch):
             return super().write(text)
 
     lower, limit = compiler.lower, sys.getrecursionlimit()
-    monkeypatch.setattr(compiler, "lower", lambda *arguments: (shown.wait(60), lower(*arguments)))
+    monkeypatch.setattr(compiler, "lower", lambda *arguments, **more: (shown.wait(60), lower(*arguments, **more))[1])
     monkeypatch.setattr(compiler, "PATIENCE_SECONDS", 0)
     monkeypatch.setattr(sys, "stderr", Terminal())
     monkeypatch.setenv("TERM", "xterm")

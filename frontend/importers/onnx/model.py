@@ -22,6 +22,7 @@ from ....dialects.core.elements import is_integer
 from ....dialects.core.errors import BadFile, BadType, BadValue, MissingFile, Unsupported, suggest
 from ....dialects.core.types import I32, I64, Array, DType
 from ....dialects.core.value import Val
+from ....runtime.frozen import frozen
 from ...numpy.typing import Tensor
 from ...tracing import tree
 from ...tracing.trace import is_tracing, located
@@ -100,12 +101,12 @@ def _identifiers(names: list[str]) -> list[str]:
 
 
 class Model:
-    """`model(params, *inputs)` gives the output, or a tuple of several. A weight left out of `params` is a constant."""
+    """`model(params, *inputs)` gives the output, or a tuple of several. A weight left out of `params` is frozen."""
 
     def __init__(self, proto: ModelProto) -> None:
         self._graph, self._evaluator, self._weights = proto.graph, Evaluator.of(proto), weights_of(proto)
         self._require_support(proto)
-        self._arrays = {tensor.name: numpy_helper.to_array(tensor) for tensor in proto.graph.initializer}
+        self._arrays = {tensor.name: frozen(numpy_helper.to_array(tensor)) for tensor in proto.graph.initializer}
         self.inputs = [info for info in proto.graph.input if info.name not in self._arrays]
         names = _identifiers([info.name for info in self.inputs])
         parameters = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in names]

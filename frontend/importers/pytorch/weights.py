@@ -12,6 +12,7 @@ from ....dialects.core.errors import BadValue
 from ....dialects.core.types import Array
 from ....runtime.arrays import aligned_empty
 from ....runtime.dlpack import view_of
+from ....runtime.frozen import frozen
 from ...tracing.trace import current
 
 
@@ -20,18 +21,13 @@ def copy_of(tensor: Any) -> Array:
 
 
 def constant_of(tensor: Any) -> Array:
-    return _read_only(copy_of(tensor))
+    return frozen(copy_of(tensor))
 
 
 def _copy(array: Array) -> Array:
     copy = aligned_empty(array.shape, array.dtype)
     copy[...] = array
     return copy
-
-
-def _read_only(array: Array) -> Array:
-    array.flags.writeable = False
-    return array
 
 
 def _checksum(array: Array) -> int:
@@ -51,7 +47,7 @@ class Weight:
     def frozen(self) -> Array:
         if self._is_shared:
             with current().births.at(None):  # pyright: ignore[reportArgumentType] - it outlives the trace
-                self.array, self._is_shared = _read_only(self._original()), False
+                self.array, self._is_shared = frozen(self._original()), False
         return self.array
 
     def _original(self) -> Array:

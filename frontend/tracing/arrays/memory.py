@@ -456,4 +456,5 @@ def constant(array: Array) -> Val:
     constants, key = plain_arrays().constants, (address(array), array.shape, array.strides, array.dtype)
     if key not in constants or not all(map(np.array_equal, _bits(constants[key].array), _bits(array))):
         constants[key] = current().capture(np.array(array, order="C"))
+        constants[key].is_constant = True
     return current().builder.wrap(constants[key].argument)

@@ -6,6 +6,8 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
+from ....runtime.frozen import SERIALS
+
 
 class FlatFunction:
     def __init__(self, *parameters: str) -> None:
@@ -35,3 +37,9 @@ class FlatFunction:
         text = f"def generated({', '.join(self._parameters)}):\n try:\n{body} except Exception:\n  {on_error}"
         exec(compile(text, "<pullback>", "exec"), self._constants)
         return self._constants.pop("generated")
+
+
+def any_is_frozen(code: FlatFunction, names: list[str]) -> list[str]:
+    """The test, unless there are no names. Code for other arrays would be right for frozen ones, but slower."""
+    serials = code.constant(SERIALS)
+    return [f"{serials} and ({' or '.join(f'id({name}) in {serials}' for name in names)})"] if names else []

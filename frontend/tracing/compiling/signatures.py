@@ -13,12 +13,13 @@ from optree import PyTreeSpec
 
 from ....dialects.core.types import Array
 from ....runtime.dlpack import is_foreign_array, viewed_if_foreign
+from ....runtime.frozen import is_frozen
 from ..numbers.spans import ANY_I64
 from ..outside.values import container_type, is_constant, is_replaceable, same
 from ..tracer import require_plain_class
 from ..values.forms import Form, Kind, Leaf, is_numeric
 from ..writing.handed_out import is_for_scalar
-from .flat_functions import FlatFunction
+from .flat_functions import FlatFunction, any_is_frozen
 
 Unpack = Callable[[Any, Any], tuple[list[Array], list[Any]] | None]
 """From `args` and `kwargs` to the traced leaves as arrays, and all the leaves. Whether the arrays are of the right
@@ -83,8 +84,14 @@ class Signature:
             else:
                 code.lines.append(f"if type({name}) is not {code.constant(type(item))}: return")
                 arrays.append(code.call(np.array, name, code.constant(key.dtype)))
+        matrices = (name for name, key in zip(leaves, self.leaves) if _is_unfrozen_matrix(key))
+        code.lines += [f"if {test}: return" for test in any_is_frozen(code, list(matrices))]
         code.lines.append(f"return [{', '.join(arrays)}], [{', '.join(leaves if len(arrays) < len(leaves) else ())}]")
         return code.function(on_error="return")
+
+
+def _is_unfrozen_matrix(key: Hashable) -> bool:
+    return isinstance(key, Kind) and len(key.shape) > 1 and not key.is_frozen
 
 
 def _unpack(code: FlatFunction, spec: PyTreeSpec, name: str, next_order: Callable[[], tuple[Any, ...]]) -> list[str]:
@@ -119,6 +126,8 @@ def kind_of(x: Any) -> Kind:
         require_plain_class(x)
     kind = Kind.of(x)
     assert kind is not None
+    if is_frozen(x):
+        return replace(kind, is_frozen=True)
     return replace(kind, is_boxed=False) if kind.is_boxed and is_for_scalar(x) else kind
 
 

@@ -18,9 +18,11 @@ from ....dialects.core.errors import BadType, TooDeep
 from ....dialects.core.types import Array
 from ....dialects.core.value import Val
 from ....lowering.stages import Pipeline
+from ....passes.frozen.values import FROZEN
 from ....passes.rewriting.call_graph import functions_of, referenced_name
 from ....passes.rewriting.lifting import copy_constants_into
 from ....runtime import compiler, program  # noqa: F401 - loaded with `jit`, rather than during its first call
+from ....runtime.frozen import frozen, is_frozen
 from ....runtime.function import ProgramFunction
 from ....runtime.process import recursion_limit
 from .. import outside, tree
@@ -28,7 +30,7 @@ from ..outside.changes import Copies, Repeater, undoing
 from ..outside.inspection import note_draws, rewind
 from ..outside.libraries import inspect_the_unconverted
 from ..outside.record import Numbers, Record
-from ..trace import Trace, builder, current, here, is_tracing, located
+from ..trace import Capture, Trace, builder, current, here, is_tracing, located
 from ..tracer import Tracer, as_tracer
 from ..values import rows
 from ..values.forms import Form, Leaf
@@ -159,6 +161,8 @@ def _stage(
     padded = [*attributes, *[{}] * (len(trace.entry.args) - len(attributes))]
     for i in writes.targets if (writes := given.writes()) else ():  # so that they are updated in place
         padded[i] = {**padded[i], DONATED: UnitAttr()}
+    for i in _frozen_arguments(arguments, trace.captures):
+        padded[i] = {**padded[i], FROZEN: UnitAttr()}
     if any(padded):
         entry.properties["arg_attrs"] = ArrayAttr([DictionaryAttr(dict(named)) for named in padded])
     module = ModuleOp([*closed(entry, trace.declarations), entry])
@@ -166,6 +170,15 @@ def _stage(
     result = Form(result.structure, tuple(bare))
     captured = trace.captured_arrays()
     return Staged(module, name, arguments.structure, captured, result, writes, record, repeater)
+
+
+def _frozen_arguments(arguments: Form, captures: Sequence[Capture]) -> list[int]:
+    """Where the user has frozen any, it freezes the trace's own constants too."""
+    given = [i for i, kind in enumerate(arguments.kinds) if kind.is_frozen]
+    if given or any(is_frozen(capture.array) for capture in captures):
+        for capture in captures:
+            capture.array = frozen(capture.array) if capture.is_constant else capture.array
+    return given + [capture.argument.index for capture in captures if is_frozen(capture.array)]
 
 
 def _filled(arguments: Form, parameters: Sequence[Tracer]) -> Any:

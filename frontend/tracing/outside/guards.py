@@ -12,7 +12,8 @@ import numpy as np
 
 from ....dialects.core.types import Array
 from ....runtime.dlpack import view_of
-from ..compiling.flat_functions import FlatFunction
+from ....runtime.frozen import is_frozen
+from ..compiling.flat_functions import FlatFunction, any_is_frozen
 from ..sources.origins import WRITTEN_IN_PYTHON, origin_of
 from .inspection import fingerprint, has_one_guard, is_immutable
 from .record import Outer, OuterRead, Record, Step
@@ -33,6 +34,7 @@ def guard_of(record: Record, captured: Sequence[Array], wanted: Sequence[Outer],
     for outer in record.outers.values():
         writer.check_contents(outer)
     writer.check_distinct({type(outer.value) for outer in written})
+    writer.check_frozen(captured)
     arrays, objects = ", ".join(map(writer.array, captured)), ", ".join(map(writer.name, wanted))
     writer.code.lines.append(f"return [{arrays}], [{objects}]")
     return writer.code.function(on_error="return 'something that it reads'")
@@ -160,6 +162,16 @@ class _GuardWriter:
             self._require(code.call(same_items, name, code.constant(held)), outer.label)
         else:
             self._require(f"len({name}) == {len(held)}", f"the length of {outer.label}")
+
+    def check_frozen(self, captured: Sequence[Array]) -> None:
+        """Frozen arrays stand where they did, and no others."""
+        found = [(x, outer) for x in captured if (outer := self._record.find(x)) and not outer.is_pinned]
+        for outer in (outer for x, outer in found if is_frozen(x)):
+            self._require(self.code.call(is_frozen, self.name(outer)), f"whether {outer.label} is frozen")
+        for test in any_is_frozen(
+            self.code, [self.name(outer) for x, outer in found if x.ndim > 1 and not is_frozen(x)]
+        ):
+            self._require(f"not ({test})", "which arrays are frozen")
 
     def check_distinct(self, written: set[type]) -> None:
         """Objects that were two must not be one, if the trace has compared them or has written into one like them."""

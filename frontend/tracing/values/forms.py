@@ -36,6 +36,8 @@ class Kind:
     weak: bool = False
     is_boxed: bool = False
     """At rank 0, whether it is an array rather than a scalar."""
+    is_frozen: bool = False
+    """Only of the arguments of a compiled function."""
 
     @staticmethod
     def of(x: Any) -> Kind | None:
@@ -71,7 +73,7 @@ class Kind:
         if self.weak:
             return type(self.dtype.type(0).item()).__name__
         element = ELEMENT_TYPES.get(self.dtype, self.dtype)
-        return f"{element}[{', '.join('?' if n is None else str(n) for n in self.shape)}]"
+        return f"{'frozen ' * self.is_frozen}{element}[{', '.join('?' if n is None else str(n) for n in self.shape)}]"
 
 
 @dataclass(frozen=True, eq=False)
