@@ -12,8 +12,8 @@ from xdsl import builder
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr, UnknownLoc
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue, SSAValues, Use
 from xdsl.parser import Parser, ParserState
-from xdsl.utils.lexer import Input
-from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken
+from xdsl.utils.lexer import Input, Span, Token
+from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken, MLIRTokenKind
 
 OpT = TypeVar("OpT", bound=Operation)
 LiteralElement = Parser._TensorLiteralElement
@@ -101,7 +101,21 @@ class LendsItsLocation(_QuickOperation):
 
 class _Lexer(MLIRLexer):
     # xDSL's pattern, made possessive: it takes exponential time to find that a string has no end.
-    _unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
+    _unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*"')
+
+    _COMMON_TOKEN = re.compile(
+        r"\s*+(?:(?P<BARE_IDENT>[a-zA-Z_][\w$.]*)|(?P<PERCENT_IDENT>%(?:\d+|[a-zA-Z$._-][\w$.-]*))|"
+        r"(?P<COMMA>,)|(?P<COLON>:)|(?P<EQUAL>=)|(?P<ARROW>->)|(?P<L_PAREN>\()|(?P<R_PAREN>\))|(?P<LESS><)|(?P<GREATER>>))",
+        re.ASCII,
+    )
+    _KINDS = {number: MLIRTokenKind[name] for name, number in _COMMON_TOKEN.groupindex.items()}
+
+    def lex(self) -> MLIRToken:
+        """Most tokens take one match here, and a dozen calls in xDSL."""
+        if not (match := self._COMMON_TOKEN.match(self.input.content, self.pos)) or not (group := match.lastindex):
+            return super().lex()
+        start, self.pos = match.span(group)
+        return Token(self._KINDS[group], Span(start, self.pos, self.input))
 
 
 class OpenParser(Parser):

@@ -35,6 +35,8 @@ from .verbatim import VERBATIM, Verbatim
 T = TypeVar("T")
 UPSTREAM = ("affine.", "arith.", "chlo.", "linalg.", "math.", "stablehlo.", "tensor.")
 UPSTREAM += ("memref.cast", "memref.copy", "memref.global", "memref.rank", "scf.parallel")
+PLAIN_TYPE = re.compile(r"(?:tensor|vector|memref)<[\w?]*>|(?:[if]\d+|index)(?![\w$.])", re.ASCII)
+"""One that means the same wherever it stands, and so is read only once."""
 
 
 class ExactParser(LocationParser):
@@ -43,6 +45,7 @@ class ExactParser(LocationParser):
         self._line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
         self._depth = 0
         self._measures: dict[int, tuple[int, int]] = {}
+        self._plain_types: dict[str, TypeAttribute | None] = {}
         self._first_uses: dict[str, int] = {}
         text, self._resources = _split_resources(text)
         super().__init__(context, "", name)
@@ -143,7 +146,13 @@ class ExactParser(LocationParser):
         return self._nested(super().parse_optional_region, arguments)
 
     def parse_optional_type(self) -> TypeAttribute | None:
-        return self._nested(super().parse_optional_type)
+        if not (plain := PLAIN_TYPE.match(self.lexer.input.content, self.pos)):
+            return self._nested(super().parse_optional_type)
+        if (type := self._plain_types.get(plain[0])) is not None:
+            self.go_back_to(plain.end())
+        else:
+            type = self._plain_types[plain[0]] = self._nested(super().parse_optional_type)
+        return type
 
     def parse_optional_attribute(self) -> Attribute | None:
         if self.token.kind is MLIRTokenKind.HASH_IDENT and VERBATIM.match(self.lexer.input.content, self.pos):
