@@ -17,6 +17,7 @@ from .types import DTYPES, DType, element_type
 
 T = TypeVar("T")
 REQUIRED: Any = object()
+RECENT_VALUES = 1024
 _integer = lru_cache(maxsize=4096)(IntegerAttr)
 
 
@@ -66,6 +67,7 @@ class Setting(Generic[T]):
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name, self._key = name, f"_{name}"
+        self._recent: dict[int, tuple[Attribute, T]] = {}
 
     def convert(self, value: Any) -> T:
         """Raises TypeError for a value of the wrong kind."""
@@ -91,8 +93,16 @@ class Setting(Generic[T]):
             return self.default
         seen = op.__dict__.get(self._key)
         if seen is None or seen[0] is not attribute:
-            seen = vars(op)[self._key] = attribute, self.checked(decode(attribute))
+            seen = vars(op)[self._key] = self._decoded(attribute)
         return seen[1]
+
+    def _decoded(self, attribute: Attribute) -> tuple[Attribute, T]:
+        """Operations share their attributes with their prototype. By identity, because attributes hash slowly."""
+        if (found := self._recent.get(id(attribute))) is None:
+            if len(self._recent) >= RECENT_VALUES:
+                self._recent.clear()
+            found = self._recent[id(attribute)] = attribute, self.checked(decode(attribute))
+        return found
 
     def __set__(self, op: Operation, value: T) -> None:
         if repr(value := self.checked(value)) == repr(self.default):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr, FloatAttr, StringAttr
@@ -13,13 +14,20 @@ from xdsl.printer import Printer
 
 from ..core.errors import BadType
 from ..core.settings import decode, encode
-from ..core.types import BOOL, Array, layout_of, tensor_type
+from ..core.types import BOOL, Array, DType, layout_of, tensor_type
 
 LONGEST_READABLE_LITERAL = 100
 
 
 def to_dense(array: Array) -> DenseIntOrFPElementsAttr:
-    return DenseIntOrFPElementsAttr(tensor_type(array.shape, array.dtype), BytesAttr(array.tobytes()))  # pyright: ignore[reportArgumentType]
+    return (_dense if array.ndim else _shared_dense)(array.shape, array.dtype, array.tobytes())
+
+
+def _dense(shape: tuple[int, ...], dtype: DType, data: bytes) -> DenseIntOrFPElementsAttr:
+    return DenseIntOrFPElementsAttr(tensor_type(shape, dtype), BytesAttr(data))  # pyright: ignore[reportArgumentType]
+
+
+_shared_dense = lru_cache(maxsize=4096)(_dense)  # every pass makes the same scalars again, and xDSL verifies each
 
 
 def from_dense(literal: DenseIntOrFPElementsAttr) -> Array:

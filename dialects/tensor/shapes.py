@@ -85,6 +85,8 @@ def replaced(items: Sequence[Any], axis: int, item: Any) -> tuple[Any, ...]:
 
 def broadcast(x: Val, shape: Sequence[Extent]) -> Val:
     """Repeats missing axes and static 1s. Any other extent must already be right."""
+    if x.static_shape == tuple(shape):
+        return x
     extra, own = len(shape) - x.ndim, x.shape
     require(extra >= 0, MISMATCH, own, shape)
     for m, n in zip(own, shape[extra:]):
@@ -155,6 +157,8 @@ class StretchOp(Reshaping):
 
 def broadcast_to(x: Val, shape: Sequence[Extent]) -> Val:
     """NumPy's `broadcast_to`."""
+    if x.static_shape == tuple(shape):
+        return x
     require(len(shape) >= x.ndim, MISMATCH, x.shape, shape)
     return broadcast(StretchOp.build(x, shape[len(shape) - x.ndim :]), shape)
 

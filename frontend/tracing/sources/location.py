@@ -10,12 +10,14 @@ from xdsl.dialects.builtin import UNKNOWN_LOC, FileLineColLoc, LocationAttr, Nam
 from ....dialects.core.errors import named, position
 from .origins import Origin, origin_of_file
 
+_USER, _PACKAGES = Origin.USER, (Origin.INSTALLED, Origin.EXTENSION)  # looking up a member is slow
+
 
 def here() -> LocationAttr:
     """The line of the user's code that is running. Inside an installed package, it names the function that it calls."""
     frame, innermost, outermost = sys._getframe(1), None, None
-    while frame is not None and (origin := origin_of_file(frame.f_code.co_filename)) is not Origin.USER:
-        if origin is Origin.INSTALLED or origin is Origin.EXTENSION:
+    while frame is not None and (origin := origin_of_file(frame.f_code.co_filename)) is not _USER:
+        if origin in _PACKAGES:
             innermost, outermost = innermost or frame, frame
         frame = frame.f_back
     if (frame := frame or innermost) is None:
