@@ -2,7 +2,9 @@ import gc
 import os
 import shutil
 import tempfile
+import zlib
 
+import numpy as np
 import pytest
 
 
@@ -26,3 +28,10 @@ def pytest_collection_finish(session):
     """IR is many small objects, which the collector would otherwise scan again and again, and all tests with them."""
     gc.freeze()
     gc.set_threshold(100_000)
+
+
+@pytest.fixture(autouse=True)
+def _own_random_numbers(request):
+    """A generator that a file's tests share gives each the same numbers, whichever tests have run before it."""
+    for position, shared in enumerate(x for x in vars(request.module).values() if type(x) is np.random.Generator):
+        shared.bit_generator.state = np.random.PCG64([position, zlib.crc32(request.node.name.encode())]).state
