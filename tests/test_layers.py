@@ -22,9 +22,16 @@ LAYERS = ["dialects", "passes", "lowering", "runtime", "frontend", "tools"]
 XDSL_BASES = Attribute, Block, Context, MLIRLexer, ModulePass, Operation, Parser, Printer, Region, Use
 
 
+def statements(node):
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield child
+            yield from statements(child)
+
+
 def imports(text, package):
     """The absolute name of all that the source imports, also inside functions and for type checking."""
-    for node in ast.walk(ast.parse(text)):
+    for node in statements(ast.parse(text)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -102,8 +109,10 @@ def test_one_module_touches_the_private_api_of_xdsl():
     private, found = private_names_of_xdsl(), {}
     for path in (path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")):
         text = path.read_text(encoding="utf-8")
-        imported = [name for name in imports(text, "a.b.c.d.e.f") if name.startswith("xdsl") and "._" in name]
-        if names := [*imported, *private.intersection(private_names_used(text, subclasses))]:
+        names = [name for name in imports(text, "a.b.c.d.e.f") if name.startswith("xdsl") and "._" in name]
+        if mentioned := private.intersection(re.findall(r"\b_\w+", text)):
+            names += mentioned & private_names_used(text, subclasses)
+        if names:
             found[path.relative_to(ROOT).as_posix()] = names
     assert {"_operand_uses", "_get_op_by_name"} <= set(found.pop("dialects/core/xdsl_internals.py"))
     assert not found

@@ -17,9 +17,10 @@ def test_they_parse_back_at_every_stage(name):
         pb.Pipeline([stage()] if stage else []).run(module)
         if before == (before := pb.to_text(module, locations=True)):
             continue
-        for generic in (False, True):
-            again = pb.parse(pb.to_text(module, generic=generic, locations=True))
-            assert pb.to_text(again) == pb.to_text(pb.parse(pb.to_text(module, generic=generic)))
+        expected = pb.to_text(pb.parse(pb.to_text(module)))
+        for text in before, pb.to_text(module, generic=True, locations=True):
+            again = pb.parse(text)
+            assert pb.to_text(again) == expected
             pairs = [(a.location, b.location) for a, b in zip(module.walk(), again.walk(), strict=True) if a.results]
             assert all(a == b for a, b in pairs if a.name != "unknown_loc")
 
