@@ -3,6 +3,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Each worker takes one long run of tests, so that few files set up their fixtures in both.
+PYTEST := $(BIN)/pytest -q -n 2 --dist worksteal
 TORCH := torch==2.13.0
 HUGGING_FACE := transformers accelerate
 
@@ -25,13 +27,13 @@ demo: $(VENV)/has-demo
 	$(BIN)/python examples/digits.py
 
 test: $(VENV)/has-test
-	$(BIN)/pytest -q -n 2 --ignore-glob="*_with_pytorch.py" --ignore-glob="*_with_jax.py" $(ARGS)
+	$(PYTEST) --ignore-glob="*_with_pytorch.py" --ignore-glob="*_with_jax.py" $(ARGS)
 
 test-pytorch: $(VENV)/has-test $(VENV)/has-torch
-	$(BIN)/pytest -q -n 2 -o python_files="*_with_pytorch.py" $(ARGS)
+	$(PYTEST) -o python_files="*_with_pytorch.py" $(ARGS)
 
 test-jax: $(VENV)/has-test $(VENV)/has-jax
-	$(BIN)/pytest -q -n 2 -o python_files="*_with_jax.py" $(ARGS)
+	$(PYTEST) -o python_files="*_with_jax.py" $(ARGS)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
