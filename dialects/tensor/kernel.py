@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,7 @@ from ..core.errors import BadType
 from ..core.lanes import Lanes
 from ..core.operators import Cotangents, Op, Primitive, Routine
 from ..core.settings import Flag, Int, Ints, OptionalTable
-from ..core.types import Array, DType, layout_of
+from ..core.types import Array, DType, estimate, layout_of
 from ..core.value import Extent, Val
 from ..graph.control import check_region, parse_carried, parse_results, print_carried, print_region, print_results
 from ..syntax.operations import print_settings
@@ -111,6 +112,20 @@ MOST_WINOGRAD_CHANNELS = 1024
 """A chunk of transformed tiles must fit a thread's stack."""
 
 
+@cache
+def winograd_matrices(m: int) -> dict[str, Array]:
+    """Those of F(m x m, 3 x 3), by evaluating at a few small points and at infinity."""
+    points = {2: [0, 1, -1], 4: [0, 1, -1, 2, -2]}[m]
+
+    def evaluation(terms: int) -> Array:
+        return np.vstack([np.vander(points, terms, increasing=True), np.eye(terms)[-1]])
+
+    b = np.linalg.inv(evaluation(m + 2)).T.round(12)
+    scale = np.array([row[np.flatnonzero(row)[-1]] for row in b])[:, None]  # moves the fractions from B into G
+    a, g = evaluation(m), evaluation(3) * scale
+    return {"A": a, "A'": a.T, "G": g, "G'": g.T, "B": (b / scale).round(6)}
+
+
 class Winograd(Routine):
     """A 3x3 convolution of stride 1 without padding, on [batch, height, width, channels], in square tiles."""
 
@@ -134,7 +149,7 @@ class Winograd(Routine):
         """Their number, from the second operand."""
         raise NotImplementedError
 
-    def flops(self, x: Measured, other: Measured) -> AnyExtent:
+    def flops(self, x: Measured, other: Measured, *_: Measured) -> AnyExtent:
         """Those of the direct method."""
         return 18 * tsr.product([*self.pixels(x), x.shape[3], self.filters(other)])
 
@@ -144,24 +159,32 @@ class Winograd(Routine):
 
 
 class WinogradOp(Winograd):
-    """The weight is [filters, channels, 3, 3]; if `adjoint`, it is flipped and its first two axes swap roles."""
+    """The weight is [filters, channels, 3, 3]; if `adjoint`, it is flipped and its first two axes swap roles.
+
+    A third operand holds the transformed weight, in panels of filters: [panels, planes, channels, width].
+    """
 
     name = "tsr.winograd"
     adjoint = Flag(False)
 
-    def infer(self, x: Val, w: Val) -> DType:
+    def infer(self, x: Val, w: Val, transformed: Val | None = None) -> DType:
         self.require_tiles(x)
         fits = w.static_shape[2:] == (3, 3) and None not in w.static_shape and w.shape[not self.adjoint] == x.shape[3]
         tsr.require(fits, "the weight {} does not fit the image {}", w.shape, x.shape)
-        return tsr.require_kind("f", x, w)
+        if transformed is None:
+            return tsr.require_kind("f", x, w)
+        width = max(1, estimate(*transformed.static_shape[-1:]))
+        shape = -(-self.filters(w) // width), (self.tile + 2) ** 2, x.shape[3], width
+        tsr.require(transformed.shape == shape, "the transformed weight must be {}, not {}", shape, transformed.shape)
+        return tsr.require_kind("f", x, w, transformed)
 
     def filters(self, other: Measured) -> AnyExtent:
         return other.shape[self.adjoint]
 
-    def shapes(self, x: Measured, w: Measured) -> list[AnyShape]:
+    def shapes(self, x: Measured, w: Measured, *_: Measured) -> list[AnyShape]:
         return [(*self.pixels(x), self.filters(w))]
 
-    def evaluate(self, x: Array, w: Array) -> Array:
+    def evaluate(self, x: Array, w: Array, *_: Array) -> Array:
         weight = w[..., ::-1, ::-1].swapaxes(0, 1) if self.adjoint else w
         return np.einsum("nhwcrs,kcrs->nhwk", self.windows(x), weight, optimize=True)
 

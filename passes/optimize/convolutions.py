@@ -18,6 +18,7 @@ from ...dialects.core.builder import Builder
 from ...dialects.core.types import F32, estimate
 from ...dialects.core.value import Extent, Val
 from ...dialects.tensor.kernel import MOST_WINOGRAD_CHANNELS, BlankOp, ContiguousOp, WinogradOp, WinogradWeightGradOp
+from ..frozen.values import FrozenValues
 from ..rewriting.dead_code import eliminate
 from ..rewriting.rebuild import Rebuilder
 
@@ -35,26 +36,27 @@ class LowerConvolutions(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in op.ops:
             if isinstance(function, func.FuncOp) and any(isinstance(o, tsr.Convolving) for o in function.walk()):
-                _Lowering(self.winograd).function(function)
+                _Lowering(self.winograd, FrozenValues(function)).function(function)
                 eliminate(function)
 
 
 class _Lowering(Rebuilder):
-    def __init__(self, winograd: bool) -> None:
+    def __init__(self, winograd: bool, frozen: FrozenValues) -> None:
         super().__init__(Builder())
-        self.winograd = winograd
+        self.winograd, self.frozen = winograd, frozen
 
     def rebuild(self, op: Operation) -> Sequence[Val]:
         (*results,) = super().rebuild(op)
         if not isinstance(op, tsr.Convolving) or not (made := results[0].made_by(tsr.Convolving)):
             return results
+        is_prepared = op.operands[1] in self.frozen and op.operands[1].has_one_use()
         # The copy has stated its checks and its shape, and is now dead.
         (op, (a, b, *_)), shape = made, results[0].shape
         if 0 in a.shape or 0 in b.shape or 0 in shape:
             return [self.builder.full(shape, 0, a.dtype)]
         match op:
             case tsr.ConvOp():
-                tile = self.tile(op, b.shape, shape, a)
+                tile = self.tile(op, b.shape, shape, a, is_prepared)
                 result = _winograd(a, b, op.low, shape, tile) if tile else _forward(op, a, b, shape)
             case tsr.ConvInputGradOp():
                 tile, low = self.tile(op, b.shape, a.shape, a), [2 - n for n in op.low]
@@ -64,7 +66,9 @@ class _Lowering(Rebuilder):
                 result = _winograd_weight_grad(op, a, b, tile) if tile else _weight_grad(op, a, b, shape)
         return [tsr.with_shape(result, shape)]
 
-    def tile(self, op: tsr.Convolving, weight: Sequence[Any], output: Sequence[Any], like: Val) -> int:
+    def tile(
+        self, op: tsr.Convolving, weight: Sequence[Any], output: Sequence[Any], like: Val, is_prepared: bool = False
+    ) -> int:
         """The side of the Winograd tile that costs least, or 0 if the direct method does."""
         plain = (op.strides, op.dilation, op.groups, tuple(weight[2:])) == ((1, 1), (1, 1), 1, (3, 3))
         static = all(isinstance(n, int) for n in (*weight, *output[2:]))
@@ -77,7 +81,8 @@ class _Lowering(Rebuilder):
         def cost(tile: int) -> float:
             """In multiply-adds for each pair of a filter and a channel. A transformed number costs as much as many."""
             tiles = batch * -(-output[2] // tile) * -(-output[3] // tile)
-            return (tile + 2) ** 2 * (tiles * (1 + 10 / filters + 10 / channels) + 16)
+            work = tiles * (1 + 10 / filters + 10 / channels)
+            return (tile + 2) ** 2 * (max(work, 16) if is_prepared else work + 16)  # a prepared weight is only read
 
         best = min((2, 4), key=cost)
         return best if cost(best) < 0.85 * 9 * batch * output[2] * output[3] else 0

@@ -20,9 +20,10 @@ from .weight import WeightRoutine
 
 @lower_routine.register
 def _convolution(
-    op: WinogradOp, code: Code, workspace: Scratch, choices: Choices, x: Strided, w: Strided, y: Strided
+    op: WinogradOp, code: Code, workspace: Scratch, choices: Choices, x: Strided, w: Strided, *others: Strided
 ) -> None:
-    (routine := ImageRoutine(code, op.tile, x, y, workspace, choices)).run(w, op.adjoint)
+    *transformed, y = others
+    (routine := ImageRoutine(code, op.tile, x, y, workspace, choices)).run(w, op.adjoint, *transformed)
     filters, channels, rows, columns = w.strides
     weight = Cursor(w.data, 0, (0, 0, 0, filters, rows, columns, channels))
     if op.adjoint:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
+
 from ...kernels.nest import Cursor, Number, Strided, ceil_div, copying, is_static, row_major, static
 from ...kernels.streaming import stream
 from ...kernels.tasks import in_parallel, share
@@ -19,12 +22,12 @@ STAGED_CHANNELS = 16
 class ImageRoutine(PlaneRoutine):
     """Whichever is smaller, the transformed weight or the transformed image, is made once and shared."""
 
-    def schedule(self) -> bool:
-        """Sets the tile and the chunk, and tells whether it is the image that is shared."""
+    def schedule(self, width: int) -> bool:
+        """Sets the tile and the chunk, and tells whether it is the image that is shared. A `width` is the tile's."""
         target, channels, choices = self.code.target, self.channels, self.choices
         is_smaller = is_static(self.tiles.size) and self.typical < self.filters
         shares_image = choices.one_of("pack", "image" if is_smaller else "weight", ("image", "weight")) == "image"
-        self.choose_tile("tiles", min(self.typical, 168))
+        self.choose_tile("tiles", min(self.typical, 168), width)
         tile_bytes = self.planes * self.dtype.itemsize * (self.tile.width + (0 if shares_image else channels))
         wanted = max(target.l2 // (1 if shares_image else 4) // tile_bytes, FEWEST_TILES_IN_A_CHUNK)
         chunks = ceil_div(self.typical, wanted)
@@ -35,14 +38,15 @@ class ImageRoutine(PlaneRoutine):
         choices.require_room("chunk", 2 * (own.bytes + self.shaped(self.chunk, self.tile.width).bytes))
         return shares_image
 
-    def run(self, w: Strided, adjoint: bool) -> None:
-        shares_image, code = self.schedule(), self.code
+    def run(self, w: Strided, adjoint: bool, transformed: Strided | None = None) -> None:
+        shares_image, code = self.schedule(static(transformed.shape[-1]) if transformed else 0), self.code
         v, u = self.shaped(self.chunk, self.channels), self.shaped(self.channels, self.tile.width)
-        shared = self.shared(v, self.chunks) if shares_image else self.shared(u, self.panels)
+        given = transformed and self.panels_of(transformed)
+        shared = self.shared(v, self.chunks) if shares_image else given or self.shared(u, self.panels)
         tasks = code.min(self.chunks, TASKS_PER_THREAD * code.target.threads)
 
         def one_panel(panel: Panel) -> None:
-            own = self.transform_weight(w, adjoint, panel, self.on_stack(u))
+            own = given(panel.number) if given else self.transform_weight(w, adjoint, panel, self.on_stack(u))
             repeat(code, 0, self.chunks, lambda chunk: self.finish(chunk, panel, shared(chunk), own, True))
 
         def one_chunk(chunk: Number) -> None:
@@ -56,8 +60,15 @@ class ImageRoutine(PlaneRoutine):
             self.share_image(shared)
             in_parallel(code, self.panels, lambda number: self.with_panel(number, one_panel))
         else:
-            in_parallel(code, self.panels, lambda number: self.with_panel(number, share_weight))
+            if not given:
+                in_parallel(code, self.panels, lambda number: self.with_panel(number, share_weight))
             in_parallel(code, tasks, lambda task: repeat(code, *share(self.chunks, task, tasks), one_chunk))
+
+    def panels_of(self, transformed: Strided) -> Callable[[Number], Planes]:
+        u = replace(self.shaped(self.channels, self.tile.width), are_adjacent=True)
+        fits = transformed.strides == (u.size, u.stride, u.row_stride, 1)
+        self.choices.require(fits, "tile", "it must be whole vectors, and as wide as the transformed weight's panels")
+        return lambda number: replace(u, data=self.code.offset(transformed.data, number * u.size))
 
     def transform_weight(self, w: Strided, adjoint: bool, panel: Panel, u: Planes) -> Planes:
         """A few channels at a time are first copied so that their filters lie side by side."""

@@ -31,6 +31,8 @@ class Planes:
     columns: int
     itemsize: int
     data: Reg | None = None
+    are_adjacent: bool = False
+    """They may be where each is only read, from end to end."""
 
     @property
     def row_stride(self) -> int:
@@ -40,6 +42,8 @@ class Planes:
 
     @property
     def stride(self) -> int:
+        if self.are_adjacent:
+            return self.rows * self.row_stride
         return (ceil_div(self.rows * self.row_stride * self.itemsize, LINE) | 1) * LINE // self.itemsize
 
     @property
@@ -99,17 +103,19 @@ class PlaneRoutine:
     def if_spoilt(self, then: Callable[[], None]) -> None:
         self.code.if_(self.code.load(self.spoilt, 0).ne(0), then, unlikely=True)
 
-    def choose_tile(self, rows: str, height: int) -> None:
+    def choose_tile(self, rows: str, height: int, width: int = 0) -> None:
         def best(lanes: int) -> Tile:
+            if width:
+                return self.tallest_tile(lanes, width // lanes, height, width)
             vectors = ceil_div(self.filters, lanes)  # an odd number goes by threes, and a narrower panel ends it
             return self.tallest_tile(lanes, min(vectors, 3) if vectors % 2 else vectors, height)
 
         lanes = lane_count(self.code.target.vector_bytes, self.dtype.itemsize, self.filters)
         self.tile = scheduled_tile(self.choices, best, lanes, {rows: (0, height), "filters": (1, self.filters)})
 
-    def tallest_tile(self, lanes: int, vectors: int, height: int) -> Tile:
+    def tallest_tile(self, lanes: int, vectors: int, height: int, width: int = 0) -> Tile:
         """`bands` wastes no rows, so the tile is chosen as if every height divided theirs."""
-        tile = choose_tile(self.code.target, lanes, {0: 5040}, vectors * lanes, self.channels)
+        tile = choose_tile(self.code.target, lanes, {0: 5040}, vectors * lanes, self.channels, width=width)
         return replace(tile, box={0: min(tile.rows, height)})
 
     def shaped(self, rows: int, columns: int) -> Planes:

@@ -1,35 +1,20 @@
-"""The matrices of Winograd's F(m x m, 3 x 3), and code that applies one to both sides of a tile."""
+"""Code that applies one of Winograd's matrices to both sides of a tile."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, reduce
+from functools import reduce
 from typing import Any
 
-import numpy as np
-
 from ....dialects.core.types import Array
+from ....dialects.tensor.kernel import winograd_matrices
 from ...code import Code, Reg
 from ...kernels.nest import Cursor, Nest, Number, Strided
 from ...kernels.sharing import call_shared
 from ...kernels.vectors import Point, VectorSpan, lane_count, load, store, sweep
 from .repair import is_spoilt
-
-
-@cache
-def matrices(m: int) -> dict[str, Array]:
-    """By evaluating at a few small points and at infinity."""
-    points = {2: [0, 1, -1], 4: [0, 1, -1, 2, -2]}[m]
-
-    def evaluation(terms: int) -> Array:
-        return np.vstack([np.vander(points, terms, increasing=True), np.eye(terms)[-1]])
-
-    b = np.linalg.inv(evaluation(m + 2)).T.round(12)
-    scale = np.array([row[np.flatnonzero(row)[-1]] for row in b])[:, None]  # moves the fractions from B into G
-    a, g = evaluation(m), evaluation(3) * scale
-    return {"A": a, "A'": a.T, "G": g, "G'": g.T, "B": (b / scale).round(6)}
 
 
 def _combinations(code: Code, matrix: Array, values: Sequence[Reg]) -> list[Reg]:
@@ -77,7 +62,7 @@ def transform(
     It sets the flag `spoilt` if what it writes may not be finite. Every target but the image has whole vectors.
     """
     assert source.data is not None and target.data is not None
-    matrix, size = matrices(m)[which], len(matrices(m)[which][0])
+    matrix, size = winograd_matrices(m)[which], len(winograd_matrices(m)[which][0])
 
     def generate(code: Code, _: Reg, arguments: Sequence[Any]) -> None:
         *tiles, flag = arguments

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import weakref
 
 import ml_dtypes
@@ -55,6 +56,7 @@ def test_a_network_gives_the_same(batch):
     assert_close(f(fixed, x), interpreted(network, params, x))
     each_call = f.lower(fixed, x).as_text("fuse").partition("func.func @network(")[2]
     assert "tsr.contract " not in each_call and "tsr.sqrt" not in each_call
+    assert re.search(r"tsr.winograd %\d+, %\d+, %\d+", each_call)
 
 
 def layer(w, x):
