@@ -105,9 +105,10 @@ class MemoryAccess(ElementFunctions):
     def fill(self, destination: Reg, byte: Reg | int, bytes: Reg | int) -> None:
         self._add(low.FillOp, (destination, self.cast(byte, BYTE), self.as_kind(bytes, INDEX)))
 
-    def prefetch(self, buf: Reg, offset: Reg | int) -> None:
-        for_reading, into_every_cache, as_data = (self.const(flag, I32) for flag in (0, 3, 1))
-        operands = self.offset(buf, offset), for_reading, into_every_cache, as_data
+    def prefetch(self, buf: Reg, offset: Reg | int, level: int = 1) -> None:
+        """Asks for a line to be brought into the cache of this level."""
+        for_reading, locality, as_data = (self.const(flag, I32) for flag in (0, 4 - level, 1))
+        operands = self.offset(buf, offset), for_reading, locality, as_data
         self._add(low.IntrinsicOp, operands, (), settings(symbol="prefetch"))
 
     def atomic_load(self, buf: Reg, offset: Reg | int, ordering: str = "seq_cst") -> Reg:

@@ -7,9 +7,11 @@ what is summed. Each finished tile goes through the rest of the kernel, the *epi
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 
+from ...dialects.core.access import SIMPLE, Apply
 from ...dialects.core.types import DType, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
@@ -23,22 +25,21 @@ from .nest import (
     Output,
     Read,
     ceil_div,
-    copying,
     cursor,
-    is_static,
     product,
     row_major,
     static,
     summing,
 )
+from .packing import Scratch as Scratch
+from .packing import look_ahead, pack_panels, pack_strips
 from .streaming import stream
 from .tasks import Grid, in_parallel, share
-from .tiles import LINE, LONG_ROW, column_lanes, multiply
+from .tiles import LINE, LONG_ROW, RowTiles, column_lanes, tile_sums
 from .vectors import VectorSpan, repeat, sweep, walk
 
-Scratch = Callable[[DType, Number], Reg]
-"""Gives memory for so many elements, until the kernel ends."""
-FEWEST_COLUMNS_TO_COPY_A = 256
+LINES_THAT_START_A_ROW = 4
+"""After so many, the processor fetches the rest by itself."""
 
 
 def contract(
@@ -50,22 +51,19 @@ def contract(
     choices, (nest, is_swapped) = choices or Choices(), _normalized(nest)
     pack_a, pack_b = ("pack_right", "pack_left") if is_swapped else ("pack_left", "pack_right")
     column = max(dim for dim in nest.dims if dim not in nest.reduced)
-    if choices.flag(pack_a, _is_worth_transposing_a(code, nest, dtype, column)):
-        nest = _with_a_transposed(code, nest, dtype, workspace)
-    schedule = Scheduler(code.target, nest, dtype, column, choices, panel).schedule(pack_b)
+    schedule = Scheduler(code.target, nest, dtype, column, choices, pack_a, panel).schedule(pack_b)
     if choices.is_dry_run:
         return
-    if not schedule.slice:
-        return _Generator(code, nest, dtype, column, schedule).run()
+    if not schedule.has_partials:
+        return _Generator(code, nest, dtype, column, schedule).run(workspace)
     shape, parts = nest.extents[: column + 1], schedule.depth_parts
     size, rank = product(shape), len(nest.extents)
     partials = workspace(dtype, size * parts)
     result = cursor(partials, rank, dict(enumerate(row_major(shape))))
     code.fill(partials, 0, size * (parts * dtype.itemsize))
     adding = Output(Read(dtype, PRODUCT), Read(dtype, 3), "add")
-    _Generator(
-        code, replace(nest, cursors=(*nest.cursors[:3], result), outputs=(adding,)), dtype, column, schedule
-    ).run()
+    into_partials = replace(nest, cursors=(*nest.cursors[:3], result), outputs=(adding,))
+    _Generator(code, into_partials, dtype, column, schedule).run(workspace)
     if parts > 1:
         stream(code, summing(dtype, parts, size, partials, partials))
     stream(code, _epilogue(nest.with_cursor(PRODUCT, result)))
@@ -75,6 +73,13 @@ def _epilogue(nest: Nest) -> Nest:
     still = Cursor(None, 0, (0,) * len(nest.extents))
     extents = tuple(1 if dim in nest.reduced else n for dim, n in enumerate(nest.extents))
     return replace(nest.with_cursor(LEFT, still).with_cursor(RIGHT, still), extents=extents, reduced=frozenset())
+
+
+def _is_light(epilogue: Nest, column: int) -> bool:
+    """Whether a loop over the vectors of a row would cost as much as their work."""
+    parts, steps = list(epilogue.expressions()), [at.strides[column] for at in epilogue.cursors]
+    is_plain = all(part.cost <= SIMPLE if isinstance(part, Apply) else not part.parts for part in parts)
+    return is_plain and len(parts) <= 8 and all(is_(step, 0) or is_(step, 1) for step in steps)
 
 
 def _normalized(nest: Nest) -> tuple[Nest, bool]:
@@ -96,36 +101,21 @@ def _normalized(nest: Nest) -> tuple[Nest, bool]:
     return nest, is_swapped
 
 
-def _is_worth_transposing_a(code: Code, nest: Nest, dtype: DType, column: int) -> bool:
-    """Whether each step in depth would miss the cache, and enough columns share A to pay for a copy."""
-    a = nest.cursors[LEFT]
-    if not nest.reduced or not is_(a.strides[column], 0) or estimate(nest.extents[column]) < FEWEST_COLUMNS_TO_COPY_A:
-        return False
-    size = estimate(*(n for n, stride in zip(nest.extents, a.strides) if not is_(stride, 0)))
-    span = max(estimate(n) * abs(estimate(stride)) for n, stride in zip(nest.extents, a.strides))
-    step, windows_overlap = abs(estimate(a.strides[-1])), size > 2 * span
-    return step * dtype.itemsize >= LONG_ROW and span * dtype.itemsize > code.target.l2 and not windows_overlap
-
-
-def _with_a_transposed(code: Code, nest: Nest, dtype: DType, workspace: Scratch) -> Nest:
-    a = nest.cursors[LEFT]
-    extents = [1 if is_(stride, 0) else n for n, stride in zip(nest.extents, a.strides)]
-    strides = {dim: n for dim, n in enumerate(row_major(extents)) if not is_(a.strides[dim], 0)}
-    copy = cursor(workspace(dtype, product(extents)), len(extents), strides)
-    stream(code, copying(dtype, extents, a, copy))
-    return nest.with_cursor(LEFT, copy)
-
-
 class _Generator:
     def __init__(self, code: Code, nest: Nest, dtype: DType, column: int, schedule: ContractionSchedule) -> None:
         self.code, self.nest, self.dtype, self.column, self.schedule = code, nest, dtype, column, schedule
         self.tile, self.rank = schedule.tile, len(nest.extents)
-        self.depth = schedule.depth
-        self.row_tiles = Grid([ceil_div(nest.extents[dim], self.tile.box.get(dim, 1)) for dim in schedule.rows])
+        self.depth, self.span = schedule.depth, schedule.panels * self.tile.width
+        self.row_tiles = RowTiles(self.tile, schedule.rows, nest.extents)
+        self.tiles_of_a_task = ceil_div(estimate(self.row_tiles.count), schedule.row_parts) * schedule.panels
 
-    def run(self) -> None:
-        code, nest, schedule = self.code, self.nest, self.schedule
-        columns, span = nest.extents[self.column], schedule.panels * self.tile.width
+    def run(self, workspace: Scratch) -> None:
+        code, schedule, span, columns = self.code, self.schedule, self.span, self.nest.extents[self.column]
+        if schedule.packs_a:
+            a, threads = self.nest.cursors[LEFT], code.target.threads if schedule.parallel else 1
+            a, self.row_tiles = pack_strips(code, a, self.row_tiles, schedule.batch, self.depth, threads, workspace)
+            self.nest = self.nest.with_cursor(LEFT, a)
+        nest = self.nest
         batch = [nest.extents[dim] for dim in schedule.batch]
         tasks = Grid([schedule.depth_parts, *batch, ceil_div(columns, span), schedule.row_parts])
 
@@ -135,11 +125,14 @@ class _Generator:
             part = nest.moved(code, self.column, group * span, span if even else code.min(columns - group * span, span))
             for dim, index in zip(schedule.batch, point):
                 part = part.moved(code, dim, index)
-            if schedule.slice:
+            if schedule.has_partials:
                 size = product(nest.extents[: self.column + 1])
-                self.slices(part.with_cursor(3, part.cursors[3].shifted(code, depth_part * size)), depth_part, row_part)
+                part = part.with_cursor(3, part.cursors[3].shifted(code, depth_part * size))
+            if schedule.slice:
+                self.slices(part, depth_part, row_part)
             else:
-                self.block(part, row_part, estimate(*(nest.extents[dim] for dim in self.depth)))
+                deepest = estimate(*(nest.extents[dim] for dim in self.depth))
+                self.block(part, row_part, deepest, part.cursors[RIGHT].moved(code, self.column, span))
 
         if schedule.parallel:
             in_parallel(code, tasks.size, task)
@@ -156,110 +149,125 @@ class _Generator:
             step = ceil_div(extent, ceil_div(extent, step))
         grid = Grid([*(nest.extents[dim] for dim in outer[:-1]), ceil_div(extent, step)])
 
-        def one(number: Number) -> None:
+        first, end = share(grid.size, part, self.schedule.depth_parts)
+        sums = None
+        if not self.schedule.has_partials:
+            sums = code.stack(self.dtype, size := self.tiles_of_a_task * self.tile.rows * self.tile.width)
+            code.fill(sums, 0, size * self.dtype.itemsize)
+
+        def piece(number: Number) -> Nest:
             *point, index = grid.point(number)
             length = step if is_(extent % step, 0) else code.min(extent - index * step, step)
             piece = nest.moved(code, outer[-1], index * step, length)
             for dim, i in zip(outer, point):
                 piece = piece.moved(code, dim, i)
-            self.block(piece, row_part, inner * step)
+            return piece
 
-        repeat(code, *share(grid.size, part, self.schedule.depth_parts), one)
+        def one(number: Number) -> None:
+            is_last = code.reg(number + 1).eq(end)
+            following = piece(code.select(is_last, first, number + 1)).cursors[RIGHT]
+            following = following.moved(code, self.column, code.select(is_last, self.span, 0))
+            self.block(piece(number), row_part, inner * step, following, sums, is_last)
 
-    def block(self, nest: Nest, row_part: Number, deepest: int) -> None:
-        """Some rows of some panels, summed over a depth of at most `deepest` points."""
-        code, tile, column = self.code, self.tile, self.column
+        repeat(code, first, end, one)
+
+    def block(
+        self,
+        nest: Nest,
+        row_part: Number,
+        deepest: int,
+        following: Cursor,
+        sums: Reg | None = None,
+        is_last: Reg | bool = True,
+    ) -> None:
+        """Some rows of some panels, summed over at most `deepest` points. The `following` share of B is as large.
+
+        If the task keeps the `sums` of all its tiles, this adds to them, and only the last slice finishes them.
+        """
+        code, tile, column, schedule = self.code, self.tile, self.column, self.schedule
         columns, depth = nest.extents[column], {dim: nest.extents[dim] for dim in self.depth}
         even, panels = is_(self.nest.extents[column] % tile.width, 0), ceil_div(columns, tile.width)
-        results = code.stack(self.dtype, tile.rows * tile.width)
 
         def panel(at: Nest, index: Number) -> Nest:
             left = columns if is_(panels, 1) else code.min(columns - index * tile.width, tile.width)
             width = tile.width if even else left
             return at.moved(code, column, index * tile.width, width)
 
-        packed = None
-        if self.schedule.packed:
-            strides = {dim: n * tile.width for dim, n in zip(depth, row_major(list(depth.values())))}
-            packed = cursor(
-                code.stack(self.dtype, self.schedule.panels * deepest * tile.width), self.rank, {**strides, column: 1}
-            )
-            repeat(
-                code,
-                0,
-                panels,
-                lambda i: self.pack(panel(nest, i), packed.shifted(code, i * (deepest * tile.width)), deepest),
-            )
+        packed = ahead = None
+        if schedule.packed:
+            box = {**depth, column: columns}
+            packed = pack_panels(code, nest.cursors[RIGHT], box, tile.width, schedule.panels, deepest, even)
+        if schedule.looks_ahead:
+            box = {**depth, column: self.span}
+            if schedule.in_panels:  # each of which is one run
+                following = following.along(self.rank, {0: following.strides[column] * tile.width, 1: 1})
+                box = {0: schedule.panels, 1: deepest * tile.width}
+            ahead = look_ahead(code, following, box, deepest * self.span, self.tiles_of_a_task)
+        is_far = not schedule.packs_a and self.reach(nest.cursors[LEFT]) > code.target.l2 // 2
+        finishes, size = True if sums is None else is_last, tile.rows * tile.width
 
-        def one_tile(index: Number, at: Nest, offsets: list[Number], skipped: dict[int, Number]) -> None:
-            here = panel(at, index)
-            if self.schedule.in_panels:
+        def one_tile(
+            number: Number, index: Number, at: Nest, offsets: Sequence[Number], skipped: dict[int, Number]
+        ) -> None:
+            here, place = panel(at, index), (number - row_tiles[0]) * schedule.panels + index
+            if schedule.in_panels:
                 b = here.cursors[RIGHT]
                 b, lanes = b.along(self.rank, {**dict(enumerate(b.strides)), column: 1}), column_lanes(tile, column)
             elif packed is None:
                 b, lanes = here.cursors[RIGHT], column_lanes(tile, column, here.extents[column])
             else:
                 b, lanes = packed.shifted(code, index * (deepest * tile.width)), column_lanes(tile, column)
-            self.prefetch_epilogue(here)
             rows = [here.cursors[LEFT].shifted(code, offset) for offset in offsets]
-            multiply(code, tile, depth, rows, b, lanes, results, self.exceeds_cache(nest.cursors[LEFT]))
-            self.finish(here, results, skipped)
+            code.if_(finishes, lambda: self.prefetch_epilogue(here))
+            self.start_next_rows(rows, index)
+            totals = tile_sums(code, tile, depth, rows, b, lanes, self.dtype, is_far, ahead and ahead(place))
+            results = code.stack(self.dtype, size) if sums is None else code.offset(sums, place * size)
+            for start, total in zip(range(0, size, tile.lanes), totals):
+                code.store(total if sums is None else total + code.load(results, start, tile.lanes), results, start)
+            code.if_(finishes, lambda: self.finish(here, results, skipped))
 
         def along_rows(number: Number) -> None:
-            rows = self.rows(nest, number)
-            repeat(code, 0, panels, lambda index: one_tile(index, *rows))
+            rows = self.row_tiles.at(code, nest, number)
+            repeat(code, 0, panels, lambda index: one_tile(number, index, *rows))
 
         def along_panel(index: Number) -> None:
-            repeat(code, *row_tiles, lambda number: one_tile(index, *self.rows(nest, number)))
+            repeat(code, *row_tiles, lambda number: one_tile(number, index, *self.row_tiles.at(code, nest, number)))
 
-        row_tiles = share(self.row_tiles.size, row_part, self.schedule.row_parts)
-        if self.schedule.columns_first:
+        row_tiles = share(self.row_tiles.count, row_part, schedule.row_parts)
+        if schedule.columns_first:
             repeat(code, 0, panels, along_panel)
         else:
             repeat(code, *row_tiles, along_rows)
 
-    def pack(self, nest: Nest, target: Cursor, deepest: int) -> None:
-        code, width = self.code, self.tile.width
-        if not is_(nest.extents[self.column], width):  # stale bits in the unused lanes could be slow denormals
-            assert target.data is not None
-            code.fill(code.offset(target.data, target.start), 0, deepest * width * self.dtype.itemsize)
-        copy = copying(self.dtype, nest.extents, nest.cursors[RIGHT], target)
-        stream(code, copy.simplified([*self.depth, self.column]), threaded=False)
-
-    def rows(self, nest: Nest, number: Number) -> tuple[Nest, list[Number], dict[int, Number]]:
-        """The nest at one tile of rows, each row's offset in A, and how many rows an earlier tile has finished.
-
-        So that there is only one shape of tile, the last one starts early, or else repeats its last row.
-        """
-        code, tile, skipped, last = self.code, self.tile, {}, {}
-        for dim, index in zip(self.schedule.rows, self.row_tiles.point(number)):
-            extent, size = nest.extents[dim], tile.box.get(dim, 1)
-            start = index * size
-            if size == 1 or is_(extent % size, 0):
-                nest = nest.moved(code, dim, start, size)
-            elif is_static(extent):
-                skipped[dim] = code.max(start - (extent - size), 0)
-                nest = nest.moved(code, dim, start - skipped[dim], size)
-            else:
-                nest = nest.moved(code, dim, start, code.min(extent - start, size))
-                last[dim] = nest.extents[dim] - 1
-        strides = nest.cursors[LEFT].strides
-        offsets = [
-            sum((code.min(last[dim], i) if dim in last and i else i) * strides[dim] for dim, i in point.items() if i)
-            for point in tile.points()
-        ]
-        return nest, offsets, skipped
-
-    def exceeds_cache(self, operand: Cursor) -> bool:
+    def reach(self, operand: Cursor) -> int:
+        """About how many bytes lie between its first element and its last."""
         spans = (estimate(n) * abs(estimate(stride)) for n, stride in zip(self.nest.extents, operand.strides))
-        return max(spans) * self.dtype.itemsize > self.code.target.l2 // 2
+        return max(spans) * self.dtype.itemsize
+
+    def start_next_rows(self, rows: Sequence[Cursor], panel: Number) -> None:
+        """The long rows of an A that comes from memory would each begin with a wait."""
+        code, a, line = self.code, self.nest.cursors[LEFT], LINE // self.dtype.itemsize
+        if (
+            len(self.tile.box) != 1
+            or not self.depth
+            or not is_(a.strides[-1], 1)
+            or self.reach(a) <= 8 * code.target.l2
+        ):
+            return
+        (dim,) = self.tile.box
+        if estimate(a.strides[dim]) * self.dtype.itemsize >= LONG_ROW:
+            for row, i in itertools.product(rows, range(LINES_THAT_START_A_ROW)):
+                at = row.moved(code, dim, len(rows)).shifted(code, panel * (LINES_THAT_START_A_ROW * line))
+                assert at.data is not None
+                code.prefetch(at.data, at.start + i * line, level=2)
 
     def prefetch_epilogue(self, nest: Nest) -> None:
         """What the epilogue reads and writes then arrives while the tile is being multiplied."""
         code, tile = self.code, self.tile
         streams = [c for c in nest.cursors[RIGHT + 1 :] if c.data is not None and is_(c.strides[self.column], 1)]
-        streams = [c for c in streams if self.exceeds_cache(c) and any(not is_(c.strides[dim], 0) for dim in tile.box)]
-        if self.schedule.slice or not streams:
+        streams = [c for c in streams if self.reach(c) > code.target.l2 // 2]
+        streams = [c for c in streams if any(not is_(c.strides[dim], 0) for dim in tile.box)]
+        if self.schedule.has_partials or not streams:
             return
 
         def row(at: Nest) -> None:
@@ -276,5 +284,5 @@ class _Generator:
         nest = _epilogue(nest.with_cursor(PRODUCT, cursor(results, self.rank, {**strides, self.column: 1})))
         for dim, count in skipped.items():
             nest = nest.moved(code, dim, count, nest.extents[dim] - count)
-        lanes = VectorSpan(self.column, tile.lanes)
+        lanes = VectorSpan(self.column, tile.width if tile.unroll > 1 and _is_light(nest, self.column) else tile.lanes)
         walk(code, nest, list(tile.box), lambda row: sweep(code, row, lanes, lambda point: point.write(nest.outputs)))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...dialects.core.types import DType, estimate
 from ...dialects.tensor.affine import is_
@@ -12,13 +13,17 @@ from .choices import MOST_STACK_BYTES, Choices
 from .describe import LEFT, RIGHT
 from .nest import Cursor, Nest, ceil_div, is_static
 from .tasks import CYCLES_PER_TASK
-from .tiles import Tile, choose_tile, scheduled_tile
+from .tiles import LONG_ROW, Tile, choose_tile, scheduled_tile
 from .vectors import lane_count
 
 SLICE_DEPTH = 256
 MOST_PARTIAL_BYTES = 8 << 20
+MOST_KEPT_BYTES = 1 << 20
+FEWEST_COLUMNS_TO_PACK_A = 128
+FEW_ROWS, MOST_ROWS_TO_SLICE = 256, 2048
 MOST_DEPTH_PARTS = 128
 FEWEST_ROWS_FOR_EACH_PACKING = 512
+FEWEST_CYCLES_TO_UNROLL = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,14 @@ class ContractionSchedule:
     depth: list[int]
     columns_first: bool
     """Whether a task finishes each panel before the next, rather than each tile of rows."""
+    packs_a: bool
+    """Whether A is first copied as a whole, in the order in which the tiles read it."""
     packed: bool
     """Whether a task first copies its share of B, so that it reads it in order."""
+    in_panels: bool
+    """Whether B is given in panels as wide as the tile."""
+    looks_ahead: bool
+    """Whether the share of B that comes next is fetched while this one is multiplied."""
     panels: int
     """How many tiles wide that share is."""
     row_parts: int
@@ -39,9 +50,9 @@ class ContractionSchedule:
     """0 if a tile sums the whole depth at once. Else the depth goes by slices of at most so many points."""
     depth_parts: int
     """How many partial results the slices go into."""
+    has_partials: bool
+    """Whether those lie in memory, for the epilogue to follow in a pass of its own. If not, a task keeps its sums."""
     parallel: bool
-    in_panels: bool = False
-    """Whether B is given in panels as wide as the tile."""
 
 
 def in_memory_order(dims: list[int], operand: Cursor) -> list[int]:
@@ -53,7 +64,9 @@ def in_memory_order(dims: list[int], operand: Cursor) -> list[int]:
 class Scheduler:
     """Tasks divide the batch, then the depth, then the columns in groups of panels, and last the rows."""
 
-    def __init__(self, target: Target, nest: Nest, dtype: DType, column: int, choices: Choices, panel: int = 0) -> None:
+    def __init__(
+        self, target: Target, nest: Nest, dtype: DType, column: int, choices: Choices, pack_a: str, panel: int = 0
+    ) -> None:
         self.given_width = panel
         self.target, self.nest, self.dtype, self.column, self.choices = target, nest, dtype, column, choices
         self.a, self.b = nest.cursors[LEFT], nest.cursors[RIGHT]
@@ -63,9 +76,12 @@ class Scheduler:
             estimate(*(nest.extents[dim] for dim in dims)) for dims in (self.rows, [column], nest.reduced, self.batch)
         )
         self.broadcasts_a, self.panel_bytes = is_(self.a.strides[column], 0), 5 * target.l2 // 8
+        self.share_bytes = 5 * target.l2 // 16
+        """What a task's share of B may take of the cache. The next one, and A, need room beside it."""
         self.knows_depth = is_static(*nest.extents[column + 1 :])
+        self.packs_a = self.choose_packing_of_a(pack_a)
         self.order = self.choose_order()
-        self.slice = choices.count("slice", SLICE_DEPTH if self.needs_slices() else 0, least=0)
+        self.slice = choices.count("slice", self.slice_depth(), least=0)
         choices.require(nest.reduced or not self.slice, "slice", "this product sums over nothing")
         self.depth_at_once = self.slice or max(1, self.depth)
         self.tile = self.choose_tile()
@@ -84,20 +100,11 @@ class Scheduler:
         parallel = choices.flag("parallel", is_split or self.is_worth_threads())
         rows, batch, depth = (self.in_order(dims) for dims in (self.rows, self.batch, self.nest.reduced))
         columns_first = bool(rows) and self.in_order([rows[0], self.column])[0] == self.column
-        return ContractionSchedule(
-            self.tile,
-            rows,
-            batch,
-            depth,
-            columns_first,
-            packed,
-            panels,
-            row_parts,
-            self.slice,
-            depth_parts,
-            parallel,
-            self.given_width > 0,
-        )
+        has_partials = self.slice > 0 and (depth_parts > 1 or not self.can_keep_sums(panels, row_parts))
+        looks_ahead = choices.flag("prefetch", self.waits_for_b())
+        operands = self.packs_a, packed, self.given_width > 0, looks_ahead
+        shares = panels, row_parts, self.slice, depth_parts, has_partials, parallel
+        return ContractionSchedule(self.tile, rows, batch, depth, columns_first, *operands, *shares)
 
     def in_order(self, dims: Collection[int]) -> list[int]:
         return [dim for dim in self.order if dim in dims]
@@ -117,6 +124,31 @@ class Scheduler:
         self.choices.note("order", tuple(names[dim] for dim in order))
         return order
 
+    def slice_depth(self) -> int:
+        """A tile's rows should meet two panels while they are in the cache, so a deep product is sliced if it is wide.
+
+        With few rows the time goes to fetching B, which a share that is shallow and wide gets in longer runs.
+        """
+        deepest = self.share_bytes // (6 * self.target.vector_bytes)
+        is_wide = self.broadcasts_a and self.columns * self.dtype.itemsize >= 12 * self.target.vector_bytes
+        reads_a_in_order = self.packs_a or is_(self.a.strides[-1], 1)
+        is_short = is_static(*(self.nest.extents[dim] for dim in self.rows)) and self.height <= MOST_ROWS_TO_SLICE
+        if is_wide and reads_a_in_order and self.depth > deepest and (is_short or self.needs_slices()):
+            return deepest // 2 if self.height <= FEW_ROWS and is_(self.b.strides[self.column], 1) else deepest
+        return SLICE_DEPTH if self.needs_slices() else 0
+
+    def can_keep_sums(self, panels: int, row_parts: int) -> bool:
+        """Whether a task's part of the result fits its stack. With a depth of 0 there would be no last slice."""
+        rows = [self.nest.extents[dim] for dim in self.rows]
+        size = ceil_div(self.height, row_parts) * panels * self.tile.width * self.dtype.itemsize
+        return self.knows_depth and self.depth > 0 and is_static(*rows) and size <= MOST_KEPT_BYTES
+
+    def waits_for_b(self) -> bool:
+        """A large B is often a weight, which nothing has read since the last call."""
+        is_streamed = self.given_width > 0 and self.height <= self.tile.rows  # once and in order, which needs no help
+        is_large = self.columns * self.depth * self.dtype.itemsize > self.share_bytes
+        return self.broadcasts_a and is_large and not is_streamed
+
     def needs_slices(self) -> bool:
         """Whether a panel of only two vectors might not fit the cache."""
         return not self.knows_depth or 2 * self.depth * self.target.vector_bytes > self.panel_bytes
@@ -124,7 +156,7 @@ class Scheduler:
     def choose_tile(self) -> Tile:
         nest, depth = self.nest, self.depth_at_once
         rows, columns = {dim: nest.extents[dim] for dim in self.in_order(self.rows)}, nest.extents[self.column]
-        static_strides = is_static(*(self.a.strides[dim] for dim, n in rows.items() if is_static(n)))
+        static_strides = self.packs_a or is_static(*(self.a.strides[dim] for dim, n in rows.items() if is_static(n)))
         widest = self.panel_bytes // (depth * self.dtype.itemsize)
 
         def best(lanes: int) -> Tile:
@@ -133,9 +165,15 @@ class Scheduler:
             )
 
         loops = {nest.names[dim]: (dim, nest.extents[dim]) for dim in (*rows, self.column)}
-        return scheduled_tile(
-            self.choices, best, lane_count(self.target.vector_bytes, self.dtype.itemsize, columns), loops
-        )
+        lanes = lane_count(self.target.vector_bytes, self.dtype.itemsize, columns)
+        tile = scheduled_tile(self.choices, best, lanes, loops)
+        return replace(tile, unroll=self.choices.one_of("unroll", self.unroll(tile), (1, 2, 4, 8)))
+
+    def unroll(self, tile: Tile) -> int:
+        """Counting and branching take slots from the arithmetic, above all on a core that two threads share."""
+        if estimate(*self.nest.extents) // tile.lanes < FEWEST_CYCLES_TO_UNROLL:
+            return 1  # it would cost more to compile than it saves
+        return 4 if tile.rows * tile.vectors <= 16 else 2
 
     @property
     def panels(self) -> int:
@@ -144,6 +182,22 @@ class Scheduler:
     @property
     def cycles(self) -> int:
         return self.height * self.columns * self.depth * self.products // self.tile.lanes
+
+    def choose_packing_of_a(self, key: str) -> bool:
+        is_possible = self.broadcasts_a and bool(self.nest.reduced)
+        if packs := self.choices.flag(key, is_possible and self.gains_from_packing_a()):
+            self.choices.require(is_possible, key, "that operand moves along the column, or nothing is summed")
+        return packs
+
+    def gains_from_packing_a(self) -> bool:
+        """It does if each step in depth would miss the cache, and enough columns share A to pay for a copy."""
+        moves = [(estimate(n), abs(estimate(stride))) for n, stride in zip(self.nest.extents, self.a.strides)]
+        size, span = math.prod(n for n, stride in moves if stride), max(n * stride for n, stride in moves)
+        step, windows_overlap = moves[-1][1] * self.dtype.itemsize, size > 2 * span
+        if step < LONG_ROW // 2 or windows_overlap or self.height < 16 or size * self.dtype.itemsize <= self.target.l1:
+            return False
+        shares_few_sets = step % (2 * LONG_ROW) == 0
+        return self.columns >= FEWEST_COLUMNS_TO_PACK_A // (4 if shares_few_sets else 1)
 
     def choose_packing(self, key: str, panels: int) -> bool:
         if width := self.given_width:
@@ -173,13 +227,13 @@ class Scheduler:
         return ceil_div(max(1, tasks), max(1, self.products))
 
     def groups_that_fit_l2(self) -> int:
-        """The fewest groups of panels of which each takes at most a quarter of the cache."""
+        """The fewest groups of panels of which each fits the cache."""
         panel_bytes = self.depth_at_once * self.tile.width * self.dtype.itemsize
-        return ceil_div(self.panels, max(1, self.target.l2 // 4 // panel_bytes))
+        return ceil_div(self.panels, max(1, self.share_bytes // panel_bytes))
 
     def depth_parts(self, tasks: int) -> int:
         """The tasks that the groups do not give, as far as there are slices and room for their partial results."""
-        if not self.slice:
+        if not self.slice or not self.needs_slices():
             return 1
         room = MOST_PARTIAL_BYTES // (estimate(*self.nest.extents[: self.column + 1]) * self.dtype.itemsize)
         most = min(room, ceil_div(self.depth, self.slice), MOST_DEPTH_PARTS)

@@ -6,13 +6,17 @@ import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 from ...dialects.core.types import DType, StaticShape, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
 from ..code.target import Target
 from .choices import Choices
-from .nest import Cursor, Number, ceil_div, is_static
+from .describe import LEFT
+from .nest import Cursor, Nest, Number, ceil_div, is_static
+from .tasks import Grid, share
 from .vectors import LANES, VectorSpan, lane_count, load, repeat, widened
 
 FEWEST_ACCUMULATORS = 9
@@ -34,6 +38,8 @@ class Tile:
     box: dict[int, int]
     vectors: int
     lanes: int
+    unroll: int = 1
+    """The steps in depth that one trip of the innermost loop takes."""
 
     @property
     def rows(self) -> int:
@@ -45,6 +51,56 @@ class Tile:
 
     def points(self) -> list[dict[int, int]]:
         return [dict(zip(self.box, point)) for point in itertools.product(*map(range, self.box.values()))]
+
+
+@dataclass(frozen=True)
+class RowTiles:
+    """How tiles cover the rows. So that all have one shape, the last one starts early, or else repeats its last row."""
+
+    tile: Tile
+    dims: Sequence[int]
+    extents: tuple[Number, ...]
+    """Of the whole contraction."""
+    strip: Number | None = None
+    """If A is packed, the elements from one tile's rows to the next's."""
+
+    @property
+    def grid(self) -> Grid:
+        return Grid([ceil_div(self.extents[dim], self.tile.box.get(dim, 1)) for dim in self.dims])
+
+    @property
+    def count(self) -> Number:
+        return self.grid.size
+
+    def at(self, code: Code, nest: Nest, number: Number) -> tuple[Nest, Sequence[Number], dict[int, Number]]:
+        """The nest at one tile, each row's offset in A, and how many rows an earlier tile has finished."""
+        tile, skipped, last = self.tile, {}, {}
+        for dim, index in zip(self.dims, self.grid.point(number)):
+            extent, size = nest.extents[dim], tile.box.get(dim, 1)
+            start = index * size
+            if size == 1 or is_(extent % size, 0):
+                nest = nest.moved(code, dim, start, size)
+            elif is_static(extent):
+                skipped[dim] = code.max(start - (extent - size), 0)
+                nest = nest.moved(code, dim, start - skipped[dim], size)
+            else:
+                nest = nest.moved(code, dim, start, code.min(extent - start, size))
+                last[dim] = nest.extents[dim] - 1
+        a = nest.cursors[LEFT]
+        if self.strip is not None:
+            return nest.with_cursor(LEFT, a.shifted(code, number * self.strip)), range(tile.rows), skipped
+        offsets = [
+            sum((code.min(last[dim], i) if dim in last and i else i) * a.strides[dim] for dim, i in point.items() if i)
+            for point in tile.points()
+        ]
+        return nest, offsets, skipped
+
+
+class Meanwhile(NamedTuple):
+    """Other work, which a tile does in so many turns, evenly spread over its depth."""
+
+    turns: int
+    take: Callable[[Number], None]
 
 
 def scheduled_tile(
@@ -126,9 +182,10 @@ def multiply(
     columns: Sequence[VectorSpan],
     into: Reg,
     prefetch: bool = False,
+    meanwhile: Meanwhile | None = None,
 ) -> None:
     """Stores `tile_sums` row by row."""
-    for i, total in enumerate(tile_sums(code, tile, depth, rows, b, columns, into.dtype, prefetch)):
+    for i, total in enumerate(tile_sums(code, tile, depth, rows, b, columns, into.dtype, prefetch, meanwhile)):
         code.store(total, into, i * tile.lanes)
 
 
@@ -141,6 +198,7 @@ def tile_sums(
     columns: Sequence[VectorSpan],
     dtype: DType,
     prefetch: bool = False,
+    meanwhile: Meanwhile | None = None,
 ) -> Sequence[Reg]:
     """Sums `rows[i] * b` over the dimensions of `depth` in registers, and gives the tile's vectors row by row.
 
@@ -153,7 +211,7 @@ def tile_sums(
             break
         unrolled = {looped.pop(): n, **unrolled}
 
-    def innermost(operands: Sequence[Cursor], totals: Sequence[Reg]) -> list[Reg]:
+    def steps(box: dict[int, int], operands: Sequence[Cursor], totals: Sequence[Reg]) -> list[Reg]:
         loaded: dict[object, Reg] = {}
         totals = list(totals)
 
@@ -165,9 +223,9 @@ def tile_sums(
                 loaded[key] = widened(code, load(code, at, lanes), lanes)
             return loaded[key]
 
-        for point in itertools.product(*map(range, unrolled.values())):
+        for point in itertools.product(*map(range, box.values())):
             moved = list(operands)
-            for dim, index in zip(unrolled, point):
+            for dim, index in zip(box, point):
                 moved = [at.moved(code, dim, index) for at in moved]
             if is_(moved[0].strides[columns[0].dim], 0):
                 loaded.clear()  # a broadcast is cheaper to repeat than to hold in a register
@@ -176,34 +234,52 @@ def tile_sums(
                 totals[i] = code.fma(fetch(row, vector), right, totals[i])
         return totals
 
+    def innermost(dim: int, operands: Sequence[Cursor], totals: Sequence[Reg]) -> Sequence[Reg]:
+        unroll = 1 if unrolled else tile.unroll
+        trips = depth[dim] // unroll
+
+        def trip(size: int, index: Number, *totals: Reg) -> Sequence[Reg]:
+            moved = [at.moved(code, dim, index * size) for at in operands]
+            if prefetch and not unrolled and size == unroll:
+                _prefetch(code, tile, moved[0], moved[-1], dim, columns[0].dim, index)
+            return steps({dim: size, **unrolled}, moved, totals)
+
+        def turn(number: Number, *totals: Reg) -> Sequence[Reg]:
+            inside.take(number)
+            return repeat(code, *share(trips, number, inside.turns), partial(trip, unroll), totals)
+
+        totals = repeat(code, 0, inside.turns, turn, totals)
+        return totals if unroll == 1 else repeat(code, trips * unroll, depth[dim], partial(trip, 1), totals)
+
     def loops(dims: Sequence[int], operands: Sequence[Cursor], totals: Sequence[Reg]) -> Sequence[Reg]:
-        if not dims:
-            return innermost(operands, totals)
+        if len(dims) <= 1:
+            return innermost(dims[0], operands, totals) if dims else steps(unrolled, operands, totals)
 
         def step(index: Number, *totals: Reg) -> Sequence[Reg]:
-            moved = [at.moved(code, dims[0], index) for at in operands]
-            if prefetch and len(dims) == 1 and not unrolled:
-                _prefetch(code, tile, moved[0], moved[-1], dims[0], columns[0].dim, index)
-            return loops(dims[1:], moved, totals)
+            return loops(dims[1:], [at.moved(code, dims[0], index) for at in operands], totals)
 
         return repeat(code, 0, depth[dims[0]], step, totals)
 
+    inside = meanwhile if meanwhile and len(looped) == 1 else Meanwhile(1, lambda _: None)
+    if meanwhile and meanwhile is not inside:
+        repeat(code, 0, meanwhile.turns, meanwhile.take)
     code.vacate_vector_registers()  # LLVM would rather spill an accumulator than a constant of the epilogue
     return loops(looped, [*rows, b], [code.const(0, dtype, tile.lanes)] * (len(rows) * tile.vectors))
 
 
-def _prefetch(code: Code, tile: Tile, a: Cursor, b: Cursor, depth: int, column: int, step: Number) -> None:
+def _prefetch(code: Code, tile: Tile, a: Cursor, b: Cursor, depth: int, column: int, trip: Number) -> None:
     """Asks early for what the processor cannot foresee: a strided operand's later steps, and the next tile's rows."""
     for at in (a, b):
         if at.data is not None and isinstance(stride := at.strides[depth], int) and abs(stride) > tile.width:
             if stride * at.data.dtype.itemsize % (2 * LONG_ROW) == 0:
                 continue  # the lines on their way would evict each other
-            for start in range(0, 1 if is_(at.strides[column], 0) else tile.width, LINE // at.data.dtype.itemsize):
-                code.prefetch(at.data, at.start + start + STEPS_AHEAD * stride)
+            lines = range(0, 1 if is_(at.strides[column], 0) else tile.width, LINE // at.data.dtype.itemsize)
+            for step, start in itertools.product(range(tile.unroll), lines):
+                code.prefetch(at.data, at.start + start + (STEPS_AHEAD + step) * stride)
     if a.data is not None and is_(a.strides[depth], 1) and len(tile.box) == 1:
         stride = a.strides[next(iter(tile.box))]
         if is_static(stride) and stride * a.data.dtype.itemsize < LONG_ROW:
-            row = tile.rows + (step & ((1 << (tile.rows - 1).bit_length()) - 1))  # one at each step, in turn
+            row = tile.rows + (trip & ((1 << (tile.rows - 1).bit_length()) - 1))  # one on each trip, in turn
             code.prefetch(a.data, row * stride + a.start)
 
 

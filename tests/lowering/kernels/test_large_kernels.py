@@ -113,7 +113,7 @@ def test_a_heavy_epilogue_leaves_the_accumulators_in_registers():
     with emit(module, target) as compiled:
         assembly = target.machine().emit_assembly(compiled)
     loops = [body for _, body in re.findall(r"(?m)^(\.LBB\w+):.*\n((?:\t.*\n)+?)\tj\w+\t\1$", assembly)]
-    (tile,) = [body for body in loops if body.count("vfmadd") == 12 and "vmulps" not in body]
+    (tile,) = [body for body in loops if body.count("vfmadd") in (12, 48) and "vmulps" not in body]
     assert not re.search(r"%ymm\d+, \S*\(", tile), tile
 
 
