@@ -58,7 +58,7 @@ def trial(name: str, backend: str = "", channels_last: bool = False, dynamic_bat
     if dynamic_batch:
         torch._dynamo.mark_dynamic(x, 0)
     if backend:  # loads the compiler, as the harness does for the other frameworks
-        torch.compile(torch.sum, backend=backend)(torch.ones(3, requires_grad=True)).backward()
+        torch.compile(lambda x: (x * x).sum(), backend=backend)(torch.ones(3, requires_grad=True)).backward()
     forward = torch.compile(model, backend=backend, fullgraph=True) if backend else model
 
     def run() -> Any:
