@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import logging
 import operator
 import os
 import warnings
@@ -25,6 +26,7 @@ from .roles import Role, example_of, name_of_node, role_of
 from .tensors import Layout
 
 Runner = Callable[..., Any]
+log = logging.getLogger("pullback")
 
 
 class FallbackWarning(UserWarning):
@@ -139,6 +141,7 @@ class _Partition:
             if isinstance(error, Conflict) and (self.inside or len(self.given) > len(node.all_input_nodes)):
                 self._close()
                 return self._records(node)
+            log.debug("PyTorch will run %s", node.format_node(), exc_info=error)
             if role_of(node) is not Role.CHECKPOINT:
                 self.left.add(error.args[0] if isinstance(error, Refused) and error.args else name_of_node(node))
             return False
