@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
 
 from ..dialects.core.errors import BadType
@@ -17,8 +18,9 @@ from ..dialects.tensor.kernel import KernelOp
 from ..lowering.code.target import Target
 from ..lowering.native.context import Word
 from ..lowering.stages import Options, lower
-from ..passes.autodiff.suspension import cut_at_suspension
+from ..passes.autodiff.suspension import cut_at_suspension, save_padded_only
 from ..passes.optimize.fuse import Fuse
+from ..passes.optimize.layouts import AssignLayouts
 from ..passes.rewriting.call_graph import functions_of
 from .compiler import Compiler, room_to_compile
 from .executable import EntrySlot
@@ -112,7 +114,9 @@ class Resumable:
 
     def __init__(self, module: ModuleOp, name: str, options: Options, target: Target) -> None:
         with room_to_compile(module.location):
-            lower(module, [name], target, options, until=Fuse.name)
+            lower(module, [name], target, options, until=AssignLayouts.name)
+            save_padded_only(functions_of(module)[name])
+            Fuse().apply(Context(), module)
             cut = cut_at_suspension(module, name)
         for kernel in (op for half in (cut.first, cut.second) for op in half.walk() if isinstance(op, KernelOp)):
             kernel.attributes["schedule"] = DictionaryAttr({})  # which says that the stages up to here have run

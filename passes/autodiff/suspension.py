@@ -6,19 +6,20 @@ see both passes, and decide what is saved just as in a whole training step. Only
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, ModuleOp, StringAttr
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 
 from ...dialects import autodiff, graph
 from ...dialects import tensor as tsr
 from ...dialects.core.access import Access, access_of
 from ...dialects.core.builder import Builder
 from ...dialects.core.value import Val
-from ...dialects.tensor.kernel import BlankOp
+from ...dialects.tensor.kernel import BlankOp, ContiguousOp
 from ..rewriting.call_graph import functions_of
 from ..rewriting.symbols import SymbolTable
 
@@ -81,6 +82,38 @@ def _like(cotangent: Val, result: Val) -> Val:
     return tsr.with_shape(cotangent, result.shape)
 
 
+def save_padded_only(function: func.FuncOp) -> None:
+    """What is read after the suspension both as it is and padded, as between convolutions, is then saved once."""
+    block = function.body.block
+    ops = list(block.ops)
+    at = _suspension_among(ops)
+    later = set(ops[at + 1 :])
+
+    def is_read_later(x: SSAValue) -> bool:
+        users = (use.operation for use in x.uses)
+        return any(op in later or (isinstance(op, tsr.ViewOp) and is_read_later(op.results[0])) for op in users)
+
+    for stored in ops[:at]:
+        if not (isinstance(stored, ContiguousOp) and isinstance(pad := stored.operands[0].owner, tsr.PadOp)):
+            continue
+        uses = [use for use in pad.operands[0].uses if use.operation in later]
+        if uses and isinstance(pad.operands[0], OpResult) and is_read_later(stored.results[0]):
+            builder = Builder()
+            builder.location, padded, inner = (
+                pad.location,
+                builder.wrap(stored.results[0]),
+                builder.wrap(pad.operands[0]),
+            )
+            middle = tsr.view(padded, inner.shape, lambda *i, low=pad.low: [*map(operator.add, i, low)])
+            block.insert_ops_after([*map(builder.block.detach_op, list(builder.block.ops))], stored)
+            for use in uses:
+                use.operation.operands[use.index] = middle.ssa
+
+
+def _suspension_among(ops: Sequence[Operation]) -> int:
+    return next(i for i, op in enumerate(ops) if isinstance(op, autodiff.SuspendOp))
+
+
 @dataclass(frozen=True)
 class Cut:
     """Each half has the name of the whole, in a module of its own."""
@@ -97,7 +130,7 @@ def cut_at_suspension(module: ModuleOp, name: str) -> Cut:
     function, symbols = functions_of(module)[name], SymbolTable(module)
     block = function.body.block
     ops = list(block.ops)
-    at = next(i for i, op in enumerate(ops) if isinstance(op, autodiff.SuspendOp))
+    at = _suspension_among(ops)
     before, suspension, after = ops[:at], ops[at], ops[at + 1 :]
 
     needed = {x for op in after for inner in op.walk() for x in inner.operands}

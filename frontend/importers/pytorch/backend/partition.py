@@ -21,7 +21,7 @@ from torch.utils.checkpoint import checkpoint  # pyright: ignore[reportMissingIm
 from .....lowering.code.target import Target
 from .....lowering.stages import Options
 from .glue import Glue
-from .recording import Conflict, Recording, Refused, storage_of, tensors_in
+from .recording import Conflict, Recording, Refused, kind_of, storage_of, tensors_in
 from .roles import Role, example_of, name_of_node, role_of
 from .tensors import Layout
 
@@ -51,22 +51,23 @@ def _compiled(module: fx.GraphModule, options: Options, target: Target, left: se
     if barred := {name_of_node(node) for node in module.graph.nodes if role_of(node) is Role.BARRED}:
         left.add(f"the whole graph around {' and '.join(sorted(barred))}")
         return module.forward
-    excluded: set[Any] = set()
+    excluded: set[str] = set()
     while True:
         partition = _Partition(module, Glue(options, target), excluded)
         try:
             runner = partition.runner()
         except Exception as error:  # a row of the table may not take all of its operator's options
-            if (failed := getattr(error, "fx_node", None)) is None or failed.meta["origin"] in excluded:
+            if (failed := getattr(error, "fx_node", None)) is None or kind_of(failed) in excluded:
                 raise
-            excluded.add(failed.meta["origin"])
+            log.debug("%s cannot be traced", failed.format_node(), exc_info=error)
+            excluded.add(kind_of(failed))
         else:
             left |= partition.left
             return runner
 
 
 class _Partition:
-    def __init__(self, module: fx.GraphModule, glue: Glue, excluded: Collection[Any]) -> None:
+    def __init__(self, module: fx.GraphModule, glue: Glue, excluded: Collection[str]) -> None:
         self.module, self.glue, self.excluded = module, glue, excluded
         self.left: set[str] = set()
         self.outside: dict[fx.Node, Any] = {}
@@ -79,7 +80,7 @@ class _Partition:
         self._open()
 
     def _open(self) -> None:
-        self.recording, self.may_differentiate = Recording(), torch.is_grad_enabled()
+        self.recording, self.may_differentiate = Recording(self.excluded), torch.is_grad_enabled()
         self.inside: dict[fx.Node, Any] = {}
         self.given: dict[fx.Node, Tensor] = {}
         """The recording's stand-in for each node of the glue that it reads."""
@@ -134,8 +135,6 @@ class _Partition:
 
     def _records(self, node: fx.Node) -> bool:
         try:
-            if node.target in self.excluded:
-                raise Refused
             self.inside[node] = self._recorded(node)
         except Exception as error:  # whatever it is, PyTorch can run the node, or else will say what is wrong
             if isinstance(error, Conflict) and (self.inside or len(self.given) > len(node.all_input_nodes)):
@@ -153,7 +152,7 @@ class _Partition:
             args, kwargs = map_arg((node.args, node.kwargs), self._operand)
             writes = recording.writes
             with recording:
-                result = self._evaluate(node, args, kwargs, {"origin": node.target})
+                result = self._evaluate(node, args, kwargs, {})
             found, expected = tensors_in(result), tensors_in(example)
             if not (found or recording.writes > writes) or (example is not None and not _agree(found, expected)):
                 raise Refused
@@ -167,9 +166,11 @@ class _Partition:
 
     def _evaluate(self, node: fx.Node, args: Any, kwargs: Any, notes: dict[str, Any]) -> Any:
         if role_of(node) is Role.CHECKPOINT:
-            notes = {"recompute": True, "ac_graph_id": next(self._checkpoints)} | notes
+            notes = {"ac_graph_id": next(self._checkpoints)} | notes
             return self._evaluate_graph(args[0], args[1:], notes)
-        self.recording.notes = {key: node.meta.get(key) for key in ("stack_trace", "nn_module_stack")} | notes
+        self.recording.notes = {
+            key: node.meta[key] for key in ("stack_trace", "nn_module_stack") if key in node.meta
+        } | notes
         return (
             getattr(args[0], node.target)(*args[1:], **kwargs)
             if node.op == "call_method"

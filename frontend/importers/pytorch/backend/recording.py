@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -84,6 +84,11 @@ def sources(node: fx.Node) -> frozenset[fx.Node]:
     return node.meta.get("sources", frozenset())
 
 
+def kind_of(node: fx.Node) -> str:
+    """Its operator, with the options that it is given."""
+    return f"{node.target}{fx.map_arg((node.args, node.kwargs), lambda _: ...)}"
+
+
 def tensors_in(value: Any) -> list[Tensor]:
     found: list[Tensor] = []
     map_aggregate(value, lambda x: found.append(x) if isinstance(x, Tensor) else None)
@@ -95,9 +100,10 @@ def storage_of(x: Tensor) -> int:
 
 
 class Recording(TorchDispatchMode):
-    def __init__(self) -> None:
+    def __init__(self, excluded: Collection[str]) -> None:
+        """It refuses the `excluded` kinds of nodes."""
         super().__init__()
-        self.graph = fx.Graph()
+        self.graph, self.excluded = fx.Graph(), excluded
         self.inputs: list[Memory] = []
         self.constants: dict[fx.Node, Tensor] = {}
         self.numbers: dict[Any, fx.Node] = {}
@@ -301,7 +307,7 @@ class Recording(TorchDispatchMode):
 
         node = self.graph.call_function(op, *map_aggregate((tuple(args), dict(kwargs)), operand))
         node.meta.update(self.notes, val=example)
-        if problem(node):
+        if problem(node) or (self.excluded and kind_of(node) in self.excluded):
             raise Refused
         if any(x.is_floating_point() for x in tensors_in(example)):
             node.meta["sources"] = frozenset[fx.Node]().union(*map(sources, node.all_input_nodes))

@@ -1,6 +1,7 @@
 """`torch.compile(backend="pullback")` against eager PyTorch: values, gradients, and all that autograd promises."""
 
 import copy
+import gc
 import os
 import warnings
 
@@ -263,6 +264,33 @@ def test_hooks_on_tensors_run():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FallbackWarning)
         agree(f, variable(3), fullgraph=False)
+
+
+def saved_bytes(f, *args):
+    """What a forward pass leaves on the heap."""
+    from pullback.lowering.native.context import Word
+
+    f(*args)
+    gc.collect()
+    y = f(*args)
+    (saved,) = autograd._by_token.values()
+    return y, int(saved.record.space.context[Word.LIVE_BYTES])
+
+
+def test_a_checkpoint_saves_memory_and_draws_the_same_mask():
+    def layer(x, w):
+        return F.dropout((x @ w).tanh(), 0.5) @ w
+
+    def f(x, w, wrap):
+        return wrap(layer, wrap(layer, x, w), w).sum()
+
+    x, w, found = variable(512, 8), variable(8, 8), []
+    for wrap in lambda f, *args: f(*args), lambda f, *args: checkpoint(f, *args, use_reentrant=False):
+        torch.manual_seed(0)
+        y, size = saved_bytes(compiled(f), x, w, wrap)
+        found.append((y.detach(), torch.autograd.grad(y, (x, w)), size))
+    torch.testing.assert_close(found[0][:2], found[1][:2])
+    assert found[1][2] < 1.5 * x.nbytes < 3 * x.nbytes < found[0][2]
 
 
 def test_hooks_on_saved_tensors_around_a_compiled_function():
