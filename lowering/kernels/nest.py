@@ -118,6 +118,8 @@ class Nest:
     """For each power whose base is the same at all points, the work on that."""
     guard: Expression | None = None
     """A condition that is tested first, since points at which it fails add nothing."""
+    far: tuple[int, ...] = ()
+    """The cursors whose memory is asked for ahead of them."""
 
     @property
     def dims(self) -> range:
@@ -134,7 +136,8 @@ class Nest:
         """The slab that starts at this index."""
         cursors = tuple(cursor.moved(code, dim, index) for cursor in self.cursors)
         extents = (*self.extents[:dim], extent, *self.extents[dim + 1 :])
-        return Nest(extents, cursors, self.outputs, self.reduced, self.ordered, self.names, self.bases, self.guard)
+        hints = self.bases, self.guard, self.far
+        return Nest(extents, cursors, self.outputs, self.reduced, self.ordered, self.names, *hints)
 
     def with_cursor(self, number: int, cursor: Cursor) -> Nest:
         return replace(self, cursors=(*self.cursors[:number], cursor, *self.cursors[number + 1 :]))

@@ -11,6 +11,7 @@ from ..code import Code, Reg
 from .choices import Choices
 from .guards import guard_of, row_unless_idle, vector_unless_idle
 from .nest import Cursor, Nest, Number, Output, Read, ceil_div, cursor, filling, is_static, row_major, static
+from .prefetching import far_cursors, fetch_ahead
 from .streaming_schedule import (
     MOST_TOTALS_IN_REGISTERS,
     Split,
@@ -38,7 +39,7 @@ def stream(code: Code, nest: Nest, choices: Choices | None = None, threaded: boo
     elif split.tile or not is_(split.tasks, 1):
         _in_tasks(code, nest, split, choices)
     else:
-        _serial(code, nest, nest.names, choices)
+        _serial(code, nest, nest, choices)
 
 
 def unrolled(code: Code, nest: Nest) -> None:
@@ -56,7 +57,7 @@ def _in_tasks(code: Code, nest: Nest, split: Split, choices: Choices) -> None:
             extent = nest.extents[dim]
             even = size == 1 or (isinstance(extent, int) and extent % size == 0)
             part = part.moved(code, dim, index * size, size if even else code.min(extent - index * size, size))
-        _serial(code, part.simplified(renames=False), nest.names, choices)
+        _serial(code, part.simplified(renames=False), nest, choices)
 
     in_parallel(code, split.tasks, lambda task: repeat(code, *share(grid.size, task, split.tasks), piece))
 
@@ -73,7 +74,7 @@ def _reduce_in_parts(code: Code, nest: Nest, split: Split, choices: Choices) -> 
         slab = nest.moved(code, cut, first, code.min(last, nest.extents[cut]) - first)
         for output, partial in zip(reductions, partials):
             slab = slab.with_cursor(output.place.cursor, partial.shifted(code, part * size))
-        _serial(code, slab, nest.names, choices)
+        _serial(code, slab, nest, choices)
 
     in_parallel(code, split.tasks, lambda number: repeat(code, *share(parts, number, split.tasks), task))
     extents = tuple(parts if dim == cut else kept.get(dim, 1) for dim in nest.dims)
@@ -83,14 +84,15 @@ def _reduce_in_parts(code: Code, nest: Nest, split: Split, choices: Choices) -> 
         stream(code, Nest(extents, cursors, (total,), frozenset([cut])).simplified([cut, *kept]), threaded=False)
 
 
-def _serial(code: Code, nest: Nest, loops: Sequence[str], choices: Choices) -> None:
+def _serial(code: Code, nest: Nest, whole: Nest, choices: Choices) -> None:
     if not nest.extents:
         return Point(code, nest, VectorSpan(0, 0)).write(nest.outputs)
-    plan = sweep_of(code, nest, loops, choices)
+    plan = sweep_of(code, nest, whole.names, choices)
     outer, lanes = plan.outer, plan.lanes
     if choices.is_dry_run:
         return
-    nest = replace(nest, guard=guard_of(nest, lanes))
+    far = far_cursors(code, whole, nest, lanes.dim, outer[-1] if outer else None) if lanes.count else ()
+    nest = replace(nest, guard=guard_of(nest, lanes), far=far)
     if plan.totals_in_registers:
         (_reduce_along_lanes if lanes.dim in nest.reduced else _reduce_across_lanes)(code, nest, outer, lanes)
     elif plan.transposes:
@@ -102,6 +104,7 @@ def _serial(code: Code, nest: Nest, loops: Sequence[str], choices: Choices) -> N
 
 def _write_row(code: Code, row: Nest, lanes: VectorSpan) -> None:
     def write(point: Point) -> Sequence[Reg]:
+        fetch_ahead(code, point.nest)
         return vector_unless_idle(point, lambda: point.write(row.outputs) or ())
 
     row_unless_idle(code, row, lanes.dim, lambda: sweep(code, with_bases(code, row, lanes.dim), lanes, write))
@@ -209,6 +212,8 @@ def _reduce_across_lanes(code: Code, nest: Nest, outer: Sequence[int], lanes: Ve
         return [Point(code, at.moved(code, lanes.dim, s), replace(lanes, active=a)) for s, a in zip(starts, actives)]
 
     def row(at: Nest, *totals: Reg) -> list[Reg]:
+        for start in starts[::2]:
+            fetch_ahead(code, at.moved(code, lanes.dim, start))
         return [
             t for j, point in enumerate(points(at)) for t in _accumulate(point, totals[j * width : (j + 1) * width])
         ]

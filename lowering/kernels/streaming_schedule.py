@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...dialects.core.access import COSTLY, SIMPLE, Apply, Expression
-from ...dialects.core.types import BOOL, F64, estimate
+from ...dialects.core.types import BOOL, F32, F64, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code
 from ..elementary import INLINED
@@ -201,13 +201,20 @@ def _vector_dim(nest: Nest) -> int:
 def _lanes(code: Code, nest: Nest, dim: int, choices: Choices) -> VectorSpan:
     places = [(o.place.jumps, nest.cursors[o.place.cursor].strides[dim]) for o in nest.outputs]
     may_meet = dim in nest.ordered and any(jumps or not isinstance(step, int) or step == 0 for jumps, step in places)
-    itemsize = max(part.dtype.itemsize for part in nest.expressions())
+    itemsize = F32.itemsize if _is_only_summed_wide(nest, dim) else max(x.dtype.itemsize for x in nest.expressions())
     default = 1 if may_meet else lane_count(code.unit.target.vector_bytes, itemsize, nest.extents[dim])
     if not may_meet and estimate(nest.extents[dim]) >= 4 * LANES[-1]:
         default = max(default, min(default * _registers_side_by_side(nest), LANES[-1]))
     count = choices.one_of("lanes", default, (1, *LANES))
     choices.require(count == 1 or not may_meet, "lanes", f"two points along {nest.names[dim]} may write one element")
     return VectorSpan(dim, 0 if count == 1 else count)
+
+
+def _is_only_summed_wide(nest: Nest, dim: int) -> bool:
+    """Whether columns of f32 are summed in f64, as moments are. Then the f32 work should still fill its registers."""
+    wide = [x for x in nest.expressions() if x.dtype.itemsize > F32.itemsize]
+    is_light = 0 < len(wide) <= 4 and all(isinstance(x, Apply) and x.dtype == F64 and _is_cheap(x) for x in wide)
+    return is_light and bool(nest.reduced) and dim not in nest.reduced
 
 
 def _registers_side_by_side(nest: Nest) -> int:
@@ -225,7 +232,9 @@ def _has_totals_in_registers(code: Code, nest: Nest, lanes: VectorSpan) -> bool:
     extent, count = nest.extents[lanes.dim], sum(output.identity is not None for output in nest.outputs)
     if not lanes.count or lanes.dim in nest.reduced:
         return bool(lanes.count)
-    if isinstance(extent, int) and ceil_div(extent, lanes.count) * count <= MOST_TOTALS_IN_REGISTERS:
+    size = sum(output.place.dtype.itemsize for output in nest.outputs if output.identity is not None)
+    registers = max(count, lanes.count * size // code.target.vector_bytes)
+    if isinstance(extent, int) and ceil_div(extent, lanes.count) * registers <= MOST_TOTALS_IN_REGISTERS:
         return True
     # More go a strip at a time, which pays for light work on rows that are in the cache.
     return count == len(nest.outputs) == 1 and len(list(nest.expressions())) <= 4 and _is_near(code, nest)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 
 from xdsl.context import Context
@@ -21,7 +21,8 @@ from ...dialects.graph.control import YieldOp
 from ...dialects.tensor.affine import Affine
 from ...dialects.tensor.kernel import KernelOp
 from ..rewriting.dead_code import eliminate
-from .splices import Cuts, has_few_boxes
+from .groups import Group, read_fewer_tensors
+from .splices import has_few_boxes
 from .storage import MOST_FUSED, is_fusable, needs_memory, rank, stored
 
 MOST_RESULTS, MOST_RESULTS_OF_A_PRODUCT = 16, 8
@@ -61,22 +62,6 @@ class _Shapes(Reader):
         return self.shape(op.operands[0])[op.axis] if isinstance(op, tsr.DimOp) else Affine(0, {id(value): 1})
 
 
-@dataclass(eq=False)
-class _Kernel:
-    place: Operation
-    """It runs just before this operation."""
-    domain: AnyShape
-    roots: list[Primitive]
-    cuts: Cuts
-    body: dict[Operation, None] = field(default_factory=dict)
-    """In an order of definitions before uses."""
-    inputs: dict[SSAValue, bool] = field(default_factory=dict)
-    """For each, whether it is read only at the point being computed."""
-    sweeps: list[Hashable] = field(default_factory=list)
-    """Each tensor that it reads through a view, with that view's steps. Kernels that share one read the same lines."""
-    first_use: float = float("inf")
-
-
 def _fuse(block: Block, shapes: _Shapes) -> None:
     for op in block.ops:
         if not isinstance(op, KernelOp):
@@ -90,6 +75,7 @@ def _fuse(block: Block, shapes: _Shapes) -> None:
         if block.first_op is not None and op is not block.first_op:
             block.insert_op_before(block.detach_op(op), block.first_op)
     merger = _Merger(block, shapes)
+    read_fewer_tensors(block, merger.kernels, merger.producer, merger.position)
     outputs = _outputs(block, merger.kernels)
     made: dict[SSAValue, SSAValue] = {}
     for kernel in sorted(merger.kernels, key=lambda kernel: merger.position[kernel.place]):
@@ -108,13 +94,13 @@ def _drop_dead(block: Block) -> None:
             block.erase_op(op)
 
 
-def _outputs(block: Block, kernels: Sequence[_Kernel]) -> set[SSAValue]:
+def _outputs(block: Block, kernels: Sequence[Group]) -> set[SSAValue]:
     """The values that something reads from memory."""
     read = {x for op in block.ops if not is_fusable(op) for inner in op.walk() for x in inner.operands}
     return read.union(*(kernel.inputs for kernel in kernels))
 
 
-def _outline(kernel: _Kernel, results: Sequence[SSAValue], made: dict[SSAValue, SSAValue]) -> KernelOp:
+def _outline(kernel: Group, results: Sequence[SSAValue], made: dict[SSAValue, SSAValue]) -> KernelOp:
     body = Block(arg_types=[value.type for value in kernel.inputs])
     inside: dict[SSAValue, SSAValue] = dict(zip(kernel.inputs, body.args))
     for op in kernel.body:
@@ -132,9 +118,9 @@ class _Merger:
     def __init__(self, block: Block, shapes: _Shapes) -> None:
         self.block, self.shapes, self.stored = block, shapes, stored(block)
         self.position = {op: i for i, op in enumerate(block.ops)}
-        self.kernels: list[_Kernel] = []
-        self.producer: dict[SSAValue, _Kernel] = {}
-        self.readers: dict[Hashable, list[_Kernel]] = {}
+        self.kernels: list[Group] = []
+        self.producer: dict[SSAValue, Group] = {}
+        self.readers: dict[Hashable, list[Group]] = {}
         self.last_check = self.last_update = -1
         for op in block.ops:
             if op in self.stored and is_fusable(op):
@@ -146,8 +132,8 @@ class _Merger:
             if access_of(op) is Access.UPDATE or isinstance(op, func.CallOp) or op.regions:
                 self.last_update = self.position[op]
 
-    def kernel_of(self, root: Primitive) -> _Kernel:
-        kernel = _Kernel(root, self.shapes.shape(iterated(root.results[0])), [root], self.stored[root])
+    def kernel_of(self, root: Primitive) -> Group:
+        kernel = Group(root, self.shapes.shape(iterated(root.results[0])), [root], self.stored[root])
         visited: set[tuple[SSAValue, bool]] = set()
 
         def visit(value: SSAValue, in_step: bool) -> None:
@@ -182,7 +168,7 @@ class _Merger:
             if kernel := self.producer.get(value):
                 kernel.first_use = min(kernel.first_use, self.position[place])
 
-    def add(self, kernel: _Kernel) -> None:
+    def add(self, kernel: Group) -> None:
         (root,) = kernel.roots
         walked = [x for x, in_step in kernel.inputs.items() if (in_step or kernel.cuts) and rank(x)]
         producers = [self.producer[x] for x in walked if x in self.producer]
@@ -196,7 +182,7 @@ class _Merger:
         for x in (*walked, *kernel.sweeps):
             self.readers.setdefault(x, []).append(host)
 
-    def merged(self, host: _Kernel, guest: _Kernel) -> bool:
+    def merged(self, host: Group, guest: Group) -> bool:
         """Merges the guest, which is the latest kernel, into the host if it can be done."""
         (root,) = guest.roots
         if not _can_share_loops(host, guest):
@@ -237,7 +223,7 @@ def _is_parameter(constant: tsr.ConstantOp) -> bool:
     return plain and not any(isinstance(op, Primitive) and op.gains_from_constants for op in users)
 
 
-def _needs_no_check(kernel: _Kernel) -> bool:
+def _needs_no_check(kernel: Group) -> bool:
     """Whether it stays inside its operands whatever the checks before it find."""
     static = all(None not in layout_of(op.results[0].type)[0] for op in kernel.body)
     shapes = all(None not in layout_of(x.type)[0] for x in kernel.inputs)
@@ -245,7 +231,7 @@ def _needs_no_check(kernel: _Kernel) -> bool:
     return static and shapes and not indexed
 
 
-def _can_share_loops(host: _Kernel, guest: _Kernel) -> bool:
+def _can_share_loops(host: Group, guest: Group) -> bool:
     (root,) = guest.roots
     most = MOST_RESULTS_OF_A_PRODUCT if host.roots[0].access is Access.PRODUCT else MOST_RESULTS
     if host.domain != guest.domain or len(host.roots) == most or len(host.body) + len(guest.body) > MOST_FUSED:

@@ -40,3 +40,20 @@ func.func @repeated(%a: !m, %b: !v) -> !m {
   %r = graph.multiply %a, %e : (!m, !v) -> !m
   func.return %r : !m
 }
+
+// The second sum reads %x anyway, so it computes the large %y again and does not read that too.
+// CHECK-LABEL: @computed_again
+// CHECK:       tsr.mul
+// CHECK:       tsr.contract
+// CHECK:       tsr.kernel (%{{[0-9]+}} = %{{[0-9]+}}, %{{[0-9]+}} = %{{[0-9]+}}) :
+// CHECK:       tsr.mul
+// CHECK:       tsr.sum
+func.func @computed_again(%x: tensor<512x512xf32>, %w: tensor<512x512xf32>) -> tensor<512xf32> {
+  %y = tsr.mul %x, %x : (tensor<512x512xf32>, tensor<512x512xf32>) -> tensor<512x512xf32>
+  %z = tsr.contract %y, %w {spec = "mk,kn->mn"} : (tensor<512x512xf32>, tensor<512x512xf32>) -> tensor<512x512xf32>
+  %r = tsr.view %z[d0, 0] to [512, 512] : (tensor<512x512xf32>) -> tensor<512x512xf32>
+  %a = tsr.add %y, %r : (tensor<512x512xf32>, tensor<512x512xf32>) -> tensor<512x512xf32>
+  %b = tsr.sub %a, %x : (tensor<512x512xf32>, tensor<512x512xf32>) -> tensor<512x512xf32>
+  %s = tsr.sum %b {axes = [0]} : (tensor<512x512xf32>) -> tensor<512xf32>
+  func.return %s : tensor<512xf32>
+}
