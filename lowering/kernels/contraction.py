@@ -75,11 +75,13 @@ def _epilogue(nest: Nest) -> Nest:
     return replace(nest.with_cursor(LEFT, still).with_cursor(RIGHT, still), extents=extents, reduced=frozenset())
 
 
-def _is_light(epilogue: Nest, column: int) -> bool:
-    """Whether a loop over the vectors of a row would cost as much as their work."""
+def _gains_from_whole_rows(epilogue: Nest, column: int) -> bool:
+    """It does if a loop over a row's vectors would cost as much as their work, or if that is one long chain each."""
     parts, steps = list(epilogue.expressions()), [at.strides[column] for at in epilogue.cursors]
-    is_plain = all(part.cost <= SIMPLE if isinstance(part, Apply) else not part.parts for part in parts)
-    return is_plain and len(parts) <= 8 and all(is_(step, 0) or is_(step, 1) for step in steps)
+    others = [part for part in parts if (part.cost > SIMPLE if isinstance(part, Apply) else part.parts)]
+    names = sorted(part.function if isinstance(part, Apply) else "gather" for part in others)
+    is_chain = [name for name in names if name != "div"] in (["erf"], ["exp"], ["tanh"])
+    return len(parts) <= (24 if is_chain else 0 if others else 8) and all(is_(n, 0) or is_(n, 1) for n in steps)
 
 
 def _normalized(nest: Nest) -> tuple[Nest, bool]:
@@ -284,5 +286,6 @@ class _Generator:
         nest = _epilogue(nest.with_cursor(PRODUCT, cursor(results, self.rank, {**strides, self.column: 1})))
         for dim, count in skipped.items():
             nest = nest.moved(code, dim, count, nest.extents[dim] - count)
-        lanes = VectorSpan(self.column, tile.width if tile.unroll > 1 and _is_light(nest, self.column) else tile.lanes)
+        is_whole = tile.unroll > 1 and _gains_from_whole_rows(nest, self.column)
+        lanes = VectorSpan(self.column, tile.width if is_whole else tile.lanes)
         walk(code, nest, list(tile.box), lambda row: sweep(code, row, lanes, lambda point: point.write(nest.outputs)))

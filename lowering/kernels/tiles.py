@@ -170,7 +170,7 @@ def panel_width(target: Target, dtype: DType, rows: StaticShape, columns: int, d
     """That of the best tile, for an operand that is packed before the kernel is scheduled."""
     lanes = lane_count(target.vector_bytes, dtype.itemsize, columns)
     widest = max(2 * lanes, target.l2 // 2 // (max(1, depth) * dtype.itemsize))
-    return choose_tile(target, lanes, {0: estimate(*rows)}, columns, depth, widest=widest).width
+    return choose_tile(target, lanes, {0: estimate(*rows)}, columns, depth, None not in rows, widest=widest).width
 
 
 def multiply(

@@ -25,19 +25,25 @@ from ...dialects.core.value import Val
 from ...dialects.tensor.affine import compose
 from ..rewriting.dead_code import eliminate
 from ..rewriting.rebuild import Rebuilder
+from .attention import written_attention
 
 SHORTEST_SIDE, FEWEST_PRODUCTS = 8, 4096
 
 
 @dataclass(frozen=True)
 class FindProducts(ModulePass):
-    """Rewrites a sum over the products of two broadcast tensors as a contraction, where each is used many times."""
+    """Rewrites a sum over the products of two broadcast tensors as a contraction, where each is used many times.
+
+    It also finds attention that is written out.
+    """
 
     name = "find-products"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in op.ops:
-            if isinstance(function, func.FuncOp) and any(map(_factors, function.walk())):
+            if isinstance(function, func.FuncOp) and any(
+                _factors(it) or written_attention(it) for it in function.walk()
+            ):
                 _Finder(Builder()).function(function)
                 eliminate(function)
 
@@ -83,6 +89,10 @@ def _factors(op: Operation) -> tuple[_Factor, _Factor, bool] | None:
 
 class _Finder(Rebuilder):
     def rebuild(self, op: Operation) -> Sequence[Val]:
+        if attention := written_attention(op):
+            (copy,), mask = super().rebuild(op), attention.mask and self._mask(attention.mask)
+            y = attention.build(self.operands(attention.scores), self.values[op.operands[1]], mask)
+            return [tsr.with_shape(y, copy.shape)]
         if (found := _factors(op)) is None:
             return super().rebuild(op)
         assert isinstance(op, tsr.SumOp)
@@ -91,6 +101,12 @@ class _Finder(Rebuilder):
         terms = ("".join(ascii_letters[axis] for axis in axes) for axes in (left.axes, right.axes, kept))
         result = tsr.contract("{},{}->{}".format(*terms), self._compact(left), self._compact(right))
         return [-result if is_negated else result]
+
+    def _mask(self, mask: SSAValue) -> Val:
+        """With the extent 1 where it is repeated, but for its last axis."""
+        last = self.values[mask].ndim - 1
+        axes = sorted({*_factor(mask).axes, last})
+        return tsr.expand_dims(self._compact(_Factor(mask, axes)), [axis for axis in range(last) if axis not in axes])
 
     def _compact(self, factor: _Factor) -> Val:
         """Without the axes along which it is repeated. Those may be empty, so it is taken from its source."""
