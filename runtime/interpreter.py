@@ -7,7 +7,7 @@ tuple is a tuple of cells, and closures take and give leaves.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
@@ -34,6 +34,7 @@ from ..passes.rewriting.rebuild import rebuilder
 from .values import Data, Recursion, unwind
 
 DEEPEST_CALL = 250_000
+MOST_SHARED_EXPANSIONS = 1024
 Bindings = dict[SSAValue, Any]
 _Instruction = Callable[..., Sequence[Any]]
 
@@ -223,6 +224,10 @@ def _empty_stacks(loop: loops.WithBody, carried: int, frame: Bindings) -> list[A
     return list(map(evaluated, results[carried:]))
 
 
+_SHARED_EXPANSIONS: dict[Hashable, _PrimitiveEvaluator] = {}
+"""Those that serve wherever the operator stands. A check names its own line, and a routine may expand into checks."""
+
+
 class _Evaluation:
     """An operator as primitives and the checks that guard them, made at its first run."""
 
@@ -234,11 +239,19 @@ class _Evaluation:
 
     @cached_property
     def expansion(self) -> _PrimitiveEvaluator:
-        op, builder = self.op, Builder()
+        op, key = self.op, (type(self), self.op.prototype, *self.op.operand_types, None, *self.op.result_types)
+        if found := _SHARED_EXPANSIONS.get(key):
+            return found
+        builder = Builder()
         builder.location = op.location
         operands = [builder.argument(type) for type in op.operand_types]
         builder.yield_(self.built(builder, operands), op.result_types)
-        return _PrimitiveEvaluator(builder.block)
+        expansion = _PrimitiveEvaluator(builder.block)
+        if not any(isinstance(inner, tsr.CheckOp | Routine) for inner in builder.block.walk()):
+            if len(_SHARED_EXPANSIONS) >= MOST_SHARED_EXPANSIONS:
+                _SHARED_EXPANSIONS.clear()
+            _SHARED_EXPANSIONS[key] = expansion
+        return expansion
 
     def __call__(self, *operands: Array) -> Sequence[Array]:
         return unwind(self.expansion.run(operands, {}))
