@@ -58,7 +58,7 @@ class _Verifier:
         self.symbols = symbols
         self.visible: set[SSAValue] = set()
         self.variables: list[Attribute] = []
-        self.good_types: set[tuple[Attribute, bool]] = set()
+        self.good_types: dict[tuple[int, bool], Attribute] = {}  # by identity, because attributes hash slowly
 
     def run(self, module: ModuleOp) -> None:
         functions = [op for op in module.ops if isinstance(op, func.FuncOp)]
@@ -140,7 +140,7 @@ class _Verifier:
 
     def enter(self, function: func.FuncOp) -> None:
         if (own := variables(function.function_type)) != self.variables:
-            self.variables, self.good_types = own, set()
+            self.variables, self.good_types = own, {}
 
     def check_signature(self, function: func.FuncOp) -> None:
         _verify_upstream(function)
@@ -167,7 +167,7 @@ class _Verifier:
 
     def check_type(self, type: Attribute, strict: bool) -> None:
         """Only upstream and low-level operations, which are not `strict`, may have scalars, vectors and memrefs."""
-        if (type, strict) in self.good_types:
+        if (id(type), strict) in self.good_types:
             return
         match type:
             case TensorType():
@@ -190,7 +190,7 @@ class _Verifier:
                 raise BadType(f"a tensor needs a rank, and {type} has none")
             case _ if strict and not type.name.startswith(TENSOR_LEVEL):
                 raise BadType(f"expected a tensor, found {type}; a scalar is a tensor of rank 0, such as tensor<f32>")
-        self.good_types.add((type, strict))
+        self.good_types[id(type), strict] = type
 
 
 def _check_tensor(type: TensorType[Attribute], strict: bool) -> None:

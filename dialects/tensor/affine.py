@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, TypeAlias
 
 DYNAMIC = -(2**63)
@@ -71,6 +72,7 @@ def affine(position: Any) -> Affine:
     return position if isinstance(position, Affine) else Affine(position)
 
 
+@cache
 def indices(rank: int) -> Index:
     return tuple(Affine(0, {dim: 1}) for dim in range(rank))
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any, ClassVar, Self
 
@@ -135,6 +136,16 @@ class Indexed(Primitive):
             raise BadValue(f"each row of 'index' must hold a start and {rank} steps")
 
 
+def _decoded(
+    rows: Sequence[Sequence[int]], shape: tuple[int, ...], numbers: Sequence[Any] = ()
+) -> tuple[Index, tuple[Any, ...]]:
+    given = dynamic_numbers(numbers, *rows, shape)
+    return from_rows(rows, given), merge_dynamic(shape, given)
+
+
+_decoded_static = lru_cache(maxsize=4096)(_decoded)
+
+
 class ViewOp(Indexed):
     """`tsr.view %x[d1, 2 * d0 + 1] to [4, %n]`: the element at (d0, d1) is that element of `%x`."""
 
@@ -143,8 +154,7 @@ class ViewOp(Indexed):
 
     def decode(self, numbers: Sequence[Any]) -> tuple[Index, tuple[Any, ...]]:
         """The index and the shape, given the operands after the first."""
-        given = dynamic_numbers(numbers, *self.index, self.shape)
-        return from_rows(self.index, given), merge_dynamic(self.shape, given)
+        return _decoded(self.index, self.shape, numbers) if numbers else _decoded_static(self.index, self.shape)
 
     def infer(self, x: Val, *numbers: Val) -> DType:
         self.check_rows(len(self.shape))
@@ -165,7 +175,8 @@ class ViewOp(Indexed):
 
     def fold(self, x: Val, *numbers: Val) -> Val | None:
         index, shape = self.decode(numbers)
-        if shape == x.shape and _tidy(index, shape) == _tidy(indices(x.ndim), shape):
+        tidy = _tidy(index, shape)
+        if shape == x.shape and tidy == _tidy(indices(x.ndim), shape):
             return x
         if (inner := x.made_by(ViewOp)) and not (inner[1][1:] and _was_updated(inner[1][0])):
             op, (source, *inner_numbers) = inner
@@ -174,7 +185,7 @@ class ViewOp(Indexed):
             return written
         if (part := tsr.piece_of_concatenation(x, index, shape)) is not None:
             return part
-        if any(n.known is not None for n in numbers) or _tidy(index, shape) != index:
+        if any(n.known is not None for n in numbers) or tidy != index:
             return view(x, shape, lambda *_: index)
         return None
 
