@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import os
 import re
 import sys
@@ -95,6 +97,7 @@ def _printable(text: str) -> str:
 
 def exit_status(command: Callable[[], int]) -> int:
     """Runs a command, whose foreseeable failures end in a message and not in a traceback."""
+    atexit.register(gc.freeze)  # Python's last collections would take a fifth of a short command's time
     try:
         load_plugins()
         return command()
