@@ -30,6 +30,13 @@ def pytest_collection_finish(session):
     gc.set_threshold(100_000)
 
 
+def pytest_runtest_logfinish():
+    """What outlives a test is mostly in the compiler's caches, and need not be scanned again either."""
+    if gc.get_count()[2] >= 4:
+        gc.collect()
+        gc.freeze()
+
+
 @pytest.fixture(autouse=True)
 def _own_random_numbers(request):
     """A generator that a file's tests share gives each the same numbers, whichever tests have run before it."""
