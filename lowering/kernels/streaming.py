@@ -9,7 +9,7 @@ from ...dialects.core.types import F32, F64, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
 from .choices import Choices
-from .guards import guard_of, row_unless_idle, vector_unless_idle
+from .guards import guard_of, row_unless_idle, vector_unless_idle, without_one_hot_sum
 from .nest import Cursor, Nest, Number, Output, Read, ceil_div, cursor, filling, is_static, row_major, static
 from .prefetching import far_cursors, fetch_ahead
 from .streaming_schedule import (
@@ -30,7 +30,7 @@ LONGEST_RUN = 256
 
 
 def stream(code: Code, nest: Nest, choices: Choices | None = None, threaded: bool = True) -> None:
-    nest, choices = nest.simplified(), choices or Choices()
+    nest, choices = without_one_hot_sum(nest.simplified()), choices or Choices()
     if not nest.reduced:  # a reduction of one element
         nest = replace(nest, outputs=tuple(o if o.identity is None else Output(o.value, o.place) for o in nest.outputs))
     split = split_of(code, nest, choices) if threaded and nest.extents else Split({}, 1)

@@ -5,10 +5,11 @@ A `Split` cuts the kernel's points into pieces, which tasks share. A `Sweep` say
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ...dialects.core.access import COSTLY, SIMPLE, Apply, Expression
+from ...dialects.core.elements import is_floating
 from ...dialects.core.types import BOOL, F32, F64, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code
@@ -201,13 +202,22 @@ def _vector_dim(nest: Nest) -> int:
 def _lanes(code: Code, nest: Nest, dim: int, choices: Choices) -> VectorSpan:
     places = [(o.place.jumps, nest.cursors[o.place.cursor].strides[dim]) for o in nest.outputs]
     may_meet = dim in nest.ordered and any(jumps or not isinstance(step, int) or step == 0 for jumps, step in places)
-    itemsize = F32.itemsize if _is_only_summed_wide(nest, dim) else max(x.dtype.itemsize for x in nest.expressions())
+    itemsize = F32.itemsize if _is_only_summed_wide(nest, dim) else max(x.dtype.itemsize for x in _main_work(nest))
     default = 1 if may_meet else lane_count(code.unit.target.vector_bytes, itemsize, nest.extents[dim])
     if not may_meet and estimate(nest.extents[dim]) >= 4 * LANES[-1]:
         default = max(default, min(default * _registers_side_by_side(nest), LANES[-1]))
     count = choices.one_of("lanes", default, (1, *LANES))
     choices.require(count == 1 or not may_meet, "lanes", f"two points along {nest.names[dim]} may write one element")
     return VectorSpan(dim, 0 if count == 1 else count)
+
+
+def _chains(nest: Nest) -> list[Apply]:
+    return [x for x in nest.expressions() if isinstance(x, Apply) and x.cost >= COSTLY and x.dtype in (F32, F64)]
+
+
+def _main_work(nest: Nest) -> Iterable[Expression]:
+    """What should fill its registers. Beside a costly function, that is not the indices that a mask compares."""
+    return (x for x in nest.expressions() if is_floating(x.dtype)) if _chains(nest) else nest.expressions()
 
 
 def _is_only_summed_wide(nest: Nest, dim: int) -> bool:
@@ -218,11 +228,12 @@ def _is_only_summed_wide(nest: Nest, dim: int) -> bool:
 
 
 def _registers_side_by_side(nest: Nest) -> int:
-    """The polynomial of a function of doubles is one long chain. Unless there is other work, several should overlap."""
-    parts = list(nest.expressions())
-    chains = [x for x in parts if isinstance(x, Apply) and x.cost >= COSTLY and x.dtype == F64]
-    if len(chains) != 1 or len(parts) > 24:
+    """The polynomial of a function is one long chain. Unless there is other work, several should overlap."""
+    chains = [x for x in _chains(nest) if x.dtype == F64] or _chains(nest)
+    if len(chains) != 1 or len(list(nest.expressions())) > 24:
         return 1
+    if chains[0].dtype == F32:  # whose chains are shorter, so that only a large kernel repays the longer code
+        return 2 if chains[0].function in INLINED and estimate(*nest.extents) >= 1 << 16 else 1
     if chains[0].function == "pow":
         return 1 if isinstance(chains[0].arguments[1], Uniform) else 4
     return 2 if chains[0].function in INLINED else 1

@@ -95,6 +95,21 @@ def test_products_with_a_large_transposed_operand(machine, depth, dynamic):
         assert error(actual, wanted) < 1e-5
 
 
+@pytest.mark.parametrize("machine", ["host"], indirect=True)
+def test_a_cross_entropy_over_many_classes_looks_its_labels_up(machine):
+    def losses(x, labels, weights, image, pixels):
+        mean = pb.value_and_grad(lambda x: pb.nn.cross_entropy(x, labels, weight=weights))(x)
+        return *mean, pb.nn.nll_loss(image, pixels, reduction="none")
+
+    x, weights, image = normal((67, 1001), (1001,), (3, 41, 13))
+    arguments = x, np.r_[-100, 0, 1000, 7:71], abs(weights), image, np.r_[-100, 40, 0:37].reshape(3, 13)
+    x[:, 500], lowered = -np.inf, pb.jit(losses).lower(*arguments)
+    for actual, wanted in zip(pb.jit(losses)(*arguments), pb.interpret(lowered.module)[lowered.name](*arguments)):
+        assert error(actual, wanted) < 1e-5
+    picking = pb.jit(lambda x, labels: pb.nn.nll_loss(x, labels, reduction="none")).lower(*arguments[:2])
+    assert "d1" not in "".join(re.findall("schedule .*", picking.as_text("schedule")))
+
+
 @pytest.mark.parametrize("machine", MACHINES, indirect=True)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
 def test_light_kernels_with_remainders(machine, dtype):
