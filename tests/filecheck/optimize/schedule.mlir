@@ -2,7 +2,7 @@
 
 // What a schedule gives stays, and the rest is filled in.
 // CHECK-LABEL: func.func @product
-// CHECK: schedule {order = ["m", "n", "k"], tile = {m = 3, n = 8}, lanes = 4, pack_left = false, pack_right = true, panels = 2, parallel = true, slice = 0, split_depth = 1, split_rows = 2} {
+// CHECK: schedule {order = ["m", "n", "k"], tile = {m = 3, n = 8}, lanes = 4, pack_left = false, pack_right = true, panels = 2, parallel = true, prefetch = false, slice = 0, split_depth = 1, split_rows = 2, unroll = 1} {
 func.func @product(%a: tensor<9x5xf32>, %b: tensor<5x16xf32>) -> tensor<9x16xf32> {
   %c = tsr.kernel (%x = %a, %y = %b) : (tensor<9x5xf32>, tensor<5x16xf32>) -> tensor<9x16xf32>
       schedule {lanes = 4, tile = {m = 3, n = 8}, pack_right = true, split_rows = 2} {
