@@ -42,6 +42,8 @@ class Case:
     contenders: Mapping[str, Callable[[], Trial]]
     tolerance: float | Sequence[float] = 1e-4
     """On the relative error in the 2-norm, for all arrays of the outcome or for each."""
+    counts_whole_process: bool = False
+    """Whether the peak memory includes the libraries, the data, and what importing and compiling took."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Worker:
     trial: Trial
 
     @classmethod
-    def load(cls, prepare: Callable[[], Trial]) -> tuple[list[np.ndarray], float, int | None]:
+    def load(cls, prepare: Callable[[], Trial], whole_process: bool) -> tuple[list[np.ndarray], float, int | None]:
         """The outcome, the time of the first call, and how far later calls raise memory above that before it."""
         cls.trial, on_linux = prepare(), sys.platform == "linux"
         _warm_up()
@@ -94,7 +96,10 @@ class Worker:
         first_call = time.perf_counter() - start
         peak = None
         outcome = [np.array(part, np.float64) for part in cls.trial.outcome(result)]
-        if on_linux:
+        if on_linux and whole_process:
+            cls.trial.run()
+            peak = _resident_bytes("VmHWM")
+        elif on_linux:
             del result
             _settle()
             Path("/proc/self/clear_refs").write_text("5")  # forgets the peak that compiling reached
@@ -190,7 +195,8 @@ def measure(case: Case, contenders: Sequence[str], rounds: int, seconds: float, 
         for name, process in processes.items():
             if name.endswith(EARLIER):
                 process.submit(Worker.import_from, earlier).result()
-            loaded[name] = process.submit(Worker.load, case.contenders[name.removesuffix(EARLIER)]).result()
+            prepare = case.contenders[name.removesuffix(EARLIER)]
+            loaded[name] = process.submit(Worker.load, prepare, case.counts_whole_process).result()
         _require_agreement({name: outcome for name, (outcome, _, _) in loaded.items()}, case.tolerance)
         times: dict[str, dict[bool, list[float]]] = {name: {} for name in contenders}
         for turn in range(rounds):

@@ -17,7 +17,8 @@ Suite: TypeAlias = Mapping[str, Sequence[Measurement]]
 HEADER = "| Case | Contender | Time | Speed | Peak memory | First call |\n|---|---|--:|--:|--:|--:|"
 LEGEND = """Time is the lower quartile. Speed is the fastest peer's time over the contender's, or plain pullback's
 where there is no peer. Each process first makes its data and takes a trivial gradient, which loads its framework.
-Peak memory is the resident memory above that point. The first call includes compiling."""
+Peak memory is the resident memory above that point; for fine-tuning it is that of the whole process, at any
+time. The first call includes compiling."""
 
 
 def machine(threads: int) -> str:

@@ -14,6 +14,7 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
+import finetuning
 import gradbench
 import harness
 import inference
@@ -30,6 +31,7 @@ import torch_loops
 SUITES = {
     "steps": networks.CASES,
     "torch": torch_loops.CASES,
+    "finetuning": finetuning.CASES,
     "loops": loops.CASES,
     "gradbench": gradbench.CASES,
     "scalars": scalars.CASES,
