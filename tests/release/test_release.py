@@ -3,6 +3,7 @@
 import json
 import lzma
 import platform
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from release.calls import CALLS, STAGES, arrays_in, wave
 from release.surface import PROGRAMS, STORED
 
 import pullback as pb
+from pullback.lowering import stages  # noqa: F401 - it registers our own passes
+from pullback.passes.manager.registry import PASSES
 
 
 def stored_text(program, stage):
@@ -73,7 +76,8 @@ def test_stored_loop_code_reports_its_errors():
 @pytest.mark.parametrize("use", surface.USES, ids=lambda use: use.__name__)
 def test_a_program_written_against_the_release_sees_the_same(use, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert_as_released(use.__name__, use())
+    with patch.dict(PASSES):  # one of them registers a pass
+        assert_as_released(use.__name__, use())
 
 
 def test_every_function_takes_the_arguments_that_it_took():
