@@ -14,6 +14,7 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
+import attention
 import finetuning
 import gradbench
 import harness
@@ -36,6 +37,7 @@ SUITES = {
     "gradbench": gradbench.CASES,
     "scalars": scalars.CASES,
     "kernels": kernels.CASES,
+    "attention": attention.CASES,
     "signals": signals.CASES,
     "linalg": linear_algebra.CASES,
     "overheads": overheads.CASES,

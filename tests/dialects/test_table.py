@@ -48,7 +48,7 @@ ONLY_IN_LAPACK = {"banded_solve", "eig", "eigh", "qr", "svd", "pinv", "lstsq", "
 ALWAYS_COMPILED = {"matmul", "conv2d", "max_pool2d", "max", "min", "pad", "setitem", "scatter", "scatter_add"}
 ALWAYS_COMPILED |= {"banded_solve", "eig", "eigh", "qr", "svd"}
 SAMPLE = CASES if THOROUGH else list({family(case): case for case in CASES[::-1] if is_differentiable(case)}.values())
-SLOW = {"attention_with_dropout", "eig", "expm", "qr", "rfft", "svd", "tsr.dft"}
+SLOW = {"eig", "expm", "qr", "rfft", "svd", "tsr.attention", "tsr.dft"}
 """Their dynamic second derivatives take ten seconds each to compile."""
 ONE_OF_EACH = CASES if THOROUGH else list({case.op.name: case for case in reversed(CASES)}.values())
 each_case = pytest.mark.parametrize("case", CASES, ids=label)

@@ -7,14 +7,20 @@ import math
 from ... import tensor as tsr
 from ...core.operators import Composite
 from ...core.settings import Flag, Float, OptionalFloat
-from ...core.types import estimate
+from ...core.types import BOOL, estimate
 from ...core.value import Shape, Val
-from ...tensor.attention import BlockedAttentionOp, for_each_head, group_size
+from ...tensor.attention import BlockedAttentionOp, batched_product, for_each_head, group_size
 from .activations import SoftmaxOp
 from .random import counters_of
 
-FEWEST_BLOCKED_TOKENS = 8
-"""With fewer queries or keys, the matrix of weights is no larger than an operand, and blocks do not pay."""
+FEWEST_BLOCKED_TOKENS, FEWEST_BESIDE_A_WHOLE_BIAS = 64, 192
+
+
+def _blocks_pay(scores: Shape, mask: Val | None) -> bool:
+    """A gradient in blocks computes the weights twice. If they are no larger than an operand, it keeps them."""
+    is_whole_bias = mask is not None and mask.dtype != BOOL and estimate(*mask.shape) >= estimate(*scores)
+    fewest = FEWEST_BESIDE_A_WHOLE_BIAS if is_whole_bias and estimate(*scores[:-2]) > 1 else FEWEST_BLOCKED_TOKENS
+    return all(not isinstance(n, int) or n >= fewest for n in scores[-2:])
 
 
 def _require_matrices(*operands: Val) -> None:
@@ -37,6 +43,13 @@ class Attending(Composite):
     def routine(self, dropout: float = 0.0) -> BlockedAttentionOp:
         return BlockedAttentionOp.of(is_causal=self.is_causal, scale=self.scale, dropout=dropout)
 
+    def weights(self, query: Val, key: Val, mask: Val | None) -> Val:
+        scores = self.routine().scores(query, key, mask)
+        if mask is None:
+            return SoftmaxOp.of()(scores)
+        blind = tsr.eq(scores.max(-1, keepdims=True), -math.inf)
+        return tsr.select(blind, 0, SoftmaxOp.of()(tsr.select(blind, 0, scores)))
+
 
 class AttentionWeightsOp(Attending):
     """`softmax(query @ key.T * scale + mask)`. A boolean mask says what may be seen; a row that sees nothing is 0."""
@@ -46,11 +59,7 @@ class AttentionWeightsOp(Attending):
     def expand(self, query: Val, key: Val, mask: Val | None = None) -> Val:
         _require_matrices(query, key)
         heads = tsr.broadcast_shape(query.shape[:-2], key.shape[:-2])
-        scores = self.routine().scores(_with_heads(query, heads), _with_heads(key, heads), mask)
-        if mask is None:
-            return SoftmaxOp.of()(scores)
-        blind = tsr.eq(scores.max(-1, keepdims=True), -math.inf)
-        return tsr.select(blind, 0, SoftmaxOp.of()(tsr.select(blind, 0, scores)))
+        return self.weights(_with_heads(query, heads), _with_heads(key, heads), mask)
 
 
 class WeighingValues(Attending):
@@ -74,10 +83,11 @@ class WeighingValues(Attending):
             extras.append(_with_heads(counters, heads))
         operands = [_with_heads(query, heads), _with_heads(key, shared), _with_heads(value, shared), *extras]
         routine = self.routine(rate)
-        if min(map(estimate, scores[-2:])) >= FEWEST_BLOCKED_TOKENS:
+        if _blocks_pay(scores, mask):
             return query.builder.apply(routine, operands)[0]
         routine.infer(*operands)
-        return routine.plain(*operands)[0]
+        (mask, counters), (query, key, value) = routine.split(extras), (for_each_head(x, heads) for x in operands[:3])
+        return batched_product("ls,sv->lv", routine.dropped(self.weights(query, key, mask), counters), value)
 
     def heads_served(self, x: Val, query: Val) -> Shape:
         if not self.enable_gqa:

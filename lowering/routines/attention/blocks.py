@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from ....dialects.core.access import Apply, Expression
-from ....dialects.core.types import I64, DType
+from ....dialects.core.types import I64, DType, estimate
 from ....dialects.tensor.affine import is_
 from ...code import Code, Reg
 from ...kernels.contraction import Scratch
-from ...kernels.nest import Cursor, Nest, Number, Output, Read, Uniform, ceil_div, filling
+from ...kernels.nest import Cursor, Nest, Number, Output, Read, Uniform, ceil_div, filling, static
 from ...kernels.streaming import stream
 from ...kernels.tasks import in_parallel, task_count
 from ...kernels.tiles import LINE, MOST_ROWS, Tile, choose_tile, column_lanes, tile_sums
-from ...kernels.vectors import lane_count, repeat
+from ...kernels.vectors import Point, VectorSpan, lane_count, repeat, transposed, walk
+
+MOST_UNROLLED_VECTORS = 16
+MOST_PREFETCHED_LINES = 16
 
 Join = Callable[[Number, Reg, Reg], Reg]
 """From the number of a row, what a block holds there, and a new sum, to what it is to hold."""
@@ -45,7 +49,7 @@ class Matrix:
         self.data.code.store(value, self.at(row, column).data, 0)
 
     def fill(self, value: float, rows: Number, columns: Number) -> None:
-        stream(self.data.code, filling(self.data.dtype, (rows, columns), value, self.cursor), threaded=False)
+        _by_rows(self.data.code, filling(self.data.dtype, (rows, columns), value, self.cursor), self.data.dtype)
 
     def take(self, source: Matrix, rows: Number, columns: Number, factor: Reg | None = None, add: bool = False) -> None:
         """Copies or adds so much of the source, perhaps scaled."""
@@ -54,7 +58,64 @@ class Matrix:
         if factor is not None:
             value = Apply(dtype, "mul", (value, Uniform(dtype, factor)))
         output = Output(value, Read(dtype, 1), "add" if add else None)
-        stream(self.data.code, Nest((rows, columns), (source.cursor, self.cursor), (output,)), threaded=False)
+        _by_rows(self.data.code, Nest((rows, columns), (source.cursor, self.cursor), (output,)), dtype)
+
+    def pack(self, source: Matrix, rows: Number, columns: Number, tile: Tile, factor: Reg | None = None) -> None:
+        """`take`. It also clears the columns that only fill up a tile, whose stale bits could be slow subnormals."""
+        code, spare = self.data.code, columns % tile.width
+        code.if_(code.reg(spare).ne(0), lambda: self.at(0, columns - spare).fill(0, rows, tile.width))
+        self.take(source, rows, columns, factor)
+
+    def pack_transposed(self, source: Matrix, rows: Number, columns: Number, tile: Tile) -> None:
+        """`pack` of the transpose of so much of the source. Square pieces go through registers, if they can."""
+        code, side = self.data.code, tile.lanes
+        if not (is_(source.strides[1], 1) and is_(columns % side, 0)):
+            return self.pack(source.T, columns, rows, tile)
+
+        def strip(i: Number) -> None:
+            sources = [source.at(code.min(i * side + row, rows - 1)) for row in range(side)]  # the last fills the tile
+
+            def square(j: Number) -> None:
+                corner = self.at(j * side, i * side)
+                for row, vector in enumerate(transposed(code, [x.load(0, j * side, side) for x in sources])):
+                    corner.store(vector, row)
+
+            repeat(code, 0, columns // side, square)
+
+        repeat(code, 0, rounded_up(rows, tile.width) // side, strip)
+
+
+Blocks = Mapping[str, Matrix]
+
+
+def _by_rows(code: Code, nest: Nest, dtype: DType) -> None:
+    """A short row has no loop of its own, so that the loads of many rows are under way at once."""
+    columns = nest.extents[1]
+    lanes = lane_count(code.target.vector_bytes, dtype.itemsize, columns)
+    is_short = isinstance(columns, int) and lanes <= columns <= MOST_UNROLLED_VECTORS * lanes and columns % lanes == 0
+    if not is_short or not all(is_(cursor.strides[1], 1) for cursor in nest.cursors):
+        return stream(code, nest, threaded=False)
+
+    def one_row(row: Nest) -> None:
+        for start in range(0, static(columns), lanes):
+            Point(code, row.moved(code, 1, start), VectorSpan(1, lanes)).write(nest.outputs)
+
+    walk(code, nest, [0], one_row)
+
+
+class Ahead(NamedTuple):
+    """Rows that will soon be needed. The processor would not foresee them, since those of a head lie far apart."""
+
+    matrix: Matrix
+    rows: Number
+    columns: Number
+
+    def prefetch(self, row: Number) -> None:
+        code, line = self.matrix.data.code, LINE // self.matrix.data.dtype.itemsize
+        if is_(self.matrix.strides[1], 1):
+            data = self.matrix.at(code.min(row, self.rows - 1)).data
+            for column in range(0, min(estimate(self.columns), MOST_PREFETCHED_LINES * line), line):
+                code.prefetch(data, column)
 
 
 def rounded_up(n: Number, multiple: int) -> Number:
@@ -67,15 +128,26 @@ def tile_for(code: Code, dtype: DType, rows: int, columns: Number, depth: int, m
 
 
 def multiply(
-    tile: Tile, a: Matrix, b: Matrix, into: Matrix, shape: tuple[Number, Number, Number], join: Join | None = None
+    tile: Tile,
+    a: Matrix,
+    b: Matrix,
+    into: Matrix,
+    shape: tuple[Number, Number, Number],
+    join: Join | None = None,
+    ahead: Sequence[Ahead] = (),
 ) -> None:
-    """`a @ b` for a `shape` of rows, depth and columns. Only the depth is exact: the others go on to whole tiles."""
+    """`a @ b` for a `shape` of rows, depth and columns. Only the depth is exact: the others go on to whole tiles.
+
+    With each tile, one more row of what lies `ahead` is asked for.
+    """
     code, (rows, depth, columns) = a.data.code, shape
 
     def one_panel(panel: Number) -> None:
         right = Cursor(b.at(0, panel * tile.width).data, 0, b.strides)
 
         def one_tile(index: Number) -> None:
+            for wanted in ahead:
+                wanted.prefetch(panel * ceil_div(rows, tile.rows) + index)
             first = index * tile.rows
             left, corner = a.at(first), into.at(first, panel * tile.width)
             lefts = [Cursor(left.data, 0, (a.strides[1], 0)).shifted(code, i * a.strides[0]) for i in range(tile.rows)]
@@ -105,33 +177,46 @@ def in_pieces(code: Code, start: Number, stop: Number, size: int, body: Callable
     repeat(code, 0, ceil_div(total, size), piece)
 
 
+def tasks_for_each(code: Code, heads: Number) -> Number:
+    """Into how many to cut each of so many heads, for every thread to have two."""
+    threads = code.target.threads
+    return 1 if threads == 1 else (2 * threads - 1) // code.max(heads, 1) + 1
+
+
+def _stride(columns: Number, line: int) -> Number:
+    """With an odd number of cache lines in a row, a column does not crowd into a few sets of the cache."""
+    return 1 if is_(columns, 1) else (ceil_div(columns, line) | 1) * line
+
+
 def in_workers(
     code: Code,
     workspace: Scratch,
     dtype: DType,
     count: Number,
     cycles: Number,
-    shapes: Sequence[tuple[Number, Number]],
-    task: Callable[..., None],
+    shapes: Mapping[str, tuple[Number, Number]],
+    task: Callable[[Number, Number, Blocks], None],
 ) -> None:
-    """`task(number, *blocks)` for each number below `count`, with a block for each shape.
+    """`task(number, likely_next, blocks)` for each number below `count`, with a block for each shape.
 
     Masks make tasks unequal, so each thread takes the next that is free. No result depends on which one that is.
     """
     line = LINE // dtype.itemsize
-    strides = [1 if is_(columns, 1) else (ceil_div(columns, line) | 1) * line for _, columns in shapes]  # odd lines
-    sizes = [rounded_up((rows + MOST_ROWS) * stride, line) for (rows, _), stride in zip(shapes, strides)]
+    strides = [_stride(columns, line) for _, columns in shapes.values()]
+    sizes = [rounded_up((rows + MOST_ROWS) * stride, line) for (rows, _), stride in zip(shapes.values(), strides)]
     workers, size = code.min(task_count(code, cycles, count), code.target.threads), sum(sizes)
     memory, taken = workspace(dtype, workers * size), code.stack(I64, 1)
     code.store(0, taken, 0)
 
     def work(worker: Number) -> None:
         starts = (worker * size + sum(sizes[:i]) for i in range(len(sizes)))
-        blocks = [Matrix(code.offset(memory, start), (stride, 1)) for start, stride in zip(starts, strides)]
-        if is_(workers, 1):
-            repeat(code, 0, count, lambda number: task(number, *blocks))
-            return
+        blocks = {name: Matrix(code.offset(memory, at), (n, 1)) for name, at, n in zip(shapes, starts, strides)}
         following = partial(code.atomic, "add", taken, 0, 1)
-        code.while_(lambda number: number < count, lambda number: task(number, *blocks) or following(), [following()])
+
+        def one(number: Reg) -> Reg:
+            task(number, code.min(number + workers, count - 1), blocks)
+            return following()
+
+        code.while_(lambda number: number < count, one, [following()])
 
     in_parallel(code, workers, work)

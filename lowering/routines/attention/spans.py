@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ....dialects.core.access import Apply
 from ....dialects.core.elements import float_info
-from ....dialects.core.types import BOOL, I64
+from ....dialects.core.types import BOOL, I64, estimate
 from ....dialects.tensor.affine import is_
 from ...code import Code, Reg
 from ...kernels.contraction import Scratch
@@ -25,18 +25,23 @@ class Span(NamedTuple):
     """Whether the mask does anything between the two."""
 
 
-def spans_of_mask(code: Code, workspace: Scratch, mask: Strided) -> Strided:
-    """The `Span` of each row, along a last axis of 3. Rows that are one in memory are read once."""
+def spans_of_mask(code: Code, workspace: Scratch, mask: Strided) -> tuple[Strided, Reg]:
+    """The `Span` of each row, along a last axis of 3, and whether any leaves out a key.
+
+    Rows that are one in memory are read once.
+    """
     counts = [1 if is_(stride, 0) else n for n, stride in zip(mask.shape[:-1], mask.strides)]
-    rows, keys, dtype = Grid(counts), mask.shape[-1], mask.data.dtype
-    table = workspace(I64, 3 * rows.size)
+    order = sorted(range(len(counts)), key=lambda axis: -abs(estimate(mask.strides[axis])))
+    rows, keys, dtype = Grid([counts[axis] for axis in order]), mask.shape[-1], mask.data.dtype
+    table, narrowed = workspace(I64, 3 * rows.size), code.stack(I64, 1)
+    code.store(0, narrowed, 0)
 
     def is_hidden(x: Reg) -> Reg:
         """Beside any score that is not hidden, one with the lowest float added has the weight 0, as with -inf."""
         return ~x if dtype == BOOL else x <= float(float_info(dtype).min) / 2
 
     def one_row(number: Number) -> None:
-        start = sum(i * stride for i, stride in zip(rows.point(number), mask.strides))
+        start = sum(i * mask.strides[axis] for i, axis in zip(rows.point(number), order))
         row = Cursor(mask.data, 0, mask.strides[-1:]).shifted(code, start)
         backwards = Cursor(row.data, row.start, (-row.strides[0],)).moved(code, 0, 1 - keys)
         first = _run(code, row, keys, is_hidden)
@@ -44,10 +49,14 @@ def spans_of_mask(code: Code, workspace: Scratch, mask: Strided) -> Strided:
         clear = _run(code, row.moved(code, 0, first), end - first, lambda x: x if dtype == BOOL else x.eq(0))
         for i, entry in enumerate((first, end, code.cast(first + clear < end, I64))):
             code.store(entry, table, 3 * number + i)
+        code.if_((end - first < keys) & code.load(narrowed, 0).eq(0), lambda: code.store(1, narrowed, 0))
 
     tasks = task_count(code, rows.size * keys // 4, rows.size)
     in_parallel(code, tasks, lambda task: repeat(code, *share(rows.size, task, tasks), one_row))
-    return Strided(table, (*counts, 3), row_major((*counts, 3)))
+    strides = dict(zip(order, row_major((*rows.counts, 3))))
+    return Strided(table, (*counts, 3), (*map(strides.__getitem__, range(len(counts))), 1)), code.load(narrowed, 0).ne(
+        0
+    )
 
 
 def _run(code: Code, row: Cursor, length: Number, holds: Callable[[Reg], Reg]) -> Reg:

@@ -80,3 +80,16 @@ func.func @outer(%start: tensor<32x32xf64>, %first: tensor<32xf64>) -> tensor<32
   }
   func.return %sum : tensor<32x32xf64>
 }
+
+// Attention works in the order in which its heads lie, so that putting them back side by side takes no copy.
+// CHECK-LABEL: @heads
+// CHECK:       tsr.kernel
+// CHECK-NEXT:  tsr.attention {{.*}} {axis = -3, unused = [1, 2]}
+// CHECK-NOT:   tsr.kernel
+// CHECK:       func.return
+func.func @heads(%x: tensor<100x4x16xf32>) -> tensor<100x4x16xf32> {
+  %q = tsr.view %x[d1, d0, d2] to [4, 100, 16] : (tensor<100x4x16xf32>) -> tensor<4x100x16xf32>
+  %y = graph.attention %q, %q, %q : (tensor<4x100x16xf32>, tensor<4x100x16xf32>, tensor<4x100x16xf32>) -> tensor<4x100x16xf32>
+  %z = tsr.view %y[d1, d0, d2] to [100, 4, 16] : (tensor<4x100x16xf32>) -> tensor<100x4x16xf32>
+  func.return %z : tensor<100x4x16xf32>
+}

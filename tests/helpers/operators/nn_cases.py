@@ -9,6 +9,7 @@ from helpers.operators.case import Booleans, Case, Floats, Integers, N, Refusal
 from scipy import ndimage, special
 
 from pullback.dialects import graph as g
+from pullback.dialects.tensor.attention import BlockedAttentionOp
 
 
 def conv(x, w, strides, padding, dilation, groups=1):
@@ -60,6 +61,14 @@ def attention_weights(q, k, bias=0.0, scale=0.5):
     scores = np.exp(q @ k.mT * scale + bias)
     total = scores.sum(-1, keepdims=True)
     return (scores / np.where(total == 0, 1, total)).astype(q.dtype)
+
+
+def blocked_attention(*operands):
+    q, k, v, bias = (x.swapaxes(0, 1) for x in operands)
+    scores = q @ k.mT * 0.5 + bias
+    shift = np.floor(scores.max(-1, keepdims=True))
+    results = attention_weights(q, k, bias) @ v, shift, np.log(np.exp(scores - shift).sum(-1, keepdims=True))
+    return tuple(y.swapaxes(0, 1) for y in results)
 
 
 def resized(order, *positions):
@@ -242,11 +251,7 @@ LAYERS = [
     Case(g.DenseOp.of(), lambda x, w: x @ w.T, [(N, 2, 3), (4, 3)]),
     Case(g.BiasAddOp.of(), lambda x, bias: x + bias[:, None], [(N, 3, 2), (3,)]),
     Case(g.EmbeddingOp.of(), lambda table, indices: table[indices], [(4, 2), Integers((N, 3), 0, 4, np.int32)]),
-    Case(
-        g.AttentionWithDropoutOp.of(rate=0.25, is_causal=True, enable_gqa=True),
-        lambda q, k, v, key, bias: dropout(attention_weights(q, k, np.where(np.tri(8, 9), bias, -np.inf)), key) @ v,
-        [(2, 8, 4), (1, 9, 4), (1, 9, 1), KEY, (9,)],
-    ),
+    Case(BlockedAttentionOp.of(axis=-3), blocked_attention, [(2, 2, 4), (3, 1, 4), (3, 1, 1), (1, 1, 3)]),
     Case(g.AttentionWeightsOp.of(), attention_weights, [(N, 2, 4), (3, 4), (2, 3)]),
     Case(
         g.AttentionWeightsOp.of(),
@@ -257,6 +262,11 @@ LAYERS = [
         g.AttentionOp.of(is_causal=True, scale=0.3),
         lambda q, k, v: attention_weights(q, k, np.where(np.tri(3), 0, -np.inf), 0.3) @ v,
         [(N, 3, 2), (N, 3, 2), (N, 3, 2)],
+    ),
+    Case(
+        g.AttentionWithDropoutOp.of(rate=0.25, is_causal=True, enable_gqa=True),
+        lambda q, k, v, key, bias: dropout(attention_weights(q, k, np.where(np.tri(2, 3), bias, -np.inf)), key) @ v,
+        [(2, 2, 4), (1, 3, 4), (1, 3, 1), KEY, (3,)],
     ),
 ]
 

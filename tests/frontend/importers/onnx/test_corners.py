@@ -7,6 +7,7 @@ import onnx
 import onnxruntime
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from onnx.reference import ReferenceEvaluator
 
 import pullback as pb
 
@@ -72,3 +73,19 @@ def test_integers_round_towards_zero():
 def test_norms_are_flat_at_zero(node):
     f, _ = pb.from_onnx(parsed(f"g (float[1, 1, 2] x) => (float[1, 1, 1] y) {{ y = {node}(x) }}"))
     assert_array_equal(pb.grad(lambda x: f({}, x).sum())(np.zeros((1, 1, 2), np.float32)), 0)
+
+
+def test_attention_with_a_cache_a_window_and_a_short_mask_runs_in_blocks():
+    """ONNX's own evaluator is the judge here, since the runtime lacks windows."""
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 25]>
+        g (float[1, l, 12] q, float[1, l, 6] k, float[l, m] mask, float[1, 2, p, 3] past) => (float[1, l, 12] y) {
+            y, keys, values = Attention<q_num_heads = 4, kv_num_heads = 2, is_causal = 1, left_window_size = 20>(
+                q, k, k, mask, past, past) }""")
+    f, params = pb.from_onnx(model)
+    rng, compiled = np.random.default_rng(0), pb.jit(f, dynamic_axes=f.dynamic_axes)
+    for tokens, past, hidden in (70, 9, 4), (1, 79, 0):
+        shapes = (1, tokens, 12), (1, tokens, 6), (tokens, tokens + past - hidden), (1, 2, past, 3)
+        inputs = [rng.standard_normal(shape, np.float32) for shape in shapes]
+        (expected,) = ReferenceEvaluator(model).run(None, dict(zip(("q", "k", "mask", "past"), inputs)))
+        assert_allclose(compiled(params, *inputs), expected, atol=1e-5, strict=True)
+    assert "tsr.attention" in compiled.lower(params, *inputs).as_text("fuse")

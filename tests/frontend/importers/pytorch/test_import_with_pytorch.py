@@ -156,6 +156,17 @@ def test_corners_where_pytorch_is_not_numpy():
     compare(Function(forward), *arguments)
 
 
+def test_pytorchs_own_attention_kernel():
+    flash = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+    mask = torch.randn(64, 65).masked_fill(torch.arange(64)[:, None] == 3, -torch.inf)
+
+    def attend(self, q, k):
+        y, logsumexp = flash(q, k, k.cos(), is_causal=True, attn_mask=self.mask)
+        return y, logsumexp.detach()
+
+    compare(Function(attend, mask=mask), torch.randn(1, 2, 64, 4), torch.randn(1, 1, 65, 4))
+
+
 def test_transformer_with_tied_weights():
     def forward(m, tokens):
         hidden = m.layer(m.embed(tokens), src_key_padding_mask=tokens == 0)
