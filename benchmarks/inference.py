@@ -48,8 +48,8 @@ def pullback_trial(workload: Callable[[], Workload]) -> Trial:
     import pullback as pb
 
     model, inputs = workload()
-    f, params = pb.from_onnx(model)
-    return Trial(partial(pb.jit(f, dynamic_axes=f.dynamic_axes), pb.freeze(params), *inputs.values()))
+    f, _ = pb.from_onnx(model)  # weights that are not passed are frozen
+    return Trial(partial(pb.jit(f, dynamic_axes=f.dynamic_axes), {}, *inputs.values()))
 
 
 def onnxruntime_trial(workload: Callable[[], Workload]) -> Trial:

@@ -223,8 +223,8 @@ class ClipOp(Composite):
 
         tsr.require_kind("fi", x)
         x, low, high = tsr.broadcast_together(x, bound(low, self.a_min), bound(high, self.a_max))
-        raised = tsr.select((x < low) | tsr.ne(low, low), low, x)
-        return tsr.select((high < raised) | tsr.ne(high, high), high, raised)
+        raised = tsr.select(tsr.ne(low, low), low, tsr.select(x < low, low, x))  # the inner one is one instruction
+        return tsr.select(tsr.ne(high, high), high, tsr.select(high < raised, high, raised))
 
 
 class CopyOp(Composite):

@@ -100,14 +100,23 @@ def _identifiers(names: list[str]) -> list[str]:
     return found
 
 
+def _without_contents(model: ModelProto) -> ModelProto:
+    """A copy whose initializers have no elements. Any part of the model itself would keep them all in memory."""
+    graph = model.graph
+    shapes = [TensorProto(name=t.name, dims=t.dims, data_type=t.data_type) for t in graph.initializer]
+    outline = onnx.GraphProto(node=graph.node, input=graph.input, output=graph.output, initializer=shapes)
+    return ModelProto(opset_import=model.opset_import, functions=model.functions, graph=outline)
+
+
 class Model:
     """`model(params, *inputs)` gives the output, or a tuple of several. A weight left out of `params` is frozen."""
 
     def __init__(self, proto: ModelProto) -> None:
-        self._graph, self._evaluator, self._weights = proto.graph, Evaluator.of(proto), weights_of(proto)
+        outline = _without_contents(proto)
+        self._graph, self._evaluator, self._weights = outline.graph, Evaluator.of(outline), weights_of(outline)
         self._require_support(proto)
         self._arrays = {tensor.name: frozen(numpy_helper.to_array(tensor)) for tensor in proto.graph.initializer}
-        self.inputs = [info for info in proto.graph.input if info.name not in self._arrays]
+        self.inputs = [info for info in self._graph.input if info.name not in self._arrays]
         names = _identifiers([info.name for info in self.inputs])
         parameters = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in names]
         self.__name__, self.__signature__ = "main", inspect.Signature(parameters)
