@@ -13,6 +13,7 @@ from dataclasses import replace
 
 from ...dialects.core.access import SIMPLE, Apply
 from ...dialects.core.types import DType, estimate
+from ...dialects.tensor import replaced
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
 from .choices import Choices
@@ -31,8 +32,8 @@ from .nest import (
     static,
     summing,
 )
+from .packing import Fetch, look_ahead, look_at_all, pack_panels, pack_strips, together
 from .packing import Scratch as Scratch
-from .packing import look_ahead, pack_panels, pack_strips
 from .streaming import stream
 from .tasks import Grid, in_parallel, share
 from .tiles import LINE, LONG_ROW, RowTiles, column_lanes, tile_sums
@@ -134,7 +135,7 @@ class _Generator:
                 self.slices(part, depth_part, row_part)
             else:
                 deepest = estimate(*(nest.extents[dim] for dim in self.depth))
-                self.block(part, row_part, deepest, part.cursors[RIGHT].moved(code, self.column, span))
+                self.block(part, row_part, deepest, part.moved(code, self.column, span))
 
         if schedule.parallel:
             in_parallel(code, tasks.size, task)
@@ -167,8 +168,11 @@ class _Generator:
 
         def one(number: Number) -> None:
             is_last = code.reg(number + 1).eq(end)
-            following = piece(code.select(is_last, first, number + 1)).cursors[RIGHT]
-            following = following.moved(code, self.column, code.select(is_last, self.span, 0))
+            following = piece(code.select(is_last, first, number + 1))
+            following = following.moved(code, outer[-1], 0, step)
+            following = following.moved(
+                code, self.column, code.select(is_last, self.span, 0), nest.extents[self.column]
+            )
             self.block(piece(number), row_part, inner * step, following, sums, is_last)
 
         repeat(code, first, end, one)
@@ -178,16 +182,17 @@ class _Generator:
         nest: Nest,
         row_part: Number,
         deepest: int,
-        following: Cursor,
+        following: Nest,
         sums: Reg | None = None,
         is_last: Reg | bool = True,
     ) -> None:
-        """Some rows of some panels, summed over at most `deepest` points. The `following` share of B is as large.
+        """Some rows of some panels, summed over at most `deepest` points. The `following` block is as large.
 
         If the task keeps the `sums` of all its tiles, this adds to them, and only the last slice finishes them.
         """
         code, tile, column, schedule = self.code, self.tile, self.column, self.schedule
         columns, depth = nest.extents[column], {dim: nest.extents[dim] for dim in self.depth}
+        steps = {dim: n for dim, n in depth.items() if not is_(n, 1)}
         even, panels = is_(self.nest.extents[column] % tile.width, 0), ceil_div(columns, tile.width)
 
         def panel(at: Nest, index: Number) -> Nest:
@@ -195,17 +200,11 @@ class _Generator:
             width = tile.width if even else left
             return at.moved(code, column, index * tile.width, width)
 
-        packed = ahead = None
+        packed, ahead = None, self.look_ahead(following, depth, deepest) if schedule.looks_ahead else []
         if schedule.packed:
             box = {**depth, column: columns}
             packed = pack_panels(code, nest.cursors[RIGHT], box, tile.width, schedule.panels, deepest, even)
-        if schedule.looks_ahead:
-            box = {**depth, column: self.span}
-            if schedule.in_panels:  # each of which is one run
-                following = following.along(self.rank, {0: following.strides[column] * tile.width, 1: 1})
-                box = {0: schedule.panels, 1: deepest * tile.width}
-            ahead = look_ahead(code, following, box, deepest * self.span, self.tiles_of_a_task)
-        is_far = not schedule.packs_a and self.reach(nest.cursors[LEFT]) > code.target.l2 // 2
+        is_far = not (schedule.packs_a or schedule.streams_a) and self.reach(nest.cursors[LEFT]) > code.target.l2 // 2
         finishes, size = True if sums is None else is_last, tile.rows * tile.width
 
         def one_tile(
@@ -222,7 +221,8 @@ class _Generator:
             rows = [here.cursors[LEFT].shifted(code, offset) for offset in offsets]
             code.if_(finishes, lambda: self.prefetch_epilogue(here))
             self.start_next_rows(rows, index)
-            totals = tile_sums(code, tile, depth, rows, b, lanes, self.dtype, is_far, ahead and ahead(place))
+            meanwhile = together([fetch(place) for fetch in ahead if fetch])
+            totals = tile_sums(code, tile, steps, rows, b, lanes, self.dtype, is_far, meanwhile)
             results = code.stack(self.dtype, size) if sums is None else code.offset(sums, place * size)
             for start, total in zip(range(0, size, tile.lanes), totals):
                 code.store(total if sums is None else total + code.load(results, start, tile.lanes), results, start)
@@ -240,6 +240,19 @@ class _Generator:
             repeat(code, 0, panels, along_panel)
         else:
             repeat(code, *row_tiles, along_rows)
+
+    def look_ahead(self, block: Nest, depth: dict[int, Number], deepest: int) -> list[Fetch | None]:
+        code, width, column, b = self.code, self.tile.width, self.column, block.cursors[RIGHT]
+        if self.schedule.streams_a:
+            extents = replaced(block.extents, column, min(self.span, estimate(self.nest.extents[column])))
+            return [look_at_all(code, at, extents, self.tiles_of_a_task) for at in (block.cursors[LEFT], b)]
+        box = {**depth, column: self.span}
+        if self.schedule.in_panels:  # each of which is one run
+            b, box = (
+                b.along(self.rank, {0: b.strides[column] * width, 1: 1}),
+                {0: self.schedule.panels, 1: deepest * width},
+            )
+        return [look_ahead(code, b, box, deepest * self.span, self.tiles_of_a_task)]
 
     def reach(self, operand: Cursor) -> int:
         """About how many bytes lie between its first element and its last."""
@@ -288,4 +301,13 @@ class _Generator:
             nest = nest.moved(code, dim, count, nest.extents[dim] - count)
         is_whole = tile.unroll > 1 and _gains_from_whole_rows(nest, self.column)
         lanes = VectorSpan(self.column, tile.width if is_whole else tile.lanes)
-        walk(code, nest, list(tile.box), lambda row: sweep(code, row, lanes, lambda point: point.write(nest.outputs)))
+
+        def write(width: Number) -> None:
+            at = nest.moved(code, self.column, 0, width)
+            walk(code, at, list(tile.box), lambda row: sweep(code, row, lanes, lambda point: point.write(nest.outputs)))
+
+        width, columns = nest.extents[self.column], self.nest.extents[self.column]
+        if isinstance(width, Reg) and isinstance(columns, int):  # one of two, and known remainders are stored faster
+            code.if_(width.eq(tile.width), lambda: write(tile.width), lambda: write(columns % tile.width))
+        else:
+            write(width)

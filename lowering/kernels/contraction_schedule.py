@@ -17,6 +17,7 @@ from .tiles import LONG_ROW, Tile, choose_tile, scheduled_tile
 from .vectors import lane_count
 
 SLICE_DEPTH = 256
+SHALLOW_SLICE_DEPTH = 64
 MOST_PARTIAL_BYTES = 8 << 20
 MOST_KEPT_BYTES = 1 << 20
 FEWEST_COLUMNS_TO_PACK_A = 128
@@ -43,6 +44,8 @@ class ContractionSchedule:
     """Whether B is given in panels as wide as the tile."""
     looks_ahead: bool
     """Whether the share of B that comes next is fetched while this one is multiplied."""
+    streams_a: bool
+    """Whether the same then goes for the next slice of A."""
     panels: int
     """How many tiles wide that share is."""
     row_parts: int
@@ -80,6 +83,7 @@ class Scheduler:
         """What a task's share of B may take of the cache. The next one, and A, need room beside it."""
         self.knows_depth = is_static(*nest.extents[column + 1 :])
         self.packs_a = self.choose_packing_of_a(pack_a)
+        self.is_long_sum = not self.packs_a and self.is_sum_of_outer_products()
         self.order = self.choose_order()
         self.slice = choices.count("slice", self.slice_depth(), least=0)
         choices.require(nest.reduced or not self.slice, "slice", "this product sums over nothing")
@@ -102,7 +106,7 @@ class Scheduler:
         columns_first = bool(rows) and self.in_order([rows[0], self.column])[0] == self.column
         has_partials = self.slice > 0 and (depth_parts > 1 or not self.can_keep_sums(panels, row_parts))
         looks_ahead = choices.flag("prefetch", self.waits_for_b())
-        operands = self.packs_a, packed, self.given_width > 0, looks_ahead
+        operands = self.packs_a, packed, self.given_width > 0, looks_ahead, looks_ahead and self.is_long_sum
         shares = panels, row_parts, self.slice, depth_parts, has_partials, parallel
         return ContractionSchedule(self.tile, rows, batch, depth, columns_first, *operands, *shares)
 
@@ -124,11 +128,21 @@ class Scheduler:
         self.choices.note("order", tuple(names[dim] for dim in order))
         return order
 
+    def is_sum_of_outer_products(self) -> bool:
+        """Whether a small result sums many rows of both operands, as a weight's gradient does over pixels."""
+        if self.given_width or not self.nest.reduced or not is_(self.b.strides[self.column], 1):
+            return False
+        is_across = any(is_(stride, 1) for stride in self.a.strides[: self.column + 1])
+        is_large = self.depth * (self.height + self.columns) * self.dtype.itemsize > self.target.l2
+        return is_across and is_large and self.depth >= 2 * max(self.height, self.columns)
+
     def slice_depth(self) -> int:
         """A tile's rows should meet two panels while they are in the cache, so a deep product is sliced if it is wide.
 
         With few rows the time goes to fetching B, which a share that is shallow and wide gets in longer runs.
         """
+        if self.is_long_sum:  # each line of A serves several tiles, and must stay in the first cache until then
+            return SHALLOW_SLICE_DEPTH
         deepest = self.share_bytes // (6 * self.target.vector_bytes)
         is_wide = self.broadcasts_a and self.columns * self.dtype.itemsize >= 12 * self.target.vector_bytes
         reads_a_in_order = self.packs_a or is_(self.a.strides[-1], 1)
@@ -147,7 +161,7 @@ class Scheduler:
         """A large B is often a weight, which nothing has read since the last call."""
         is_streamed = self.given_width > 0 and self.height <= self.tile.rows  # once and in order, which needs no help
         is_large = self.columns * self.depth * self.dtype.itemsize > self.share_bytes
-        return self.broadcasts_a and is_large and not is_streamed
+        return self.is_long_sum or (self.broadcasts_a and is_large and not is_streamed)
 
     def needs_slices(self) -> bool:
         """Whether a panel of only two vectors might not fit the cache."""
@@ -196,6 +210,8 @@ class Scheduler:
         step, windows_overlap = moves[-1][1] * self.dtype.itemsize, size > 2 * span
         if step < LONG_ROW // 2 or windows_overlap or self.height < 16 or size * self.dtype.itemsize <= self.target.l1:
             return False
+        if self.is_sum_of_outer_products() and self.height * self.columns * self.dtype.itemsize <= self.target.l2:
+            return False
         shares_few_sets = step % (2 * LONG_ROW) == 0
         return self.columns >= FEWEST_COLUMNS_TO_PACK_A // (4 if shares_few_sets else 1)
 
@@ -215,7 +231,8 @@ class Scheduler:
     def gains_from_packing(self) -> bool:
         """It does if B's columns are apart, or if the steps in depth are and many tiles read the same panel."""
         step, near = self.b.strides[-1] if self.nest.reduced else 0, max(256 // self.dtype.itemsize, self.tile.width)
-        pays = (not isinstance(step, int) or abs(step) > near) and self.height >= 8 * self.tile.rows
+        is_masked = self.tile.vectors > 1 and self.columns % self.tile.width > 0  # and the masks would take registers
+        pays = (is_masked or not isinstance(step, int) or abs(step) > near) and self.height >= 8 * self.tile.rows
         return self.broadcasts_a and (pays or not is_(self.b.strides[self.column], 1))
 
     def is_worth_threads(self) -> bool:
@@ -233,7 +250,7 @@ class Scheduler:
 
     def depth_parts(self, tasks: int) -> int:
         """The tasks that the groups do not give, as far as there are slices and room for their partial results."""
-        if not self.slice or not self.needs_slices():
+        if not self.slice or not (self.needs_slices() or self.is_long_sum):
             return 1
         room = MOST_PARTIAL_BYTES // (estimate(*self.nest.extents[: self.column + 1]) * self.dtype.itemsize)
         most = min(room, ceil_div(self.depth, self.slice), MOST_DEPTH_PARTS)

@@ -6,6 +6,7 @@ in depth one after another.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,7 @@ from functools import partial
 from ...dialects.core.types import DType, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
-from .nest import Cursor, Nest, Number, ceil_div, copying, cursor, product, row_major
+from .nest import Cursor, Nest, Number, ceil_div, copying, cursor, is_static, product, row_major, static
 from .streaming import stream
 from .tasks import Grid, in_parallel, share
 from .tiles import LINE, Meanwhile, RowTiles
@@ -21,6 +22,8 @@ from .vectors import Point, VectorSpan, load, repeat, store, walk, widened
 
 Scratch = Callable[[DType, Number], Reg]
 """Gives memory for so many elements, until the kernel ends."""
+Fetch = Callable[[Number], Meanwhile]
+"""Gives each tile, by its number, its part in fetching."""
 STEPS_COPIED_TOGETHER = 8
 """As many lines as one set of the L1 cache holds, since that is where a long stride puts them all."""
 MOST_LINES_IN_A_TRIP, MOST_LINES_IN_A_TURN = 8, 16
@@ -100,9 +103,37 @@ def pack_strips(
     return packed, replace(tiles, strip=strip)
 
 
-def look_ahead(
-    code: Code, b: Cursor, box: dict[int, Number], size: int, tiles: int
-) -> Callable[[Number], Meanwhile] | None:
+def look_at_all(code: Code, operand: Cursor, extents: Sequence[Number], tiles: int) -> Fetch | None:
+    """`look_ahead` for all that a cursor reaches. Where its steps touch or overlap, as windows do, they are one run."""
+    moves = [(stride, n) for stride, n in zip(operand.strides, extents) if not is_(stride, 0) and not is_(n, 1)]
+    if not all(is_static(stride, n) and stride > 0 for stride, n in moves):
+        return None
+    run, apart = 1, list[tuple[int, int]]()
+    for stride, n in sorted((static(stride), static(n)) for stride, n in moves):
+        if stride <= run + run // 8 and not apart:
+            run += (n - 1) * stride
+        else:
+            apart.insert(0, (stride, n))
+    strides, counts = zip(*apart, (1, run))
+    return look_ahead(
+        code, Cursor(operand.data, operand.start, strides), dict(enumerate(counts)), math.prod(counts), tiles
+    )
+
+
+def together(works: Sequence[Meanwhile]) -> Meanwhile | None:
+    """A turn beyond the last of a work only fetches what a later tile would."""
+    if len(works) <= 1:
+        return next(iter(works), None)
+    turns = max(work.turns for work in works)
+
+    def take(turn: Number) -> None:
+        for work in works:
+            work.take(turn)
+
+    return Meanwhile(turns, take)
+
+
+def look_ahead(code: Code, b: Cursor, box: dict[int, Number], size: int, tiles: int) -> Fetch | None:
     """For each of so many tiles, its part in fetching a box of about `size` elements. None if they lie apart."""
     along = next((dim for dim in box if is_(b.strides[dim], 1)), None)
     if b.data is None or along is None or not size:

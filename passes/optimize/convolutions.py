@@ -23,6 +23,7 @@ from ..rewriting.dead_code import eliminate
 from ..rewriting.rebuild import Rebuilder
 
 PIXELS, TAPS = "abdefhijlm", "opqrstuvwx"
+FEWEST_CHANNELS_FOR_TILES = 64
 contiguous = ContiguousOp.of()
 
 
@@ -151,8 +152,11 @@ def _weight_grad(op: tsr.Convolving, x: Val, dy: Val, shape: Sequence[Extent]) -
     pixels, taps = _letters(op)
     windows = _input_windows(op, x, dy.shape[2:], shape[2:])
     cotangent = _grouped(contiguous(tsr.move_axis(dy, 1, -1)), -1, op.groups)
-    dw = tsr.contract(f"n{pixels}{taps}gc,n{pixels}gk->c{taps}gk", windows, cotangent)
-    return tsr.move_axis(_ungrouped(dw), -1, 0)
+    # Taps before channels make one run in the image, which tiles cover with less waste. But it is slower to transpose.
+    is_narrow = estimate(shape[1]) < FEWEST_CHANNELS_FOR_TILES
+    rows = f"{taps}c" if is_narrow else f"c{taps}"
+    dw = _ungrouped(tsr.contract(f"n{pixels}{taps}gc,n{pixels}gk->{rows}gk", windows, cotangent))
+    return tsr.move_axis(tsr.move_axis(dw, -2, 0) if is_narrow else dw, -1, 0)
 
 
 @dataclass(frozen=True)
@@ -184,6 +188,8 @@ def _count(total: Extent, first: int, step: int) -> Extent:
 
 def _input_grad(op: tsr.Convolving, dy: Val, w: Val, shape: Sequence[Extent]) -> Val:
     """One dense contraction for each phase of the stride, so that no inserted zero is ever multiplied."""
+    if _fills_more_lanes_with_taps(op, dy, w, shape):
+        return _input_grad_tap_by_tap(op, dy, w, shape)
     (pixels, taps), builder = _letters(op), dy.builder
     axes = list(zip(op.strides, op.low, op.high, op.dilation, w.shape[2:]))
     reaches = [(n - 1) * gap for *_, gap, n in axes]
@@ -222,6 +228,38 @@ def _input_grad(op: tsr.Convolving, dy: Val, w: Val, shape: Sequence[Extent]) ->
         else:
             dx = tsr.set_at(dx, lambda *i, places=places: [*places(*i, 0)[:-1], i[-1]], _ungrouped(part))
     return tsr.move_axis(dx, -1, 1)
+
+
+def _fills_more_lanes_with_taps(op: tsr.Convolving, dy: Val, w: Val, shape: Sequence[Extent]) -> bool:
+    """Vectors run along the channels, of which a picture has only three. So it counts those of 8 lanes in one row."""
+    channels, taps, width, outputs = w.shape[1], w.shape[-1], shape[-1], dy.shape[-1]
+    if not (
+        isinstance(channels, int) and isinstance(taps, int) and isinstance(width, int) and isinstance(outputs, int)
+    ):
+        return False
+    is_plain = op.groups == 1 and op.dilation[-1] == 1 and 1 < taps <= tsr.LONGEST_UNROLLED_REDUCTION
+    usual, with_taps = width * taps / op.strides[-1] * -(-channels // 8), outputs * -(-channels * taps // 8)
+    return is_plain and channels < 16 and 1.4 * with_taps <= usual and estimate(w.shape[0], *w.shape[2:-1]) >= 16
+
+
+def _input_grad_tap_by_tap(op: tsr.Convolving, dy: Val, w: Val, shape: Sequence[Any]) -> Val:
+    """The taps of the last axis count as more channels. Each pixel then adds up the shares that its taps bring."""
+    sizes: Any = (w.shape[1], w.shape[-1], dy.shape[-1])
+    (channels, taps, outputs), stride, low = sizes, op.strides[-1], op.low[-1]
+    flat = tsr.reshape(contiguous(tsr.move_axis(w, 1, -1)), [w.shape[0], *w.shape[2:-1], 1, taps * channels])
+    geometry = {"strides": (*op.strides[:-1], 1), "padding": (*op.low[:-1], 0, *op.high[:-1], 0)}
+    across, wide = tsr.ConvOp.of(**op.geometry | geometry), [shape[0], taps * channels, *shape[2:-1], outputs]
+    shares = tsr.move_axis(_input_grad(across, dy, tsr.move_axis(flat, -1, 1), wide), 1, -1)
+    # So many taps reach a pixel, and the pixels go in so many groups of one stride.
+    reach, groups, outer = -(-taps // stride), -(-(shape[-1] + low) // stride), [0] * (dy.ndim - 2)
+    high = [*outer, max(0, groups - outputs), (reach * stride - taps) * channels]
+    padded, size = contiguous(tsr.pad(shares, [*outer, reach - 1, 0], high)), stride * channels
+    leading = padded.shape[:-2]
+    terms = tsr.view(
+        padded, [*leading, groups, reach, size], lambda *i: [*i[:-3], i[-3] - i[-2] + (reach - 1), i[-2] * size + i[-1]]
+    )
+    dx = tsr.reshape(terms.sum(-2), [*leading, groups * stride, channels])
+    return tsr.move_axis(tsr.narrow(dx, dx.ndim - 2, low, shape[-1]), -1, 1)
 
 
 def _surrounded(x: Val, low: Sequence[Any], high: Sequence[Any]) -> Val:

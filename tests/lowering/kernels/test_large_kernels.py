@@ -45,6 +45,7 @@ CONVOLUTIONS = [  # image, weight, options, dynamic axes, whether Winograd's met
     ((3, 21, 33, 35), (70, 21, 3, 3), {"stride": (2, 3), "padding": 1, "dilation": 2}, [0, 2, 3], False, "host"),
     ((5, 38, 41, 43), (38, 1, 3, 3), {"stride": 2, "padding": 1, "groups": 38}, [], False, "host"),
     ((4, 20, 39, 40), (20, 1, 5, 5), {"padding": 2, "groups": 20}, [0], False, "no-avx"),
+    ((23, 27, 21, 19), (37, 27, 3, 3), {"stride": 2, "padding": 1}, [], False, "many-threads"),
     ((7, 26, 30, 31), (51, 26, 1, 1), {}, [0, 1], False, "many-threads"),
 ]
 
@@ -139,3 +140,17 @@ def test_a_long_sum_stays_accurate_and_repeats_bit_for_bit():
         rows = pb.jit(lambda x: np.sum(x, axis=1), dynamic_axes={"x": dynamic})(x[1:].reshape(3, -1))
         assert rows == pytest.approx(np.full(3, 1e7 * float(x[0])), rel=1e-5)
     assert len({total(x).tobytes() for _ in range(5)}) == 1
+
+
+@pytest.mark.parametrize("seed", range(200 if os.environ.get("PULLBACK_THOROUGH") else 10))
+def test_gradients_of_pictures_with_any_geometry(seed):
+    """With so few channels, the taps of the last axis fill the vectors."""
+    rng = np.random.default_rng(seed)
+    rank, channels = rng.integers(1, 4, 2).tolist()
+    taps, stride, padding = (rng.integers(*bounds, rank).tolist() for bounds in [(2, 8), (1, 5), (0, 5)])
+    x, w = normal((2, channels, *(n + rng.integers(9) for n in taps)), (17, channels, *taps), dtype=np.float64)
+    convolve = [pb.nn.conv1d, pb.nn.conv2d, pb.nn.conv3d][rank - 1]
+    lowered = pb.jit(pb.grad(lambda x, w: np.sin(convolve(x, w, None, stride, padding)).sum(), (0, 1))).lower(x, w)
+    before, after = (pb.interpret(m)[lowered.name] for m in (lowered.module, pb.parse(lowered.as_text("fuse"))))
+    for actual, wanted in zip(after(x, w), before(x, w), strict=True):
+        np.testing.assert_allclose(actual, wanted, atol=1e-9)
