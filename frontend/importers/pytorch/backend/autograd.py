@@ -136,6 +136,7 @@ class _Call(torch.autograd.Function):
         return results
 
     @staticmethod
+    @torch.compiler.disable  # a compiled function may call `backward`, and TorchDynamo would then trace this one
     def backward(ctx: Any, *cotangents: torch.Tensor | None) -> tuple[torch.Tensor | None, ...]:
         f, (token, *tensors) = ctx.function, ctx.saved_tensors
         saved = _by_token.get(int(token))

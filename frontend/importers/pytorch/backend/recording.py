@@ -240,10 +240,12 @@ class Recording(TorchDispatchMode):
             self._write(self.view_of(old), self._stopped(self.value(self.view_of(new))))
         return tuple(results)
 
-    def _in_place(self, op: OpOverload, x: Tensor, /, *args: Any, **kwargs: Any) -> Tensor:
-        if (pure := _pure_twin(op)) is None or not isinstance(x, Tensor):
+    def _in_place(self, op: OpOverload, /, *args: Any, **kwargs: Any) -> Tensor:
+        if (pure := _pure_twin(op)) is None or not isinstance(x := kwargs.pop("out", args[0]), Tensor):
             raise Refused
-        new = self._watched(lambda: pure(x, *args, **kwargs).to(x.dtype))()
+        new = self._watched(lambda: pure(*args, **kwargs).to(x.dtype))()
+        if new.shape != x.shape:  # `out=` would resize it
+            raise Refused
         self._write(self.view_of(x), self.value(self.view_of(new)))
         return x
 
@@ -347,12 +349,13 @@ def _split(x: Tensor, sizes: Sequence[Any], dim: int = 0) -> list[Tensor]:
 
 
 def _pure_twin(op: OpOverload) -> Callable[..., Tensor] | None:
-    """`add.Tensor` for `add_.Tensor`: the operator that takes the same arguments, and changes none."""
-    name, parameters = op.overloadpacket.__name__, op._schema.arguments
-    if op.namespace != "aten" or any(parameter.is_write for parameter in parameters[1:]):
+    """`add.Tensor` for `add_.Tensor` or `add.out`: the operator that takes the same operands, and changes none."""
+    written = [i for i, parameter in enumerate(op._schema.arguments) if parameter.is_write]
+    if op.namespace != "aten" or len(written) > 1 or (written[0] and op._schema.arguments[written[0]].name != "out"):
         return None
     if op is aten.zero_.default:
         return torch.zeros_like
+    name = op.overloadpacket.__name__
     pure = f"__{name[3:]}" if name.startswith("__i") else name.removesuffix("_")
     packets = [getattr(aten, twin) for twin in (pure, f"{pure}_functional") if hasattr(aten, twin)]
     overloads = (getattr(packet, overload) for packet in packets for overload in packet.overloads())
@@ -360,8 +363,9 @@ def _pure_twin(op: OpOverload) -> Callable[..., Tensor] | None:
 
 
 def _takes(op: OpOverload) -> list[tuple[str, str]]:
-    """But for the first parameter, whose name varies."""
-    return [(parameter.name * bool(i), str(parameter.type)) for i, parameter in enumerate(op._schema.arguments)]
+    """The name of the first parameter varies."""
+    parameters = (parameter for parameter in op._schema.arguments if not parameter.is_out)
+    return [(parameter.name * bool(i), str(parameter.type)) for i, parameter in enumerate(parameters)]
 
 
 def _has_data_dependent_shape(op: OpOverload, operands: Sequence[View]) -> bool:
