@@ -56,6 +56,8 @@ class Executable:
         self.endless = self.recursive or "low.loops" in self.attributes
         self.aliases: dict[int, int] = dict(self.attributes.get("low.aliases", ()))
         """For a result's leaf, the leaf of the donated argument that it overwrites."""
+        self.donated: set[int] = {*self.aliases.values(), *self.attributes.get("low.scratch", ())}
+        """The leaves of all the donated arguments that are overwritten."""
         self.variants = lay_out(signature.sums.values())
 
         self.arguments, end = _slots(signature.inputs, 0)
@@ -77,8 +79,8 @@ class Executable:
         table[CallTable.ENTRY], table[CallTable.ARRAY_TYPE] = self.library.address(signature.name), id(np.ndarray)
         table[CallTable.ARGUMENTS] = len(self.array_arguments)
         table[CallTable.ARRAYS] = len(self.array_arguments) + len(self.array_results)
-        table[CallTable.SLOTS], table[CallTable.DONATES] = end, bool(self.aliases)
-        self.written = {*self.aliases.values(), *signature.written}
+        table[CallTable.SLOTS], table[CallTable.DONATES] = end, bool(self.donated)
+        self.written = {*self.donated, *signature.written}
         """The leaves of the arguments that the code may write."""
         table += [word for slot in self.array_arguments for word in _row(slot, slot.leaf in self.written)]
         table += [word for slot in self.array_results for word in _row(slot, False)]

@@ -81,7 +81,8 @@ def _surroundings(module: ModuleOp, interface: Interface, target: Target) -> Mod
     notes = [lowered[entry.name].attributes for entry in interface.entries]
     contexts.define(unit, interface, recursive=any("low.recursive" in note for note in notes))
     for entry, note in zip(interface.entries, notes):
-        calls.define(unit, entry, dict(as_json(note["low.aliases"])))
+        scratch = as_json(note["low.scratch"]) if "low.scratch" in note else []
+        calls.define(unit, entry, dict(as_json(note["low.aliases"])), scratch)
     return unit.module
 
 

@@ -91,7 +91,7 @@ class NativeFunction(ProgramFunction):
         values = flatten(arguments)
         if (results := self._call(values)) is None:
             # Only a donated array can still be refused: it is read-only, or shares memory with another argument.
-            for _, leaf in self._aliased:
+            for leaf in self.executable.donated:
                 values[leaf] = values[leaf].copy()
             results = self._call(values)
             assert results is not None

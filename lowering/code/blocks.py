@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, cast
@@ -154,6 +154,13 @@ class Blocks:
 
     def const(self, value: float, dtype: DType, lanes: int = 0) -> Reg:
         return self._const(value, vector(dtype, lanes))
+
+    def later(self) -> tuple[Reg, Callable[[int], None]]:
+        """An integer constant, and the function by which to say what it is once that is known."""
+        (reg,) = self._add(arith.ConstantOp, (), (INDEX,), _literal("0", 0, INDEX))
+        return reg, lambda value: cast(Operation, reg.value.owner).properties.update(
+            _literal(repr(value), value, INDEX)
+        )
 
     def reg(self, x: RegLike) -> Reg:
         """A Python int becomes an I64, and a float an F64."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 
@@ -36,11 +36,11 @@ class _Given:
         return math.prod(extents, start=self.static_bytes)
 
 
-def define(unit: Unit, entry: ExportedFunction, aliases: Mapping[int, int]) -> None:
-    """`aliases` gives the donated argument in whose place the entry computes a result."""
+def define(unit: Unit, entry: ExportedFunction, aliases: Mapping[int, int], scratch: Container[int]) -> None:
+    """`aliases` gives the donated argument in whose place the entry computes a result. It writes `scratch` too."""
     kinds, body = [POINTER, *_parameters(entry)], f"call:{entry.symbol}"
     with routine(unit, body, kinds, []) as (code, (ctx, *parameters)):
-        _CallFromC(code, ctx, entry, iter(parameters)).run(aliases)
+        _CallFromC(code, ctx, entry, iter(parameters)).run(aliases, scratch)
     with exported(unit, entry.symbol, kinds, [C_INT]) as (code, parameters):
         code.if_(code.address(parameters[0]).eq(0), lambda: code.ret(code.const(STATUS["value"], I32)))
         code.call(body, parameters)
@@ -63,10 +63,10 @@ class _CallFromC:
         )
         self.dynamic = [result for result in self.results if result.extents]
 
-    def run(self, aliases: Mapping[int, int]) -> None:
+    def run(self, aliases: Mapping[int, int], scratch: Container[int]) -> None:
         code = self.code
         self.check()
-        copies = self.separate(aliases)
+        copies = self.separate(aliases, scratch)
         words = [word for given in (*self.arguments, *self.results) for word in (given.data, *given.extents)]
         slots = code.stack(I64, len(words) + 1)
         for position, word in enumerate(words):  # the entry overwrites those of dynamic results
@@ -99,7 +99,7 @@ class _CallFromC:
             missing = code.address(argument.data).eq(0) & code.reg(argument.bytes(argument.extents)).ne(0)
             self.refuse_if(missing, f"{argument.port.name} is NULL")
 
-    def separate(self, aliases: Mapping[int, int]) -> list[Reg]:
+    def separate(self, aliases: Mapping[int, int], scratch: Container[int]) -> list[Reg]:
         """Lets results overlap arguments in any way, by copying those that the entry would overwrite too early.
 
         Gives the objects that hold the copies, or nulls.
@@ -126,7 +126,7 @@ class _CallFromC:
             endangered = overlaps(argument, argument.bytes(argument.extents), len(static))
             if i in places:
                 endangered &= code.address(argument.data).ne(code.address(places[i]))
-            argument.data, copy = self.copied_if(endangered, argument)
+            argument.data, copy = self.copied_if(endangered | (i in scratch), argument)
             copies.append(copy)
         for i, place in places.items():
             self.move(self.arguments[i], place)

@@ -18,7 +18,9 @@ from ..kernels.launch import launch
 from ..kernels.nest import Number, Strided, static
 from ..native import heap
 from .frames import Destination, Placement
-from .ownership import Held, Owner, Storage, byte_count, dense, is_scalar
+from .ownership import Donor, Held, Owner, Storage, byte_count, dense, is_scalar
+
+SMALLEST_TO_MOVE = 64 << 10
 
 
 class Buffers(Owner, Reader):
@@ -30,6 +32,9 @@ class Buffers(Owner, Reader):
         """The caller's array for each static result, and the current row of each stack."""
         self.aliases: dict[int, int] = {}
         """For a result, the donated argument whose memory it takes."""
+        self.overwritten: set[int] = set()
+        """The donated arguments that are written, be it only with something that is needed on the way."""
+        self._begun: set[int] = set()
         self.hot = False
 
     def shape(self, value: SSAValue) -> tuple[Number, ...]:
@@ -42,6 +47,7 @@ class Buffers(Owner, Reader):
 
     def fresh(self, value: SSAValue, shape: Sequence[Number]) -> Held:
         dtype = dtype_of(value)
+        self._move_into_a_donor(value)
         if (destination := self.destination(value)) is not None:
             return Held(Storage(), dense(self.code.view(destination, 0, dtype), shape))
         if heap.is_small(value.type):
@@ -50,8 +56,25 @@ class Buffers(Owner, Reader):
             return self.on_tape(shape, dtype)
         if self.frame_base is None or not self.placement.fits_frame(value):
             return self.allocate(shape, dtype)
-        offset = self.frame.take(static(byte_count(self.code, shape, dtype)))
-        return Held(Storage(offset=offset), dense(self.code.view(self.frame_base, offset, dtype), shape))
+        offset, settle = self.code.later()
+        taken = self.frame.take(static(byte_count(self.code, shape, dtype)), settle)
+        return Held(Storage(range=taken), dense(self.code.view(self.frame_base, offset, dtype), shape))
+
+    def _move_into_a_donor(self, value: SSAValue) -> None:
+        """A large result that is yet to be written takes over a donated argument that has been used up."""
+        number = self.placement.destinations.get(value)
+        if not isinstance(number, int) or number in self._begun or number in self.aliases:
+            return
+        self._begun.add(number)
+        type = self.placement.results[number].type
+        if not self.depth and (heap.static_bytes(type) or 0) >= SMALLEST_TO_MOVE:
+            for storage in reversed(self.vacated):
+                if (donor := storage.donor) and donor.type == type and donor.number not in self.aliases.values():
+                    return self._take_over(donor, number)
+
+    def _take_over(self, donor: Donor, result: int) -> None:
+        self.aliases[result], self.destinations[result] = donor.number, donor.data
+        self.overwritten.add(donor.number)
 
     def destination(self, value: SSAValue) -> Reg | None:
         return None if is_scalar(value.type) else self.destinations.get(self.placement.destinations.get(value, -1))
@@ -143,14 +166,15 @@ class Buffers(Owner, Reader):
 
     def _suits(self, held: Held, result: SSAValue) -> bool:
         """Whether the result may live there. Notes it if that is a donated argument."""
-        if self.destination(result) is None:
-            return held.storage.object is not None or result not in self.placement.escaping
-        number = self.placement.destinations[result]
         donor = held.storage.donor
-        if donor is None or not isinstance(number, int) or donor[1] != self.placement.results[number].type:
+        if self.destination(result) is None:
+            suits = held.storage.object is not None or result not in self.placement.escaping
+            self.overwritten.update([donor.number] if donor and suits else [])
+            return suits
+        number = self.placement.destinations[result]
+        if donor is None or not isinstance(number, int) or donor.type != self.placement.results[number].type:
             return False
-        self.aliases[number] = donor[0]
-        self.destinations[number] = held.tensor.data
+        self._take_over(donor, number)
         return True
 
     def _recycled(self, result: SSAValue, shape: Sequence[Number], donors: list[SSAValue]) -> Held:

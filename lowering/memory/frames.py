@@ -2,6 +2,12 @@
 
 from __future__ import annotations
 
+import math
+from bisect import insort
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import accumulate
 from typing import TypeAlias
 
 from xdsl.dialects import func
@@ -17,6 +23,8 @@ from ..native.heap import is_small, static_bytes
 from .chains import TINY_BYTES, Chains, returned
 
 LINE = 64
+LARGEST_ALLOCATION = 2**62
+SMALLEST_TO_REPLAN = 32 << 20
 Destination: TypeAlias = int | SSAValue
 """The number of one of the entry's results, or a stack, for the row of the current trip."""
 
@@ -62,24 +70,70 @@ class Placement:
         return stays and static_bytes(value.type) is not None and not is_small(value.type)
 
 
+@dataclass(eq=False)
+class Range:
+    """Bytes of the frame. Its times count the ranges that were taken before."""
+
+    size: int
+    settle: Callable[[int], None]
+    """Tells the code where it starts."""
+    first: int
+    end: float = math.inf
+
+
 class Frame:
-    """Hands out byte ranges in program order, best fit first, and takes them back."""
+    """Notes when each range is needed, and gives them their places once all are known."""
 
     def __init__(self) -> None:
-        self.taken: dict[int, int] = {}
-        self.size = 0
+        self.ranges: list[Range] = []
+        self._taken: set[Range] = set()
 
-    def take(self, size: int) -> int:
+    def take(self, size: int, settle: Callable[[int], None]) -> Range:
         size += -size % LINE + 5 * LINE  # the gap keeps tensors of equal size out of each other's cache sets
-        gaps, end = [], 0
-        for start in sorted(self.taken):
-            if start - end >= size:
-                gaps.append((start - end, end))
-            end = start + self.taken[start]
-        offset = min(gaps)[1] if gaps else end
-        self.taken[offset] = size
-        self.size = max(self.size, offset + size)
-        return offset
+        self.ranges.append(taken := Range(size, settle, len(self.ranges)))
+        self._taken.add(taken)
+        return taken
 
-    def give_back(self, offset: int) -> None:
-        del self.taken[offset]
+    def give_back(self, taken: Range) -> None:
+        self._taken.remove(taken)
+        taken.end = len(self.ranges)
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        """What is taken inside ends there, and what is given back there is still needed by a sibling."""
+        before = set(self._taken)
+        yield
+        for taken in self._taken - before:
+            self.give_back(taken)
+        for taken in before - self._taken:
+            taken.end = math.inf
+        self._taken = before
+
+    def settle(self) -> int:
+        """Gives the frame's size. In program order, a range tends to get memory that is still in the cache. But the
+        holes that this leaves are too small for a large one that comes late, as the gradient of an embedding does."""
+        starts, size = _best_fit(self.ranges)
+        if size > SMALLEST_TO_REPLAN:
+            others, least = _best_fit(sorted(self.ranges, key=lambda taken: -taken.size))
+            starts, size = (others, least) if size - least > size // 32 else (starts, size)
+        for taken, start in starts.items():
+            taken.settle(min(start, LARGEST_ALLOCATION))
+        return min(size, LARGEST_ALLOCATION)
+
+
+def _best_fit(ranges: Sequence[Range]) -> tuple[dict[Range, int], int]:
+    """Puts each in the smallest hole among the earlier ones that are needed at the same time."""
+    starts, placed, size = dict[Range, int](), list[tuple[int, int, int, float]](), 0
+    earliest = [*accumulate((taken.first for taken in reversed(ranges)), min)]
+    for taken in ranges:
+        horizon, holes, end = earliest.pop(), [], 0
+        placed = [other for other in placed if other[3] > horizon]
+        for start, stop, first, last in placed:
+            if first < taken.end and taken.first < last:
+                if start - end >= taken.size:
+                    holes.append((start - end, end))
+                end = max(end, stop)
+        starts[taken] = start = min(holes)[1] if holes else end
+        insort(placed, (start, start + taken.size, taken.first, taken.end))
+        size = max(size, start + taken.size)
+    return starts, size

@@ -22,7 +22,7 @@ from ...dialects.tensor.kernel import BlankOp, KernelOp
 from ...passes.complex.signatures import seen_by_callers
 from ...passes.frozen.hoisting import PREPARES
 from ...passes.rewriting.call_graph import CallGraph, functions_of, is_public
-from ..code import Code, Reg, RegType, Unit, buffer, scalar
+from ..code import Code, Reg, RegType, Unit, buffer
 from ..code.target import Target
 from ..kernels.choices import Choices
 from ..kernels.nest import static
@@ -34,7 +34,7 @@ from .buffers import Buffers
 from .chains import Chains, returned
 from .frames import Placement
 from .loops import LoopLowering
-from .ownership import Held, Storage, dense, in_slot, is_scalar, kinds_of
+from .ownership import Donor, Held, Storage, dense, in_slot, is_scalar, kinds_of
 from .records import lower_record_op
 from .tapes import Marks, Tapes
 
@@ -91,9 +91,10 @@ def _loop_code(
             continue
         reached = calls.reachable([name]) | {name}
         own = replace(program, profiler=None) if PREPARES in function.attributes else program
-        aliases = _lower_entry(own, function, optimize=name in looping)
+        aliases, scratch = _lower_entry(own, function, optimize=name in looping)
         seen = seen_by_callers(function, function.function_type)
         notes[name] = {"low.signature": seen, "low.aliases": encode(sorted(aliases.items()))}
+        notes[name] |= {"low.scratch": encode(sorted(scratch))} if scratch else {}
         flags = {"low.recursive": reached & recursive, "low.loops": reached & (recursive | looping)}
         notes[name] |= {flag: UnitAttr() for flag, holds in flags.items() if holds}
         if program.profiler:
@@ -136,8 +137,11 @@ def _lower_private(program: _ModuleLowering, function: func.FuncOp) -> None:
         code.ret(*chain(*results))
 
 
-def _lower_entry(program: _ModuleLowering, function: func.FuncOp, optimize: bool) -> dict[int, int]:
-    """Takes the context and an array of words, as docs/runtime.md lays out. Gives the results that reuse arguments."""
+def _lower_entry(program: _ModuleLowering, function: func.FuncOp, optimize: bool) -> tuple[dict[int, int], set[int]]:
+    """Takes the context and an array of words, as docs/runtime.md lays out.
+
+    Gives the results that reuse arguments, and the other arguments that it writes.
+    """
     kinds = [heap.OBJECT, buffer(I64)]
     with program.unit.function(function.sym_name.data, kinds, [], True, optimize) as (code, (ctx, words)):
         lowering, position = FunctionLowering(program, code, ctx, function), count()
@@ -152,7 +156,8 @@ def _lower_entry(program: _ModuleLowering, function: func.FuncOp, optimize: bool
             shape = [code.load(words, next(position)) if n is None else n for n in static]
             if not shape:
                 return code.load(code.view(pointer, 0, dtype), 0)
-            return Held(Storage(donor=(number, type) if donated else None), dense(code.view(pointer, 0, dtype), shape))
+            data = code.view(pointer, 0, dtype)
+            return Held(Storage(donor=Donor(number, type, data) if donated else None), dense(data, shape))
 
         for value, attribute in zip(function.body.block.args, attributes):
             lowering.bind(value, [argument(type, "graph.donated" in attribute) for type in leaves(value.type)])
@@ -184,14 +189,14 @@ def _lower_entry(program: _ModuleLowering, function: func.FuncOp, optimize: bool
         lowering.close_frame()
         if chunks is not None:
             heap.release(code, ctx, chunks)
-        return lowering.aliases
+        return lowering.aliases, lowering.overwritten - {*lowering.aliases.values()}
 
 
 class FunctionLowering(Buffers):
     def __init__(self, program: _ModuleLowering, code: Code, ctx: Reg, function: func.FuncOp) -> None:
         super().__init__(code, ctx, Placement(function, program.chains))
         self.chains = program.chains
-        self.program, self.frame_size = program, f"{function.sym_name.data}.frame_size"
+        self.program = program
         self.tuples: dict[SSAValue, Sequence[Held | Reg]] = {}
         self.done: set[Operation] = set()
         """Operations that have run ahead of their loop's trips."""
@@ -199,14 +204,13 @@ class FunctionLowering(Buffers):
 
     def open_frame(self) -> None:
         if self.placement.needs_frame:  # its size is known only once the function has been lowered
-            (size,) = self.code.call(self.frame_size, [], [scalar(I64)])
+            size, self.settle_frame = self.code.later()
             self.frame_base = heap.allocate(self.code, self.ctx, size, self.code.location)
 
     def close_frame(self) -> None:
         if self.frame_base is not None:
             heap.release(self.code, self.ctx, self.frame_base)
-            with self.code.unit.function(self.frame_size, [], [scalar(I64)]) as (code, _):
-                code.ret(min(self.frame.size, 2**62))
+            self.settle_frame(self.frame.settle())
 
     def bind(self, value: SSAValue, parts: Sequence[Held | Reg]) -> None:
         """Names an argument of the entry, or a field of one."""
@@ -225,6 +229,8 @@ class FunctionLowering(Buffers):
         *body, terminator = block.ops
         last = self.chains.last_uses(block)
         self.drop(value for value in (*block.args, *moved) if value not in last)
+        if not self.depth:  # an argument that is never read is there to be assigned into, by a result of its own
+            self.vacated.clear()
         marks = Marks(self.code, self.ctx, self.tapes.lifetimes(block, last), len(body))
         for position, op in enumerate((*body, terminator)):
             dying = self.dying = [x for x in self.chains.used(op) if last[x] is op and self.is_live(x)]

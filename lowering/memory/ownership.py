@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, SSAValue
@@ -15,10 +16,16 @@ from ..code import BYTE, Code, Reg, RegType, buffer, scalar
 from ..kernels.launch import copy_tensor
 from ..kernels.nest import Number, Strided, is_static, product, row_major, static
 from ..native import heap, tape
-from .frames import Frame
+from .frames import LARGEST_ALLOCATION, Frame, Range
 from .tapes import Tapes
 
-LARGEST_ALLOCATION = 2**62
+
+class Donor(NamedTuple):
+    """A donated argument of the entry."""
+
+    number: int
+    type: Attribute
+    data: Reg
 
 
 @dataclass(eq=False)
@@ -26,11 +33,10 @@ class Storage:
     """A counted object, a range of the frame, or else memory that needs no freeing."""
 
     object: Reg | None = None
-    offset: int | None = None
+    range: Range | None = None
     unshared: bool = True
     """Whether the object certainly has no owner but this function."""
-    donor: tuple[int, Attribute] | None = None
-    """The number and type of the donated argument whose memory this is."""
+    donor: Donor | None = None
     is_on_tape: bool = False
     """If so, records may point to it, and so it is never written again."""
 
@@ -96,6 +102,10 @@ class Owner:
         self.code, self.ctx, self.tapes = code, ctx, tapes
         self.values: dict[SSAValue, Held | Reg] = {}
         self.frame = Frame()
+        self.depth = 0
+        """How many loops and branches are around the current operation."""
+        self.vacated: list[Storage] = []
+        """The memory of donated arguments in which nothing is needed any more."""
         self.dying: Sequence[SSAValue] = ()
         """The live values that the current operation uses for the last time."""
         self._live: dict[SSAValue, Storage] = {}
@@ -144,18 +154,22 @@ class Owner:
                 keeping.remove(storage)
             elif storage.object is not None:
                 heap.release(self.code, self.ctx, storage.object)
-            elif storage.offset is not None:
-                self.frame.give_back(storage.offset)
+            elif storage.range is not None:
+                self.frame.give_back(storage.range)
+            elif storage.donor is not None and not self.depth:
+                self.vacated.append(storage)
 
     @contextmanager
     def nested(self, moved: Sequence[SSAValue] = ()) -> Iterator[None]:
         """A block that owns only the `moved` values. It leaves the state as it was, for a sibling to start from."""
-        saved = self._live, self._users, self.frame.taken, self.dying
+        saved = self._live, self._users, self.dying
         self._live = {value: self._live[value] for value in moved}
         self._users = Counter({storage: self._users[storage] for storage in self._live.values()})
-        self.frame.taken = dict(self.frame.taken)
-        yield
-        self._live, self._users, self.frame.taken, self.dying = saved
+        self.depth += 1
+        with self.frame.nested():
+            yield
+        self.depth -= 1
+        self._live, self._users, self.dying = saved
 
     def forget(self, values: Sequence[SSAValue]) -> None:
         """Drops values that every arm of a branch has already released."""

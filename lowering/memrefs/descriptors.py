@@ -16,7 +16,8 @@ from ...dialects.core.types import F64, I64, DType, StaticShape
 from ...dialects.tensor.affine import plus, times
 from ..code import Code, Reg, RegType, buffer, kind_of, scalar
 from ..kernels.nest import Number, product, row_major
-from ..memory.ownership import LARGEST_ALLOCATION, byte_count
+from ..memory.frames import LARGEST_ALLOCATION
+from ..memory.ownership import byte_count
 from ..native import context
 from ..native.context import Words
 from .tickets import Ticket, Tickets

@@ -1,7 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
 import pullback as pb
+from pullback.lowering.memory.frames import Frame
 
 
 def compiled(f, *arguments):
@@ -41,6 +44,59 @@ def test_a_donated_argument_that_is_still_needed_is_not_overwritten():
     a, b = np.random.default_rng(0).normal(size=(2, 40, 40))
     for actual, expected in zip(pb.jit(f, donate_argnums=(0, 1))(a.copy(), b.copy()), f(a, b), strict=True):
         np.testing.assert_allclose(actual, expected, atol=1e-12)
+
+
+def test_a_donated_argument_that_holds_no_result_is_spared_if_read_only_or_passed_twice():
+    f, x = pb.jit(lambda x, w: ((x * 2 + 1) @ w).sum(), donate_argnums=0), np.ones((40, 40))
+    assert f(x, x) == 3 * 40**3
+    x.flags.writeable = False
+    assert f(x, np.ones((40, 40))) == 3 * 40**3
+    np.testing.assert_array_equal(x, 1)
+
+
+def test_a_result_moves_into_a_donated_argument_that_is_used_up():
+    def f(a, b, c):
+        square = a @ a
+        return square @ b, (square @ b) @ b + c[::-1], c
+
+    arguments = np.random.default_rng(0).normal(size=(3, 100, 100))
+    a, b, c = (x.copy() for x in arguments)
+    results = pb.jit(f, donate_argnums=(0, 1, 2))(a, b, c)
+    np.testing.assert_allclose(results, f(*arguments), atol=1e-9)
+    assert np.shares_memory(results[0], a)
+
+
+def test_a_large_range_that_comes_late_is_not_put_above_the_holes():
+    frame = Frame()
+    early, _ = (frame.take(size << 20, lambda _: None) for size in (90, 1))
+    frame.give_back(early)
+    frame.take(100 << 20, lambda _: None)
+    assert frame.settle() >> 20 == 101
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ranges_that_are_needed_together_lie_apart(seed):
+    rng, frame, starts, live, moments = np.random.default_rng(seed), Frame(), {}, {}, []
+
+    def block(depth):
+        for _ in range(12):
+            if (choice := rng.random()) < 0.5:
+                live[key] = frame.take(int(rng.integers(1 << 24)), partial(starts.__setitem__, key := object()))
+                moments.append(dict(live))
+            elif choice < 0.85 and live:
+                frame.give_back(live.pop(list(live)[rng.integers(len(live))]))
+            elif depth:
+                before = dict(live)
+                with frame.nested():
+                    block(depth - 1)
+                live.clear()
+                live.update(before)
+
+    block(3)
+    size = frame.settle()
+    for moment in moments:
+        edges = [x for key in sorted(moment, key=starts.get) for x in (starts[key], starts[key] + moment[key].size)]
+        assert edges == sorted(edges) and edges[-1] <= size
 
 
 def test_the_profile_names_each_kernels_line_and_counts_its_work():
