@@ -29,12 +29,14 @@ from .frozen import PreparedFunction
 from .library import runtime_for
 from .native import NativeFunction
 from .positions import Positions, number_positions
-from .process import collector_paused, fork_safe_lock, recursion_limit
+from .process import collector_paused, fork_safe_lock, give_memory_back, recursion_limit
 from .signature import PlainSignature
 
 RECENT_EXECUTABLES = 128
 RECURSION_LIMIT = 10_000
 PATIENCE_SECONDS = 1.0
+LARGE_OBJECT_BYTES = 64 << 10
+"""Compiling so much code takes some megabytes, and far longer than it takes to give them back."""
 
 _recent: OrderedDict[object, Executable] = OrderedDict()
 
@@ -114,6 +116,9 @@ class Compiler:
                 hoisted = lower(module, self._together or [name], self._target, self._options, hoists=True)
                 report("generating code")
                 artifact = _artifact(module, name, self._target, hoisted.get(name))
+                del module, hoisted
+                if len(artifact.code) > LARGE_OBJECT_BYTES:
+                    give_memory_back(generation=0)  # which is all that was made while the collector paused
         except Error as error:
             error.source, error.message = map(self.positions.restore, (error.source, error.message))
             raise
