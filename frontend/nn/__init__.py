@@ -27,6 +27,7 @@ from .activations import (
     softsign as softsign,
     tanh as tanh,
 )
+from .ctc import ctc_loss as ctc_loss
 from .images import (
     adaptive_avg_pool1d as adaptive_avg_pool1d,
     adaptive_avg_pool2d as adaptive_avg_pool2d,
@@ -79,5 +80,7 @@ from .normalization import (
 )
 from .random import dropout as dropout, normal as normal, split_key as split_key, uniform as uniform
 from .recurrent import gru as gru, lstm as lstm, rnn_relu as rnn_relu, rnn_tanh as rnn_tanh
+from .sampling import grid_sample as grid_sample
+from .scattering import embedding_bag as embedding_bag, scatter_reduce as scatter_reduce
 
 __all__ = sorted(name for name, member in vars().items() if callable(member))  # pyright: ignore[reportUnsupportedDunderAll]

@@ -18,6 +18,7 @@ from ..numpy.shapes import moveaxis
 from ..numpy.typing import Integer, Tensor
 from ..tracing.tracer import Tracer, apply, as_tracer, holds_tracer, shape_operand, traceable
 from .arguments import Sizes, as_batch, floats, one_of
+from .sampling import RADII, antialiased
 
 F = TypeVar("F", bound=Callable[..., Tensor])
 T = TypeVar("T")
@@ -166,6 +167,7 @@ def interpolate(
     mode: str = "nearest",
     align_corners: bool | None = None,
     recompute_scale_factor: bool | None = None,
+    antialias: bool = False,
 ) -> Tensor:
     """Resizes a batch to a size or by a factor. The size may be traced for an image, and in the nearest modes."""
     one_of("mode", mode, *RESIZE_MODES)
@@ -178,6 +180,9 @@ def interpolate(
     extents = [] if size is None else _per_axis(size, rank)
     if scales and (recompute_scale_factor or mode == "area"):
         extents, scales = _scaled(x, scales), []
+    if antialias:
+        tsr.require(RESIZE_MODES[mode] == 2, "antialias needs the mode 'bilinear' or 'bicubic'")
+        return _antialiased(x, extents, scales, RADII[mode], bool(align_corners))
     if mode.startswith("nearest"):
         return _nearest(x, extents, scales, mode == "nearest-exact")
     if holds_tracer(extents) and (rank != 2 or mode == "area"):
@@ -197,6 +202,15 @@ def interpolate(
 def _scaled(x: Tracer, scales: Sequence[float]) -> list[Any]:
     exact = (n * scale for n, scale in zip(x.shape[2:], scales))
     return [n.astype(np.int64) if isinstance(n, Tracer) else int(n) for n in exact]
+
+
+def _antialiased(x: Tracer, extents: Sequence[Integer], scales: Sequence[float], radius: int, aligned: bool) -> Tensor:
+    y: Tensor = x
+    for axis, (n, count) in enumerate(zip(x.shape[2:], _scaled(x, scales) if scales else extents), 2):
+        step = 1 / scales[axis - 2] if scales else n / count
+        step = np.where(count > 1, (n - 1) / np.maximum(count - 1, 1), 0) if aligned else step
+        y = antialiased(y, axis, count, np.where(count == n, 1, step), radius)
+    return y
 
 
 def _nearest(x: Tracer, extents: Sequence[Integer], scales: Sequence[float], centred: bool) -> Tracer:

@@ -15,7 +15,7 @@ from .activations import logsigmoid
 from .arguments import floats, given, one_of
 
 
-def _reduced(losses: Tensor, reduction: str, weight: Tensor | None = None) -> Tensor:
+def reduced(losses: Tensor, reduction: str, weight: Tensor | None = None) -> Tensor:
     one_of("reduction", reduction, "mean", "sum", "none")
     losses = losses if weight is None else losses * weight
     return losses if reduction == "none" else losses.sum() if reduction == "sum" else losses.mean()
@@ -58,19 +58,19 @@ def nll_loss(
 def mse_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
     """The squared magnitude of the difference."""
     difference = operator.sub(*_paired(input, target))
-    return _reduced(np.square(abs(difference) if np.iscomplexobj(difference) else difference), reduction)
+    return reduced(np.square(abs(difference) if np.iscomplexobj(difference) else difference), reduction)
 
 
 @traceable
 def l1_loss(input: Tensor, target: Tensor, *, reduction: str = "mean") -> Tensor:
     """The absolute difference."""
-    return _reduced(abs(operator.sub(*_paired(input, target))), reduction)
+    return reduced(abs(operator.sub(*_paired(input, target))), reduction)
 
 
 @traceable
 def huber_loss(input: Tensor, target: Tensor, reduction: str = "mean", delta: float = 1.0) -> Tensor:
     """Half the squared difference up to `delta`, and from there on a straight line."""
-    return _reduced(apply(graph.HuberLossOp.of(delta=delta), *_paired(input, target)), reduction)
+    return reduced(apply(graph.HuberLossOp.of(delta=delta), *_paired(input, target)), reduction)
 
 
 @traceable
@@ -86,7 +86,7 @@ def binary_cross_entropy(
     """Of probabilities, against targets of the same shape."""
     x, target = _paired(input, target)
     tsr.same_shape(x.value.shape, target.value.shape)
-    return _reduced(apply(graph.BinaryCrossEntropyOp.of(), x, target), reduction, weight)
+    return reduced(apply(graph.BinaryCrossEntropyOp.of(), x, target), reduction, weight)
 
 
 @traceable
@@ -104,7 +104,7 @@ def binary_cross_entropy_with_logits(
     losses = apply(graph.BinaryCrossEntropyWithLogitsOp.of(), x, target)
     if pos_weight is not None:
         losses = losses - (pos_weight - 1) * target * logsigmoid(x)
-    return _reduced(losses, reduction, weight)
+    return reduced(losses, reduction, weight)
 
 
 @traceable
@@ -115,4 +115,4 @@ def kl_div(input: Tensor, target: Tensor, *, reduction: str = "mean", log_target
     losses = (np.exp(target) if log_target else target) * (logarithm - x)
     if reduction == "batchmean":
         return np.sum(losses) / (x.shape[0] if x.ndim else 1)
-    return _reduced(losses, reduction)
+    return reduced(losses, reduction)

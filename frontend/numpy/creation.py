@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from enum import Enum
 from typing import Any
 
@@ -102,6 +103,11 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Tr
     bounds = promote(*((0, start) if stop is None else (start, stop)), step)
     wide = F64 if is_floating(bounds[0].dtype) else I64
     return as_tracer(apply_dynamic(graph.ArangeOp.of(), *(as_tracer(x, wide) for x in bounds)), dtype)
+
+
+def index_grid(shape: Sequence[Tracer | int]) -> list[Tracer]:
+    """Each axis's indices, shaped to broadcast against the others."""
+    return [arange(n)[(..., *[None] * (len(shape) - 1 - axis))] for axis, n in enumerate(shape)]
 
 
 @implements(np.linspace)

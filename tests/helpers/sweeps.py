@@ -107,6 +107,25 @@ def interpolate(d):
     return call(d.normal(2, 3, *d.integers(rank, 3, 6)), **options)
 
 
+def grid_sample(d):
+    """Eighths of an axis of 4, 5 or 9 lie on pixels and on edges."""
+    mode, padding = d.among("bilinear", "bilinear", "nearest", "bicubic"), d.among("zeros", "border", "reflection")
+    rank = 2 if mode == "bicubic" else d.integer(2, 3)
+    x, shape = d.normal(2, 3, *(d.among(1, 4, 5, 9) for _ in range(rank))), (2, *d.integers(rank, 1, 4), rank)
+    return call(x, d.among(d.normal(*shape), d.with_ties(*shape) / 4), mode, padding, d.flag())
+
+
+def embedding_bag(d):
+    indices, offsets = d.rng.integers(0, 5, 11), np.array([0, *sorted(d.integers(3, 0, 11)), 11])
+    options = {"mode": d.among("sum", "mean", "max"), "padding_idx": d.among(None, 1, -1)}
+    if d.flag():
+        return call(indices[:10].reshape(2, 5), d.with_ties(5, 9) // 3, **options)
+    factors = d.normal(11) if options["mode"] == "sum" else None
+    return call(
+        indices, d.with_ties(5, 9) // 3, offsets, **options, per_sample_weights=factors, include_last_offset=d.flag()
+    )
+
+
 def pad(d):
     rank, mode = d.integer(1, 3), d.among("constant", "reflect", "replicate", "circular")
     widths = d.integers(2 * rank, -1, 2)
@@ -208,6 +227,8 @@ SWEEPS = {
     "cosine_similarity": lambda d: call(d.normal(3, 4, 5), d.normal(4, 5), d.integer(1, 2)),
     "linear": lambda d: call(d.normal(*d.batch(), *d.batch(), 19), d.normal(7, 19), d.optional(d.normal(7))),
     "embedding": lambda d: call(d.rng.integers(0, 4, (*d.batch(), 6)), d.normal(4, 5), d.among(None, 1, -1)),
+    "embedding_bag": embedding_bag,
+    "grid_sample": grid_sample,
     "one_hot": lambda d: call(d.rng.integers(0, 4, (*d.batch(), 3)), 5),
     "scaled_dot_product_attention": attention,
     **dict.fromkeys(("relu", "relu6", "selu", "sigmoid", "tanh", "silu", "mish"), activation),

@@ -15,7 +15,6 @@ from ....dialects import tensor as tsr
 from ....dialects.core.errors import Unsupported
 from ....dialects.core.types import I64
 from ....dialects.core.value import Extent, Val
-from ...numpy.creation import arange
 from ...numpy.typing import Integer, Tensor
 from ...tracing.tracer import Tracer, holds_tracer
 
@@ -133,8 +132,3 @@ def aligned(*operands: Tracer) -> list[Tracer]:
 
     wanted = ([settled(n, axis) for axis, n in enumerate(shape)][::-1] for shape in shapes)
     return [Tracer(tsr.with_shape(x.value, shape)) for x, shape in zip(operands, wanted)]
-
-
-def grid(shape: Sequence[Integer]) -> list[Tensor]:
-    """Each axis's indices, shaped to broadcast against the others."""
-    return [arange(n)[(..., *[None] * (len(shape) - 1 - axis))] for axis, n in enumerate(shape)]

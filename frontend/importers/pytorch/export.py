@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
 from ....dialects.core.errors import BadType, BadValue, Unsupported
 from ....runtime.dlpack import viewed_if_foreign
+from .branches import Outcomes, OutcomesNeeded, following, recording_outcomes
 from .caches import caches_as_tuples
 from .gradients import mark_stopped_gradients, marking_checkpoints, refuse_lost_gradients
-from .library import name_of, pytorch
+from .library import name_of, opaque_operator, pytorch
 
 
 def exported(module: Any, args: Any, kwargs: dict[str, Any], dynamic_shapes: Any, kept: Collection[str]) -> Any:
@@ -33,9 +36,12 @@ def exported(module: Any, args: Any, kwargs: dict[str, Any], dynamic_shapes: Any
             warnings.filterwarnings("ignore", ".*(LeafSpec|_flat_weights)")  # PyTorch's complaints about itself
             # Each is a copy, or one tensor given twice would be exported as one input.
             args, kwargs = torch.utils._pytree.tree_map(_own_tensor, examples)
-            program = torch.export.export(
-                module, args, kwargs, dynamic_shapes=dynamic_shapes, prefer_deferred_runtime_asserts_over_guards=True
-            )
+            try:
+                program = _export(module, args, kwargs, dynamic_shapes, None)
+            except OutcomesNeeded:
+                with recording_outcomes() as outcomes:
+                    refuse_lost_gradients(module, args, kwargs)
+                program = _export(module, args, kwargs, dynamic_shapes, outcomes)
             mark_stopped_gradients(program.graph_module, program.graph_signature.inputs_to_buffers)
             program = program.run_decompositions(decompositions(kept))
             _refuse_mutation(program)
@@ -45,6 +51,33 @@ def exported(module: Any, args: Any, kwargs: dict[str, Any], dynamic_shapes: Any
     except Exception as error:
         raise BadValue(f"torch.export cannot export {type(module).__name__}: {error}") from error
     return program
+
+
+def _export(module: Any, args: Any, kwargs: Any, dynamic_shapes: Any, outcomes: Outcomes | None) -> Any:
+    with following(outcomes), mock.patch("torch.ctc_loss", _ctc_loss()):
+        return pytorch().export.export(
+            module, args, kwargs, dynamic_shapes=dynamic_shapes, prefer_deferred_runtime_asserts_over_guards=True
+        )
+
+
+@functools.cache
+def _ctc_loss() -> Callable[..., Any]:
+    """PyTorch cannot export its own, whose work space depends on the data."""
+    torch = pytorch()
+    schema = (
+        "(Tensor x, Tensor y, Tensor frames, Tensor lengths, int blank, int reduction, bool zero_infinity) -> Tensor"
+    )
+
+    def result(x: Any, y: Any, frames: Any, lengths: Any, blank: int, reduction: int, zero_infinity: bool) -> Any:
+        return x.new_empty(() if reduction else x.shape[1:-1])
+
+    def ctc_loss(
+        x: Any, y: Any, frames: Any, lengths: Any, blank: int = 0, reduction: int = 1, zero_infinity: bool = False
+    ) -> Any:
+        return operator(x, y, torch.as_tensor(frames), torch.as_tensor(lengths), blank, reduction, zero_infinity)
+
+    operator = opaque_operator("ctc_loss", schema, result)
+    return ctc_loss
 
 
 def decompositions(kept: Collection[str]) -> dict[Any, Any]:

@@ -15,7 +15,7 @@ from typing import Any
 from unittest import mock
 
 from ....dialects.core.errors import Unsupported
-from .library import name_of, pytorch
+from .library import name_of, opaque_operator, pytorch
 
 CHECKPOINTS = "pullback.checkpoints"
 GRAD_MODE = "wrap_with_set_grad_enabled"
@@ -61,12 +61,7 @@ def checkpoints_of(node: Any) -> tuple[Hashable, ...]:
 
 @functools.cache
 def _stop_gradient() -> Any:
-    """An operator that PyTorch cannot see through. It is never run."""
-    torch = pytorch()
-    torch.library.define("pullback::stop_gradient", "(Tensor x) -> Tensor")
-    torch.library.register_fake("pullback::stop_gradient", torch.empty_like)
-    torch.library.register_autograd("pullback::stop_gradient", lambda context, cotangent: None)
-    return torch.ops.pullback.stop_gradient.default
+    return opaque_operator("stop_gradient", "(Tensor x) -> Tensor", pytorch().empty_like)
 
 
 def _name(node: Any) -> str:
@@ -161,6 +156,7 @@ def refuse_lost_gradients(module: Any, args: Any, kwargs: Any) -> None:
         return (x.clone() if x.is_inference() else x).detach().requires_grad_(x.is_floating_point())
 
     weights, *inputs = trees.tree_map_only(torch.Tensor, watched, (dict(module.named_parameters()), args, kwargs))
+    inputs = trees.tree_map_only(torch.Tensor, torch.clone, inputs)  # a leaf cannot be changed in place
     buffers = {name: buffer.clone() for name, buffer in module.named_buffers()}
     saving_nothing = torch.autograd.graph.saved_tensors_hooks(lambda _: None, lambda _: None)
     with torch.random.fork_rng(devices=[]), saving_nothing, NoInference():

@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import LocationAttr
 
 from ....dialects import autodiff
 from ....dialects import tensor as tsr
-from ....dialects.core.elements import bfloat16, element_of
+from ....dialects.core.elements import bfloat16, element_of, is_complex
 from ....dialects.core.errors import BadValue, Error, Unsupported, named, position
 from ....dialects.core.types import ELEMENT_TYPES, DType
 from ... import nn
@@ -25,7 +25,7 @@ from ...tracing.tracer import Tracer, as_tracer
 from ...tracing.values.forms import Form
 from .gradients import checkpoints_of
 from .library import name_of, pytorch
-from .operators import ALONG_AN_AXIS, ARITHMETIC, COMPARISONS, CREATION, FIRST_RESULT_ONLY, OPERATORS, RANDOM
+from .operators import ALONG_AN_AXIS, ARITHMETIC, COMPARISONS, FIRST_RESULT_ONLY, OPERATORS, RANDOM, TAKE_DTYPE
 
 IMPLIED = frozenset(["device", "dtype", "layout", "memory_format", "non_blocking", "pin_memory"])
 """Options that do not matter here, or that the type of a node's result already tells."""
@@ -110,6 +110,8 @@ def problem(node: Any) -> str | None:
         return str(node.target) if hasattr(node.target, "_schema") else name
     if name in FIRST_RESULT_ONLY and any(user.args[1] for user in node.users):
         return f"the further results of {node.target}"
+    if name == "as_strided" and _storage_order(node.args[0].meta["val"]) is None:
+        return f"{node.target} of a part of a tensor"
     return None
 
 
@@ -135,13 +137,15 @@ def _trace_node(node: Any, values: Mapping[Any, Any], key: Tensor | None) -> Any
     torch, name, example = pytorch(), name_of(node.target), node.meta.get("val")
     args, kwargs = torch.fx.node.map_arg((node.args, node.kwargs), values.get)
     kwargs = {option: value for option, value in kwargs.items() if option not in IMPLIED}
-    if name in CREATION:
+    if name in TAKE_DTYPE:
         kwargs["dtype"] = numpy_dtype(example.dtype)
     elif name in ARITHMETIC:
         args = _cast(args, element_of(numpy_dtype(example.dtype)).compute)
     elif name in COMPARISONS:
         examples = torch.fx.node.map_arg(node.args, lambda operand: operand.meta["val"])
         args = _cast(args, numpy_dtype(torch.result_type(*(x if torch.is_tensor(x) else _zero(x) for x in examples))))
+    elif name == "as_strided":
+        args = np.transpose(args[0], _storage_order(node.args[0].meta["val"])), *args[1:]
     if name in ALONG_AN_AXIS:
         args = [x[None] if isinstance(x, Tracer) and not (x.ndim or x.weak) else x for x in args]
     result = OPERATORS[name](*([key] if name in RANDOM else []), *args, **kwargs)
@@ -152,6 +156,15 @@ def _trace_node(node: Any, values: Mapping[Any, Any], key: Tensor | None) -> Any
     return Tracer(tsr.with_shape(value, shape))
 
 
+def _storage_order(example: Any) -> list[int] | None:
+    """The axes in the order in which PyTorch would keep them, if the tensor is all of its storage."""
+    if any(map(is_dynamic, example.shape)):
+        return list(range(example.ndim)) if example._base is None and example.is_contiguous() else None
+    order = sorted(range(example.ndim), key=lambda axis: -example.stride(axis))
+    is_whole = example.untyped_storage().nbytes() == example.nbytes
+    return order if is_whole and example.permute(order).is_contiguous() else None
+
+
 def _zero(number: Any) -> Any:
     """A Python number of the same kind as this one, which may be symbolic."""
     return {"SymInt": 0, "SymFloat": 0.0, "SymBool": False}.get(type(number).__name__, number)
@@ -160,7 +173,9 @@ def _zero(number: Any) -> Any:
 def _cast(operand: Any, dtype: DType) -> Any:
     if isinstance(operand, list | tuple):
         return [_cast(item, dtype) for item in operand]
-    return as_tracer(operand, dtype) if isinstance(operand, Tracer) else operand
+    if not isinstance(operand, Tracer) or (is_complex(operand.dtype) and not is_complex(dtype)):  # as for `abs`
+        return operand
+    return as_tracer(operand, dtype)
 
 
 def _title(node: Any) -> str:

@@ -15,6 +15,7 @@ from pullback import nn
 F = torch.nn.functional
 WITHOUT_A_TWIN = {"batch_norm_statistics", "dropout", "normal", "split_key", "uniform"}
 WITHOUT_A_TWIN |= {"gru", "lstm", "rnn_relu", "rnn_tanh"}  # these follow modules, in test_recurrent_with_pytorch.py
+WITHOUT_A_TWIN |= {"ctc_loss", "scatter_reduce"}  # these have tests of their own below
 CONSTANT_IN_PYTORCH = {
     **dict.fromkeys(("batch_norm", "instance_norm"), (1, 2)),
     **dict.fromkeys(("cross_entropy", "nll_loss", "binary_cross_entropy", "binary_cross_entropy_with_logits"), (2,)),
@@ -99,12 +100,65 @@ def test_parameters_have_pytorchs_names_and_places(name):
         ("normalize", [np.array([[0.0, 1, 2]]), 0.5]),
         ("huber_loss", [np.array([np.inf, -np.inf, 0.5]), np.zeros(3), "none"]),
         ("interpolate", [np.arange(100.0).reshape(1, 1, 10, 10), None, (1.05, 2.05)]),
+        ("interpolate", [np.arange(70.0).reshape(1, 1, 10, 7) ** 2, (3, 9), None, "bicubic", False, None, True]),
         ("pad", [np.arange(5.0).reshape(1, 1, 5), (2, -1), "circular"]),
         ("pad", [np.arange(5.0).reshape(1, 1, 5), (-3, 4), "reflect"]),
     ],
 )
 def test_edges(name, args):
     compare(name, [(args, {})])
+
+
+def agree(ours, theirs, *arrays):
+    """Two functions that give lists of arrays."""
+    tensors = [torch.tensor(x, requires_grad=True) for x in arrays]
+    values = theirs(*tensors)
+    seeds = [np.random.default_rng(i).normal(size=y.shape) for i, y in enumerate(values)]
+    gradients = torch.autograd.grad(values, tensors, list(map(torch.tensor, seeds)))
+    results, pull = pb.vjp(ours, *arrays)
+    for a, b in zip([*results, *pull(seeds)], [*values, *gradients], strict=True):
+        assert_allclose(a, b.detach(), atol=1e-10)
+
+
+def test_scatter_reduce(monkeypatch):
+    monkeypatch.setenv("PULLBACK_INTERPRET", "1")
+    rng = np.random.default_rng(0)
+    x, source, index = rng.integers(-2, 3, (3, 5)) + 0.0, rng.integers(-2, 3, (2, 7)) + 0.0, rng.integers(0, 4, (2, 7))
+
+    def all_ways(scatter, index):  # PyTorch counts an excluded element among those that tie, so none does
+        ways = itertools.product(("sum", "prod", "mean", "amax", "amin"), (True, False))
+        return lambda x, y: [scatter(x + (0 if own else 0.5), -1, index, y, how, include_self=own) for how, own in ways]
+
+    agree(all_ways(nn.scatter_reduce, index), all_ways(torch.scatter_reduce, torch.tensor(index)), x, source)
+    for wrong in (-1, 5):
+        with pytest.raises(IndexError):
+            nn.scatter_reduce(x, 1, np.full((1, 1), wrong), source, "amax")
+
+
+def test_ctc_loss(monkeypatch):
+    """PyTorch's gradient is right only through a `log_softmax`."""
+    targets = np.array([[1, 1, 2, 4], [3, 1, 0, 0], [2, 2, 2, 0], [0, 0, 0, 0]])
+    frames, lengths = np.array([9, 6, 4, 3]), np.array([4, 2, 3, 0])  # the third text does not fit
+
+    def losses(library, array, count):
+        def of_logits(logits):
+            x, rows, joined = library.log_softmax(logits, -1), array(targets), array(targets[targets > 0])
+            calls = [
+                (x, rows, array(frames), array(lengths), 0, "mean", True),
+                (x, joined - 1, tuple(frames.tolist()), tuple(lengths.tolist()), 4, "none", True),
+                (x[:, 0], rows[0], array(frames)[0], array(lengths)[0], 0, "sum"),
+            ]
+            return [library.ctc_loss(*call) for call in calls[:count]]
+
+        return of_logits
+
+    logits = np.random.default_rng(0).normal(size=(9, 4, 5)) * 3
+    agree(losses(nn, np.asarray, 1), losses(F, torch.tensor, 1), logits)
+    monkeypatch.setenv("PULLBACK_INTERPRET", "1")
+    agree(losses(nn, np.asarray, 3), losses(F, torch.tensor, 3), logits)
+    assert nn.ctc_loss(logits, targets, frames, lengths, reduction="none")[2] == np.inf
+    with pytest.raises(pb.Error, match="input_lengths is over 9"):
+        nn.ctc_loss(logits, targets, frames + 1, lengths)
 
 
 def test_running_statistics():

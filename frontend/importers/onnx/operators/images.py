@@ -13,11 +13,11 @@ from .....dialects import graph
 from .....dialects import tensor as tsr
 from .....dialects.core.errors import Unsupported
 from .....dialects.core.operators import Operator
-from ....numpy.creation import zeros
+from ....numpy.creation import index_grid, zeros
 from ....numpy.reductions import powers, vector_norm
 from ....numpy.typing import Integer, Tensor
 from ....tracing.tracer import Tracer, apply, holds_tracer
-from ..extents import entries, extent, grid
+from ..extents import entries, extent
 from ..registry import F, choice, operator, operators
 
 Ints = Sequence[int] | None
@@ -143,7 +143,7 @@ def max_pool(
 
 def _winners(x: Tensor, y: Tensor, window: Window, column_major: bool) -> Tensor:
     """For each maximum, the flat position of the first element of its window that equals it."""
-    (batch, channel, *corner), space = grid(y.shape), x.shape[2:]
+    (batch, channel, *corner), space = index_grid(y.shape), x.shape[2:]
     starts = [i * stride - low for i, stride, low in zip(corner, window.strides, window.padding(x))]
     steps = [math.prod(space[:axis] if column_major else space[axis + 1 :]) for axis in range(len(space))]
     found = zeros(y.shape, np.int64)

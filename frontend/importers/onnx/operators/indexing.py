@@ -7,12 +7,12 @@ import numpy as np
 from .....dialects import graph
 from .....dialects.core.errors import Unsupported
 from .....dialects.core.types import I64
+from ....nn.scattering import combined_at
 from ....numpy.common import along, axis_of
-from ....numpy.creation import arange
+from ....numpy.creation import arange, index_grid
 from ....numpy.typing import Tensor
 from ....tracing.tracer import apply
-from ....transforms.control import scan
-from ..extents import grid, scalar
+from ..extents import scalar
 from ..registry import choice, operator, operators
 
 operators(
@@ -35,39 +35,22 @@ def _coordinates(indices: Tensor) -> list[Tensor]:
 
 @operator("GatherND")
 def gather_nd(x: Tensor, indices: Tensor, *, batch_dims: int = 0) -> Tensor:
-    key = (*grid(indices.shape[:-1])[:batch_dims], *_coordinates(indices))
+    key = (*index_grid(indices.shape[:-1])[:batch_dims], *_coordinates(indices))
     return np.broadcast_to(x[key], (*indices.shape[:-1], *x.shape[len(key) :]))
 
 
 def _scatter(x: Tensor, key: tuple[Tensor, ...], updates: Tensor, reduction: str) -> Tensor:
+    if reduction != "none":
+        combinations = {"add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}
+        return combined_at(x, key, updates, choice("reduction", reduction, combinations))
     x = x.copy()
-    if reduction == "none":
-        x[key] = updates
-    elif reduction == "add":
-        np.add.at(x, key, updates)
-    else:
-        return _scatter_in_turn(x, key, updates, choice("reduction", reduction, _COMBINATIONS))
+    x[key] = updates
     return x
-
-
-_COMBINATIONS = {"mul": np.multiply, "max": np.maximum, "min": np.minimum}
-
-
-def _scatter_in_turn(x: Tensor, key: tuple[Tensor, ...], updates: Tensor, combine: np.ufunc) -> Tensor:
-    places = [line.ravel() for line in np.broadcast_arrays(*key)]
-    rows = updates.reshape(places[0].size, *x.shape[len(key) :])
-
-    def update(x: Tensor, item: tuple[tuple[Tensor, ...], Tensor]) -> tuple[Tensor, None]:
-        place, row = item
-        x[place] = combine(x[place], row)
-        return x, None
-
-    return scan(update, x, (tuple(places), rows))[0]
 
 
 @operator("ScatterElements", "Scatter")
 def scatter_elements(x: Tensor, indices: Tensor, updates: Tensor, *, axis: int = 0, reduction: str = "none") -> Tensor:
-    key = grid(indices.shape)
+    key = index_grid(indices.shape)
     key[axis_of(axis, x.ndim)] = indices
     return _scatter(x, tuple(key), updates, reduction)
 
@@ -81,7 +64,7 @@ def scatter_nd(x: Tensor, indices: Tensor, updates: Tensor, *, reduction: str = 
 def tensor_scatter(
     cache: Tensor, update: Tensor, starts: Tensor | None = None, *, axis: int = -2, mode: str = "linear"
 ) -> Tensor:
-    key = grid(update.shape)
+    key = index_grid(update.shape)
     if starts is not None:
         key[axis] = key[axis] + starts[key[0]]
     if choice("mode", mode, {"linear": False, "circular": True}):
@@ -105,7 +88,7 @@ def top_k(x: Tensor, k: Tensor | int, *, axis: int = -1, largest: int = 1, sorte
 
 @operator("ReverseSequence")
 def reverse_sequence(x: Tensor, lengths: Tensor, *, batch_axis: int = 1, time_axis: int = 0) -> Tensor:
-    key = grid(x.shape[:2])
+    key = index_grid(x.shape[:2])
     time, length = key[time_axis], lengths[key[batch_axis]]
     key[time_axis] = np.where(time < length, length - 1 - time, time)
     return x[tuple(key)]

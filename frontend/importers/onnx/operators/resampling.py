@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,12 +13,13 @@ import numpy as np
 from .....dialects.core.elements import is_floating
 from .....dialects.core.errors import Unsupported
 from .....dialects.core.types import F32, F64, I64, DType
+from .... import nn
+from ....nn.sampling import pixel_weight
 from ....numpy.common import along, axes_of
 from ....numpy.creation import arange
-from ....numpy.shapes import moveaxis
 from ....numpy.typing import Integer, Scalar, Tensor
 from ....tracing.tracer import Tracer, as_tracer
-from ..extents import Listed, NeedsConstant, entries, extent, grid, known
+from ..extents import Listed, NeedsConstant, entries, extent, known
 from ..registry import choice, operator
 
 RADII = {"linear": 1, "cubic": 2}
@@ -31,13 +31,6 @@ ROUNDINGS = {
     "floor": np.floor,
     "ceil": np.ceil,
 }
-
-
-def _weight(distance: Tensor, radius: int, a: float = -0.75) -> Tensor:
-    d = abs(distance)
-    if radius == 1:
-        return np.maximum(1 - d, 0)
-    return np.where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, np.where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0))
 
 
 def _single(number: Scalar) -> Any:
@@ -108,7 +101,7 @@ class Filter:
         radius, squeeze = choice("mode", self.mode, RADII), min(scale, 1) if self.antialias else 1
         reach = math.ceil(radius / squeeze)
         indices = [np.floor(position) + offset for offset in range(1 - reach, reach + 1)]
-        weights = [_weight((i - position) * squeeze, radius, self.cubic_coeff_a) for i in indices]
+        weights = [pixel_weight((i - position) * squeeze, radius, self.cubic_coeff_a) for i in indices]
         if self.exclude_outside:
             weights = [np.where((i >= 0) & (i < n), w, 0) for i, w in zip(indices, weights)]
         total = sum(weights)
@@ -187,37 +180,12 @@ def upsample(x: Tensor, scales: Tensor | Sequence[float] | None, *, mode: str = 
     return x
 
 
-def _reflected(position: Tensor, low: Scalar, high: Scalar) -> Tensor:
-    span = as_tracer(high - low, position.dtype)
-    return high - abs((position - low) % np.where(span > 0, 2 * span, 1) - span) * (span > 0)
-
-
 @operator("GridSample")
 def grid_sample(
     x: Tensor, points: Tensor, *, align_corners: int = 0, mode: str = "linear", padding_mode: str = "zeros"
 ) -> Tensor:
-    radius = choice("mode", mode.removeprefix("bi"), {"nearest": 0, **RADII})
-    choice("padding_mode", padding_mode, dict.fromkeys(["zeros", "border", "reflection"]))
-    margin = 0.0 if align_corners else 0.5
-
-    def taps(coordinate: Tensor, n: Integer) -> list[tuple[Tensor, Tensor]]:
-        def inside(position: Tensor) -> Tensor:
-            if padding_mode == "reflection":
-                position = _reflected(position, -margin, n - 1 + margin)
-            return np.clip(position, 0, n - 1)
-
-        position = (coordinate + 1) / 2 * (n - 1 + 2 * margin) - margin
-        if padding_mode != "zeros" and radius < 2:
-            position = inside(position)
-        indices = [np.floor(position) + offset for offset in range(1 - radius, radius + 1)] or [np.rint(position)]
-        weights = [_weight(i - position, radius) if radius else np.ones_like(i) for i in indices]
-        if padding_mode == "zeros":
-            weights = [np.where((i >= 0) & (i < n), w, 0) for i, w in zip(indices, weights)]
-        return [(inside(i).astype(I64), w) for i, w in zip(indices, weights)]
-
-    batch, pixels = grid(points.shape[:-1])[0], moveaxis(x, 1, -1)
-    total = 0
-    for corner in itertools.product(*(taps(points[..., -1 - axis], n) for axis, n in enumerate(x.shape[2:]))):
-        indices, weights = zip(*corner)
-        total = total + pixels[batch, *indices] * reduce(np.multiply, weights)[..., None]
-    return moveaxis(total, -1, 1).astype(x.dtype)
+    modes = {"nearest": "nearest", "linear": "bilinear", "cubic": "bicubic"}
+    sampled = nn.grid_sample(
+        x, points, choice("mode", mode.removeprefix("bi"), modes), padding_mode, bool(align_corners)
+    )
+    return sampled.astype(x.dtype)

@@ -8,18 +8,22 @@ from .arithmetic import ARITHMETIC, COMPARISONS, SCALARS
 from .arrays import ARRAYS, CREATION
 from .attention import ATTENTION
 from .layers import LAYERS
-from .random import RANDOM
+from .random import DRAWS, RANDOM
 from .rows import table
+from .searching import SEARCHING
+from .signals import SIGNALS
 
-OPERATORS = ARITHMETIC | COMPARISONS | CREATION | ARRAYS | LAYERS | ATTENTION | RANDOM | SCALARS | table(linalg.ROWS)
+OPERATORS = ARITHMETIC | COMPARISONS | CREATION | ARRAYS | LAYERS | ATTENTION | RANDOM | SCALARS
+OPERATORS |= SEARCHING | SIGNALS | table(linalg.ROWS)
 
+TAKE_DTYPE = frozenset(CREATION | DRAWS)
 
 ALONG_AN_AXIS = frozenset(
     "index_select gather scatter.value scatter.src scatter_add sort sort.stable topk max.dim min.dim cumsum cumprod "  # noqa: SIM905
-    "flip _softmax _log_softmax".split()
+    "flip _softmax _log_softmax scatter_reduce.two cummax cummin logcumsumexp kthvalue median.dim".split()
 )
 """These take a scalar as a vector of one element."""
 
 
-FIRST_RESULT_ONLY = [name for name in LAYERS if name.startswith("adaptive_max_pool")]
-"""These give no indices, so a graph that reads those is refused."""
+FIRST_RESULT_ONLY = [name for name in LAYERS if name.startswith(("adaptive_max_pool", "native_", "_embedding"))]
+"""These give no indices, nor what only PyTorch's backward pass needs, so a graph that reads those is refused."""

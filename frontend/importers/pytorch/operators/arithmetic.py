@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from importlib import import_module
 
 import numpy as np
 
@@ -18,6 +19,13 @@ from ....tracing.tracer import Tracer, apply, as_tracer
 from ....transforms.derivatives import stop_gradient
 from ...arithmetic import truncated_power, truncated_quotient
 from .rows import Rule, axes, reduction, same_name, scaled, table
+
+SPECIAL = "erfc erfinv digamma i0 special_i0e special_i1 special_i1e special_erfcx special_ndtri"
+"""The functions that have the same name in SciPy."""
+
+
+def _special(name: str) -> Rule:
+    return lambda x: getattr(import_module("scipy.special"), name)(x)
 
 
 def _divide(x: Tensor, y: Tensor, rounding_mode: str | None = None) -> Tensor:
@@ -52,6 +60,10 @@ ARITHMETIC = table(
         **same_name(np, "abs ceil floor trunc reciprocal sqrt exp expm1 log log2 log10 log1p maximum minimum"),
         **same_name(np, "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh hypot round"),
         **same_name(np, "remainder fmod bitwise_and bitwise_or bitwise_xor", ".Tensor", ".Scalar"),
+        **same_name(np, "exp2 fmax fmin nextafter"),
+        **same_name(np, "copysign bitwise_left_shift bitwise_right_shift", ".Tensor", ".Scalar", ".Tensor_Scalar"),
+        **same_name(np, "remainder bitwise_and bitwise_or bitwise_xor bitwise_left_shift", ".Scalar_Tensor"),
+        **{name: _special(name.removeprefix("special_")) for name in SPECIAL.split()},
         **same_name(nn, "relu hardtanh leaky_relu gelu sigmoid silu softplus mish hardsigmoid hardswish"),
         "add.Tensor add.Scalar": lambda x, y, alpha=1: x + scaled(y, alpha),
         "sub.Tensor sub.Scalar": lambda x, y, alpha=1: x - scaled(y, alpha),
@@ -59,6 +71,11 @@ ARITHMETIC = table(
         "div.Tensor div.Scalar div.Tensor_mode div.Scalar_mode": _divide,
         "pow.Tensor_Tensor pow.Tensor_Scalar pow.Scalar": truncated_power,
         "sign": lambda x: np.where(x == x, np.sign(x), 0) if x.dtype != bool else x,
+        "__lshift__.Tensor __lshift__.Scalar": operator.lshift,
+        "__rshift__.Tensor __rshift__.Scalar": operator.rshift,
+        "round.decimals": lambda x, decimals: np.round(x, decimals),
+        "ldexp.Tensor": lambda x, exponent: x * np.exp2(exponent),
+        "lgamma": _special("gammaln"),
         "neg": operator.neg,
         "bitwise_not": operator.invert,
         "rsqrt": lambda x: 1 / np.sqrt(x),
@@ -73,6 +90,8 @@ ARITHMETIC = table(
         "var.correction": _spread(np.var),
         "std.correction": _spread(np.std),
         "linalg_vector_norm": lambda x, ord=2, dim=None, keepdim=False: vector_norm(x, ord, axes(x, dim), keepdim),
+        "dist": lambda x, y, p=2: vector_norm(x - y, p, None, False),
+        "logcumsumexp": np.logaddexp.accumulate,
         "cumsum": np.cumsum,
         "cumprod": np.cumprod,
     }
@@ -90,12 +109,15 @@ SCALARS = table(
         "sym_size.int": lambda x, dim: x.shape[dim],
         "sym_numel": lambda x: x.size,
         "sym_not": lambda holds: holds ^ True,
+        "sym_sum": sum,
+        "sym_ite": lambda holds, m, n: fresh(np.where(holds, m, n)).item(),
+        "sym_int": lambda x: fresh(np.trunc(x)).astype(np.int64).item(),
         "sym_float": lambda n: n * 1.0,
         "sym_max": lambda m, n: fresh(np.maximum(m, n)).item(),
         "sym_min": lambda m, n: fresh(np.minimum(m, n)).item(),
         "_local_scalar_dense": lambda x: stop_gradient(x).item(),
-        "_assert_scalar _assert_async.msg": _require,
-        "_assert_tensor_metadata sym_constrain_range_for_size": lambda *args, **options: None,
+        "_assert_scalar _assert_async _assert_async.msg": _require,
+        "_assert_tensor_metadata sym_constrain_range sym_constrain_range_for_size": lambda *args, **options: None,
     }
 )
 """Arithmetic on dynamic extents, and assertions."""

@@ -56,6 +56,11 @@ def _cdist(a: Tensor, b: Tensor, p: float = 2, compute_mode: int | None = None) 
     return np.linalg.norm(a[..., :, None, :] - b[..., None, :, :], p, -1)
 
 
+def _pdist(x: Tensor, p: float = 2) -> Tensor:
+    first, second = np.triu_indices(x.shape[0], 1)
+    return np.linalg.norm(x[first] - x[second], p, -1)
+
+
 ROWS: dict[str, Callable[..., Any]] = {
     "linalg_cholesky": lambda a, upper=False: linalg.cholesky(_as_hermitian(a), upper=upper),
     "linalg_solve": _solve,
@@ -71,5 +76,9 @@ ROWS: dict[str, Callable[..., Any]] = {
     "linalg_qr": lambda a, mode="reduced": linalg.qr(a, "reduced" if mode == "r" else mode),
     "linalg_pinv.atol_rtol_tensor": _pinv,
     "linalg_matrix_exp": lambda a: apply(graph.ExpmOp.of(), a),
-    "cdist": _cdist,
+    "cdist _cdist_forward": _cdist,
+    "_pdist_forward": _pdist,
+    "cholesky_inverse": lambda a, upper=False: _cholesky_solve(
+        np.zeros_like(a) + np.eye(a.shape[-1], dtype=a.dtype), a, upper
+    ),
 }

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from types import ModuleType
+from types import EllipsisType, ModuleType
 from typing import Any
 
-from ....numpy.typing import Axes, Scalar, Tensor
+from ....numpy.common import along
+from ....numpy.typing import Axes, Integer, Scalar, Tensor
 
 Rule = Callable[..., Any]
 Table = dict[str, Rule]
+Key = tuple[Tensor | Integer | slice | EllipsisType, ...]
 
 
 def table(rows: Table) -> Table:
@@ -32,3 +34,7 @@ def axes(x: Tensor, dim: Axes) -> int | tuple[int, ...] | None:
 
 def reduction(f: Rule) -> Rule:
     return lambda x, dim=None, keepdim=False: f(x, axis=axes(x, dim), keepdims=keepdim)
+
+
+def at(x: Tensor, dim: int, item: Tensor | Integer | slice) -> Key:
+    return along(dim % x.ndim, item)

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+from scipy import stats
 from torch import nn
 from torch.export import Dim
 from torch.nn import functional as F
@@ -35,7 +36,7 @@ class Function(nn.Module):
 
 
 def assert_close(found, expected, what="", tolerance=1e-4):
-    expected = expected.detach().numpy()
+    expected = expected.numpy(force=True)
     assert (found.dtype, found.shape) == (expected.dtype, expected.shape), what
     largest = np.abs(expected[np.isfinite(expected)].astype(float)).max(initial=0)
     np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * largest, err_msg=str(what))
@@ -238,6 +239,48 @@ def test_a_branch_on_a_dynamic_extent_is_checked():
         f(params, np.ones(6, np.float32))
 
 
+def test_a_branch_on_a_tensor_is_checked(monkeypatch):
+    monkeypatch.setenv("PULLBACK_INTERPRET", "1")
+    f, params = pb.from_torch(Function(lambda m, x: [y * 2 if y > 0 else y for y in x]), (torch.tensor([1.0, -1]),))
+    assert f(params, np.float32([3, -4])) == [6, -4]
+    with pytest.raises(pb.Error, match=r"with_pytorch\.py:\d+ tests a tensor.*that it is False"):
+        f(params, np.float32([3, 4]))
+
+
+def test_sampling_scattering_bags_and_alignments(monkeypatch):
+    monkeypatch.setenv("PULLBACK_INTERPRET", "1")
+
+    def forward(m, x, i):
+        scores, frames = x.view(12, 2, 5).log_softmax(2), i[:, 0] + 9
+        sampled = F.grid_sample(x, x[..., :2], padding_mode="border", align_corners=True)
+        return (
+            sampled,
+            m.bag(i),
+            x[0, 0].scatter_reduce(0, i, x[1, 1, :2], "amax"),
+            F.ctc_loss(scores, i + 1, frames, frames - 6),
+        )
+
+    module = Function(forward, bag=nn.EmbeddingBag(3, 4, mode="max"))
+    compare(module, torch.randn(2, 4, 3, 5), torch.tensor([[0, 1, 2, 0, 1], [2, 0, 0, 0, 1]]))
+
+
+def test_random_numbers_have_pytorchs_distributions(monkeypatch):
+    monkeypatch.setenv("PULLBACK_INTERPRET", "1")
+
+    def forward(m, x):
+        filled = x.clone().uniform_(2, 3), x.clone().normal_(2, 3), x.clone().exponential_(2), x.clone().bernoulli_(0.2)
+        drawn = torch.rand_like(x), torch.randint(3, 9, x.shape), torch.randperm(len(x)), torch.bernoulli(x)
+        weights = torch.tensor([0.1, 0, 0.6, 0.3])
+        chosen = weights.multinomial(len(x), True), weights.expand(len(x), 4).multinomial(2)[:, 1]
+        return *filled, *drawn, *chosen, torch.distributions.Normal(x, 2).rsample(), F.dropout1d(x[:, None])
+
+    module, x = Function(forward), torch.full((4000,), 0.3)
+    f, params = pb.from_torch(module, (x,))
+    for found, expected in zip(f(params, x, key=0), module(x), strict=True):
+        assert (found.dtype, found.shape) == (expected.numpy().dtype, expected.shape)
+        assert stats.ks_2samp(found.ravel(), expected.ravel()).statistic < 0.05
+
+
 def test_arguments_are_checked_and_parameters_copied():
     module, x = Function(lambda m, x, *, times: {"y": m.fc(x) * times}, fc=nn.Linear(3, 2)), np.ones((4, 3), np.float32)
     f, params = pb.from_torch(module, (x,), {"times": 2})
@@ -280,8 +323,8 @@ REFUSED = {
     "drops torch.inference_mode": Function(lambda m, x: x * torch.inference_mode()(torch.exp)(x).clone()),
     "shares memory with a detached": Function(writes_through_detach),
     "under torch.no_grad": Function(writes_under_no_grad),
-    "aten.digamma.default, aten.lgamma.default, .*float8": Function(
-        lambda m, x: (x.lgamma() + x.digamma()).to(torch.float8_e5m2)
+    "aten.igamma.default, aten.igammac.default, .*float8": Function(
+        lambda m, x: (x.igamma(x) + x.igammac(x)).to(torch.float8_e5m2)
     ),
     "cannot export Linear": nn.Linear(4, 4),
 }
@@ -332,6 +375,50 @@ if THOROUGH:
             *(F.adaptive_max_pool2d(x, 2), F.max_pool1d(x[0], 2), F.avg_pool2d(x, 2, ceil_mode=True), F.unfold(x, 2)),
             *(F.group_norm(x, 2), F.instance_norm(x), F.rms_norm(x, [5]), F.pixel_shuffle(x, 2), F.conv1d(x[0], x[1])),
             F.scaled_dot_product_attention(x, x.cos(), x.sin(), is_causal=True),
+        ],
+        "special": lambda x: [
+            *(x.erfc(), x.sigmoid().erfinv(), x.exp().lgamma(), x.exp().digamma(), x.i0(), torch.special.i1e(x)),
+            *(x.exp2(), x.fmax(x.flip(0)), x.copysign(-1), x.signbit(), x.round(decimals=1), x.view(torch.int32) >> 2),
+        ],
+        "searching": lambda x: [
+            *(x.cummax(1), x.cummin(2), x.kthvalue(2, 1), x.median(), x.median(1), x.logcumsumexp(1), x.dist(x * x)),
+            *(torch.searchsorted(x.sort()[0], x.cos()), torch.bucketize(x, torch.linspace(-1, 1, 5), right=True)),
+        ],
+        "scattering": lambda x: [
+            *(x.masked_scatter(x > 0, x.cos()), x.masked_select(x > 0).sum(), x.diagonal_scatter(x[:, 0].mT, 1, 2, 1)),
+            *(
+                (x * 2).transpose(1, 2).as_strided((3, 4), (2, 7), 1),
+                x.repeat_interleave(torch.tensor([2, 1]), 0).sum(),
+            ),
+            x.index_reduce(3, torch.tensor([2, 0, 0, 0, 1]), x.cos(), "amax"),
+        ],
+        "products": lambda x: [
+            *(torch.addmv(x[0, 0, :, 0], x[0, 0], x[1, 1, 1]), torch.addbmm(x[0, 0, :, :3], x[0], x[1].mT, beta=2)),
+            *(F.bilinear(x[..., :3], x.cos(), x[0], x[0, :, 0, 0]), F.pdist(x[0, 0]), torch.var_mean(x, 1)),
+        ],
+        "signals": lambda x: [
+            *(torch.view_as_real(torch.fft.rfft2(x, norm="ortho")), torch.fft.irfft(torch.complex(x, x.cos()), 9)),
+            *(
+                torch.fft.ifftn(x).real,
+                torch.fft.fft(torch.polar(x.abs(), x)).conj().imag,
+                torch.fft.fft(x + 1j).angle(),
+            ),
+            *(
+                torch.fft.fftfreq(5),
+                torch.fft.rfftfreq(6, 0.5),
+                torch.hamming_window(5, False),
+                torch.blackman_window(7),
+            ),
+            torch.stft(x.flatten(1), 16, 4, window=torch.hann_window(16), return_complex=True).abs(),
+        ],
+        "pixels": lambda x: [
+            *(
+                F.max_pool2d(x, 2, 1, 1, return_indices=True),
+                F.max_pool1d(x[0], 2, ceil_mode=True, return_indices=True),
+            ),
+            *(F.interpolate(x, (2, 3), mode="bilinear", antialias=True), F.grid_sample(x[None], x[None, ..., :3])),
+            F.interpolate(x, scale_factor=(1.5, 0.7), mode="bicubic", antialias=True),
+            F.max_unpool2d(*F.max_pool2d(x[..., :4], 2, return_indices=True), 2),
         ],
     }
 
