@@ -13,9 +13,10 @@ from .choices import MOST_STACK_BYTES, Choices
 from .describe import LEFT, RIGHT
 from .nest import Cursor, Nest, ceil_div, is_static
 from .tasks import CYCLES_PER_TASK
-from .tiles import LONG_ROW, Tile, choose_tile, scheduled_tile
+from .tiles import LONG_ROW, MOST_ROWS, Tile, choose_tile, scheduled_tile
 from .vectors import lane_count
 
+PAGE = 4096
 SLICE_DEPTH = 256
 SHALLOW_SLICE_DEPTH = 64
 MOST_PARTIAL_BYTES = 8 << 20
@@ -174,14 +175,21 @@ class Scheduler:
         widest = self.panel_bytes // (depth * self.dtype.itemsize)
 
         def best(lanes: int) -> Tile:
-            return choose_tile(
-                self.target, lanes, rows, columns, depth, static_strides, self.broadcasts_a, widest, self.given_width
-            )
+            limits = widest, self.given_width, self.rows_that_stay_in_l1()
+            return choose_tile(self.target, lanes, rows, columns, depth, static_strides, self.broadcasts_a, *limits)
 
         loops = {nest.names[dim]: (dim, nest.extents[dim]) for dim in (*rows, self.column)}
         lanes = lane_count(self.target.vector_bytes, self.dtype.itemsize, columns)
         tile = scheduled_tile(self.choices, best, lanes, loops)
         return replace(tile, unroll=self.choices.one_of("unroll", self.unroll(tile), (1, 2, 4, 8)))
+
+    def rows_that_stay_in_l1(self) -> int:
+        """Rows of A that lie a multiple of a page apart all fall into one set of the cache, which has 8 lines or 12."""
+        step = self.a.strides[self.rows[-1]] if self.rows and not self.packs_a else None
+        if not isinstance(step, int) or not step:
+            return MOST_ROWS
+        sets = PAGE // math.gcd(step * self.dtype.itemsize, PAGE)
+        return min(sets * (self.target.l1 // PAGE - 2), MOST_ROWS)
 
     def unroll(self, tile: Tile) -> int:
         """Counting and branching take slots from the arithmetic, above all on a core that two threads share."""

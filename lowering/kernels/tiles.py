@@ -21,6 +21,8 @@ from .vectors import LANES, VectorSpan, lane_count, load, repeat, widened
 
 FEWEST_ACCUMULATORS = 9
 """Two units with a latency of four cycles need eight, and one more lets them catch up after a late load."""
+PRODUCTS_PER_LOAD = 1.15
+"""What a load costs at least. A tile that is one vector wide has one for each product, and waits for those."""
 MOST_ACCUMULATORS = 64
 MOST_ROWS = 16
 MOST_ROWS_WITH_OWN_POINTERS = 6
@@ -133,6 +135,7 @@ def choose_tile(
     broadcasts: bool = True,
     widest: int = 1 << 30,
     width: int = 0,
+    tallest: int = MOST_ROWS,
 ) -> Tile:
     """The shape that takes fewest cycles, remainders included. `rows` lists the outermost dimension first."""
 
@@ -155,14 +158,14 @@ def choose_tile(
         )
         products = tile.rows * tile.vectors
         loads = tile.vectors + (tile.rows if broadcasts else products)
-        step = max(products, FEWEST_ACCUMULATORS) + 0.3 * loads + 1
+        step = max(products, FEWEST_ACCUMULATORS, PRODUCTS_PER_LOAD * loads) + 0.3 * loads + 1
         return count * (depth * step + 3 * products + 2 * tile.rows + 40)
 
     candidates = []
     lanes, most = math.gcd(lanes, width), max(1, min(4, ceil_div(estimate(columns), lanes), widest // lanes))
     for vectors in [width // lanes] if width else range(1, 1 + most):
         budget = (target.registers - vectors - 1 - (not target.has_fma)) // vectors
-        candidates += [Tile(box, vectors, lanes) for box in boxes(list(rows), max(1, min(budget, MOST_ROWS)))]
+        candidates += [Tile(box, vectors, lanes) for box in boxes(list(rows), max(1, min(budget, tallest)))]
     return min(candidates, key=cycles)
 
 

@@ -132,7 +132,7 @@ def _weight(op: tsr.Convolving, w: Val, reorder: bool = False) -> Val:
     """[groups, filters, channels, *taps]. A depthwise kernel reads it along the groups, so there they go last."""
     if op.groups > 1 and w.shape[1] == 1:
         w = tsr.move_axis(contiguous(tsr.move_axis(w, 0, -1)), -1, 0)
-    elif reorder:
+    elif reorder and estimate(*w.shape[2:]) > 1:
         w = tsr.move_axis(contiguous(tsr.move_axis(w, 1, -1)), -1, 1)
     return _grouped(w, 0, op.groups)
 
@@ -149,14 +149,17 @@ def _forward(op: tsr.Convolving, x: Val, w: Val, shape: Sequence[Extent]) -> Val
 
 
 def _weight_grad(op: tsr.Convolving, x: Val, dy: Val, shape: Sequence[Extent]) -> Val:
+    """It lies as the weight does, so that an optimiser can update the weight and its moments in place."""
     pixels, taps = _letters(op)
     windows = _input_windows(op, x, dy.shape[2:], shape[2:])
     cotangent = _grouped(contiguous(tsr.move_axis(dy, 1, -1)), -1, op.groups)
+    spec, channels = f"n{pixels}{taps}gc,n{pixels}gk", estimate(shape[1])
+    if channels % 8 == 0 and estimate(*shape[2:]) == 1:
+        return tsr.reshape(tsr.contract(f"{spec}->gkc{taps}", windows, cotangent), shape)
     # Taps before channels make one run in the image, which tiles cover with less waste. But it is slower to transpose.
-    is_narrow = estimate(shape[1]) < FEWEST_CHANNELS_FOR_TILES
-    rows = f"{taps}c" if is_narrow else f"c{taps}"
-    dw = _ungrouped(tsr.contract(f"n{pixels}{taps}gc,n{pixels}gk->{rows}gk", windows, cotangent))
-    return tsr.move_axis(tsr.move_axis(dw, -2, 0) if is_narrow else dw, -1, 0)
+    is_narrow = channels < FEWEST_CHANNELS_FOR_TILES
+    dw = _ungrouped(tsr.contract(f"{spec}->{taps + 'c' if is_narrow else 'c' + taps}gk", windows, cotangent))
+    return contiguous(tsr.move_axis(tsr.move_axis(dw, -2, 0) if is_narrow else dw, -1, 0))
 
 
 @dataclass(frozen=True)
