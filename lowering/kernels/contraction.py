@@ -113,19 +113,19 @@ class _Generator:
         self.tiles_of_a_task = ceil_div(estimate(self.row_tiles.count), schedule.row_parts) * schedule.panels
 
     def run(self, workspace: Scratch) -> None:
-        code, schedule, span, columns = self.code, self.schedule, self.span, self.nest.extents[self.column]
+        code, schedule, span = self.code, self.schedule, self.span
         if schedule.packs_a:
             a, threads = self.nest.cursors[LEFT], code.target.threads if schedule.parallel else 1
             a, self.row_tiles = pack_strips(code, a, self.row_tiles, schedule.batch, self.depth, threads, workspace)
             self.nest = self.nest.with_cursor(LEFT, a)
         nest = self.nest
         batch = [nest.extents[dim] for dim in schedule.batch]
-        tasks = Grid([schedule.depth_parts, *batch, ceil_div(columns, span), schedule.row_parts])
+        groups = ceil_div(nest.extents[self.column], span * schedule.column_parts)
+        tasks = Grid([schedule.depth_parts, *batch, schedule.column_parts, groups, schedule.row_parts])
 
         def task(number: Number) -> None:
-            depth_part, *point, group, row_part = tasks.point(number)
-            even = is_(columns % span, 0)
-            part = nest.moved(code, self.column, group * span, span if even else code.min(columns - group * span, span))
+            depth_part, *point, column_part, group, row_part = tasks.point(number)
+            part = nest.moved(code, self.column, *self.columns_of(column_part, group))
             for dim, index in zip(schedule.batch, point):
                 part = part.moved(code, dim, index)
             if schedule.has_partials:
@@ -141,6 +141,13 @@ class _Generator:
             in_parallel(code, tasks.size, task)
         else:
             repeat(code, 0, tasks.size, task)
+
+    def columns_of(self, part: Number, group: Number) -> tuple[Number, Number]:
+        """The first column of a group of panels, and how many it has. The last group of a part may have none."""
+        columns, width, parts = self.nest.extents[self.column], self.tile.width, self.schedule.column_parts
+        first, end = (n * width for n in share(ceil_div(columns, width), part, parts))
+        first, end = first + group * self.span, columns if parts == 1 else self.code.min(end, columns)
+        return first, self.span if is_(columns % (self.span * parts), 0) else self.code.min(end - first, self.span)
 
     def slices(self, nest: Nest, part: Number, row_part: Number) -> None:
         """Cuts the depth into slices: its inner dimensions whole, the next in steps, and the others point by point."""
@@ -168,11 +175,8 @@ class _Generator:
 
         def one(number: Number) -> None:
             is_last = code.reg(number + 1).eq(end)
-            following = piece(code.select(is_last, first, number + 1))
-            following = following.moved(code, outer[-1], 0, step)
-            following = following.moved(
-                code, self.column, code.select(is_last, self.span, 0), nest.extents[self.column]
-            )
+            following = piece(code.select(is_last, first, number + 1)).moved(code, outer[-1], 0, step)
+            following = following.moved(code, self.column, code.select(is_last, self.span, 0))
             self.block(piece(number), row_part, inner * step, following, sums, is_last)
 
         repeat(code, first, end, one)
@@ -248,10 +252,8 @@ class _Generator:
             return [look_at_all(code, at, extents, self.tiles_of_a_task) for at in (block.cursors[LEFT], b)]
         box = {**depth, column: self.span}
         if self.schedule.in_panels:  # each of which is one run
-            b, box = (
-                b.along(self.rank, {0: b.strides[column] * width, 1: 1}),
-                {0: self.schedule.panels, 1: deepest * width},
-            )
+            b = b.along(self.rank, {0: b.strides[column] * width, 1: 1})
+            box = {0: self.schedule.panels, 1: deepest * width}
         return [look_ahead(code, b, box, deepest * self.span, self.tiles_of_a_task)]
 
     def reach(self, operand: Cursor) -> int:
@@ -262,12 +264,8 @@ class _Generator:
     def start_next_rows(self, rows: Sequence[Cursor], panel: Number) -> None:
         """The long rows of an A that comes from memory would each begin with a wait."""
         code, a, line = self.code, self.nest.cursors[LEFT], LINE // self.dtype.itemsize
-        if (
-            len(self.tile.box) != 1
-            or not self.depth
-            or not is_(a.strides[-1], 1)
-            or self.reach(a) <= 8 * code.target.l2
-        ):
+        is_in_memory = self.reach(a) > 8 * code.target.l2
+        if not (is_in_memory and len(self.tile.box) == 1 and self.depth and is_(a.strides[-1], 1)):
             return
         (dim,) = self.tile.box
         if estimate(a.strides[dim]) * self.dtype.itemsize >= LONG_ROW:

@@ -49,6 +49,8 @@ class ContractionSchedule:
     """Whether the same then goes for the next slice of A."""
     panels: int
     """How many tiles wide that share is."""
+    column_parts: int
+    """The panels are first dealt out in so many equal parts, each of which may end in a narrower share."""
     row_parts: int
     slice: int
     """0 if a tile sums the whole depth at once. Else the depth goes by slices of at most so many points."""
@@ -100,16 +102,34 @@ class Scheduler:
         panels = choices.count("panels", ceil_div(self.panels, self.column_groups(tasks)))
         panels = min(panels, self.panels) if is_static(self.nest.extents[self.column]) else panels
         packed = self.choose_packing(pack_b, panels)
-        row_parts = choices.count("split_rows", self.row_parts(tasks, ceil_div(self.panels, panels), packed))
+        column_parts = self.column_parts(panels) if depth_parts == 1 and tasks > 1 else 1
+        groups = column_parts * ceil_div(self.panels, column_parts * panels)
+        row_parts = choices.count("split_rows", self.row_parts(tasks, groups, packed))
         is_split = any(choices.given.get(key, 1) != 1 for key in ("split_rows", "split_depth"))
         parallel = choices.flag("parallel", is_split or self.is_worth_threads())
         rows, batch, depth = (self.in_order(dims) for dims in (self.rows, self.batch, self.nest.reduced))
         columns_first = bool(rows) and self.in_order([rows[0], self.column])[0] == self.column
         has_partials = self.slice > 0 and (depth_parts > 1 or not self.can_keep_sums(panels, row_parts))
         looks_ahead = choices.flag("prefetch", self.waits_for_b())
-        operands = self.packs_a, packed, self.given_width > 0, looks_ahead, looks_ahead and self.is_long_sum
-        shares = panels, row_parts, self.slice, depth_parts, has_partials, parallel
-        return ContractionSchedule(self.tile, rows, batch, depth, columns_first, *operands, *shares)
+        return ContractionSchedule(
+            self.tile,
+            rows,
+            batch,
+            depth,
+            columns_first,
+            packs_a=self.packs_a,
+            packed=packed,
+            in_panels=self.given_width > 0,
+            looks_ahead=looks_ahead,
+            streams_a=looks_ahead and self.is_long_sum,
+            panels=panels,
+            column_parts=column_parts,
+            row_parts=row_parts,
+            slice=self.slice,
+            depth_parts=depth_parts,
+            has_partials=has_partials,
+            parallel=parallel,
+        )
 
     def in_order(self, dims: Collection[int]) -> list[int]:
         return [dim for dim in self.order if dim in dims]
@@ -142,6 +162,8 @@ class Scheduler:
 
         With few rows the time goes to fetching B, which a share that is shallow and wide gets in longer runs.
         """
+        if self.sweeps_rows_of_b():
+            return 8 if self.height <= 8 else 16
         if self.is_long_sum:  # each line of A serves several tiles, and must stay in the first cache until then
             return SHALLOW_SLICE_DEPTH
         deepest = self.share_bytes // (6 * self.target.vector_bytes)
@@ -151,6 +173,12 @@ class Scheduler:
         if is_wide and reads_a_in_order and self.depth > deepest and (is_short or self.needs_slices()):
             return deepest // 2 if self.height <= FEW_ROWS and is_(self.b.strides[self.column], 1) else deepest
         return SLICE_DEPTH if self.needs_slices() else 0
+
+    def sweeps_rows_of_b(self) -> bool:
+        """Whether too few rows share a large B to pay for packing. It is then read a few long rows at a time."""
+        is_long = is_(self.b.strides[self.column], 1) and self.columns * self.dtype.itemsize >= LONG_ROW
+        is_large = self.columns * self.depth * self.dtype.itemsize > self.target.l2
+        return self.broadcasts_a and self.height <= 24 and is_long and is_large and self.depth > SHALLOW_SLICE_DEPTH
 
     def can_keep_sums(self, panels: int, row_parts: int) -> bool:
         """Whether a task's part of the result fits its stack. With a depth of 0 there would be no last slice."""
@@ -271,6 +299,11 @@ class Scheduler:
         if tasks > 1 and min(groups, self.panels) > 1:
             groups += -groups % self.target.threads
         return min(groups, self.panels)
+
+    def column_parts(self, panels: int) -> int:
+        """One for each thread, or the thread with the last share, which is narrow, would end early."""
+        is_static_and_wide = is_static(self.nest.extents[self.column]) and self.panels >= panels * self.target.threads
+        return self.target.threads if is_static_and_wide and self.products == 1 else 1
 
     def row_parts(self, tasks: int, groups: int, packed: bool) -> int:
         parts, threads = ceil_div(tasks, groups), self.target.threads

@@ -96,6 +96,21 @@ def test_products_with_a_large_transposed_operand(machine, depth, dynamic):
         assert error(actual, wanted) < 1e-5
 
 
+@pytest.mark.parametrize("machine", ["many-threads"], indirect=True)
+def test_deep_products_with_few_rows_and_many(machine):
+    def products(a, b, c):
+        return (
+            a @ b + b[0],
+            np.maximum(a @ c.T, 0),
+            a[:5] @ b,
+            np.einsum("kij,kn->ijn", b.reshape(-1, 241, 3), b[:, :130], optimize=True),
+        )
+
+    arguments = normal((67, 1931), (1931, 723), (530, 1931))
+    for actual, wanted in zip(pb.jit(products)(*arguments), products(*(x.astype(float) for x in arguments))):
+        assert error(actual, wanted) < 1e-5
+
+
 @pytest.mark.parametrize("machine", ["host"], indirect=True)
 def test_a_cross_entropy_over_many_classes_looks_its_labels_up(machine):
     def losses(x, labels, weights, image, pixels):
