@@ -182,6 +182,12 @@ class ErfOp(Elementary):
         return exp(-(x * x)) * (2 / math.sqrt(math.pi))
 
 
+class ErfPlusOneOp(ErfOp):
+    """The heart of a GELU. It is cheaper than `erf`, whose last digits near 0 the sum would round away."""
+
+    name, function = "tsr.erf_plus_one", np.vectorize(lambda x: math.erf(x) + 1, otypes=[float])
+
+
 class PowOp(Binary):
     name, function, cost, gains_from_constants = "tsr.pow", np.power, COSTLY, True
     kinds = "fc"

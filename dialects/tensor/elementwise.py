@@ -200,6 +200,8 @@ class AddOp(Binary):
             # A lone 0.0 stays, since it turns -0.0 into 0.0. A tensor of zeros is an accumulator.
             if is_filled_with(other, 0) and (other.ndim or is_integer(other.dtype)):
                 return x
+            if type(op := x.ssa.owner) is tsr.ErfOp and is_filled_with(other, 1):
+                return tsr.ErfPlusOneOp.build(x.builder.wrap(op.operands[0]))
         return tsr.accumulate_into(a, b) if a.ndim and b.ndim else None
 
     def vjp(self, g: Val, y: Val, a: Val, b: Val) -> Cotangents:

@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import DenseArrayBase, SymbolRefAttr, UnitAttr, i32
 from xdsl.ir import Block, Operation
 
 from ...dialects import low
-from ...dialects.core.types import BOOL, I32, I64
+from ...dialects.core.types import BOOL, F32, I32, I64
 from .blocks import NONE, Attributes, settings
 from .kinds import BYTE, INDEX, RegType, kind_of, scalar
 from .memory import MemoryAccess
@@ -42,10 +42,17 @@ class Code(MemoryAccess):
     """Within `flushing_subnormals`: its condition, and the mode that the thread had before."""
 
     def primitive(self, name: str, *operands: RegLike) -> Reg:
+        if name == "erf_plus_one":
+            return self.erf_plus_one(*self.alike(*operands))
         family, _, function = name.partition(".")
         return (
             self.special(function, self.alike(*operands)) if family == "special" else super().primitive(name, *operands)
         )
+
+    def erf_plus_one(self, x: Reg) -> Reg:
+        from ..elementary.functions import erf_plus_one  # which is written in this language
+
+        return erf_plus_one(self, x) if x.dtype == F32 else self.primitive("erf", x) + 1
 
     def special(self, function: str, operands: Sequence[Reg]) -> Reg:
         """`tsr.special`."""

@@ -11,6 +11,8 @@ from .functions import by_lane, cos, erf, exp, expm1, log, log1p, sin, tanh
 from .power import powf
 
 INLINED = {function.__name__: function for function in (exp, expm1, log, log1p, tanh, erf, sin, cos, powf)}
+POLYNOMIALS = {*INLINED, "erf_plus_one"}
+"""With the one that is no `math` operation."""
 
 _TRIGONOMETRIC = ("tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "asinh", "acosh", "atanh")
 IN_LIBM = {name: name for name in ("cbrt", "log2", "log10", *_TRIGONOMETRIC)}

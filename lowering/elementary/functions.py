@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ...dialects.core.types import F32, F64, I32, I64, DType
 from ..code import Code, Reg
-from .coefficients import COS, ERF, EXP, LOG, LOG_ERFC, SIN, TANH
+from .coefficients import COS, ERF, EXP, EXP2, LOG, LOG2_ERFC, LOG_ERFC, SIN, TANH
 
 
 class _Format(NamedTuple):
@@ -163,6 +163,19 @@ def tanh(code: Code, x: Reg) -> Reg:
     small = code.fma(size, square * polynomial(code, square, TANH), size)
     large = 1 - 2 / (moderate_exp(code, size + size) + 1)
     return code.primitive("copysign", code.select(size < 0.625, small, large), x)
+
+
+def erf_plus_one(code: Code, x: Reg) -> Reg:
+    """For f32, to within 2^-22. One formula serves every argument, since only the absolute error counts."""
+    format = FORMATS[x.dtype]
+    size, offset = code.primitive("minimum", code.primitive("abs", x), format.erf_is_one), format.rounder + format.bias
+    slope = polynomial(code, size, LOG2_ERFC)
+    shifted = code.fma(size, slope, offset)
+    r, scale = (
+        code.fma(size, slope, offset - shifted),
+        power_of_two(code, code.bitcast(shifted, format.integer), x.dtype),
+    )
+    return code.primitive("copysign", code.fma(code.fma(polynomial(code, r, EXP2), r, 1), -scale, 1), x) + 1
 
 
 def erf(code: Code, x: Reg) -> Reg:

@@ -81,7 +81,7 @@ def _gains_from_whole_rows(epilogue: Nest, column: int) -> bool:
     parts, steps = list(epilogue.expressions()), [at.strides[column] for at in epilogue.cursors]
     others = [part for part in parts if (part.cost > SIMPLE if isinstance(part, Apply) else part.parts)]
     names = sorted(part.function if isinstance(part, Apply) else "gather" for part in others)
-    is_chain = [name for name in names if name != "div"] in (["erf"], ["exp"], ["tanh"])
+    is_chain = [name for name in names if name != "div"] in (["erf"], ["erf_plus_one"], ["exp"], ["tanh"])
     return len(parts) <= (24 if is_chain else 0 if others else 8) and all(is_(n, 0) or is_(n, 1) for n in steps)
 
 

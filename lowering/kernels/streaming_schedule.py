@@ -13,7 +13,7 @@ from ...dialects.core.elements import is_floating
 from ...dialects.core.types import BOOL, F32, F64, estimate
 from ...dialects.tensor.affine import is_
 from ..code import Code
-from ..elementary import INLINED
+from ..elementary import POLYNOMIALS
 from .choices import Choices
 from .nest import Nest, Number, Read, Uniform, ceil_div, is_static, product, static
 from .tasks import Grid, task_count
@@ -233,10 +233,10 @@ def _registers_side_by_side(nest: Nest) -> int:
     if len(chains) != 1 or len(list(nest.expressions())) > 24:
         return 1
     if chains[0].dtype == F32:  # whose chains are shorter, so that only a large kernel repays the longer code
-        return 2 if chains[0].function in INLINED and estimate(*nest.extents) >= 1 << 16 else 1
+        return 2 if chains[0].function in POLYNOMIALS and estimate(*nest.extents) >= 1 << 16 else 1
     if chains[0].function == "pow":
         return 1 if isinstance(chains[0].arguments[1], Uniform) else 4
-    return 2 if chains[0].function in INLINED else 1
+    return 2 if chains[0].function in POLYNOMIALS else 1
 
 
 def _has_totals_in_registers(code: Code, nest: Nest, lanes: VectorSpan) -> bool:

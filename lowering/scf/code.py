@@ -80,6 +80,9 @@ class NestCode(Code):
             return self._pure(cls, tuple(regs), regs[0].kind)
         return super().primitive(name, *operands)
 
+    def erf_plus_one(self, x: Reg) -> Reg:
+        return self.primitive("erf", x) + 1
+
     def special(self, function: str, operands: Sequence[Reg]) -> Reg:
         from ..special import inline  # only now, with its tables
 

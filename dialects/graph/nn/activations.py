@@ -85,7 +85,7 @@ class GeluOp(Broadcasting):
     pointwise = True
 
     def expand(self, x: Val) -> Val:
-        return x * (self._sign(x) * 0.5 + 0.5)
+        return x * ((self._sign(x) + 1) * 0.5)
 
     def vjp(self, g: Val, y: Val, x: Val) -> Cotangents:
         """The slope is one factor, so that the forward pass can store it in place of its parts."""
@@ -97,7 +97,7 @@ class GeluOp(Broadcasting):
             if x.dtype != F64:  # the slope would be below 1e-27, and what it multiplies subnormal and slow
                 exponent = tsr.select(exponent < -65, -math.inf, exponent)
             density = tsr.exp(exponent) * math.sqrt(0.5 / math.pi)
-        return g * (sign * 0.5 + 0.5 + x * density)
+        return g * ((sign + 1) * 0.5 + x * density)
 
     def _sign(self, x: Val) -> Val:
         if self.approximate == "tanh":

@@ -99,7 +99,7 @@ def primitives(dtype):
         if name.startswith("tsr.")
         and issubclass(op, Unary | Binary)
         and dtype.kind in op.kinds
-        and name != "tsr.complex"
+        and name not in ("tsr.complex", "tsr.erf_plus_one")  # the second has an absolute error, and a test of its own
     }
 
 
@@ -211,6 +211,16 @@ def test_powers_are_within_one_ulp_and_exact_where_they_can_be(dtype, target):
     exact = [(a, n, a**n) for a in range(-99, 100) for n in range(54) if abs(a**n) < 2 << np.finfo(dtype).nmant]
     base, exponent, power = np.array(exact, dtype).T
     assert_same("pow", apply("pow", base, exponent), power)
+
+
+@every_target
+def test_one_plus_erf_loses_little_more_than_the_sum_rounds_away(target):
+    x = np.concatenate([samples("erf", F32)[0], edges(F32)])
+    apply = compile_maps({"sum": (lambda code, x, _: code.primitive("erf_plus_one", x), F32)}, F32, target)
+    scalars, vectors = apply("sum", x)
+    assert_same("sum", scalars, vectors)
+    np.testing.assert_allclose(vectors, [math.erf(it) + 1 for it in x.tolist()], rtol=0, atol=2.0**-22)
+    assert not vectors[x <= -4].any() and (vectors[x >= 4] == 2).all()
 
 
 def test_the_reference_for_erf():
