@@ -14,11 +14,11 @@ from ...kernels.choices import Choices
 from ...kernels.contraction import Scratch
 from ...kernels.nest import Cursor, Number, Strided, ceil_div, is_static, static
 from ...kernels.tasks import Grid, in_parallel, share
-from ...kernels.tiles import LINE, Tile, choose_tile, scheduled_tile
+from ...kernels.tiles import LINE, Meanwhile, Tile, choose_tile, column_lanes, scheduled_tile, tile_sums
 from ...kernels.vectors import lane_count, repeat
 from .transforms import transform
 
-MOST_FETCHED_AT_ONCE = 16
+MOST_FETCHED_AT_ONCE = STEPS_IN_A_TURN = 16
 
 
 @dataclass(frozen=True)
@@ -220,16 +220,22 @@ class PlaneRoutine:
         """The strides are those of the rows and the depth of `a`. The two others are a panel wide."""
         code, width = self.code, self.shaped(1, self.tile.width).row_stride
 
-        def step(k: Number, *totals: Reg) -> list[Reg]:
-            for it in ahead:
-                code.prefetch(it.data, k * it.step)
-            left, right = code.offset(a, k * strides[1]), code.offset(b, k * width)
-            vectors = [code.load(right, v * tile.lanes, tile.lanes) for v in range(tile.vectors)]
-            pairs = ((x, y) for row in range(tile.rows) for x in [code.load(left, row * strides[0])] for y in vectors)
-            return [code.fma(x, y, total) for (x, y), total in zip(pairs, totals)]
+        line, turns = (
+            LINE // self.dtype.itemsize,
+            ceil_div(depth if isinstance(depth, int) else self.chunk, STEPS_IN_A_TURN),
+        )
 
-        code.vacate_vector_registers()
-        totals = repeat(code, 0, depth, step, [code.const(0, self.dtype, tile.lanes)] * (tile.rows * tile.vectors))
+        def fetch(turn: Number) -> None:
+            for it in ahead:
+                data = code.offset(it.data, turn * (STEPS_IN_A_TURN * it.step))
+                for start in range(0, STEPS_IN_A_TURN * it.step, max(line, it.step)):
+                    code.prefetch(data, start)
+
+        rows = [Cursor(a, row * strides[0], (strides[1], 0)) for row in range(tile.rows)]
+        operands = {0: depth}, rows, Cursor(b, 0, (width, 1)), column_lanes(tile, 1), self.dtype
+        totals = tile_sums(
+            code, replace(tile, unroll=2), *operands, meanwhile=Meanwhile(turns, fetch) if ahead else None
+        )
         for i, total in enumerate(totals):
             code.store(total, into, i // tile.vectors * width + i % tile.vectors * tile.lanes)
 
