@@ -55,6 +55,18 @@ def for_each_head(x: Val, heads: Shape) -> Val:
     return tsr.reshape(repeated, [*heads, *x.shape[-2:]])
 
 
+def before_repeating(x: Val) -> Val:
+    """The heads of which those along axis -3 are repeats, if that is how they were made."""
+    if x.ndim < 3 or not (reshaped := x.made_by(tsr.ReshapeOp)):
+        return x
+    groups = reshaped[1][0]
+    if groups.ndim != x.ndim + 1 or (groups.shape[:-4], groups.shape[-2:]) != (x.shape[:-3], x.shape[-2:]):
+        return x
+    view, members = groups.made_by(tsr.ViewOp), groups.static_shape[-3]
+    is_repeated = view and members and not any(x.ndim - 2 in dims for dims in view[0].moving_dims)
+    return tsr.pick(groups, -3, 0) if is_repeated else x
+
+
 def _for_each_group(x: Val, shared: Shape) -> Val:
     """The adjoint of `for_each_head`."""
     if x.shape[:-2] == shared:
@@ -214,7 +226,8 @@ class BlockedAttentionOp(Attention):
         if self.unused:
             y = builder.apply(self.having(unused=()), operands)
             g = [tsr.zeros_like(whole) if i in self.unused else g[i] for i, whole in enumerate(y)]
-        mean = (g[0] * y[0]).sum(-1, keepdims=True) - g[2]
+        mean = (g[0] * y[0]).sum(-1, keepdims=True)
+        mean = mean if tsr.is_filled_with(g[2], 0) else mean - g[2]
         settings, (mask, _) = {name: getattr(self, name) for name in self.settings}, self.split(extras)
         settings |= {"unused": (), "of_mask": mask is not None and mask.dtype != BOOL}
         gradient = BlockedAttentionGradOp.of(**settings)

@@ -64,7 +64,7 @@ class _Assignment(Rebuilder):
         operands = self.operands(op)
         if isinstance(op, StopGradientOp):
             return operands
-        if isinstance(op, Attention) and (order := _order(operands[2])) and order[-1] == len(order) - 1:
+        if isinstance(op, Attention) and (order := _order_of_heads(*operands[:3])):
             results = self.builder.apply(op.permuted(order), [tsr.transpose(x, order) for x in operands])
             return [y if i in op.unused else _restored(y, order) for i, y in enumerate(results)]
         if _stays_row_major(op, operands):
@@ -148,6 +148,12 @@ def _order(*operands: Val) -> list[int] | None:
             units = [axis for axis, n in enumerate(x.static_shape) if n == 1]
             return [*units, *ranked[:-1], *(axis for axis in range(x.ndim) if axis not in axes + units), ranked[-1]]
     return None
+
+
+def _order_of_heads(query: Val, key: Val, value: Val) -> list[int] | None:
+    """The value is the likeliest to lie as the result is wanted. The features must stay last."""
+    order = _order(value) or _order(query)
+    return order if order and order[-1] == value.ndim - 1 else None
 
 
 def _restored(x: Val, order: Sequence[int]) -> Val:

@@ -9,7 +9,7 @@ from ...core.operators import Composite
 from ...core.settings import Flag, Float, OptionalFloat
 from ...core.types import BOOL, estimate
 from ...core.value import Shape, Val
-from ...tensor.attention import BlockedAttentionOp, batched_product, for_each_head, group_size
+from ...tensor.attention import BlockedAttentionOp, batched_product, before_repeating, for_each_head, group_size
 from .activations import SoftmaxOp
 from .random import counters_of
 
@@ -84,6 +84,8 @@ class WeighingValues(Attending):
         operands = [_with_heads(query, heads), _with_heads(key, shared), _with_heads(value, shared), *extras]
         routine = self.routine(rate)
         if _blocks_pay(scores, mask):
+            key, value = map(before_repeating, operands[1:3])
+            operands[1:3] = (key, value) if key.shape[:-2] == value.shape[:-2] else operands[1:3]
             return query.builder.apply(routine, operands)[0]
         routine.infer(*operands)
         (mask, counters), (query, key, value) = routine.split(extras), (for_each_head(x, heads) for x in operands[:3])

@@ -157,6 +157,30 @@ def test_a_gradient_keeps_no_matrix_of_weights():
     assert_same([f(x, x, mask)], by_numpy(*[x[None]] * 3, np.ones((1, *x.shape)))[1], 1e-4)
 
 
+def test_heads_that_were_repeated_by_hand_are_shared():
+    def loss(k, q, repeated):
+        return np.sum(nn.scaled_dot_product_attention(q, repeated(k), repeated(np.sin(k))) * q)
+
+    def by_broadcasting(x):
+        return np.broadcast_to(x[:, :, None], (1, 2, 3, 64, 4)).reshape(1, 6, 64, 4)
+
+    def in_turns(x):
+        return np.broadcast_to(x[:, None], (1, 3, 2, 64, 4)).reshape(1, 6, 64, 4)
+
+    q, k, *_ = operands(1, 6, 2, 65, 64, 4)
+    for repeated in by_broadcasting, in_turns:
+        module, _ = traced(lambda k, q, repeated=repeated: pb.grad(loss)(k, q, repeated), k, q)
+        _, _, dk, dv = by_numpy(q, repeated(k), repeated(np.sin(k)), q)
+        total = dk + dv * repeated(np.cos(k))
+        expected = (
+            total.reshape(1, 3, 2, 64, 4).sum(1) if repeated is in_turns else total.reshape(1, 2, 3, 64, 4).sum(2)
+        )
+        assert_same([pb.interpret(module)["main"](k, q)], [expected])
+        assert ("6x64x4" in pb.to_text(pb.Pipeline.parse("differentiate,first-order")(module))) == (
+            repeated is in_turns
+        )
+
+
 def test_vmap_forward_mode_and_second_derivatives():
     q, k, v, g = operands(1, 2, 1, 64, 65, 3, 2)
     lanes, bias = rng.standard_normal((2, *q.shape)), rng.standard_normal((1, 1, 1, 65))
