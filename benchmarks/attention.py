@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 from harness import Case, Trial
-from kernels import random_arrays
 from networks import torch_tensor
 
 
 def trial(framework: str, shape: Sequence[int], is_causal: bool, make_mask: Callable[[], np.ndarray] | None) -> Trial:
-    (*operands, dy), mask = random_arrays([shape] * 4), make_mask and make_mask()
+    rng, mask = np.random.default_rng(0), make_mask and make_mask()
+    *operands, dy = (rng.standard_normal(shape, np.float32) for _ in range(4))
 
     def attend(library: Any, mask: Any, *qkv: Any) -> Any:
         by_head = (x.swapaxes(1, 2) for x in qkv)

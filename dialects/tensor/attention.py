@@ -19,7 +19,7 @@ from xdsl.rewriter import Rewriter
 from .. import tensor as tsr
 from ..core.access import AnyExtent, AnyShape, Measured
 from ..core.lanes import Batch, Lanes
-from ..core.operators import Cotangents, Routine
+from ..core.operators import Cotangents, Routine, several
 from ..core.settings import Flag, Float, Int, Ints, OptionalFloat
 from ..core.types import BOOL, F32, F64, I64, DType, layout_of, tensor_type
 from ..core.value import Extent, Operand, Shape, Val
@@ -133,7 +133,7 @@ class Attention(Routine):
             Rewriter.replace_value_with_new_type(y, tensor_type((0,), layout_of(y.type)[1]))
 
     def fold(self, *operands: Val) -> tuple[Val, ...] | None:
-        return self.plain(*operands) if any(0 in x.shape for x in operands) else None
+        return tuple(several(self.plain(*operands))) if any(0 in x.shape for x in operands) else None
 
     def batch(self, size: Extent, *operands: Lanes) -> Batch:
         if self.unused:

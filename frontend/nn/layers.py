@@ -69,4 +69,4 @@ def scaled_dot_product_attention(
         return apply(graph.AttentionOp.of(**settings), *given(query, key, value, attn_mask))
     tsr.require(dropout_key is not None, "dropout_p needs a dropout_key")
     op = graph.AttentionWithDropoutOp.of(rate=dropout_p, **settings)
-    return apply(op, *given(query, key, value, dropout_key, attn_mask))
+    return apply(op, query, key, value, dropout_key, *given(attn_mask))

@@ -64,7 +64,8 @@ def _gradient(op: BlockedAttentionGradOp, code: Code, workspace: Scratch, choice
         *group, part = tasks.point(number)
         own = tensors
         if dq and partials is not None:
-            (data,) = code.if_(code.reg(part).eq(0), lambda: dq.data, lambda: code.offset(partials, (part - 1) * size))
+            whole, partial = dq.data, code.offset(partials, (part - 1) * size)
+            (data,) = code.if_(code.reg(part).eq(0), lambda: whole, lambda: partial)
             own = tensors._replace(dq=replace(dq, data=data))
         work = _Group(problem, own, group, tasks.point(likely_next)[:-1], memory)
         work.clear_dq()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -123,8 +123,10 @@ def rounded_up(n: Number, multiple: int) -> Number:
 
 
 def tile_for(code: Code, dtype: DType, rows: int, columns: Number, depth: int, most_vectors: int = 4) -> Tile:
+    """Its rows divide those of a block, so that no tile reaches into the next block's sums."""
     lanes = lane_count(code.target.vector_bytes, dtype.itemsize, columns)
-    return choose_tile(code.target, lanes, {0: rows}, columns, depth, widest=most_vectors * lanes)
+    best = choose_tile(code.target, lanes, {0: rows}, columns, depth, widest=most_vectors * lanes)
+    return replace(best, box={0: max(n for n in range(1, best.rows + 1) if rows % n == 0)})
 
 
 def multiply(

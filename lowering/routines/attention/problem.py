@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....dialects.core.types import BOOL, estimate
-from ....dialects.tensor import best_known
 from ....dialects.tensor.affine import is_
 from ....dialects.tensor.attention import Attention
 from ...code import Code, Reg
@@ -28,6 +27,10 @@ def _even_pieces(total: Number, most: int) -> int:
     return ceil_div(total, ceil_div(total, most)) if isinstance(total, int) else most
 
 
+def _better_known(m: Number, n: Number) -> Number:
+    return m if isinstance(m, int) else n
+
+
 class Problem:
     """A block of scores has `rows` queries and `columns` keys."""
 
@@ -40,7 +43,7 @@ class Problem:
         query, key, value = (x.shape for x in operands[:3])
         self.head_axes = [axis for axis in range(len(query) - 1) if axis != op.axis % len(query)]
         self.heads, self.queries, self.outputs = [query[axis] for axis in self.head_axes], query[op.axis], value[-1]
-        self.keys, self.features = best_known((key[op.axis], key[-1]), (value[op.axis], query[-1]))
+        self.keys, self.features = _better_known(key[op.axis], value[op.axis]), _better_known(key[-1], query[-1])
         rows = rounded_up(_even_pieces(self.queries, MOST_QUERIES), COMMON_TILE_ROWS)
         self.rows = choices.count("queries", static(rows), most=1024)
         columns = choices.count("keys", _even_pieces(self.keys, self._keys_that_fit()), most=4096)

@@ -16,6 +16,7 @@ from ...kernels.nest import Cursor, Nest, Number, Output, Read, Strided, Uniform
 from ...kernels.streaming import stream
 from ...kernels.tasks import Grid, in_parallel, share, task_count
 from ...kernels.vectors import VectorSpan, lane_count, load, repeat
+from .blocks import Matrix
 
 
 class Span(NamedTuple):
@@ -89,11 +90,10 @@ def are_finite(code: Code, tensors: Sequence[Strided]) -> Reg:
     return found.eq(0)
 
 
-def masking(mask: Cursor, scores: Cursor, count: Number) -> Nest:
+def masking(mask: Matrix, scores: Matrix, count: Number) -> Nest:
     """Applies so many elements of a mask's row."""
-    assert mask.data is not None and scores.data is not None
     dtype = scores.data.dtype
     entry, score = Read(mask.data.dtype, 0), Read(dtype, 1)
     chosen = Apply(dtype, "select", (entry, score, Uniform(dtype, -math.inf)))
     value = chosen if entry.dtype == BOOL else Apply(dtype, "add", (score, entry))
-    return Nest((count,), (mask, scores), (Output(value, score),))
+    return Nest((1, count), (mask.cursor, scores.cursor), (Output(value, score),))

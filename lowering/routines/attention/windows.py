@@ -9,7 +9,7 @@ from ....dialects.tensor.affine import is_
 from ....dialects.tensor.splitmix import INCREMENT, is_dropped
 from ...code import Code, Reg
 from ...elementary.functions import FORMATS, moderate_exp
-from ...kernels.nest import Cursor, Number, ceil_div
+from ...kernels.nest import Number, ceil_div
 from ...kernels.streaming import stream
 from ...kernels.vectors import repeat
 from .blocks import Ahead, Matrix, multiply
@@ -68,8 +68,8 @@ class Window:
             first, end = (code.min(code.max(j - self.key, 0), self.columns) for j in (span.first, span.end))
 
             def apply_mask(mask: Matrix) -> None:
-                sources = mask.at(self.query + row, self.key + first), scores.at(row, first)
-                stream(code, masking(*(Cursor(x.data, 0, x.strides[1:]) for x in sources), end - first), threaded=False)
+                entries, own = mask.at(self.query + row, self.key + first), scores.at(row, first)
+                stream(code, masking(entries, own, end - first), threaded=False)
 
             def clear(vector: Number, edge: Number, is_start: bool) -> None:
                 column = vector * lanes

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import os
+import re
 
 import ml_dtypes
 import numpy as np
@@ -147,6 +148,18 @@ def test_heads_are_read_and_written_where_they_lie(cpu, dtype, tolerance, monkey
     if dtype == np.float32:
         text = f.lower(*stored).as_text("fuse")
         assert "1x4x197x64" not in text and "197x197" not in text
+
+
+@pytest.mark.parametrize(
+    ("queries", "keys", "tasks"), [(7, 17, 3), (1, 1, 1), (1024, 4096, 64)][: 3 if THOROUGH else 1]
+)
+def test_a_schedule_may_choose_any_blocks(queries, keys, tasks):
+    arrays = operands(1, 2, 1, 70, 90, dtype=np.float32)
+    text = pb.jit(with_cotangents(is_causal=True)).lower(*arrays).as_text("schedule")
+    for entry, value in {"queries": queries, "keys": keys, "chunk": tasks, "split_keys": tasks}.items():
+        text, count = re.subn(rf"\b{entry} = \d+", f"{entry} = {value}", text)
+        assert count
+    assert_same(pb.compile(pb.parse(text))["f"](*arrays), by_numpy(*arrays, is_causal=True), 2e-5)
 
 
 def test_a_gradient_keeps_no_matrix_of_weights():

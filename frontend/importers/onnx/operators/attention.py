@@ -37,10 +37,10 @@ class Window:
             yield keys <= queries + self.right_window_size
 
 
-def _by_head(x: Tensor, heads: int | None) -> Tensor:
+def _by_head(x: Tensor, heads: int) -> Tensor:
     if x.ndim == 4:
         return x
-    tsr.require(x.ndim == 3 and bool(heads), "expected a rank of 4, or of 3 with q_num_heads and kv_num_heads")
+    tsr.require(x.ndim == 3 and heads > 0, "expected a rank of 4, or of 3 with q_num_heads and kv_num_heads")
     return x.reshape(*x.shape[:2], heads, x.shape[2] // heads).swapaxes(1, 2)
 
 
@@ -63,8 +63,8 @@ def attention(
     lengths: Tensor | None = None,
     *,
     window: Window,
-    q_num_heads: int | None = None,
-    kv_num_heads: int | None = None,
+    q_num_heads: int = 0,
+    kv_num_heads: int = 0,
     scale: float | None = None,
     softcap: float = 0.0,
     softmax_precision: int | None = None,
