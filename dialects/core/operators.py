@@ -404,6 +404,9 @@ class Routine(Primitive):
     def note_unused(self) -> None:
         """Called before it becomes a kernel, so that it may spare itself the results that nothing uses."""
 
+    def has_plain_form(self) -> bool:
+        return type(self).plain is not Routine.plain
+
     def plain(self, *args: Any, **_: Any) -> Val | tuple[Val, ...]:
         """`plain(*operands)`: the same results from other primitives and loops, which `lower-to-scf` takes instead."""
         raise NotImplementedError

@@ -17,7 +17,7 @@ from ...passes.rewriting.rebuild import Rebuilder
 
 
 def _has_plain_form(op: Operation) -> bool:
-    return isinstance(op, Routine) and type(op).plain is not Routine.plain
+    return isinstance(op, Routine) and op.has_plain_form()
 
 
 class _WithoutRoutines(Rebuilder):

@@ -55,6 +55,9 @@ class MatrixRoutine(Routine):
     unused = Ints(())
     """The results that need not be computed."""
 
+    def has_plain_form(self) -> bool:
+        return self.pairs == "none" and super().has_plain_form()
+
     def parts(self, *args: Any, **_: Any) -> Sequence[Part]:
         """`parts(*shapes)`: the results for matrices of these shapes."""
         raise NotImplementedError

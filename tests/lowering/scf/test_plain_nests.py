@@ -194,3 +194,9 @@ def test_buffers_that_are_swapped_shared_and_returned_twice():
         return u, v, u
 
     assert_same_as_interpreted(*traced(waves, *normal(6, 6), np.int64(5)))
+
+
+def test_complex_matrices_are_not_taken_for_batches_of_real_ones():
+    module, _ = traced(np.linalg.solve, np.eye(2) + 1j, np.ones((2, 2), complex))
+    with pytest.raises(pb.Error, match="cannot be written as plain loops"):
+        plain(module)
