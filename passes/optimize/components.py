@@ -21,7 +21,7 @@ from ...dialects.core.value import Extent, Val
 from ...dialects.graph.control import yielded
 from ...dialects.graph.loops import ForOp
 from ...dialects.tensor.affine import Affine, Index, compose
-from ...dialects.tensor.kernel import BlankOp
+from ...dialects.tensor.kernel import BlankOp, ContiguousOp
 from ..rewriting.dead_code import eliminate
 from ..rewriting.rebuild import Rebuilder
 from .short_axes import Unrolling
@@ -111,7 +111,7 @@ class _Unroller(Rebuilder):
                 column = {axis - rank + count: at for axis, at in key.items() if axis >= rank}
                 table = tsr.view(table, _remaining(table.shape, column), lambda *_: _point(table.ndim, column))
                 return op(table, *(self.component(i, {a: key[a] for a in key if a < rank}) for i in op.operands[1:]))
-        assert isinstance(op, tsr.Elementwise)
+        assert isinstance(op, tsr.Elementwise | ContiguousOp)
         return op(*(self.component(y, key if shape_of(y) else {}) for y in op.operands))
 
     def located(self, value: SSAValue, index: Index) -> tuple[Key, list[Affine]]:

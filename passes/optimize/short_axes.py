@@ -16,7 +16,7 @@ from ...dialects.core.types import TYPICAL_EXTENT, estimate, shape_of
 from ...dialects.graph.control import yielded
 from ...dialects.graph.loops import ForOp, Loop
 from ...dialects.tensor.affine import DYNAMIC
-from ...dialects.tensor.kernel import BlankOp
+from ...dialects.tensor.kernel import BlankOp, ContiguousOp
 
 Axis: TypeAlias = tuple[SSAValue, int]
 SHORT = range(2, 16)
@@ -137,6 +137,8 @@ class Unrolling:
                 return is_wanted and bool(self.axes(op.results[0])) and _agree_in_type(op)
             case tsr.Reduction():
                 return bool(self.axes(op.operands[0]))
+            case ContiguousOp():  # of a tape, which need not be put together only to be read by components again
+                return op.operands[0] in self.split and _is_stack(op.operands[0])
             case tsr.ViewOp():
                 return op.operands[0] in self.split and self.stays_in_components(op, op.operands[0], op.results[0])
             case tsr.Update():
@@ -186,6 +188,10 @@ def _constants(ops: Sequence[Operation]) -> set[Operation | Block]:
 def _is_heavy(op: Operation) -> bool:
     walked = op.operands[0] if isinstance(op, tsr.Reduction) else op.results[0]
     return 8 * _trips(op) * estimate(*shape_of(walked)) >= LEAST_WORK
+
+
+def _is_stack(value: SSAValue) -> bool:
+    return _is_stack(op.operands[0]) if isinstance(op := value.owner, tsr.ViewOp) else isinstance(op, ForOp)
 
 
 def _is_fresh(base: SSAValue) -> bool:
@@ -251,7 +257,7 @@ def _pairs(op: Operation) -> Iterator[tuple[Axis, Axis]]:
         return (((a, axis), (b, axis + offset)) for axis in range(len(shape_of(a))))
 
     match op:
-        case tsr.Elementwise() | tsr.GatherOp():
+        case tsr.Elementwise() | tsr.GatherOp() | ContiguousOp():
             for x in op.operands[isinstance(op, tsr.GatherOp) :]:
                 yield from alike(x, op.results[0])
         case tsr.Reduction():

@@ -1,5 +1,7 @@
 """Programs that `assign-layouts` rearranges, against the interpreter, which runs them as they were written."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -97,3 +99,17 @@ def test_ties_share_the_gradient_of_a_minimum_and_the_losers_get_none():
     x[0, [3, 17, 49]], x[1, 20] = 2, 3
     expected = np.where(np.isfinite(x), 2 * x / [[3], [1]], 0)
     np.testing.assert_allclose(pb.grad(lambda x: (x * x).min(1).sum())(x), expected, rtol=1e-15)
+
+
+def test_the_tape_of_a_mapped_loop_is_not_put_together():
+    def swing(p, observed):
+        q, v, total = observed[0], 0.0, 0.0
+        for target in observed:
+            q, v = q + 0.01 * np.sin(v * p[1]), v - 0.01 * (p[0] * np.sin(q) + np.tanh(np.exp(v) * np.cos(q)))
+            total += (q - target) ** 2
+        return total
+
+    starts, observed = np.random.default_rng(0).uniform(1, 2, (301, 2)), np.cos(np.linspace(0, 3, 90))
+    gradients = pb.jit(pb.vmap(pb.grad(swing), (0, None)))
+    assert not re.search(r"tensor<90x(301x\d+|\d+x301)xf64>", gradients.lower(starts, observed).as_text("fuse"))
+    np.testing.assert_allclose(gradients(starts, observed)[-1], pb.grad(swing)(starts[-1], observed), rtol=1e-10)
