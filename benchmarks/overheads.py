@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 from harness import BUSY, Case, Trial
-from kernels import random_arrays
 from networks import pullback_trial
+from operators import random_arrays
 
 
 def call_trial(framework: str, count: int) -> Trial:

@@ -19,10 +19,10 @@ import finetuning
 import gradbench
 import harness
 import inference
-import kernels
 import linear_algebra
 import loops
 import networks
+import operators
 import overheads
 import report
 import scalars
@@ -36,7 +36,7 @@ SUITES = {
     "loops": loops.CASES,
     "gradbench": gradbench.CASES,
     "scalars": scalars.CASES,
-    "kernels": kernels.CASES,
+    "kernels": operators.CASES,
     "attention": attention.CASES,
     "signals": signals.CASES,
     "linalg": linear_algebra.CASES,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from harness import Case, Trial
-from kernels import random_arrays
+from operators import random_arrays
 
 
 def transform_trial(framework: str, name: str, shape: Sequence[int], dtype: type) -> Trial:
