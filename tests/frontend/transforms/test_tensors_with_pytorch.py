@@ -74,7 +74,7 @@ class TestInterpreted:
     def test_a_captured_tensor_may_be_refilled_or_replaced(self, f):
         x, state = np.float32([2, 1]), SimpleNamespace(w=torch.ones(2), rows=torch.tensor([1, 0]))
         compiled = pb.jit(lambda x: f(state, x))
-        for change in (torch.Tensor.neg_, lambda w: w.mul_(3), lambda w: w + torch.rand(2), torch.Tensor.exp_):
+        for change in (torch.Tensor.neg_, lambda w: w.mul_(3), lambda w: w + torch.arange(2), torch.Tensor.exp_):
             state.w, state.rows = change(state.w), state.rows.flip(0)
             plain = SimpleNamespace(w=state.w.numpy(), rows=state.rows.numpy())
             assert_allclose(compiled(x), f(plain, x), rtol=1e-6)
