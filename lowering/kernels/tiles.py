@@ -282,8 +282,10 @@ def _prefetch(code: Code, tile: Tile, a: Cursor, b: Cursor, depth: int, column: 
     if a.data is not None and is_(a.strides[depth], 1) and len(tile.box) == 1:
         stride = a.strides[next(iter(tile.box))]
         if is_static(stride) and stride * a.data.dtype.itemsize < LONG_ROW:
-            row = tile.rows + (trip & ((1 << (tile.rows - 1).bit_length()) - 1))  # one on each trip, in turn
-            code.prefetch(a.data, row * stride + a.start)
+            count = ceil_div(tile.unroll, 2)  # in turn, and so that each is asked for in the steps of one line
+            first = tile.rows + (trip * count & ((1 << (tile.rows - 1).bit_length()) - 1))
+            for row in range(count):
+                code.prefetch(code.offset(a.data, first * stride), a.start + row * stride)
 
 
 def column_lanes(tile: Tile, dim: int, valid: Number | None = None) -> list[VectorSpan]:
