@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 SERIALS: dict[int, int] = {}
 """By the id of each frozen array that is alive, a number that no other will ever have."""
+_Key = tuple[int | None, ...]
 _COUNTER = itertools.count()
 _SHARED: weakref.WeakValueDictionary[Hashable, Array] = weakref.WeakValueDictionary()
 """Prepared arrays by recipe and sources, so that the code for other shapes of input needs no copies of its own."""
@@ -26,7 +27,8 @@ _SHARED: weakref.WeakValueDictionary[Hashable, Array] = weakref.WeakValueDiction
 
 def frozen(array: Array) -> Array:
     """A read-only view, whose contents are promised not to change. Only an array that is not dense is copied."""
-    view = np.require(array, array.dtype.newbyteorder("=") if not array.dtype.isnative else None, "CAE").view()
+    dense = np.asarray(array, array.dtype if array.dtype.isnative else array.dtype.newbyteorder("="), order="C")
+    view = (dense if dense.flags.aligned else dense.copy()).view()
     view.flags.writeable = False
     SERIALS[id(view)] = next(_COUNTER)
     weakref.finalize(view, SERIALS.pop, id(view)).atexit = False
@@ -50,7 +52,7 @@ class PreparedFunction(ProgramFunction):
         assert entry.executable.preparation is not None
         self._preparation, self._prepare = entry.executable.preparation
         self._entry, self._positions = entry, positions
-        self._kept: dict[tuple[int | None, ...], _Kept] = {}
+        self._kept: dict[_Key, _Kept] = {}
         whole = entry.signature
         super().__init__(whole.with_forms(whole.name, whole.inputs[: -len(self._preparation.results)], whole.outputs))
 
@@ -74,7 +76,7 @@ class PreparedFunction(ProgramFunction):
     def run(self, arguments: Sequence[Any]) -> tuple[Any, ...]:
         return self._entry.run([*arguments, *self.prepared(arguments)])
 
-    def _key(self, arguments: Sequence[Any]) -> tuple[int | None, ...]:
+    def _key(self, arguments: Sequence[Any]) -> _Key:
         return tuple(map(SERIALS.get, map(id, map(arguments.__getitem__, self._preparation.arguments))))
 
     def prepared(self, arguments: Sequence[Array]) -> list[Array]:
@@ -99,5 +101,5 @@ class PreparedFunction(ProgramFunction):
         return list(NativeFunction(self._prepare, self._positions).run(sources))
 
 
-def _forgetting(function: weakref.ref[PreparedFunction], key: Hashable) -> Callable[[object], object]:
+def _forgetting(function: weakref.ref[PreparedFunction], key: _Key) -> Callable[[object], object]:
     return lambda _: (alive := function()) and alive._kept.pop(key, None)

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias, cast
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ArrayAttr, FunctionType, IntegerAttr, LocationAttr, ModuleOp, TensorType, TupleType
-from xdsl.ir import Attribute
+from xdsl.dialects.builtin import FunctionType, IntegerAttr, LocationAttr, ModuleOp, TensorType, TupleType
+from xdsl.ir import Attribute, TypeAttribute
 
 from ..dialects.core.elements import is_complex, is_floating, is_integer, number_kind
 from ..dialects.core.errors import BadType, BadValue, Error, OutOfMemory, Unsupported, named
@@ -111,7 +111,7 @@ class PlainSignature:
 
 
 def _type_of(form: PlainType) -> Attribute:
-    return TupleType(ArrayAttr([*map(_type_of, form)])) if isinstance(form, tuple) else form.type
+    return TupleType(tuple(cast(TypeAttribute, _type_of(x)) for x in form)) if isinstance(form, tuple) else form.type
 
 
 def map_tensors(replace: Callable[[Any, PlainTensor], Array], value: Any, form: PlainType) -> Any:

@@ -39,10 +39,10 @@ class ContractPanelsOp(Primitive):
         return dict(zip(self.terms[0], a.shape)) | dict(zip(self.terms[1], (*panels.shape[1:-1], self.columns)))
 
     def infer(self, a: Val, panels: Val) -> DType:
-        (left, right, out), shape = self.terms, panels.static_shape
+        (left, right, out), shape = self.terms, [n or 0 for n in panels.static_shape]
         tsr.require(right[-1:] == out[-1:] and right[-1:] not in left, "only the panels may have the last letter")
         is_static = len(shape) > 1 and all(shape) and self.columns > 1
-        covers = is_static and 0 <= estimate(shape[0], shape[-1]) - self.columns < estimate(shape[-1])
+        covers = is_static and 0 <= shape[0] * shape[-1] - self.columns < shape[-1]
         tsr.require(covers, "{} is not a static number of panels for {} columns", panels.shape, self.columns)
         return tsr.ContractOp.of(spec=self.spec).infer(a, a.builder.full((*shape[1:-1], self.columns), 0, panels.dtype))
 

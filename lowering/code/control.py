@@ -159,7 +159,7 @@ class Code(MemoryAccess):
             yield
             return
 
-        self._flushing = condition, *self.if_(condition, self._float_mode, lambda: 0)
+        self._flushing = condition, self.if_(condition, self._float_mode, lambda: 0)[0]
         self._set_flushing(True)
         yield
         self._set_flushing(False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, TensorType
@@ -103,7 +103,8 @@ def _stored(frozen: FrozenValues, wanted: Collection[Operation]) -> list[SSAValu
             if y in frozen and (is_kept or (is_small and not _is_free(op))):
                 is_worth_storing.add(y)
     early, stored = set(frozen.ops), list[SSAValue]()
-    needed = {x for op in frozen.ops for x in op.results if any(not _within(use.operation, early) for use in x.uses)}
+    results = (x for op in frozen.ops for x in op.results)
+    needed = set[SSAValue](x for x in results if any(not _within(use.operation, early) for use in x.uses))
     for op in reversed(frozen.ops):
         stored += (y for y in reversed(op.results) if y in needed and y in is_worth_storing)
         if any(y in needed and y not in is_worth_storing for y in op.results):
@@ -173,4 +174,5 @@ def _take_as_arguments(function: func.FuncOp, values: list[SSAValue]) -> None:
     own = ({key: x for key, x in named.data.items() if key != FROZEN} for named in function.arg_attrs or ())
     function.arg_attrs = ArrayAttr([*map(DictionaryAttr, own), *[DictionaryAttr({})] * len(values)])
     if (marked := function.attributes.get(INTERLEAVED)) is not None:
-        function.attributes[INTERLEAVED] = encode([i + len(values) * (i >= count) for i in decode(marked)])
+        leaves = cast(Sequence[int], decode(marked))
+        function.attributes[INTERLEAVED] = encode([i if i < count else i + len(values) for i in leaves])
