@@ -110,23 +110,30 @@ class Ahead(NamedTuple):
     rows: Number
     columns: Number
 
-    def prefetch(self, row: Number) -> None:
+    def prefetch(self, turn: Number, turns: int) -> None:
+        """The share of one of about so many turns. A row may start within a line, and then reaches into one more."""
         code, line = self.matrix.data.code, LINE // self.matrix.data.dtype.itemsize
+        count, width = ceil_div(estimate(self.rows), turns), min(estimate(self.columns), MOST_PREFETCHED_LINES * line)
+
+        def one_row(row: Number) -> None:
+            for column in *range(0, width, line), width - 1:
+                code.prefetch(self.matrix.at(row).data, column)
+
         if is_(self.matrix.strides[1], 1):
-            data = self.matrix.at(code.min(row, self.rows - 1)).data
-            for column in range(0, min(estimate(self.columns), MOST_PREFETCHED_LINES * line), line):
-                code.prefetch(data, column)
+            repeat(code, turn * count, code.min((turn + 1) * count, self.rows), one_row)
 
 
 def rounded_up(n: Number, multiple: int) -> Number:
     return ceil_div(n, multiple) * multiple
 
 
-def tile_for(code: Code, dtype: DType, rows: int, columns: Number, depth: int, most_vectors: int = 4) -> Tile:
+def tile_for(
+    code: Code, dtype: DType, rows: int, columns: Number, depth: int, unroll: int, most_vectors: int = 4
+) -> Tile:
     """Its rows divide those of a block, so that no tile reaches into the next block's sums."""
     lanes = lane_count(code.target.vector_bytes, dtype.itemsize, columns)
     best = choose_tile(code.target, lanes, {0: rows}, columns, depth, widest=most_vectors * lanes)
-    return replace(best, box={0: max(n for n in range(1, best.rows + 1) if rows % n == 0)})
+    return replace(best, box={0: max(n for n in range(1, best.rows + 1) if rows % n == 0)}, unroll=unroll)
 
 
 def multiply(
@@ -140,16 +147,17 @@ def multiply(
 ) -> None:
     """`a @ b` for a `shape` of rows, depth and columns. Only the depth is exact: the others go on to whole tiles.
 
-    With each tile, one more row of what lies `ahead` is asked for.
+    With each tile, some more of what lies `ahead` is asked for.
     """
     code, (rows, depth, columns) = a.data.code, shape
+    tiles = ceil_div(estimate(rows), tile.rows) * ceil_div(estimate(columns), tile.width)
 
     def one_panel(panel: Number) -> None:
         right = Cursor(b.at(0, panel * tile.width).data, 0, b.strides)
 
         def one_tile(index: Number) -> None:
             for wanted in ahead:
-                wanted.prefetch(panel * ceil_div(rows, tile.rows) + index)
+                wanted.prefetch(panel * ceil_div(rows, tile.rows) + index, tiles)
             first = index * tile.rows
             left, corner = a.at(first), into.at(first, panel * tile.width)
             lefts = [Cursor(left.data, 0, (a.strides[1], 0)).shifted(code, i * a.strides[0]) for i in range(tile.rows)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from ....dialects.core.types import BOOL, estimate
 from ....dialects.tensor.affine import is_
@@ -19,6 +20,7 @@ MOST_QUERIES = 60
 COMMON_TILE_ROWS = 12
 """The good register tiles have numbers of rows that divide this."""
 FEWEST_KEYS, MOST_KEYS = 64, 512
+FEWEST_SCORES_TO_UNROLL = 1 << 18
 BLOCKS_OF_KEYS = 4
 """So many blocks with a row for each key are to fit half of the L2 cache."""
 
@@ -47,11 +49,11 @@ class Problem:
         rows = rounded_up(_even_pieces(self.queries, MOST_QUERIES), COMMON_TILE_ROWS)
         self.rows = choices.count("queries", static(rows), most=1024)
         columns = choices.count("keys", _even_pieces(self.keys, self._keys_that_fit()), most=4096)
-        self.score_tile = tile_for(code, self.dtype, self.rows, columns, estimate(self.features), most_vectors=2)
+        is_large = estimate(*self.heads, self.queries, self.keys) >= FEWEST_SCORES_TO_UNROLL
+        tile = partial(tile_for, code, self.dtype, self.rows, unroll=4 if is_large else 1)
+        self.score_tile = tile(columns, estimate(self.features), most_vectors=2)
         self.columns = static(rounded_up(columns, self.score_tile.width))
-        self.feature_tile, self.output_tile = (
-            tile_for(code, self.dtype, self.rows, n, self.columns) for n in (self.features, self.outputs)
-        )
+        self.feature_tile, self.output_tile = (tile(n, self.columns) for n in (self.features, self.outputs))
         self.spans, mask_hides = spans_of_mask(code, workspace, self.mask) if self.mask else (None, False)
         self.hides: Reg | bool = op.is_causal or mask_hides
         """Whether some span leaves out a key."""
