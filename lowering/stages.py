@@ -120,6 +120,7 @@ class LowerToLoops(PassGroup):
             return [Schedule(), EmitLoops(self.reorder_sums)]
         stages = [stage for stage in STAGES if self.reorder_sums or stage is not RaiseLoops]
         chosen = {LowerConvolutions: LowerConvolutions(self.winograd), EmitLoops: EmitLoops(self.reorder_sums)}
+        chosen[Fuse] = Fuse(column_sums=True)
         return [chosen.get(stage) or stage() for stage in stages]
 
 

@@ -116,7 +116,7 @@ class Resumable:
         with room_to_compile(module.location):
             lower(module, [name], target, options, until=AssignLayouts.name)
             save_padded_only(functions_of(module)[name])
-            Fuse().apply(Context(), module)
+            Fuse(column_sums=True).apply(Context(), module)
             cut = cut_at_suspension(module, name)
         for kernel in (op for half in (cut.first, cut.second) for op in half.walk() if isinstance(op, KernelOp)):
             kernel.attributes["schedule"] = DictionaryAttr({})  # which says that the stages up to here have run

@@ -17,6 +17,7 @@ from ...dialects.tensor import replaced
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
 from .choices import Choices
+from .column_sums import ColumnSums, has_only_column_sums, reductions_of, write_with_sums
 from .contraction_schedule import ContractionSchedule, Scheduler, in_memory_order
 from .describe import LEFT, PRODUCT, RIGHT
 from .nest import (
@@ -39,6 +40,8 @@ from .tasks import Grid, in_parallel, share
 from .tiles import LINE, LONG_ROW, RowTiles, column_lanes, tile_sums
 from .vectors import VectorSpan, repeat, sweep, walk
 
+PRODUCTS_IN_A_WAIT = 1536
+"""Of vectors, in the time that memory may take to answer."""
 LINES_THAT_START_A_ROW = 4
 """After so many, the processor fetches the rest by itself."""
 
@@ -47,11 +50,17 @@ def contract(
     code: Code, nest: Nest, dtype: DType, workspace: Scratch, choices: Choices | None = None, panel: int = 0
 ) -> None:
     """If B lies in panels already, `panel` is their width, and its cursor leads to the first column of each."""
-    if any(is_(n, 0) for dim, n in enumerate(nest.extents) if dim not in nest.reduced):
+    if not reductions_of(nest) and any(is_(n, 0) for dim, n in enumerate(nest.extents) if dim not in nest.reduced):
         return
-    choices, (nest, is_swapped) = choices or Choices(), _normalized(nest)
+    choices, given, (nest, is_swapped) = choices or Choices(), nest, _normalized(nest)
     pack_a, pack_b = ("pack_right", "pack_left") if is_swapped else ("pack_left", "pack_right")
     column = max(dim for dim in nest.dims if dim not in nest.reduced)
+    if reductions_of(nest) and not has_only_column_sums(nest, column):  # then the epilogue is a pass of its own
+        result = _in_memory(given, dtype, workspace)
+        stored = Output(Read(dtype, PRODUCT), Read(dtype, 3))
+        alone = replace(given, cursors=(*given.cursors[:3], result), outputs=(stored,))
+        contract(code, alone, dtype, workspace, choices, panel)
+        return stream(code, _epilogue(given.with_cursor(PRODUCT, result)))
     schedule = Scheduler(code.target, nest, dtype, column, choices, pack_a, panel).schedule(pack_b)
     if choices.is_dry_run:
         return
@@ -70,10 +79,18 @@ def contract(
     stream(code, _epilogue(nest.with_cursor(PRODUCT, result)))
 
 
+def _in_memory(nest: Nest, dtype: DType, workspace: Scratch) -> Cursor:
+    kept = {dim: n for dim, n in enumerate(nest.extents) if dim not in nest.reduced}
+    shape = list(kept.values())
+    return cursor(workspace(dtype, product(shape)), len(nest.extents), dict(zip(kept, row_major(shape))))
+
+
 def _epilogue(nest: Nest) -> Nest:
     still = Cursor(None, 0, (0,) * len(nest.extents))
     extents = tuple(1 if dim in nest.reduced else n for dim, n in enumerate(nest.extents))
-    return replace(nest.with_cursor(LEFT, still).with_cursor(RIGHT, still), extents=extents, reduced=frozenset())
+    places = [nest.cursors[output.place.cursor] for output in reductions_of(nest)]
+    reduced = frozenset(dim for at in places for dim in nest.dims if is_(at.strides[dim], 0))
+    return replace(nest.with_cursor(LEFT, still).with_cursor(RIGHT, still), extents=extents, reduced=reduced)
 
 
 def _gains_from_whole_rows(epilogue: Nest, column: int) -> bool:
@@ -122,10 +139,11 @@ class _Generator:
         batch = [nest.extents[dim] for dim in schedule.batch]
         groups = ceil_div(nest.extents[self.column], span * schedule.column_parts)
         tasks = Grid([schedule.depth_parts, *batch, schedule.column_parts, groups, schedule.row_parts])
+        sums = ColumnSums(code, nest, self.column, tasks.counts[-1], workspace)
 
         def task(number: Number) -> None:
             depth_part, *point, column_part, group, row_part = tasks.point(number)
-            part = nest.moved(code, self.column, *self.columns_of(column_part, group))
+            part = sums.into_part(nest, row_part).moved(code, self.column, *self.columns_of(column_part, group))
             for dim, index in zip(schedule.batch, point):
                 part = part.moved(code, dim, index)
             if schedule.has_partials:
@@ -141,6 +159,7 @@ class _Generator:
             in_parallel(code, tasks.size, task)
         else:
             repeat(code, 0, tasks.size, task)
+        sums.finish()
 
     def columns_of(self, part: Number, group: Number) -> tuple[Number, Number]:
         """The first column of a group of panels, and how many it has. The last group of a part may have none."""
@@ -283,6 +302,12 @@ class _Generator:
         if self.schedule.has_partials or not streams:
             return
 
+        products = max(1, estimate(*(self.nest.extents[dim] for dim in self.depth)) * tile.rows * tile.vectors)
+        if products < PRODUCTS_IN_A_WAIT:  # it would come too late, so a later tile's is asked for
+            dim, side = next(reversed(tile.box.items()))
+            tiles = min(ceil_div(PRODUCTS_IN_A_WAIT, products * self.schedule.panels), 4)
+            streams = [c.moved(code, dim, tiles * side) for c in streams]
+
         def row(at: Nest) -> None:
             for c in at.cursors:
                 assert c.data is not None
@@ -302,6 +327,8 @@ class _Generator:
 
         def write(width: Number) -> None:
             at = nest.moved(code, self.column, 0, width)
+            if reductions_of(at):
+                return write_with_sums(code, at, list(tile.box), VectorSpan(self.column, tile.lanes))
             walk(code, at, list(tile.box), lambda row: sweep(code, row, lanes, lambda point: point.write(nest.outputs)))
 
         width, columns = nest.extents[self.column], self.nest.extents[self.column]

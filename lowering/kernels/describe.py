@@ -154,7 +154,7 @@ class Description(Reader):
         op = cast(Primitive, root.owner)
         for walked, store in op.stores(point, *self.inputs(op)):
             value, index = self.element(walked, point), tuple(i for i in store.place if isinstance(i, Affine))
-            if store.identity is not None:
+            if store.identity is not None and not self.names:  # around a product, only its depth counts as reduced
                 self.reduced.update(dim for dim in range(len(point)) if all(dim not in i.steps for i in index))
             elif op.collides:
                 self.ordered.update(dim for dim in range(len(point)) if self._may_collide(index, dim))

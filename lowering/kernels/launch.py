@@ -6,8 +6,9 @@ import math
 from collections.abc import Hashable, Sequence
 from typing import Any, cast
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
+from ...dialects import tensor as tsr
 from ...dialects.core.access import iterated
 from ...dialects.core.errors import Error, named
 from ...dialects.core.operators import Op, Operator, Routine
@@ -127,10 +128,19 @@ def _generate(
 
 def _flushes_subnormals(kernel: KernelOp, description: Description) -> Reg | bool:
     """A subnormal can make a multiplication a hundred times slower, and a product uses each operand many times."""
-    anchor, dtypes = kernel.anchor, {dtype_of(value) for op in kernel.body.ops for value in op.results}
+    anchor, dtypes = kernel.anchor, {dtype_of(x) for op in kernel.body.ops for x in op.results if not _is_moment(op)}
     if not (anchor and anchor.flushes_subnormals) or dtype_of(anchor.results[0]) != F32 or F64 in dtypes:
         return False
     return anchor.flops(*description.inputs(anchor)) >= FEWEST_FLOPS_TO_FLUSH
+
+
+def _is_moment(op: Operation | Block) -> bool:
+    """Whether it only widens f32, or multiplies two such values, or adds those up. None of that is subnormal in f64."""
+    if isinstance(op, tsr.CastOp):
+        return dtype_of(op.operands[0]) == F32
+    if isinstance(op, tsr.MulOp):
+        return all(isinstance(x.owner, tsr.CastOp) and _is_moment(x.owner) for x in op.operands)
+    return isinstance(op, tsr.SumOp) and _is_moment(op.operands[0].owner)
 
 
 def _structure(kernel: KernelOp) -> Hashable:

@@ -123,7 +123,7 @@ def _split_outputs(nest: Nest) -> tuple[list[Output], list[Output]]:
     return [o for o in nest.outputs if o.identity is not None], [o for o in nest.outputs if o.identity is None]
 
 
-def _accumulate(point: Point, totals: Sequence[Reg]) -> list[Reg]:
+def accumulate(point: Point, totals: Sequence[Reg]) -> list[Reg]:
     reductions, others = _split_outputs(point.nest)
 
     def add() -> list[Reg]:
@@ -154,10 +154,10 @@ def _reduce_along_lanes(code: Code, nest: Nest, outer: Sequence[int], lanes: Vec
         points = [
             Point(code, row.moved(code, lanes.dim, (index * copies + j) * lanes.count), lanes) for j in range(copies)
         ]
-        return [t for j, point in enumerate(points) for t in _accumulate(point, totals[j * width : (j + 1) * width])]
+        return [t for j, point in enumerate(points) for t in accumulate(point, totals[j * width : (j + 1) * width])]
 
     def single(point: Point, *totals: Reg) -> list[Reg]:
-        joined, mask = _accumulate(point, totals), point.lanes.mask(code)
+        joined, mask = accumulate(point, totals), point.lanes.mask(code)
         return joined if mask is None else [code.select(mask, new, old) for new, old in zip(joined, totals)]
 
     start = [code.const(o.identity or 0, o.place.dtype, lanes.count) for o in reductions] * copies
@@ -214,9 +214,7 @@ def _reduce_across_lanes(code: Code, nest: Nest, outer: Sequence[int], lanes: Ve
     def row(at: Nest, *totals: Reg) -> list[Reg]:
         for start in starts[::2]:
             fetch_ahead(code, at.moved(code, lanes.dim, start))
-        return [
-            t for j, point in enumerate(points(at)) for t in _accumulate(point, totals[j * width : (j + 1) * width])
-        ]
+        return [t for j, point in enumerate(points(at)) for t in accumulate(point, totals[j * width : (j + 1) * width])]
 
     def result(at: Nest) -> None:
         start = [code.const(o.identity or 0, o.place.dtype, lanes.count) for o in reductions] * len(starts)

@@ -21,9 +21,9 @@ from ...dialects.graph.control import YieldOp
 from ...dialects.tensor.affine import Affine
 from ...dialects.tensor.kernel import KernelOp
 from ..rewriting.dead_code import eliminate
-from .groups import Group, read_fewer_tensors
+from .groups import FEWEST_ELEMENTS, Group, read_fewer_tensors
 from .splices import has_few_boxes
-from .storage import MOST_FUSED, is_fusable, needs_memory, rank, stored
+from .storage import MOST_FUSED, is_fusable, needs_memory, rank, stored, volume
 
 MOST_RESULTS, MOST_RESULTS_OF_A_PRODUCT = 16, 8
 
@@ -33,11 +33,13 @@ class Fuse(ModulePass):
     """Groups primitives into `tsr.kernel`s, each of which makes one pass over memory."""
 
     name = "fuse"
+    column_sums: bool = False
+    """Whether a large product's epilogue may also add up its rows."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in op.ops:
             if isinstance(function, func.FuncOp):
-                _fuse(function.body.block, _Shapes(function))
+                _fuse(function.body.block, _Shapes(function), self.column_sums)
                 eliminate(function)
 
 
@@ -62,11 +64,11 @@ class _Shapes(Reader):
         return self.shape(op.operands[0])[op.axis] if isinstance(op, tsr.DimOp) else Affine(0, {id(value): 1})
 
 
-def _fuse(block: Block, shapes: _Shapes) -> None:
+def _fuse(block: Block, shapes: _Shapes, column_sums: bool) -> None:
     for op in block.ops:
         if not isinstance(op, KernelOp):
             for region in op.regions:
-                _fuse(region.block, shapes)
+                _fuse(region.block, shapes, column_sums)
     _drop_dead(block)
     for op in block.ops:
         if isinstance(op, Routine):
@@ -74,7 +76,7 @@ def _fuse(block: Block, shapes: _Shapes) -> None:
     for op in [op for op in block.ops if isinstance(op, tsr.ConstantOp)][::-1]:  # so that none holds a kernel back
         if block.first_op is not None and op is not block.first_op:
             block.insert_op_before(block.detach_op(op), block.first_op)
-    merger = _Merger(block, shapes)
+    merger = _Merger(block, shapes, column_sums)
     read_fewer_tensors(block, merger.kernels, merger.producer, merger.position)
     outputs = _outputs(block, merger.kernels)
     made: dict[SSAValue, SSAValue] = {}
@@ -115,8 +117,8 @@ def _outline(kernel: Group, results: Sequence[SSAValue], made: dict[SSAValue, SS
 
 
 class _Merger:
-    def __init__(self, block: Block, shapes: _Shapes) -> None:
-        self.block, self.shapes, self.stored = block, shapes, stored(block)
+    def __init__(self, block: Block, shapes: _Shapes, column_sums: bool) -> None:
+        self.block, self.shapes, self.stored, self.column_sums = block, shapes, stored(block), column_sums
         self.position = {op: i for i, op in enumerate(block.ops)}
         self.kernels: list[Group] = []
         self.producer: dict[SSAValue, Group] = {}
@@ -185,7 +187,7 @@ class _Merger:
     def merged(self, host: Group, guest: Group) -> bool:
         """Merges the guest, which is the latest kernel, into the host if it can be done."""
         (root,) = guest.roots
-        if not _can_share_loops(host, guest):
+        if not _can_share_loops(host, guest, self.column_sums):
             return False
         inner = [x for x in guest.inputs if self.producer.get(x) is host]
         if not all(guest.inputs[x] and iterated(x) is x for x in inner):
@@ -231,7 +233,7 @@ def _needs_no_check(kernel: Group) -> bool:
     return static and shapes and not indexed
 
 
-def _can_share_loops(host: Group, guest: Group) -> bool:
+def _can_share_loops(host: Group, guest: Group, column_sums: bool) -> bool:
     (root,) = guest.roots
     most = MOST_RESULTS_OF_A_PRODUCT if host.roots[0].access is Access.PRODUCT else MOST_RESULTS
     if host.domain != guest.domain or len(host.roots) == most or len(host.body) + len(guest.body) > MOST_FUSED:
@@ -247,5 +249,18 @@ def _can_share_loops(host: Group, guest: Group) -> bool:
         return False
     if kinds >= {Access.PRODUCT, Access.STACK}:
         return False
+    if host.roots[0].access is Access.PRODUCT:
+        return root.access is not Access.REDUCE or (column_sums and _is_column_sum(root, host.roots[0]))
     axes = {op.axes for op in (*host.roots, root) if isinstance(op, tsr.Reduction) and op.access is Access.REDUCE}
-    return len(axes) <= (0 if host.roots[0].access is Access.PRODUCT else 1)
+    return len(axes) <= 1
+
+
+def _is_column_sum(total: Primitive, product: Primitive) -> bool:
+    """Over all the rows of a matrix product or a convolution whose result is too large to stay in the cache."""
+    shape, dtype = layout_of(total.operands[0].type)
+    if not (isinstance(total, tsr.SumOp) and isinstance(product, tsr.ContractOp) and is_floating(dtype)):
+        return False
+    *factors, out = product.terms
+    has_no_batch = [set(term) & set(out) for term in factors if out[-1] in term] == [{out[-1]}]
+    is_large = None not in shape and volume(total.operands[0]) >= FEWEST_ELEMENTS and (shape[-1] or 0) >= 8
+    return has_no_batch and is_large and total.kept(len(shape)) == [len(shape) - 1]

@@ -70,7 +70,7 @@ def read_fewer_tensors(
 
 def _derivation(value: SSAValue, source: Group, group: Group) -> _Derivation | None:
     """From what the group has, and from the inputs of the value's own group; None if that is not cheap."""
-    if source.cuts or group.cuts or any(op.access in (Access.PRODUCT, Access.OPAQUE) for op in group.roots):
+    if source.cuts or group.cuts or group.roots[0].access is Access.OPAQUE:
         return None
     found, pending = _Derivation({}, {}), [value]
     while pending:

@@ -169,3 +169,38 @@ def test_gradients_of_pictures_with_any_geometry(seed):
     before, after = (pb.interpret(m)[lowered.name] for m in (lowered.module, pb.parse(lowered.as_text("fuse"))))
     for actual, wanted in zip(after(x, w), before(x, w), strict=True):
         np.testing.assert_allclose(actual, wanted, atol=1e-9)
+
+
+@pytest.mark.parametrize("machine", ["many-threads"], indirect=True)
+def test_a_normalisation_between_two_convolutions_takes_its_sums_in_their_epilogues(machine):
+    def loss(x, v, gamma, beta, w):
+        y = pb.nn.batch_norm(pb.nn.conv2d(x + 30, v), None, None, gamma, beta, training=True)
+        return np.sin(pb.nn.conv2d(0.1 * y * y, w)).sum()
+
+    f = pb.value_and_grad(loss, (0, 2, 3, 4))
+    arguments = normal((5, 11, 23, 31), (43, 11, 1, 1), (43,), (43,), (9, 43, 1, 1))
+    kernels = pb.jit(f).lower(*arguments).as_text("fuse").split("tsr.kernel")
+    assert sum("tsr.contract" in kernel and kernel.count("tsr.sum") == 2 for kernel in kernels) == 2
+    expected = interpreted(f, *arguments)(*(x.astype(float) for x in arguments))
+    for actual, wanted in zip(pb.tree.leaves(pb.jit(f)(*arguments)), expected, strict=True):
+        assert error(actual, wanted) < 2e-4
+
+
+@pytest.mark.parametrize(
+    "reduction, axis, rows", [("sum", 0, "37"), ("max", 0, "37"), ("sum", 1, "?"), ("sum", 0, "?")]
+)
+def test_a_written_kernel_may_reduce_its_product_in_any_way(reduction, axis, rows):
+    a, b, c = f"tensor<{rows}x5xf32>", "tensor<5x21xf32>", f"tensor<{rows}x21xf32>"
+    total = f"tensor<{rows if axis else 21}xf32>"
+    module = pb.parse(f"""func.func @f(%a: {a}, %b: {b}) -> {total} {{
+      %r = tsr.kernel (%x = %a, %y = %b) : ({a}, {b}) -> {total} schedule {{}} {{
+        %p = tsr.contract %x, %y {{spec = "mk,kn->mn"}} : ({a}, {b}) -> {c}
+        %s = tsr.{reduction} %p {{axes = [{axis}]}} : ({c}) -> {total}
+        graph.yield %s : {total}
+      }}
+      func.return %r : {total}
+    }}""")
+    f = pb.compile(module)["f"]
+    for count in (37, 0) if rows == "?" else (37,):
+        x, y = normal((count, 5), (5, 21))
+        np.testing.assert_allclose(f(x, y), getattr(np, reduction)(x @ y, axis), atol=1e-4)
