@@ -64,8 +64,13 @@ class Description(Reader):
         strides = tuple(position.steps.get(dim, 0) for dim in range(len(shape)))
         return Strided(self.code.offset(data, position.start), shape, strides)
 
-    def nests(self, kernel: KernelOp, results: Sequence[Strided | None]) -> list[Nest]:
-        """One for each box into which splices cut the points. A result without memory is a part of another."""
+    def nests(self, kernel: KernelOp, results: Sequence[Strided | None], column_sums: bool = False) -> list[Nest]:
+        """One for each box into which splices cut the points. A result without memory is a part of another.
+
+        Only a generator that takes `column_sums` is given a product whose epilogue holds a reduction.
+        """
+        if kernel.anchor and not column_sums and any(op.access is Access.REDUCE for op in _makers(kernel)):
+            raise Unsupported("this back end cannot reduce in a product's kernel; fuse with column_sums off")
         roots = [(root, memory) for root, memory in zip(kernel.yielded, results) if memory is not None]
 
         def boxes(point: Index, extents: Sequence[Number]) -> list[Nest]:

@@ -111,7 +111,8 @@ def _generate(
         for root, memory in zip(kernel.yielded, results):
             for border in description.borders(root, memory) if memory else ():
                 (unrolled if is_inline else stream)(code, border)
-        nest, *edges = sorted(description.nests(kernel, results), key=lambda nest: -estimate(*nest.extents))
+        nests = description.nests(kernel, results, column_sums=True)
+        nest, *edges = sorted(nests, key=lambda nest: -estimate(*nest.extents))
         if anchor:
             with code.flushing_subnormals(_flushes_subnormals(kernel, description)):
                 panel = description.shape(anchor.operands[1])[-1] if isinstance(anchor, ContractPanelsOp) else 0
