@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeVar
 from xdsl.ir import Operation, SSAValue
 
 from ...dialects import tensor as tsr
-from ...dialects.core.types import F32, F64, estimate, layout_of, shape_of
+from ...dialects.core.types import F32, F64, layout_of, shape_of
 from ...dialects.core.value import Val
+from ...dialects.graph.nn.attention import FEWEST_BLOCKED_TOKENS
 from ...dialects.tensor.attention import BlockedAttentionOp
 
 Maker = TypeVar("Maker", bound=Operation)
-FEWEST_TOKENS = 16
 
 
 class WrittenAttention(NamedTuple):
@@ -42,7 +42,11 @@ def written_attention(op: Operation) -> WrittenAttention | None:
     if not isinstance(op, tsr.ContractOp) or (x := _before_softmax(op.operands[0])) is None:
         return None
     (shape, dtype), (weights, value, out) = layout_of(x.type), op.terms
-    if len(shape) < 2 or dtype not in (F32, F64) or min(map(estimate, shape[-2:])) < FEWEST_TOKENS:
+    if (
+        len(shape) < 2
+        or dtype not in (F32, F64)
+        or any(n is not None and n < FEWEST_BLOCKED_TOKENS for n in shape[-2:])
+    ):
         return None
     if not _is_product_of_matrices(weights, value, out, weights[:-2]) or weights[-1] in out:
         return None

@@ -45,14 +45,14 @@ def summed_over_queries(q, k, v, mask):
     return np.einsum("bhls,bhlv->bhsv", softmax(q @ k.swapaxes(-1, -2)), q)
 
 
-def operands(mask=(2, 1, 19, 21)):
-    return [rng.standard_normal(shape) for shape in [(2, 3, 19, 5), (2, 3, 21, 5), (2, 3, 21, 7), mask]]
+def operands(mask=(2, 1, 67, 70)):
+    return [rng.standard_normal(shape) for shape in [(2, 3, 67, 5), (2, 3, 70, 5), (2, 3, 70, 7), mask]]
 
 
 @pytest.mark.parametrize(
     "f", [exported, tokens_first, one_head, along_queries, with_weights, scaled_mask, summed_over_queries]
 )
-@pytest.mark.parametrize("mask", [(2, 1, 19, 21), (21,), (19, 1)])
+@pytest.mark.parametrize("mask", [(2, 1, 67, 70), (70,), (67, 1)])
 def test_the_pass_keeps_the_meaning(f, mask):
     args = operands(mask)
     lowered = pb.jit(f).lower(*args)
