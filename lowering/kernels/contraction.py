@@ -10,9 +10,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ...dialects.core.access import SIMPLE, Apply
-from ...dialects.core.types import DType, estimate
+from ...dialects.core.types import TYPICAL_EXTENT, DType, estimate
 from ...dialects.tensor import replaced
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
@@ -28,6 +29,7 @@ from .nest import (
     Read,
     ceil_div,
     cursor,
+    is_static,
     product,
     row_major,
     static,
@@ -121,13 +123,42 @@ def _normalized(nest: Nest) -> tuple[Nest, bool]:
     return nest, is_swapped
 
 
+def _stored(code: Code, vectors: Sequence[Reg], into: Reg | None = None) -> Reg:
+    into = code.stack(vectors[0].dtype, len(vectors) * vectors[0].lanes) if into is None else into
+    for i, vector in enumerate(vectors):
+        code.store(vector, into, i * vector.lanes)
+    return into
+
+
+class _RunningSums(NamedTuple):
+    """Those of all the tiles of a task, at one of its slices. Only the last slice goes on to the epilogue."""
+
+    data: Reg
+    is_first: Reg
+    is_last: Reg
+
+    def add(self, code: Code, tile: Number, totals: Sequence[Reg]) -> Reg:
+        """Gives where the tile's sums are. If this is the only slice, all tiles share one place."""
+        lanes = totals[0].lanes
+        sums = code.offset(self.data, code.select(self.is_first & self.is_last, 0, tile * (len(totals) * lanes)))
+
+        def continued() -> list[Reg]:
+            return [total + code.load(sums, i * lanes, lanes) for i, total in enumerate(totals)]
+
+        return _stored(code, code.if_(self.is_first, lambda: totals, continued), sums)
+
+
 class _Generator:
     def __init__(self, code: Code, nest: Nest, dtype: DType, column: int, schedule: ContractionSchedule) -> None:
         self.code, self.nest, self.dtype, self.column, self.schedule = code, nest, dtype, column, schedule
         self.tile, self.rank = schedule.tile, len(nest.extents)
         self.depth, self.span = schedule.depth, schedule.panels * self.tile.width
         self.row_tiles = RowTiles(self.tile, schedule.rows, nest.extents)
-        self.tiles_of_a_task = ceil_div(estimate(self.row_tiles.count), schedule.row_parts) * schedule.panels
+        count = self.row_tiles.count
+        fewest = ceil_div(count, schedule.kept_tiles) if schedule.kept_tiles else 1
+        self.row_parts = code.max(schedule.row_parts, fewest)
+        tiles = ceil_div(count, static(self.row_parts)) if isinstance(count, int) else TYPICAL_EXTENT // self.tile.rows
+        self.tiles_of_a_task = tiles * schedule.panels
 
     def run(self, workspace: Scratch) -> None:
         code, schedule, span = self.code, self.schedule, self.span
@@ -138,8 +169,8 @@ class _Generator:
         nest = self.nest
         batch = [nest.extents[dim] for dim in schedule.batch]
         groups = ceil_div(nest.extents[self.column], span * schedule.column_parts)
-        tasks = Grid([schedule.depth_parts, *batch, schedule.column_parts, groups, schedule.row_parts])
-        sums = ColumnSums(code, nest, self.column, tasks.counts[-1], workspace)
+        tasks = Grid([schedule.depth_parts, *batch, schedule.column_parts, groups, self.row_parts])
+        sums = ColumnSums(code, nest, self.column, self.row_parts, workspace)
 
         def task(number: Number) -> None:
             depth_part, *point, column_part, group, row_part = tasks.point(number)
@@ -176,17 +207,18 @@ class _Generator:
         extent, step = nest.extents[outer[-1]], most // inner
         if isinstance(extent, int) and extent:
             step = ceil_div(extent, ceil_div(extent, step))
-        grid = Grid([*(nest.extents[dim] for dim in outer[:-1]), ceil_div(extent, step)])
+        is_even = is_(extent % step, 0) and not is_(extent, 0)
+        grid = Grid([*(nest.extents[dim] for dim in outer[:-1]), code.max(ceil_div(extent, step), 1)])
 
         first, end = share(grid.size, part, self.schedule.depth_parts)
-        sums = None
-        if not self.schedule.has_partials:
-            sums = code.stack(self.dtype, size := self.tiles_of_a_task * self.tile.rows * self.tile.width)
-            code.fill(sums, 0, size * self.dtype.itemsize)
+        sums, kept = None, self.schedule.kept_tiles * self.schedule.panels
+        if kept:
+            tiles = self.tiles_of_a_task if is_static(self.row_tiles.count) else kept
+            sums = code.stack(self.dtype, tiles * self.tile.rows * self.tile.width)
 
         def piece(number: Number) -> Nest:
             *point, index = grid.point(number)
-            length = step if is_(extent % step, 0) else code.min(extent - index * step, step)
+            length = step if is_even else code.min(extent - index * step, step)
             piece = nest.moved(code, outer[-1], index * step, length)
             for dim, i in zip(outer, point):
                 piece = piece.moved(code, dim, i)
@@ -196,23 +228,15 @@ class _Generator:
             is_last = code.reg(number + 1).eq(end)
             following = piece(code.select(is_last, first, number + 1)).moved(code, outer[-1], 0, step)
             following = following.moved(code, self.column, code.select(is_last, self.span, 0))
-            self.block(piece(number), row_part, inner * step, following, sums, is_last)
+            running = None if sums is None else _RunningSums(sums, code.reg(number).eq(first), is_last)
+            self.block(piece(number), row_part, inner * step, following, running)
 
         repeat(code, first, end, one)
 
     def block(
-        self,
-        nest: Nest,
-        row_part: Number,
-        deepest: int,
-        following: Nest,
-        sums: Reg | None = None,
-        is_last: Reg | bool = True,
+        self, nest: Nest, row_part: Number, deepest: int, following: Nest, running: _RunningSums | None = None
     ) -> None:
-        """Some rows of some panels, summed over at most `deepest` points. The `following` block is as large.
-
-        If the task keeps the `sums` of all its tiles, this adds to them, and only the last slice finishes them.
-        """
+        """Some rows of some panels, summed over at most `deepest` points. The `following` block is as large."""
         code, tile, column, schedule = self.code, self.tile, self.column, self.schedule
         columns, depth = nest.extents[column], {dim: nest.extents[dim] for dim in self.depth}
         steps = {dim: n for dim, n in depth.items() if not is_(n, 1)}
@@ -228,7 +252,7 @@ class _Generator:
             box = {**depth, column: columns}
             packed = pack_panels(code, nest.cursors[RIGHT], box, tile.width, schedule.panels, deepest, even)
         is_far = not (schedule.packs_a or schedule.streams_a) and self.reach(nest.cursors[LEFT]) > code.target.l2 // 2
-        finishes, size = True if sums is None else is_last, tile.rows * tile.width
+        finishes = running.is_last if running else True
 
         def one_tile(
             number: Number, index: Number, at: Nest, offsets: Sequence[Number], skipped: dict[int, Number]
@@ -246,9 +270,7 @@ class _Generator:
             self.start_next_rows(rows, index)
             meanwhile = together([fetch(place) for fetch in ahead if fetch])
             totals = tile_sums(code, tile, steps, rows, b, lanes, self.dtype, is_far, meanwhile)
-            results = code.stack(self.dtype, size) if sums is None else code.offset(sums, place * size)
-            for start, total in zip(range(0, size, tile.lanes), totals):
-                code.store(total if sums is None else total + code.load(results, start, tile.lanes), results, start)
+            results = running.add(code, place, totals) if running else _stored(code, totals)
             code.if_(finishes, lambda: self.finish(here, results, skipped))
 
         def along_rows(number: Number) -> None:
@@ -258,7 +280,7 @@ class _Generator:
         def along_panel(index: Number) -> None:
             repeat(code, *row_tiles, lambda number: one_tile(number, index, *self.row_tiles.at(code, nest, number)))
 
-        row_tiles = share(self.row_tiles.count, row_part, schedule.row_parts)
+        row_tiles = share(self.row_tiles.count, row_part, self.row_parts)
         if schedule.columns_first:
             repeat(code, 0, panels, along_panel)
         else:

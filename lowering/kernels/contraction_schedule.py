@@ -22,7 +22,7 @@ SHALLOW_SLICE_DEPTH = 64
 MOST_PARTIAL_BYTES = 8 << 20
 MOST_KEPT_BYTES = 1 << 20
 FEWEST_COLUMNS_TO_PACK_A = 128
-FEW_ROWS, MOST_ROWS_TO_SLICE = 256, 2048
+FEW_ROWS = 256
 MOST_DEPTH_PARTS = 128
 FEWEST_ROWS_FOR_EACH_PACKING = 512
 FEWEST_CYCLES_TO_UNROLL = 1 << 18
@@ -56,9 +56,14 @@ class ContractionSchedule:
     """0 if a tile sums the whole depth at once. Else the depth goes by slices of at most so many points."""
     depth_parts: int
     """How many partial results the slices go into."""
-    has_partials: bool
-    """Whether those lie in memory, for the epilogue to follow in a pass of its own. If not, a task keeps its sums."""
+    kept_tiles: int
+    """If not 0, a task keeps its sums from slice to slice, and takes at most so many tiles of rows."""
     parallel: bool
+
+    @property
+    def has_partials(self) -> bool:
+        """Whether slices are summed in memory, and the epilogue follows in a pass of its own."""
+        return self.slice > 0 and not self.kept_tiles
 
 
 def in_memory_order(dims: list[int], operand: Cursor) -> list[int]:
@@ -85,6 +90,7 @@ class Scheduler:
         self.share_bytes = 5 * target.l2 // 16
         """What a task's share of B may take of the cache. The next one, and A, need room beside it."""
         self.knows_depth = is_static(*nest.extents[column + 1 :])
+        self.knows_height = is_static(*(nest.extents[dim] for dim in self.rows))
         self.packs_a = self.choose_packing_of_a(pack_a)
         self.is_long_sum = not self.packs_a and self.is_sum_of_outer_products()
         self.order = self.choose_order()
@@ -109,7 +115,6 @@ class Scheduler:
         parallel = choices.flag("parallel", is_split or self.is_worth_threads())
         rows, batch, depth = (self.in_order(dims) for dims in (self.rows, self.batch, self.nest.reduced))
         columns_first = bool(rows) and self.in_order([rows[0], self.column])[0] == self.column
-        has_partials = self.slice > 0 and (depth_parts > 1 or not self.can_keep_sums(panels, row_parts))
         looks_ahead = choices.flag("prefetch", self.waits_for_b())
         return ContractionSchedule(
             self.tile,
@@ -127,7 +132,7 @@ class Scheduler:
             row_parts=row_parts,
             slice=self.slice,
             depth_parts=depth_parts,
-            has_partials=has_partials,
+            kept_tiles=self.kept_tiles(panels) if self.slice and depth_parts == 1 else 0,
             parallel=parallel,
         )
 
@@ -169,9 +174,10 @@ class Scheduler:
         deepest = self.share_bytes // (6 * self.target.vector_bytes)
         is_wide = self.broadcasts_a and self.columns * self.dtype.itemsize >= 12 * self.target.vector_bytes
         reads_a_in_order = self.packs_a or is_(self.a.strides[-1], 1)
-        is_short = is_static(*(self.nest.extents[dim] for dim in self.rows)) and self.height <= MOST_ROWS_TO_SLICE
-        if is_wide and reads_a_in_order and self.depth > deepest and (is_short or self.needs_slices()):
-            return deepest // 2 if self.height <= FEW_ROWS and is_(self.b.strides[self.column], 1) else deepest
+        has_few_rows = self.height <= FEW_ROWS and self.knows_height
+        is_deep = self.depth > deepest or not self.knows_depth
+        if is_wide and reads_a_in_order and is_deep:
+            return deepest // 2 if has_few_rows and is_(self.b.strides[self.column], 1) else deepest
         return SLICE_DEPTH if self.needs_slices() else 0
 
     def sweeps_rows_of_b(self) -> bool:
@@ -180,11 +186,12 @@ class Scheduler:
         is_large = self.columns * self.depth * self.dtype.itemsize > self.target.l2
         return self.broadcasts_a and self.height <= 24 and is_long and is_large and self.depth > SHALLOW_SLICE_DEPTH
 
-    def can_keep_sums(self, panels: int, row_parts: int) -> bool:
-        """Whether a task's part of the result fits its stack. With a depth of 0 there would be no last slice."""
-        rows = [self.nest.extents[dim] for dim in self.rows]
-        size = ceil_div(self.height, row_parts) * panels * self.tile.width * self.dtype.itemsize
-        return self.knows_depth and self.depth > 0 and is_static(*rows) and size <= MOST_KEPT_BYTES
+    def kept_tiles(self, panels: int) -> int:
+        """For how many tiles of rows a task has room to keep sums. 0 if there may be no last slice to finish them."""
+        if len(self.nest.reduced) > 1 and not (self.knows_depth and self.depth):
+            return 0
+        room = MOST_KEPT_BYTES // (1 if self.knows_height else 4)  # every call touches the stack that is set aside
+        return room // (self.tile.rows * panels * self.tile.width * self.dtype.itemsize)
 
     def waits_for_b(self) -> bool:
         """A large B is often a weight, which nothing has read since the last call."""

@@ -27,6 +27,7 @@ Cuts: TypeAlias = frozenset[tuple[int, int]]
 MOST_BOXES = 27
 """Each is code of its own."""
 SHORTEST_CUT_ROW = 16
+FEWEST_IN_TWO_HALVES = 1 << 14
 
 
 def splice_updates(function: func.FuncOp) -> None:
@@ -75,8 +76,10 @@ def _reads_plainly(op: Operation) -> bool:
 
 def _is_worth_splicing(chain: Sequence[Operation]) -> bool:
     """A splice passes over the whole tensor, where an update in place costs only what it touches."""
-    largest = max(estimate(*shape_of(op.operands[isinstance(op, tsr.Update)])) for op in chain)
-    is_most = 2 * largest > estimate(*shape_of(chain[0].results[0])) > 0
+    sizes = [estimate(*shape_of(op.operands[isinstance(op, tsr.Update)])) for op in chain]
+    whole = estimate(*shape_of(chain[0].results[0]))
+    is_two_halves = sizes == [whole / 2] * 2 and whole >= FEWEST_IN_TWO_HALVES  # as in a rotary embedding
+    is_most = is_two_halves or 2 * max(sizes) > whole > 0
     shape, cuts = shape_of(chain[0].results[0]), frozenset().union(*(_edges(op) or () for op in chain))
     cuts_short_rows = any(estimate(*shape[axis:]) < SHORTEST_CUT_ROW <= estimate(*shape[:axis]) for axis, _ in cuts)
     return is_most and has_few_boxes(cuts) and not cuts_short_rows

@@ -112,6 +112,23 @@ def test_deep_products_with_few_rows_and_many(machine):
 
 
 @pytest.mark.parametrize("machine", ["host"], indirect=True)
+def test_a_product_of_any_depth_runs_its_epilogue(machine):
+    f = pb.jit(lambda a, b: a.T @ b + 1, dynamic_axes={"a": [0], "b": [0]})
+    for depth in 0, 1, 853, 1707:
+        a, b = normal((depth, 261), (depth, 533))
+        assert error(f(a, b), a.T.astype(float) @ b + 1) < 1e-5
+
+
+def test_a_rotary_embedding_is_one_kernel():
+    def rotated(x, cos, sin):
+        return x * cos + np.concatenate([-x[..., 32:], x[..., :32]], -1) * sin
+
+    arguments = normal((3, 5, 37, 64), (37, 64), (37, 64))
+    np.testing.assert_allclose(pb.jit(rotated)(*arguments), rotated(*arguments), atol=1e-6)
+    assert pb.jit(rotated).lower(*arguments).as_text("fuse").count("tsr.kernel") == 1
+
+
+@pytest.mark.parametrize("machine", ["host"], indirect=True)
 def test_a_cross_entropy_over_many_classes_looks_its_labels_up(machine):
     def losses(x, labels, weights, image, pixels):
         mean = pb.value_and_grad(lambda x: pb.nn.cross_entropy(x, labels, weight=weights))(x)
