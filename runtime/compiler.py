@@ -118,7 +118,7 @@ class Compiler:
                 artifact = _artifact(module, name, self._target, hoisted.get(name))
                 del module, hoisted
                 if len(artifact.code) > LARGE_OBJECT_BYTES:
-                    give_memory_back(generation=0)  # which is all that was made while the collector paused
+                    give_memory_back(generation=1)  # nothing older was made while the collector paused
         except Error as error:
             error.source, error.message = map(self.positions.restore, (error.source, error.message))
             raise

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 import warnings
 from collections.abc import Callable, Collection
 from typing import Any
@@ -50,7 +51,19 @@ def exported(module: Any, args: Any, kwargs: dict[str, Any], dynamic_shapes: Any
         raise
     except Exception as error:
         raise BadValue(f"torch.export cannot export {type(module).__name__}: {error}") from error
+    _forget_provenance(program.graph)
     return program
+
+
+def _forget_provenance(graph: Any) -> None:
+    """Where each node came from takes most of a graph's memory. PyTorch also keeps the last graph that it has made."""
+    for node in graph.nodes:
+        node.meta = {
+            key: node.meta[key] for key in ("val", "custom", "nn_module_stack", "stack_trace") if key in node.meta
+        }
+        if trace := node.meta.get("stack_trace"):
+            node.meta["stack_trace"] = sys.intern(trace[trace.rfind('File "') :])
+    getattr(pytorch().fx.experimental.proxy_tensor, "_FAKE_TENSOR_ID_TO_PROXY_MAP_FOR_EXPORT", {}).clear()
 
 
 def _export(module: Any, args: Any, kwargs: Any, dynamic_shapes: Any, outcomes: Outcomes | None) -> Any:
