@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .....dialects import tensor as tsr
 from .... import nn
 from ....nn.scattering import cells
 from ....numpy import creation
@@ -21,6 +22,15 @@ from .rows import Key, at, axes, same_name, scaled, table
 def _addmm(bias: Tensor, x: Tensor, y: Tensor, beta: Scalar = 1, alpha: Scalar = 1) -> Tensor:
     """A term whose factor is 0 is left out, with any NaN in it."""
     return (scaled(x @ y, alpha) if alpha else np.zeros_like(x @ y)) + (scaled(bias, beta) if beta else 0)
+
+
+def _grouped_product(x: Tracer, weights: Tracer, ends: Tracer) -> Tensor:
+    """Each run of rows times a matrix of its own, as in a mixture of experts. Rows past the last run give zeros."""
+    tsr.require((x.ndim, weights.ndim) == (2, 3), "only the rows of a matrix can be grouped")
+    y = creation.zeros((x.shape[0], weights.shape[2]), x.dtype)
+    for rows, matrix in zip(map(slice, [0, *ends], ends), weights):
+        y[rows] = x[rows] @ matrix
+    return y
 
 
 def _span(x: Tensor, dim: int = 0, start: Integer | None = None, end: Integer | None = None, step: Integer = 1) -> Key:
@@ -138,6 +148,7 @@ ARRAYS = table(
         "diagonal_scatter": _diagonal_scatter,
         "var_mean.correction": _variance_and_mean,
         "mm bmm matmul": np.matmul,
+        "_grouped_mm transformers.grouped_mm_fallback": _grouped_product,
         "addmm addmv": _addmm,
         "addbmm": lambda bias, x, y, **factors: _addmm(
             bias, np.moveaxis(x, 0, 1).reshape(x.shape[1], -1), y.reshape(-1, y.shape[2]), **factors

@@ -95,6 +95,7 @@ SEARCHING = table(
         "bucketize.Tensor bucketize.Scalar": lambda x, bounds, **options: _search(bounds, x, **options),
         "nonzero": np.argwhere,
         "bincount": lambda x, weights=None, minlength=0: np.bincount(x, weights, minlength),
+        "histc": lambda x, bins=100, min=0, max=0: np.histogram(x, bins, (min, max) if min or max else None)[0],
         "repeat_interleave.Tensor": lambda counts, output_size=None: np.repeat(arange(counts.size), counts.ravel()),
         "any any.dim any.dims _is_any_true": lambda x, dim=None, keepdim=False: (
             x if dim == [] else reduction(np.any)(x, dim, keepdim)

@@ -382,6 +382,7 @@ if THOROUGH:
         ],
         "searching": lambda x: [
             *(x.cummax(1), x.cummin(2), x.kthvalue(2, 1), x.median(), x.median(1), x.logcumsumexp(1), x.dist(x * x)),
+            *(x.detach().histc(4), x.detach().histc(3, -1, 1)),
             *(torch.searchsorted(x.sort()[0], x.cos()), torch.bucketize(x, torch.linspace(-1, 1, 5), right=True)),
         ],
         "scattering": lambda x: [
@@ -394,6 +395,7 @@ if THOROUGH:
         ],
         "products": lambda x: [
             *(torch.addmv(x[0, 0, :, 0], x[0, 0], x[1, 1, 1]), torch.addbmm(x[0, 0, :, :3], x[0], x[1].mT, beta=2)),
+            F.grouped_mm(x.view(-1, 4)[:9], x.view(-1, 4)[:12].view(3, 4, 4), offs=torch.tensor([4, 4, 9]).int()),
             *(F.bilinear(x[..., :3], x.cos(), x[0], x[0, :, 0, 0]), F.pdist(x[0, 0]), torch.var_mean(x, 1)),
         ],
         "signals": lambda x: [
