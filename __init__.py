@@ -93,6 +93,8 @@ def __getattr__(name: str) -> Any:
         return value
     if name not in _HOME:
         raise AttributeError(f"module 'pullback' has no attribute '{name}'")
+    if _HOME[name].startswith("frontend.transforms"):  # now, rather than during the first call
+        import_module(f"{__name__}.runtime.compiler")
     value = globals()[name] = getattr(import_module(f"{__name__}.{_HOME[name]}"), name)
     return value
 

@@ -6,12 +6,13 @@ import os
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
-
-import llvmlite.binding as llvm
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...dialects.core.errors import BadValue
 from ..native.platform import usable_cores
+
+if TYPE_CHECKING:  # LLVM takes 35 MB once it is loaded, so only what needs it does that
+    import llvmlite.binding as llvm
 
 
 class _Vectors(NamedTuple):
@@ -61,6 +62,8 @@ class Target:
     @staticmethod
     def named(cpu: str) -> Target:
         """The CPU of this name, which need not be able to run here."""
+        import llvmlite.binding as llvm
+
         vectors = _vectors_of(cpu)
         triple = llvm.get_process_triple()
         if _architecture(triple) != vectors.architecture:
@@ -77,6 +80,8 @@ class Target:
         return self.has_fma and "-f16c" not in self.features
 
     def machine(self) -> llvm.TargetMachine:
+        import llvmlite.binding as llvm
+
         _initialize_llvm()
         if self.cpu != llvm.get_host_cpu_name():
             _vectors_of(self.cpu)
@@ -87,6 +92,8 @@ class Target:
 
 @cache
 def _initialize_llvm() -> None:
+    import llvmlite.binding as llvm
+
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
 
@@ -122,6 +129,8 @@ def _host(cpu: str, threads: str) -> Target:
 
 
 def _native() -> Target:
+    import llvmlite.binding as llvm
+
     triple = llvm.get_process_triple()
     try:
         features = llvm.get_host_cpu_features()

@@ -12,7 +12,6 @@ from ....lowering.memrefs.interface import holds_memrefs
 from ....lowering.stages import Pipeline
 from ....passes.rewriting.call_graph import functions_of, is_public
 from ....passes.upstream.importer import imported
-from ....runtime.compiler import room_to_compile
 from ....runtime.signature import PlainSignature
 
 
@@ -20,6 +19,8 @@ def rewritten_by(pipeline: Pipeline | None, module: ModuleOp, name: str) -> Modu
     """What the passes make of a copy. They may change anything but what the entry takes and gives."""
     if pipeline is None:
         return module
+    from ....runtime.compiler import room_to_compile  # which loads LLVM
+
     before = functions_of(module)[name].function_type
     with room_to_compile(module.location):
         module = pipeline(module)

@@ -21,7 +21,7 @@ from ....lowering.stages import Pipeline
 from ....passes.frozen.values import FROZEN
 from ....passes.rewriting.call_graph import functions_of, referenced_name
 from ....passes.rewriting.lifting import copy_constants_into
-from ....runtime import compiler, program  # noqa: F401 - loaded with `jit`, rather than during its first call
+from ....runtime import program
 from ....runtime.frozen import frozen, is_frozen
 from ....runtime.function import ProgramFunction
 from ....runtime.process import recursion_limit
