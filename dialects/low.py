@@ -244,6 +244,12 @@ class VacateOp(Low):
     name = "low.vacate"
 
 
+class BarrierOp(Low):
+    """The operands are computed before this, and no load after it starts earlier."""
+
+    name, signature = "low.barrier", "... ->"
+
+
 class ReturnOp(Low):
     """Leaves the function or parallel task from any depth.
 

@@ -226,6 +226,10 @@ class Code(MemoryAccess):
         """No value stays in a vector register across this point, so the code after it may have them all."""
         self._add(low.VacateOp)
 
+    def barrier(self, *values: Reg) -> None:
+        """Keeps LLVM from mixing what computes these values with the loads that follow."""
+        self._add(low.BarrierOp, values)
+
     def intrinsic(self, name: str, arguments: Sequence[RegLike] = (), kinds: Sequence[RegType] = ()) -> list[Reg]:
         """Calls `llvm.<name>`, named without its types. "pause" is the target's hint for a spinning loop."""
         if name == "pause":

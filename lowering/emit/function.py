@@ -10,7 +10,9 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects import low
 from ...dialects.core.errors import Unsupported, named
+from ...dialects.core.types import F32, F64
 from ..code.control import UNLIKELY
+from ..code.kinds import RegType
 from . import arithmetic, memory  # noqa: F401 - they fill RULES
 from .spelling import global_name, returned, type_of
 from .writer import RULES, Writer, rule
@@ -201,6 +203,19 @@ def _vacate(w: FunctionWriter, op: low.VacateOp) -> None:
     prefix = "xmm" if w.part.target.architecture == "x86_64" else "v"
     clobbers = ",".join(f"~{{{prefix}{number}}}" for number in range(w.part.target.registers))
     w.lines.append(f'call void asm sideeffect "", "{clobbers}"()')
+
+
+@rule(low.BarrierOp)
+def _barrier(w: FunctionWriter, op: low.BarrierOp) -> None:
+    """LLVM ends the process if it cannot give each operand a register, so it is told only of those that have one."""
+    target = w.part.target
+
+    def fills_a_register(kind: RegType) -> bool:
+        return kind.dtype in (F32, F64) and kind.lanes * kind.dtype.itemsize == target.vector_bytes
+
+    held = [x for x in op.operands if fills_a_register(w.kind(x))][: target.registers - 2]
+    constraints = ("v," if target.architecture == "x86_64" else "w,") * len(held)
+    w.lines.append(f'call void asm sideeffect "", "{constraints}~{{memory}}"({", ".join(map(w.typed, held))})')
 
 
 @rule(low.IntrinsicOp)

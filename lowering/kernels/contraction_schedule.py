@@ -227,10 +227,9 @@ class Scheduler:
         return min(sets * (self.target.l1 // PAGE - 2), MOST_ROWS)
 
     def unroll(self, tile: Tile) -> int:
-        """Counting and branching take slots from the arithmetic, above all on a core that two threads share."""
-        if estimate(*self.nest.extents) // tile.lanes < FEWEST_CYCLES_TO_UNROLL:
-            return 1  # it would cost more to compile than it saves
-        return 4 if tile.rows * tile.vectors <= 16 else 2
+        """For a small product it would cost more to compile than it saves."""
+        is_large = estimate(*self.nest.extents) // tile.lanes >= FEWEST_CYCLES_TO_UNROLL
+        return tile.unrolled(self.target).unroll if is_large else 1
 
     @property
     def panels(self) -> int:

@@ -51,6 +51,15 @@ class Tile:
     def width(self) -> int:
         return self.vectors * self.lanes
 
+    def unrolled(self, target: Target, most: int = 4) -> Tile:
+        """Counting and branching take slots from the arithmetic, above all on a core that two threads share.
+
+        But in a longer trip LLVM spills accumulators on Arm, without a fused multiply-add, or with few registers left.
+        """
+        count = self.rows * self.vectors
+        has_room = target.architecture == "x86_64" and target.has_fma and count <= target.registers - 4
+        return replace(self, unroll=min(most, 4 if count <= 16 else 2) if has_room else 1)
+
     def points(self) -> list[dict[int, int]]:
         return [dict(zip(self.box, point)) for point in itertools.product(*map(range, self.box.values()))]
 
@@ -232,6 +241,8 @@ def tile_sums(
                 moved = [at.moved(code, dim, index) for at in moved]
             if is_(moved[0].strides[columns[0].dim], 0):
                 loaded.clear()  # a broadcast is cheaper to repeat than to hold in a register
+                if any(point):
+                    code.barrier(*totals)  # or the loads of two steps would push accumulators out of registers
             for i, (row, vector) in enumerate(itertools.product(moved[:-1], range(tile.vectors))):
                 right = fetch(moved[-1], vector)
                 totals[i] = code.fma(fetch(row, vector), right, totals[i])

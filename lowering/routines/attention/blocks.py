@@ -133,7 +133,9 @@ def tile_for(
     """Its rows divide those of a block, so that no tile reaches into the next block's sums."""
     lanes = lane_count(code.target.vector_bytes, dtype.itemsize, columns)
     best = choose_tile(code.target, lanes, {0: rows}, columns, depth, widest=most_vectors * lanes)
-    return replace(best, box={0: max(n for n in range(1, best.rows + 1) if rows % n == 0)}, unroll=unroll)
+    return replace(best, box={0: max(n for n in range(1, best.rows + 1) if rows % n == 0)}).unrolled(
+        code.target, unroll
+    )
 
 
 def multiply(

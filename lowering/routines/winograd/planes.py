@@ -234,7 +234,7 @@ class PlaneRoutine:
         rows = [Cursor(a, row * strides[0], (strides[1], 0)) for row in range(tile.rows)]
         operands = {0: depth}, rows, Cursor(b, 0, (width, 1)), column_lanes(tile, 1), self.dtype
         totals = tile_sums(
-            code, replace(tile, unroll=2), *operands, meanwhile=Meanwhile(turns, fetch) if ahead else None
+            code, tile.unrolled(code.target, 2), *operands, meanwhile=Meanwhile(turns, fetch) if ahead else None
         )
         for i, total in enumerate(totals):
             code.store(total, into, i // tile.vectors * width + i % tile.vectors * tile.lanes)

@@ -154,15 +154,17 @@ def test_light_kernels_with_remainders(machine, dtype):
         np.testing.assert_array_equal(actual, wanted)
 
 
-def test_a_heavy_epilogue_leaves_the_accumulators_in_registers():
-    lowered = pb.jit(lambda x, w, b: pb.nn.gelu(x @ w + b)).lower(*normal((128, 100), (100, 96), (96,)))
-    module, target = lowered.module.clone(), Target.named("haswell")
+@pytest.mark.parametrize("cpu, rows", [("haswell", 128), ("haswell", 1026), ("icelake-server", 1026)])
+def test_the_accumulators_stay_in_registers_beside_a_heavy_epilogue_and_in_an_unrolled_loop(cpu, rows):
+    lowered = pb.jit(lambda x, w, b: pb.nn.gelu(x @ w + b)).lower(*normal((rows, 100), (100, 144), (144,)))
+    module, target = lowered.module.clone(), Target.named(cpu)
     lower(module, [lowered.name], target, Options())
     with emit(module, target) as compiled:
         assembly = target.machine().emit_assembly(compiled)
     loops = [body for _, body in re.findall(r"(?m)^(\.LBB\w+):.*\n((?:\t.*\n)+?)\tj\w+\t\1$", assembly)]
-    (tile,) = [body for body in loops if body.count("vfmadd") in (12, 48) and "vmulps" not in body]
-    assert not re.search(r"%ymm\d+, \S*\(", tile), tile
+    (tile,) = [body for body in loops if body.count("vfmadd") >= 12 and "vmulps" not in body]
+    assert (tile.count("vfmadd") >= 48) == (rows > 1000)
+    assert not re.search(r"%.mm\d+, \S*\(", tile), tile
 
 
 def test_a_long_sum_stays_accurate_and_repeats_bit_for_bit():
