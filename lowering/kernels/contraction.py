@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...dialects.core.access import SIMPLE, Apply
-from ...dialects.core.types import TYPICAL_EXTENT, DType, estimate
+from ...dialects.core.types import DType, estimate
 from ...dialects.tensor import replaced
 from ...dialects.tensor.affine import is_
 from ..code import Code, Reg
@@ -46,6 +46,8 @@ PRODUCTS_IN_A_WAIT = 1536
 """Of vectors, in the time that memory may take to answer."""
 LINES_THAT_START_A_ROW = 4
 """After so many, the processor fetches the rest by itself."""
+ROWS_THAT_FETCH = 32
+"""Where the rows are not known, so many fetch all the next share of B. Only with few does the wait for it show."""
 
 
 def contract(
@@ -157,7 +159,11 @@ class _Generator:
         count = self.row_tiles.count
         fewest = ceil_div(count, schedule.kept_tiles) if schedule.kept_tiles else 1
         self.row_parts = code.max(schedule.row_parts, fewest)
-        tiles = ceil_div(count, static(self.row_parts)) if isinstance(count, int) else TYPICAL_EXTENT // self.tile.rows
+        tiles = (
+            ceil_div(count, static(self.row_parts))
+            if isinstance(count, int)
+            else ceil_div(ROWS_THAT_FETCH, self.tile.rows)
+        )
         self.tiles_of_a_task = tiles * schedule.panels
 
     def run(self, workspace: Scratch) -> None:
