@@ -11,7 +11,7 @@ import numpy as np
 from pullback.frontend import scipy
 from pullback.frontend.numpy.converted import source_of
 from pullback.frontend.python.calling.idioms import IDIOMS
-from pullback.frontend.tracing.tracer import _SAME_AS_FUNCTION, FUNCTIONS, UFUNCS, Tracer
+from pullback.frontend.tracing.tracer import FUNCTIONS, SAME_AS_FUNCTION, UFUNCS, Tracer
 
 INTRODUCTION = """\
 # Functions of NumPy and SciPy
@@ -106,7 +106,7 @@ def supported(module_name):
 def array_members():
     own = {name for name in dir(np.ndarray) if name[0] != "_"}
     return {
-        name for name in own if name in {*vars(Tracer), *_SAME_AS_FUNCTION} or getattr(np.ndarray, name) in FUNCTIONS
+        name for name in own if name in {*vars(Tracer), *SAME_AS_FUNCTION} or getattr(np.ndarray, name) in FUNCTIONS
     }
 
 

@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import pullback as pb
 from pullback.frontend.numpy import quantiles
-from pullback.frontend.tracing.tracer import _SAME_AS_FUNCTION, FUNCTIONS, UFUNCS
+from pullback.frontend.tracing.tracer import FUNCTIONS, SAME_AS_FUNCTION, UFUNCS
 
 rng = np.random.default_rng(0)
 ARRAYS = {
@@ -214,7 +214,7 @@ def test_an_argument_given_by_position_is_read_as_numpy_reads_it():
     compared = 0
     for function, meaning in FUNCTIONS.items():
         if getattr(function, "__module__", "") in ("numpy", "numpy.linalg") and function is not np.arange:
-            method = getattr(np.ndarray, function.__name__, None) if function.__name__ in _SAME_AS_FUNCTION else None
+            method = getattr(np.ndarray, function.__name__, None) if function.__name__ in SAME_AS_FUNCTION else None
             for theirs in filter(None, [function, method]):
                 with contextlib.suppress(ValueError):  # older releases have no signatures for what is written in C
                     ours = positional_names(meaning)

@@ -1,4 +1,4 @@
-"""`Tracer`: the array that a function sees while it is traced. NumPy's protocols lead from it to the tables here."""
+"""The class `Tracer`. Python's operators and NumPy's protocols lead from it to `dispatch`."""
 
 from __future__ import annotations
 
@@ -8,166 +8,27 @@ import operator
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn
 
 import numpy as np
 
-from ...dialects import tensor as tsr
-from ...dialects.core.builder import LARGEST_FOLDED_CONSTANT
-from ...dialects.core.elements import C128, has_tangent, is_complex, is_floating, is_integer, number_kind
-from ...dialects.core.errors import BadType, BadValue, Error, Overflow, Unsupported, named
-from ...dialects.core.operators import Operator
-from ...dialects.core.types import BOOL, ELEMENT_TYPES, F64, I64, Array, DType, element_type
-from ...dialects.core.value import Val
-from ...runtime.dlpack import is_foreign_array
-from .arrays.memory import CLayout, Lens, Memory, constant, memory_of
-from .arrays.operands import (
-    GIVE_ARRAYS,
-    GIVE_C_ORDER,
-    KEEP_ARRAYS,
-    KEEP_C_ORDER,
-    essential,
-    leaves,
-    mapped,
-    written_by,
-)
-from .trace import builder, current, here, is_tracing
-from .values.text import shown
+from ....dialects import tensor as tsr
+from ....dialects.core.elements import C128, is_complex, is_integer, number_kind
+from ....dialects.core.errors import BadType, Overflow, Unsupported
+from ....dialects.core.types import BOOL, F64, I64, Array, DType
+from ....dialects.core.value import Val
+from ..arrays.memory import CLayout, Lens, Memory
+from ..arrays.operands import mapped
+from ..trace import builder, current, here, is_tracing
+from ..values.text import shown
 
-F = TypeVar("F", bound=Callable[..., Any])
 NUMBERS: dict[type, DType] = {bool: BOOL, int: I64, float: F64, complex: C128}
 """Python's own numbers, which are weak, and the element types that hold them."""
-
-_OUR_MODULES = tuple(f"{__name__.rsplit('.', 3)[0]}.{layer}." for layer in ("frontend", "dialects", "runtime"))
-
-UFUNCS: dict[Any, Callable[..., Any]] = {}
-FUNCTIONS: dict[Any, Callable[..., Any]] = {}
-"""By NumPy function, method of a ufunc (`np.add.at`) or of arrays (`np.ndarray.flatten`), or `operator.getitem`."""
-ON_NUMBERS: dict[np.ufunc, Callable[..., Any]] = {}
-"""Python's operators where every operand is one of its own numbers."""
-
-
-def implements(*functions: Any) -> Callable[[F], F]:
-    """Registers the traced meaning of these functions."""
-
-    def register(implementation: F) -> F:
-        for function in functions:
-            (UFUNCS if isinstance(function, np.ufunc) else FUNCTIONS)[function] = implementation
-        return implementation
-
-    return register
-
-
-def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
-    """Calls the traced meaning of a NumPy function."""
-    if isinstance(function, np.ufunc):
-        implementation = UFUNCS.get(function) or _from_scipy(function)
-    else:
-        implementation = FUNCTIONS.get(function)
-    builder()
-    args, kwargs = mapped(from_foreign, (args, kwargs))
-    needed, options = essential(function, args, kwargs)
-    out = options.pop("out", None)
-    try:
-        result = _call(implementation, function, needed, options)
-    except Unsupported:
-        from ..python.calling.calls import through_source  # which is built on tracers
-
-        if current().is_in_prelude or (in_python := through_source(function)) is None:
-            raise
-        result = in_python(*needed, **options)
-    if isinstance(result, Tracer) and not any(result is x for x in args):
-        _describe_memory(result, function, needed, {name: x for name, x in kwargs.items() if name != "out"})
-    return result if out is None else _store(out, as_tracer(result))
-
-
-def _call(implementation: Callable[..., Any] | None, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    if implementation is None:
-        way_out = "have Python run it through pb.pure_callback"
-        raise Unsupported(f"{_name_of(function)} is not supported on traced values; {way_out}").at(here())
-    try:
-        return _run(implementation, function, args, kwargs)
-    except Error as error:
-        raise error.at(named(here(), _name_of(function))) from None
-    except TypeError as error:
-        if (inside := error.__traceback__) and inside.tb_next and inside.tb_next.tb_next:
-            raise
-        problem = str(error).partition("() ")[2]  # the call itself did not fit the signature
-        raise Unsupported(f"on traced values, {_name_of(function)} {problem}").at(here()) from None
-
-
-def _from_scipy(ufunc: np.ufunc) -> Callable[..., Any] | None:
-    from ..scipy import version_of_ufunc  # which is built on tracers
-
-    return version_of_ufunc(ufunc)
-
-
-def _run(implementation: Callable[..., Any], function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    """Known arrays are passed as plain ones, unless they can follow an array from outside."""
-    if not (known := [x for x in leaves((*args, *kwargs.values())) if isinstance(x, Tracer) and x.is_known]):
-        return implementation(*args, **kwargs)
-    targets = written_by(function, args, kwargs)
-    takes_sizes = not isinstance(function, np.ufunc) and function not in (operator.getitem, operator.setitem, np.where)
-
-    def operands(follow: bool) -> Any:
-        def operand(x: Any) -> Any:
-            if any(x is target for target in targets) and isinstance(x, Tracer):
-                return x.as_traced()
-            return as_operand(x, takes_sizes) if follow else x.concrete() if isinstance(x, Tracer) else x
-
-        return mapped(operand, (args, kwargs))
-
-    try:
-        first = operands(follow=True)
-        return implementation(*first[0], **first[1])
-    except Error:
-        if not any(x.memory.root.is_outside or x.memory.sources for x in known if x.is_known):
-            raise
-    second = operands(follow=False)
-    return implementation(*second[0], **second[1])
-
-
-def from_foreign(x: Any) -> Any:
-    """Another library's array as one of NumPy's. Anything else stays as it is."""
-    return current().array_for(x) if is_foreign_array(x) else x
-
-
-def as_operand(x: Any, may_be_size: bool = True) -> Any:
-    """For our own functions: a known tracer's plain value, unless the tracer would follow an array from outside."""
-    if not (isinstance(x, Tracer) and x.is_known):
-        return x
-    follows = (x.memory.root.is_outside or x.memory.sources) and x.dtype in ELEMENT_TYPES
-    return x if follows and not (may_be_size and not x.ndim and not is_floating(x.dtype)) else x.concrete()
-
-
-def _describe_memory(result: Tracer, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
-    """What NumPy's result would be like, apart from its elements."""
-    memory, first = result.memory, args[0] if args else None
-    if result.is_known or result.weak:
-        return
-    if not result.ndim and function is not operator.getitem:
-        keeps = function in KEEP_ARRAYS and (first.is_array if isinstance(first, Tracer) else type(first) is np.ndarray)
-        result.is_boxed = keeps or function in GIVE_ARRAYS
-    has_order = any(isinstance(x, str) and x.upper() in ("F", "A", "K") for x in (*args, *kwargs.values()))
-    if memory.lens or memory.twins:
-        if isinstance(first, Tracer) and first.memory.root in memory.overlapping():
-            memory.origin = function, first.memory, args[1:], kwargs
-    elif result.ndim < 2 or (function in GIVE_C_ORDER and not has_order) or kwargs.get("order") == "C":
-        memory.layout = CLayout(True)
-    elif (isinstance(function, np.ufunc) or function in KEEP_C_ORDER) and not has_order:
-        arrays = [x for x in args if isinstance(x, Tracer | np.ndarray) and x.ndim > 1]
-        layouts = [(x.memory if isinstance(x, Tracer) else memory_of(x)).layout for x in arrays]
-        if all(layouts):
-            memory.layout = CLayout(True, frozenset().union(*(layout.assumed for layout in layouts if layout)))
-
-
-def _name_of(function: Any) -> str:
-    if isinstance(owner := getattr(function, "__self__", None), np.ufunc):
-        return f"{_name_of(owner)}.{function.__name__}"
-    if function in (operator.getitem, operator.setitem):
-        return "indexing"
-    module = getattr(function, "__module__", None)
-    return f"{module}.{function.__name__}" if module else function.__name__
+_OUR_MODULES = tuple(f"{__name__.rsplit('.', 4)[0]}.{layer}." for layer in ("frontend", "dialects", "runtime"))
+SAME_AS_FUNCTION = frozenset(
+    "all any argmax argmin argsort astype clip conj copy cumprod cumsum diagonal dot max mean min prod ravel repeat "  # noqa: SIM905
+    "round squeeze std sum swapaxes take trace var".split()
+)
 
 
 def _operator(ufunc: np.ufunc, swap: bool = False) -> Callable[..., Any]:
@@ -192,37 +53,9 @@ def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Any], Callable[..., Any],
 
     def in_place(self: Tracer, other: Any) -> Any:
         result = plain(self, other)
-        return _store(self, result) if self.is_array and result is not NotImplemented else result
+        return store(self, result) if self.is_array and result is not NotImplemented else result
 
     return plain, _operator(ufunc, swap=True), in_place
-
-
-def target_of(x: Any) -> Tracer:
-    """An array to assign into. Converted code holds tracers, so a plain one is held by code that would miss it."""
-    if not isinstance(x, Tracer):
-        remedy = "create the array with pb.asarray, or define the function in a file"
-        raise BadType(f"code that is not converted cannot store a traced value in a plain array; {remedy}").at(here())
-    return x
-
-
-def _store(out: Any, result: Tracer, where: Any = True, casting: Any = "same_kind") -> Tracer:
-    out = target_of(out)
-    if not np.can_cast(result.dtype, out.dtype, casting):
-        raise BadType(f"cannot store a result of {result.dtype} in an array of {out.dtype}").at(here())
-    try:
-        new = (
-            as_tracer(result, out.dtype) if where is True else dispatch(np.where, where, result.astype(out.dtype), out)
-        )
-        out.assign(Tracer(tsr.broadcast_to(new.value, out.value.shape)))
-    except Error as error:
-        raise error.at(here()) from None
-    return out
-
-
-_SAME_AS_FUNCTION = frozenset(
-    "all any argmax argmin argsort astype clip conj copy cumprod cumsum diagonal dot max mean min prod ravel repeat "  # noqa: SIM905
-    "round squeeze std sum swapaxes take trace var".split()
-)
 
 
 class Tracer:
@@ -278,7 +111,7 @@ class Tracer:
             builder()
             fits = (value >= tsr.lowest(dtype)) & (value <= min(tsr.highest(dtype), tsr.highest(I64)))
             tsr.require(fits, f"{{}} does not fit in {dtype}", value, error=Overflow)
-        _require_no_lost_part(value.dtype, dtype)
+        require_no_lost_part(value.dtype, dtype)
         return value.astype(dtype)
 
     @property
@@ -402,7 +235,7 @@ class Tracer:
         index = index[0] if len(index) == 1 and isinstance(index[0], tuple) else index
         element = self.flat[index[0]] if len(index) == 1 else self[index] if index else self.reshape(())
         if is_integer(self.dtype):
-            from .numbers.integers import as_integer  # which is built on tracers
+            from ..numbers.integers import as_integer  # which is built on tracers
 
             return as_integer(as_tracer(element))
         return Tracer(as_tracer(element).value.astype(NUMBERS[type(self.dtype.type(0).item())]), weak=True)
@@ -411,7 +244,7 @@ class Tracer:
         method = None if name.startswith("_") else getattr(np.ndarray, name, None)
         if method is None:
             raise AttributeError(f"a traced array has no attribute '{name}'")
-        same = name in _SAME_AS_FUNCTION and method not in FUNCTIONS
+        same = name in SAME_AS_FUNCTION and method not in FUNCTIONS
         if not same and method not in FUNCTIONS:
             raise NoSuchAttribute(f"ndarray.{name} is not supported on traced values").at(here())
         bound = functools.partial(dispatch, getattr(np, name) if same else method, self)
@@ -427,8 +260,8 @@ class Tracer:
         result = dispatch(ufunc if method == "__call__" else getattr(ufunc, method), *inputs, **options)
         if out is None:  # where a mask is false, NumPy leaves what the memory held
             return mapped(lambda y: np.where(storing["where"], y, np.zeros_like(y)), result) if storing else result
-        store = functools.partial(_store, **storing)
-        return store(out[0], result) if len(out) == 1 else tuple(map(store, out, result))
+        put = functools.partial(store, **storing)
+        return put(out[0], result) if len(out) == 1 else tuple(map(put, out, result))
 
     def __array_function__(self, function: Any, types: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         return dispatch(function, *args, **kwargs)
@@ -540,7 +373,7 @@ class NoSuchAttribute(Unsupported, AttributeError):
     pass
 
 
-def _require_no_lost_part(source: DType, target: DType) -> None:
+def require_no_lost_part(source: DType, target: DType) -> None:
     if is_complex(source) and number_kind(target) in "fi":
         remedy = "take their .real or abs(), or make the array that is to hold them complex"
         raise BadType(f"complex numbers would lose their imaginary parts as {target}; {remedy}").at(here())
@@ -548,10 +381,6 @@ def _require_no_lost_part(source: DType, target: DType) -> None:
 
 def is_weak(x: Any) -> bool:
     return x.weak if isinstance(x, Tracer) else type(x) in NUMBERS
-
-
-def dtype_of(x: Any) -> DType:
-    return x.dtype if type(x) not in NUMBERS else NUMBERS[type(x)]  # noqa: SIM401 - numbers have no dtype
 
 
 def is_traced(x: Any) -> bool:
@@ -566,106 +395,6 @@ def holds_tracer(x: Any) -> bool:
     return is_traced(x) or (isinstance(x, list | tuple) and any(map(holds_tracer, x)))
 
 
-_CHANGE_NO_RESULT = {
-    f"__{name}__"
-    for name in "new init doc module dict weakref slots repr str format reduce reduce_ex setstate class_getitem "  # noqa: SIM905
-    "array_finalize array_priority array_wrap".split()
-}
-
-
-def require_plain_class(x: Any) -> None:
-    """Refuses an array of a subclass that overrides anything that computes."""
-    classes = (cls for cls in type(x).__mro__ if cls not in (np.memmap, np.ndarray, object))
-    if isinstance(x, np.ndarray) and any(
-        hasattr(np.ndarray, n) for c in classes for n in vars(c).keys() - _CHANGE_NO_RESULT
-    ):
-        raise BadType(f"a {type(x).__name__} does not compute as an array does; convert it with np.asarray").at(here())
-
-
-def as_tracer(x: Any, dtype: Any = None) -> Tracer:
-    """A tracer, an array, a number or nested lists of them as a tracer; strong, if `dtype` is given."""
-    if type(x) is Tracer and (dtype is None or (dtype is x.dtype and not x.weak)):  # as most are
-        return x
-    x, dtype = from_foreign(x), None if dtype is None else np.dtype(dtype)
-    if isinstance(x, np.ndarray):
-        require_plain_class(x)
-        memory = memory_of(x)
-        x = Tracer.over(memory.alias()) if x.dtype in ELEMENT_TYPES else memory.consume()
-    elif isinstance(x, Tracer) and x.is_known:
-        x = x.as_traced() if x.dtype in ELEMENT_TYPES else x.concrete()
-    if isinstance(x, Tracer):
-        if dtype is None or (dtype == x.dtype and not x.weak):
-            return x
-        return Tracer(x.value_as(dtype))
-    if dtype is not None and isinstance(x, complex | np.complexfloating):
-        _require_no_lost_part(C128, dtype)
-    if type(x) in NUMBERS:
-        value = current().builder.constant(cast(complex, x), NUMBERS[type(x)] if dtype is None else dtype)
-        return Tracer(value, dtype is None)
-    if isinstance(x, list | tuple) and any(isinstance(leaf, Tracer) for leaf in leaves(x)):
-        items = [item if type(item) in NUMBERS else as_tracer(item, dtype) for item in x]
-        dtype = np.result_type(*map(dtype_of, items)) if dtype is None else dtype  # in an array no number is weak
-        return dispatch(np.stack, [as_tracer(item, dtype) for item in items])
-    if not isinstance(x, np.ndarray | np.generic | list | tuple | range | int | float | complex):
-        raise BadType(f"expected an array or a number, found {type(x).__name__}").at(here())
-    try:
-        array = np.asarray(x, dtype)
-    except OverflowError:
-        raise Overflow(f"an integer here does not fit in {dtype}; make it a float").at(here()) from None
-    element_type(array.dtype)
-    return Tracer(builder().constant(array) if array.size <= LARGEST_FOLDED_CONSTANT else constant(array))
-
-
-def common_dtype(*operands: Any) -> DType:
-    """NumPy 2's promotion of tracers, arrays and numbers."""
-    return np.result_type(*(dtype_of(x).type(0).item() if is_weak(x) else x.dtype for x in operands))
-
-
-def promote(*operands: Any, to_float: bool = False) -> list[Tracer]:
-    """The operands with one element type, which with `to_float` is f64 in place of integers and booleans."""
-    typed = [x if type(x) in NUMBERS or isinstance(x, np.ndarray | np.generic) else as_tracer(x) for x in operands]
-    dtype = common_dtype(*typed)
-    return [as_tracer(x, F64 if to_float and not has_tangent(dtype) else dtype) for x in typed]
-
-
-def apply(prototype: Operator, *operands: Any) -> Any:
-    """Builds an operator at the user's line, without promotion. Gives a tracer, or a tuple of several."""
-    results = builder().apply(prototype, [as_tracer(x).value for x in operands])
-    return Tracer(results[0]) if len(results) == 1 else tuple(map(Tracer, results))
-
-
-def shape_operand(shape: Any) -> Tracer:
-    """Integers and traced extents as a vector, from which `tsr.from_vector` gets the static ones back."""
-    shape = mapped(lambda n: n.concrete() if isinstance(n, Tracer) else n, shape)
-    if isinstance(shape, Tracer) and shape.ndim:
-        return as_tracer(shape, I64)
-    extents = shape if isinstance(shape, list | tuple | np.ndarray) else [shape]
-    if not all(isinstance(n, Tracer | int | np.integer) for n in extents):
-        raise BadValue(f"a shape holds integers, not {shape}").at(here())
-    return Tracer(tsr.to_vector(builder(), [tsr.extent(n.value if isinstance(n, Tracer) else int(n)) for n in extents]))
-
-
-def traceable(f: F, name: str = "") -> F:
-    """Lets a function of tracers take plain arrays. Outside any trace it is compiled; only arrays are traced."""
-    compiled: Callable[..., Any] | None = None
-
-    @functools.wraps(f)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        nonlocal compiled
-        if not is_tracing():
-            from ..transforms.jit import jit_on_arrays  # which is built on tracers
-
-            compiled = compiled or jit_on_arrays(f)
-            return compiled(*args, **kwargs)
-        builder()
-        args, kwargs = mapped(lambda x: as_operand(from_foreign(x)), (args, kwargs))
-        try:
-            return f(*map(_traced_if_array, args), **{name: _traced_if_array(x) for name, x in kwargs.items()})
-        except Error as error:
-            raise error.at(named(here(), name or f.__name__)) from None
-
-    return cast(F, call)
-
-
-def _traced_if_array(x: Any) -> Any:
-    return as_tracer(x) if isinstance(x, np.ndarray) or (isinstance(x, Tracer) and x.is_known) else x
+# These are built on the class, whose methods call them.
+from .conversion import as_tracer, from_foreign  # noqa: E402
+from .dispatching import FUNCTIONS, ON_NUMBERS, dispatch, store  # noqa: E402
