@@ -44,7 +44,9 @@ def main(argv=None):
 
     set_seed(0)
     tokenizer = AutoTokenizer.from_pretrained(options.model)
-    model = AutoModelForSequenceClassification.from_pretrained(options.model, id2label=dict(enumerate(PACKAGES)))
+    model = AutoModelForSequenceClassification.from_pretrained(
+        options.model, id2label=dict(enumerate(PACKAGES)), problem_type="single_label_classification"
+    )
     if not options.eager:
         model.compile(backend="pullback", dynamic=True)  # each batch is padded to its own longest text
 

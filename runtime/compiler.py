@@ -55,9 +55,10 @@ class Compiler:
         *,
         lazy: bool,
         target: Target | None = None,
+        prefers_openmp: bool = False,
     ) -> None:
         """A `lazy` compiler is used after its caller has the module back, so it takes now all that it will need."""
-        self._options, self._target = options, target or Target.host()
+        self._options, self._target, self._prefers_openmp = options, target or Target.host(), prefers_openmp
         require_support(self._target.architecture, "set PULLBACK_INTERPRET=1 to run programs on NumPy instead")
         fingerprint = Fingerprint(module)
         self._foreign, self.positions = fingerprint.foreign, Positions(module)
@@ -102,7 +103,7 @@ class Compiler:
         signature = PlainSignature(self.module, self._functions[name])
         artifact = self._found.get(name) or self._cached(name)
         with _turn:
-            runtime = runtime_for(self._target)
+            runtime = runtime_for(self._target, self._prefers_openmp)
             executable = Executable(signature, artifact or self._compile(signature), runtime, self._library)
             self._library = executable.library if self._together else None
             return executable

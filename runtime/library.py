@@ -18,13 +18,14 @@ LINKED = "pullback_allocate", "pullback_free", "pullback_shadow_slot", "pullback
 
 
 class Runtime:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, on_openmp: bool = False) -> None:
         shim.check_layout()
-        key = cache.key_of("runtime", target, shim.HEAD, shim.TUPLE_ITEMS)
+        key = cache.key_of("runtime", target, on_openmp, shim.HEAD, shim.TUPLE_ITEMS)
         if (artifact := cache.get(key)) is None:
             unit = Unit(target)
-            for part in allocator, pool, shim:
-                part.define(unit)
+            allocator.define(unit)
+            pool.define(unit, on_openmp)
+            shim.define(unit)
             cache.put(key, artifact := Artifact(jit.object_code(unit.module, target), {}))
         self.library = jit.Library(artifact.code)
         # Workers run this code until the process is gone, so it must outlive the interpreter's clean-up.
@@ -45,9 +46,10 @@ class Runtime:
 
 
 @functools.cache
-def _runtime(threads: int) -> Runtime:
-    return Runtime(replace(Target.host(), threads=threads))
+def _runtime(threads: int, on_openmp: bool) -> Runtime:
+    return Runtime(replace(Target.host(), threads=threads), on_openmp)
 
 
-def runtime_for(target: Target) -> Runtime:
-    return _runtime(target.threads)
+def runtime_for(target: Target, prefers_openmp: bool = False) -> Runtime:
+    """One that `prefers_openmp` runs on that library's threads, if the process has loaded it."""
+    return _runtime(target.threads, prefers_openmp and hasattr(ctypes.CDLL(None), "GOMP_parallel"))

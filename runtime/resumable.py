@@ -31,6 +31,15 @@ from .signature import PlainSum, PlainTensor
 from .workspace import Workspace
 
 
+@dataclass(frozen=True)
+class Setup:
+    """How to compile and run."""
+
+    options: Options
+    target: Target
+    prefers_openmp: bool
+
+
 class _LastingWorkspace(Workspace):
     """Objects outlive calls here, so its heap is tidied only while it holds none."""
 
@@ -64,8 +73,11 @@ class Record:
 class RecordingFunction(NativeFunction):
     """It gives and takes a `Record` where others copy a value of a data type."""
 
-    def __init__(self, module: ModuleOp, name: str, options: Options, target: Target) -> None:
-        compiler = Compiler(module, {name: functions_of(module)[name]}, options, lazy=False, target=target)
+    def __init__(self, module: ModuleOp, name: str, setup: Setup) -> None:
+        entry = {name: functions_of(module)[name]}
+        compiler = Compiler(
+            module, entry, setup.options, lazy=False, target=setup.target, prefers_openmp=setup.prefers_openmp
+        )
         super().__init__(compiler.load(name), compiler.positions)
         self._idle = _Workspaces.shared()
 
@@ -112,9 +124,9 @@ class RecordingFunction(NativeFunction):
 class Resumable:
     """A function with an `autodiff.suspend`. Its module is used up. Each half is compiled when it is first called."""
 
-    def __init__(self, module: ModuleOp, name: str, options: Options, target: Target) -> None:
+    def __init__(self, module: ModuleOp, name: str, setup: Setup) -> None:
         with room_to_compile(module.location):
-            lower(module, [name], target, options, until=AssignLayouts.name)
+            lower(module, [name], setup.target, setup.options, until=AssignLayouts.name)
             save_padded_only(functions_of(module)[name])
             Fuse(column_sums=True).apply(Context(), module)
             cut = cut_at_suspension(module, name)
@@ -123,7 +135,7 @@ class Resumable:
         self.reads = cut.reads
         """The arguments that the second half reads."""
         self._uncompiled = {"first": cut.first, "second": cut.second}
-        self._compile = functools.partial(RecordingFunction, name=name, options=options, target=target)
+        self._compile = functools.partial(RecordingFunction, name=name, setup=setup)
 
     def _half(self, which: str) -> RecordingFunction:
         function = self._compile(self._uncompiled[which])

@@ -120,6 +120,13 @@ def _refill(unit: Unit) -> None:
         code.ret(*code.if_(guard, lambda: mapped(size, GUARDED, page), unguarded))
 
 
+def map_pages(code: Code, length: Reg | int) -> Reg:
+    """Fresh memory from the system, or the address -1."""
+    read_write, private_anonymous = 3, 0x22 if "linux" in code.unit.target.triple else 0x1002
+    flags = [code.const(value, I32) for value in (read_write, private_anonymous, -1)]
+    return code.call_c("mmap", [code.null(BYTE), length, *flags, 0], [OBJECT])[0]
+
+
 def _map(unit: Unit) -> None:
     """The address of a payload in fresh memory, or 0. `guard` inaccessible bytes follow its slack."""
     with routine(unit, "pullback_map", [OBJECT, INT, INT], [INT]) as (code, (ctx, size, guard)):
@@ -133,9 +140,7 @@ def _map(unit: Unit) -> None:
         code.call("pullback_evict", [ctx, code.min(2 * need + SPARE_BYTES, limit) - length], [])
         code.return_if(context[Word.MAPPED_BYTES] + length > limit)
 
-        read_write, private_anonymous = 3, 0x22 if "linux" in unit.target.triple else 0x1002
-        flags = [code.const(value, I32) for value in (read_write, private_anonymous, -1)]
-        (memory,) = code.call_c("mmap", [code.null(BYTE), length, *flags, 0], [OBJECT])
+        memory = map_pages(code, length)
         base = code.address(memory)
         code.return_if(base.eq(-1))
 

@@ -3,6 +3,9 @@
 A job's tasks are dealt out in one contiguous range for each thread, so that consecutive kernels find their data in the
 same cache. A thread takes tasks from the front of its range, then steals from the back of the others'. The caller waits
 for tasks and never for a worker, so a worker that sleeps, is descheduled or was lost in a fork delays nothing.
+
+In a process whose other work runs on OpenMP, the pool can have that team do its jobs, and start no threads. Two sets of
+workers would each spin on the cores that the other needs.
 """
 
 from __future__ import annotations
@@ -10,8 +13,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from enum import IntEnum
 
-from ...dialects.core.types import I64
+from ...dialects.core.types import I32, I64
 from ..code import BYTE, Code, Reg, Unit
+from .allocator import map_pages
 from .context import C_INT, INT, POINTER, WORD, Words, routine
 
 STACK_BYTES = 16 << 20
@@ -26,6 +30,7 @@ class Pool(IntEnum):
 
     BUSY = 0
     STARTED = 1
+    STACKS = 2  # for the threads of OpenMP, whose own may be too small; -1 if the system refused them
     JOB = APART  # counts up, which is what workers wait for
     TASK = APART + 1
     ENVIRONMENT = APART + 2
@@ -59,20 +64,20 @@ class PoolState:
         self.code.call_c(f"pthread_{name}", pointers, [C_INT])
 
 
-def define(unit: Unit) -> None:
+def define(unit: Unit, on_openmp: bool = False) -> None:
     """Defines `pullback_parallel(task, environment, count)` for the target's number of threads."""
     threads = unit.target.threads
     size = (Pool.RANGES + threads * APART) * WORD
     unit.variable("pullback_pool", size)
     _work(unit, threads)
-    _worker(unit)
-    _parallel(unit, threads)
+    (_team_member if on_openmp else _worker)(unit)
+    _parallel(unit, threads, on_openmp)
     # For the child of a fork, which has no workers and whose locks may be held for ever.
     with routine(unit, "pullback_reset_pool", [], []) as (code, _):
         code.fill(code.global_("pullback_pool", BYTE), 0, size)
 
 
-def _parallel(unit: Unit, threads: int) -> None:
+def _parallel(unit: Unit, threads: int, on_openmp: bool) -> None:
     with routine(unit, "pullback_parallel", [POINTER, POINTER, INT], []) as (code, arguments):
         task, environment, count = arguments
         pool = PoolState(code)
@@ -90,15 +95,24 @@ def _parallel(unit: Unit, threads: int) -> None:
             pool.pthread("mutex_unlock", Pool.MUTEX)
             pool.pthread("cond_broadcast", Pool.CONDITION)
 
-        def fork_and_join() -> None:
-            code.if_(pool.words[Pool.STARTED].eq(0), lambda: _start(pool, threads))
-            pool.words[Pool.TASK], pool.words[Pool.ENVIRONMENT] = code.address(task), code.address(environment)
-            pool.words[Pool.UNFINISHED] = count
-            code.for_(0, threads, 1, deal)
+        def with_our_workers() -> None:
             pool.add(Pool.JOB, 1)
             code.if_(pool.load(Pool.ASLEEP).ne(0), wake)
             code.call("pullback_work", [0], [])
             _spin_while(code, lambda _: pool.load(Pool.UNFINISHED).ne(0))
+
+        def with_the_team() -> None:
+            stacks = pool.words[Pool.STACKS]
+            size = code.cast(code.select(stacks.eq(-1), 1, threads), I32)
+            member = code.function_address("pullback_team_member")
+            code.call_c("GOMP_parallel", [member, code.pointer(stacks, BYTE), size, code.const(0, I32)], [])
+
+        def fork_and_join() -> None:
+            code.if_(pool.words[Pool.STARTED].eq(0), lambda: (_map_stacks if on_openmp else _start)(pool, threads))
+            pool.words[Pool.TASK], pool.words[Pool.ENVIRONMENT] = code.address(task), code.address(environment)
+            pool.words[Pool.UNFINISHED] = count
+            code.for_(0, threads, 1, deal)
+            (with_the_team if on_openmp else with_our_workers)()
             pool.store(Pool.BUSY, 0, "release")
 
         if threads == 1:
@@ -121,6 +135,28 @@ def _start(pool: PoolState, threads: int) -> None:
     code.for_(1, threads, 1, lambda i: pool.pthread("create", handle, attributes, worker, code.pointer(i, BYTE)))
     pool.pthread("attr_destroy", attributes)
     pool.words[Pool.STARTED] = 1
+
+
+def _map_stacks(pool: PoolState, threads: int) -> None:
+    pool.words[Pool.STACKS] = pool.code.address(map_pages(pool.code, (threads - 1) * STACK_BYTES))
+    pool.words[Pool.STARTED] = 1
+
+
+def _team_member(unit: Unit) -> None:
+    """The caller is member 0, and stays on its stack. Nothing but one register is alive across another's switch."""
+    with routine(unit, "pullback_work_on", [POINTER, INT], []) as (code, (stack, me)):
+        (own,) = code.intrinsic("stacksave", [], [POINTER])
+        code.intrinsic("stackrestore", [stack])
+        code.call("pullback_work", [me], [])
+        code.intrinsic("stackrestore", [own])
+
+    with routine(unit, "pullback_team_member", [POINTER], []) as (code, (stacks,)):
+        me = code.cast(code.call_c("omp_get_thread_num", [], [C_INT])[0], I64)
+        code.if_(
+            me.eq(0),
+            lambda: code.call("pullback_work", [me], []),
+            lambda: code.call("pullback_work_on", [code.offset(stacks, me * STACK_BYTES), me], []),
+        )
 
 
 def _work(unit: Unit, threads: int) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import functools
 import itertools
 import weakref
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch  # pyright: ignore[reportMissingImports]
@@ -15,10 +15,9 @@ from xdsl.dialects.builtin import ModuleOp
 
 from .....dialects.core.errors import BadValue
 from .....dialects.core.types import Array
-from .....lowering.code.target import Target
-from .....lowering.stages import Options
 from .....passes.autodiff.suspension import plain_pullback, suspending_pullback
-from .....runtime.resumable import Record, RecordingFunction, Resumable
+from .....runtime.fingerprint import Fingerprint
+from .....runtime.resumable import Record, RecordingFunction, Resumable, Setup
 from .tensors import as_array, as_tensor
 
 Positions = tuple[int, ...]
@@ -28,12 +27,21 @@ Positions = tuple[int, ...]
 class Differentiable:
     module: ModuleOp
     name: str
-    options: Options
-    target: Target
+    setup: Setup
     sources: Sequence[frozenset[int]]
     """For each result, the arguments to which its gradient flows."""
     seeded: Positions
     """The results that are expected to get cotangents. Any other choice is right too, but runs forward again."""
+
+    _living: ClassVar[weakref.WeakValueDictionary[Hashable, Differentiable]] = weakref.WeakValueDictionary()
+
+    @classmethod
+    def shared(
+        cls, module: ModuleOp, name: str, setup: Setup, sources: Sequence[frozenset[int]], seeded: Positions
+    ) -> Differentiable:
+        """Equal graphs are common: TorchDynamo traces again whenever one of its many guards fails."""
+        key = Fingerprint(module).digest, setup, *sources, seeded
+        return cls._living.setdefault(key, cls(module, name, setup, sources, seeded))
 
     def __post_init__(self) -> None:
         self.halves, self.pullback = functools.cache(self._halves), functools.cache(self._pullback)
@@ -48,17 +56,17 @@ class Differentiable:
 
     @functools.cached_property
     def _inference(self) -> RecordingFunction:
-        return RecordingFunction(self.module, self.name, self.options, self.target)
+        return RecordingFunction(self.module, self.name, self.setup)
 
     def _halves(self, seeded: Positions) -> _Halves:
         module = suspending_pullback(self.module, self.name, wrt := self.wrt(seeded), seeded)
-        return _Halves(seeded, wrt, Resumable(module, self.name, self.options, self.target))
+        return _Halves(seeded, wrt, Resumable(module, self.name, self.setup))
 
     def _pullback(self, seeded: Positions, varying: frozenset[int]) -> Differentiable:
         """The gradients as a function of the arguments and cotangents, of which those `varying` have gradients."""
         module, count = plain_pullback(self.module, self.name, wrt := self.wrt(seeded), seeded), len(wrt)
         guess = tuple(range(count if varying else 0))
-        return Differentiable(module, self.name, self.options, self.target, [varying] * count, guess)
+        return Differentiable(module, self.name, self.setup, [varying] * count, guess)
 
 
 class _Halves(NamedTuple):

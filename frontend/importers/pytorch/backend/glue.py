@@ -14,8 +14,7 @@ from torch.utils._sympy.interp import sympy_interp  # pyright: ignore[reportMiss
 from torch.utils._sympy.reference import PythonReferenceAnalysis  # pyright: ignore[reportMissingImports]
 
 from .....dialects.core.errors import Unsupported
-from .....lowering.code.target import Target
-from .....lowering.stages import Options
+from .....runtime.resumable import Setup
 from .autograd import Differentiable
 from .recording import SYMBOLIC, Memory, Recording, View, sources
 from .segments import NAME, Segment, segment_of
@@ -26,8 +25,8 @@ DTYPES = {int: torch.int64, float: torch.float64, bool: torch.bool}
 
 
 class Glue:
-    def __init__(self, options: Options, target: Target) -> None:
-        self.graph, self.options, self.target = fx.Graph(), options, target
+    def __init__(self, setup: Setup) -> None:
+        self.graph, self.setup = fx.Graph(), setup
         self._symbols: dict[Any, Callable[[], fx.Node]] = {}
 
     def call(self, f: Callable[..., Any], *args: Any, **kwargs: Any) -> fx.Node:
@@ -83,7 +82,7 @@ class Glue:
         segment = segment_of(recording, [(recording.value(view), layout) for view, layout in zip(outputs, layouts)])
         varying = [i for i, flows in enumerate(segment.sources) if flows]
         losses = [i for i in varying if is_last and not outputs[i].example.ndim]
-        f = Differentiable(segment.module, NAME, self.options, self.target, segment.sources, tuple(losses or varying))
+        f = Differentiable.shared(segment.module, NAME, self.setup, segment.sources, tuple(losses or varying))
         operands = [self._operand(given[memory], memory, bool(varying)) for memory in segment.inputs]
         operands += (
             self.call(torch.tensor, self.number(n), dtype=DTYPES[n.node.pytype], device="cpu") for n in segment.numbers

@@ -20,6 +20,7 @@ from torch.utils.checkpoint import checkpoint  # pyright: ignore[reportMissingIm
 
 from .....lowering.code.target import Target
 from .....lowering.stages import Options
+from .....runtime.resumable import Setup
 from .glue import Glue
 from .recording import Conflict, Recording, Refused, kind_of, storage_of, tensors_in
 from .roles import Role, example_of, name_of_node, role_of
@@ -40,20 +41,21 @@ def compile_graph(
     target, left = Target.host(), set[str]()
     if not os.environ.get("PULLBACK_NUM_THREADS"):  # TorchDynamo compiles again when PyTorch's number changes
         target = replace(target, threads=torch.get_num_threads())
-    runner = _compiled(module, Options.given(options or {}), target, left)
+    setup = Setup(Options.given(options or {}), target, prefers_openmp=torch.backends.openmp.is_available())
+    runner = _compiled(module, setup, left)
     if left:
         warnings.warn(f"pullback leaves these to PyTorch: {', '.join(sorted(left))}", FallbackWarning, stacklevel=2)
     return runner
 
 
-def _compiled(module: fx.GraphModule, options: Options, target: Target, left: set[str]) -> Runner:
+def _compiled(module: fx.GraphModule, setup: Setup, left: set[str]) -> Runner:
     """Adds the names of what PyTorch runs to `left`."""
     if barred := {name_of_node(node) for node in module.graph.nodes if role_of(node) is Role.BARRED}:
         left.add(f"the whole graph around {' and '.join(sorted(barred))}")
         return module.forward
     excluded: set[str] = set()
     while True:
-        partition = _Partition(module, Glue(options, target), excluded)
+        partition = _Partition(module, Glue(setup), excluded)
         try:
             runner = partition.runner()
         except Exception as error:  # a row of the table may not take all of its operator's options
@@ -228,7 +230,7 @@ class _Partition:
                 self.outside[x] = map_aggregate(_plain(self.inside[x]), self.glue.number)
         if role_of(node) is Role.CHECKPOINT:
             body = operator.attrgetter(node.args[0].target)(self.module)
-            run = _compiled(body, self.glue.options, self.glue.target, self.left)
+            run = _compiled(body, self.glue.setup, self.left)
             copy = self.glue.call(_checkpointed(run), *map_arg(node.args[1:], self.outside.get))
         else:
             copy = self.glue.graph.node_copy(node, self.outside.get)

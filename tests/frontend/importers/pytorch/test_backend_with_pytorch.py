@@ -2,12 +2,16 @@
 
 import copy
 import gc
-import os
 import warnings
+from dataclasses import replace
 
 import pytest
 
 import pullback as pb
+from pullback.lowering.code.target import Target
+from pullback.lowering.native.context import Word
+from pullback.runtime.library import runtime_for
+from pullback.runtime.resumable import RecordingFunction, Resumable
 
 torch = pytest.importorskip("torch")
 nn, F = torch.nn, torch.nn.functional
@@ -16,9 +20,6 @@ from torch.utils.checkpoint import checkpoint  # noqa: E402
 
 from pullback.frontend.importers.pytorch.backend import autograd  # noqa: E402
 from pullback.frontend.importers.pytorch.backend.partition import FallbackWarning  # noqa: E402
-from pullback.runtime.resumable import RecordingFunction, Resumable  # noqa: E402
-
-thorough = pytest.mark.skipif(not os.environ.get("PULLBACK_THOROUGH"), reason="set PULLBACK_THOROUGH=1")
 
 
 @pytest.fixture(autouse=True)
@@ -28,6 +29,7 @@ def fresh_dynamo():
         torch.manual_seed(0)
         yield
     torch.compiler.reset()
+    autograd.Differentiable._living.clear()
 
 
 @pytest.fixture
@@ -144,6 +146,7 @@ def test_writes_through_views_reach_the_other_views_and_the_caller():
         y.view(-1)[:3] += row.chunk(2)[1].sum()
         cache[1:, ::2] = y.detach()[:, :2]
         count += 1
+        torch.mul(cache[0], 2, out=cache[2])
         return row.exp(), y.masked_fill_(x > 1, 0.5).sum(0), cache.sum() * count
 
     agree(f, variable(2, 3), torch.zeros(3, 4).double(), torch.tensor(3))
@@ -268,8 +271,6 @@ def test_hooks_on_tensors_run():
 
 def saved_bytes(f, *args):
     """What a forward pass leaves on the heap."""
-    from pullback.lowering.native.context import Word
-
     f(*args)
     gc.collect()
     y = f(*args)
@@ -340,20 +341,43 @@ def test_a_bad_index_raises_and_earlier_calls_keep_their_gradients():
     torch.testing.assert_close(torch.autograd.grad(y.sum(), table)[0][1::2], y)
 
 
-def test_pytorchs_number_of_threads_and_our_options_are_used(compilations, monkeypatch):
-    from pullback.runtime.library import _runtime
-
+def test_code_runs_on_pytorchs_threads(compilations, monkeypatch):
     monkeypatch.delenv("PULLBACK_NUM_THREADS", raising=False)
-    before = torch.get_num_threads()
+    before, x, w = torch.get_num_threads(), torch.randn(6, 32, 20, 20), torch.randn(32, 32, 3, 3) / 17
     try:
-        torch.set_num_threads(1)
+        torch.set_num_threads(3)
         with torch.inference_mode():
-            assert compiled(lambda x: x + 1, options={"winograd": False})(torch.ones(2)).tolist() == [2, 2]
+            agree(lambda x, w: F.conv2d(x, w), x, w, tolerance=1e-3)
     finally:
         torch.set_num_threads(before)
-    assert compilations[0].executable.runtime is _runtime(1)
+    assert compilations[0].executable.runtime is runtime_for(replace(Target.host(), threads=3), prefers_openmp=True)
+
+
+def test_options_go_to_the_compiler():
     with pytest.raises(Exception, match="there is no option 'fast'"):
         compiled(lambda x: x - 1, options={"fast": True})(torch.ones(2))
+
+
+def test_a_whole_step_with_its_backward_call():
+    def step(x, w):
+        (x * w).sin().sum().backward()
+        return w.grad * 2
+
+    x, w = variable(3), variable(3)
+    torch.testing.assert_close(compiled(step, fullgraph=False)(x, w), 2 * x * (x * w).cos())
+
+
+def test_equal_graphs_share_their_code(compilations):
+    assert compiled(lambda x: x * 3)(torch.ones(2)).tolist() == compiled(lambda y: y * 3)(torch.ones(2)).tolist()
+    assert len(compilations) == 1
+
+
+def test_an_option_that_a_row_lacks_is_left_to_pytorch():
+    def f(table, rows):
+        return F.embedding(rows, table, scale_grad_by_freq=True) * F.embedding(rows, table)
+
+    with pytest.warns(FallbackWarning, match="aten.embedding"):
+        agree(f, variable(4, 2), torch.tensor([1, 1, 3]))
 
 
 def test_a_recurrent_network():
