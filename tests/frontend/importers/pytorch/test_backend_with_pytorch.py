@@ -251,7 +251,8 @@ def test_one_warning_names_all_that_pytorch_runs():
     with pytest.warns(FallbackWarning) as caught:
         agree(f, variable(4))
     assert len(caught) == 1
-    assert all(name in str(caught[0].message) for name in ("autograd.Function", "zeta", "fft", "mul_"))
+    names = "a torch.autograd.Function, aten.mul_, aten.special_zeta, operators on complex numbers"
+    assert str(caught[0].message).endswith(names)
 
 
 def test_a_change_of_shape_in_place_leaves_the_graph_to_pytorch():
