@@ -22,6 +22,7 @@ from ..numpy.typing import Tensor
 from ..tracing import tree
 from ..tracing.trace import here
 from ..tracing.tracer import Tracer
+from ..tracing.writing.handed_out import for_scalar
 
 __all__ = [
     "GradientTransformation",
@@ -69,6 +70,11 @@ def _zeros(params: Tree) -> Tree:
     return tree.map(np.zeros_like, _widened(params))
 
 
+def _no_steps() -> Array:
+    """As a compiled step gives it back, so that the second step is not traced anew."""
+    return for_scalar(np.zeros((), np.int64), is_lent=False)
+
+
 def _scaled(updates: Tree, factor: Tensor | np.generic | float) -> Tree:
     """A factor in f64 must not widen updates in f32."""
 
@@ -88,7 +94,7 @@ def _descend(learning_rate: float | Schedule) -> GradientTransformation:
     if not callable(learning_rate):
         return _stateless(lambda updates, _: _scaled(updates, -learning_rate))
     return GradientTransformation(
-        lambda _: np.zeros((), np.int64),
+        lambda _: _no_steps(),
         lambda updates, count, params=None: (_scaled(updates, -learning_rate(count)), count + 1),
     )
 
@@ -110,7 +116,7 @@ def _adam_direction(b1: float, b2: float, eps: float, eps_root: float) -> Gradie
         direction = tree.map(lambda m, v: m / (np.sqrt(v + eps_root) + eps), *unbiased)
         return direction, AdamState(count, mu, nu)
 
-    return GradientTransformation(lambda p: AdamState(np.zeros((), np.int64), _zeros(p), _zeros(p)), update)
+    return GradientTransformation(lambda p: AdamState(_no_steps(), _zeros(p), _zeros(p)), update)
 
 
 def chain(*transformations: GradientTransformation) -> GradientTransformation:

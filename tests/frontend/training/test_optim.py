@@ -111,3 +111,17 @@ def test_save_refuses_what_load_could_not_read(tmp_path, tree):
         optim.save(tmp_path / "p", tree)
     with pytest.raises(FileNotFoundError, match=r"test_optim\.py.*cannot read"):
         optim.load(tmp_path / "p")
+
+
+def test_a_step_is_traced_once_and_a_state_can_be_made_in_compiled_code():
+    optimizer, params = pb.optim.adamw(lambda count: 0.1 / (count + 1)), np.ones(5, np.float32)
+
+    def step(params, state):
+        updates, state = optimizer.update(params, state, params)
+        return pb.optim.apply_updates(params, updates), state
+
+    stage, traces = (jitted := pb.jit(step, donate_argnums=1))._stage, []
+    jitted._stage = lambda *arguments: traces.append(1) or stage(*arguments)
+    twice, _ = jitted(*jitted(params, optimizer.init(params)))
+    assert len(traces) == 1
+    np.testing.assert_allclose(pb.jit(lambda p: step(*step(p, optimizer.init(p)))[0])(params), twice, rtol=1e-6)
