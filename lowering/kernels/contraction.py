@@ -159,11 +159,8 @@ class _Generator:
         count = self.row_tiles.count
         fewest = ceil_div(count, schedule.kept_tiles) if schedule.kept_tiles else 1
         self.row_parts = code.max(schedule.row_parts, fewest)
-        tiles = (
-            ceil_div(count, static(self.row_parts))
-            if isinstance(count, int)
-            else ceil_div(ROWS_THAT_FETCH, self.tile.rows)
-        )
+        few = ceil_div(ROWS_THAT_FETCH, self.tile.rows)
+        tiles = ceil_div(count, static(self.row_parts)) if isinstance(count, int) else few
         self.tiles_of_a_task = tiles * schedule.panels
 
     def run(self, workspace: Scratch) -> None:
