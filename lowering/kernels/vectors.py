@@ -101,8 +101,6 @@ def store(code: Code, value: Reg, cursor: Cursor, lanes: VectorSpan, jump: Numbe
     value = widened(code, value, lanes)
 
     def contiguous() -> None:
-        if isinstance(lanes.active, int) and code.target.vector_bytes < 64:
-            return _store_in_pieces(code, value, data, start, lanes.active)
         code.store(value, data, start, lanes.mask(code))
 
     def scattered() -> None:
@@ -115,16 +113,6 @@ def store(code: Code, value: Reg, cursor: Cursor, lanes: VectorSpan, jump: Numbe
         code.if_(stride.eq(1), contiguous, scattered)
     else:
         (contiguous if stride == 1 or not lanes.count else scattered)()
-
-
-def _store_in_pieces(code: Code, value: Reg, data: Reg, start: Number, count: int) -> None:
-    """The first lanes, by powers of two. Before AVX-512, a masked store takes up to twenty times as long as another."""
-    done, count = 0, min(count, value.lanes)
-    while done < count:
-        size = 1 << (count - done).bit_length() - 1
-        piece = code.shuffle(value, value, range(done, done + size)) if size > 1 else code.extract(value, done)
-        code.store(piece, data, plus(start, done))
-        done += size
 
 
 class Point:
