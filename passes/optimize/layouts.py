@@ -69,6 +69,8 @@ class _Assignment(Rebuilder):
             return [y if i in op.unused else _restored(y, order) for i, y in enumerate(results)]
         if _stays_row_major(op, operands):
             return self.copy(op, operands)
+        if isinstance(op, tsr.Elementwise) and _is_static(op) and (arranged := _arranged(op, operands, ())) is not None:
+            return [arranged]  # a copy would have had nothing to state
         (*results,) = self.copy(op, operands)
         if longer := _summed_product(op):
             operands = self.operands(cast(Operation, op.operands[0].owner))
@@ -79,6 +81,10 @@ class _Assignment(Rebuilder):
             if better is not None:
                 return [tsr.with_shape(better, results[0].shape)]
         return results
+
+
+def _is_static(op: Operation) -> bool:
+    return all(None not in layout_of(type)[0] for type in op.operand_types)
 
 
 def _summed_product(op: Operation) -> tsr.ContractOp | None:

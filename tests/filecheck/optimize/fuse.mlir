@@ -1,4 +1,5 @@
 // RUN: pullback-opt %s -p first-order,assign-layouts,fuse | filecheck %s
+// RUN: pullback-opt %s -p 'first-order,assign-layouts,fuse{column_sums=true}' | filecheck %s --check-prefix=SUMS
 
 !m = tensor<64x64xf32>
 !v = tensor<64xf32>
@@ -56,4 +57,17 @@ func.func @computed_again(%x: tensor<512x512xf32>, %w: tensor<512x512xf32>) -> t
   %b = tsr.sub %a, %x : (tensor<512x512xf32>, tensor<512x512xf32>) -> tensor<512x512xf32>
   %s = tsr.sum %b {axes = [0]} : (tensor<512x512xf32>) -> tensor<512xf32>
   func.return %s : tensor<512xf32>
+}
+
+// CHECK-LABEL: @column_sums
+// CHECK:       tsr.contract
+// CHECK:       tsr.kernel
+// CHECK:       tsr.sum
+// SUMS-LABEL:  @column_sums
+// SUMS:        tsr.contract
+// SUMS-NEXT:   tsr.sum
+func.func @column_sums(%x: tensor<8192x8xf32>, %w: tensor<8x24xf32>) -> tensor<24xf32> {
+  %y = tsr.contract %x, %w {spec = "mk,kn->mn"} : (tensor<8192x8xf32>, tensor<8x24xf32>) -> tensor<8192x24xf32>
+  %s = tsr.sum %y {axes = [0]} : (tensor<8192x24xf32>) -> tensor<24xf32>
+  func.return %s : tensor<24xf32>
 }
