@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
+from helpers import native_entries
 from helpers.c_programs import HERE
 
 import pullback as pb
 from pullback import nn
-from pullback.runtime import workspace
+from pullback.lowering.native import heap
 
 TINY = np.float32(1e-40)
 
@@ -48,15 +49,20 @@ def test_an_exported_object_does_the_same(tmp_path):
     check(HERE.call(tmp_path, several, operands(), like, threads=2))
 
 
-def test_a_dynamic_product_flushes_by_its_size_and_an_error_restores_the_mode(monkeypatch, request):
-    monkeypatch.setenv("PULLBACK_MEMORY_LIMIT", str(6 << 20))
-    workspace.idle.clear()  # a workspace keeps the limit that it was made with
-    request.addfinalizer(workspace.idle.clear)
+def test_a_dynamic_product_flushes_by_its_size():
     f = pb.jit(lambda x, w: (x @ w).max(), dynamic_axes={"x": {0: "m", 1: "k"}, "w": {0: "k"}})
     assert f(np.full((2, 3), TINY), np.ones((3, 256), np.float32)) == 3 * TINY
     assert f(np.full((64, 64), TINY), np.ones((64, 256), np.float32)) == 0
-    with pytest.raises(MemoryError):  # there is room for the result, but not for its partial sums too
-        f(np.full((4096, 64), TINY), np.ones((64, 256), np.float32))
+
+
+def test_an_error_restores_the_mode():
+    @native_entries.entry("(tensor<i64>)")
+    def short_of_memory(code, ctx, slots):
+        with code.flushing_subnormals(True):
+            heap.release(code, ctx, heap.allocate(code, ctx, slots.at(0)[0], native_entries.HERE))
+
+    with pytest.raises(MemoryError):
+        short_of_memory(1 << 50)
     assert keeps_subnormals()
 
 
