@@ -18,7 +18,7 @@ from .vectors import lane_count
 
 PAGE = 4096
 SLICE_DEPTH = 256
-SHALLOW_SLICE_DEPTH = 64
+SHALLOW_SLICE_DEPTH, DEPTH_OF_A_PART = 64, 1024
 MOST_PARTIAL_BYTES = 8 << 20
 MOST_KEPT_BYTES = 1 << 20
 FEWEST_COLUMNS_TO_PACK_A = 128
@@ -296,6 +296,8 @@ class Scheduler:
             return 1
         room = MOST_PARTIAL_BYTES // (estimate(*self.nest.extents[: self.column + 1]) * self.dtype.itemsize)
         most = min(room, ceil_div(self.depth, self.slice), MOST_DEPTH_PARTS)
+        if self.is_long_sum:  # whose slices are so shallow that a partial result would cost as much as several
+            most = min(most, self.target.threads * ceil_div(self.depth, self.target.threads * DEPTH_OF_A_PART))
         return max(1, min(ceil_div(tasks, self.groups_that_fit_l2()), most))
 
     def column_groups(self, tasks: int) -> int:
