@@ -98,12 +98,15 @@ def _epilogue(nest: Nest) -> Nest:
 
 
 def _gains_from_whole_rows(epilogue: Nest, column: int) -> bool:
-    """It does if a loop over a row's vectors would cost as much as their work, or if that is one long chain each."""
+    """It does if a loop over a row's vectors would cost as much as their work, or if that is a long chain or two."""
     parts, steps = list(epilogue.expressions()), [at.strides[column] for at in epilogue.cursors]
     others = [part for part in parts if (part.cost > SIMPLE if isinstance(part, Apply) else part.parts)]
     names = sorted(part.function if isinstance(part, Apply) else "gather" for part in others)
-    is_chain = [name for name in names if name != "div"] in (["erf"], ["erf_plus_one"], ["exp"], ["tanh"])
-    return len(parts) <= (24 if is_chain else 0 if others else 8) and all(is_(n, 0) or is_(n, 1) for n in steps)
+    chains = [name for name in names if name != "div"]
+    are_chains = 0 < len(chains) <= 2 and {*chains} <= {"erf", "erf_plus_one", "exp", "tanh"}
+    return len(parts) <= (24 * len(chains) if are_chains else 0 if others else 8) and all(
+        is_(n, 0) or is_(n, 1) for n in steps
+    )
 
 
 def _normalized(nest: Nest) -> tuple[Nest, bool]:
