@@ -14,11 +14,12 @@ from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import BlockArgument, Operation
 
 from ...dialects.core.builder import Builder, Expand
-from ...dialects.core.errors import BadValue, Error
+from ...dialects.core.errors import BadValue, Error, named, position
 from ...dialects.core.types import Array, tensor_type
 from ...runtime.dlpack import ForeignArray, view_of
 from .arrays.births import Births
 from .compiling.second_thoughts import SecondThoughts
+from .sources.location import file_and_line
 from .sources.location import here as here
 
 if TYPE_CHECKING:
@@ -116,9 +117,10 @@ class Trace:
             self.builder = outer
 
     @contextlib.contextmanager
-    def placed_at(self, place: LocationAttr) -> Iterator[None]:
-        outer, self.place = self.place, place
-        self.builder.location = place
+    def in_layer(self, title: str) -> Iterator[None]:
+        """What is built has this title beside the user's line, in profiles and errors."""
+        outer, self.place = self.place, named(position(*file_and_line(here())), title)
+        self.builder.location = self.place
         try:
             yield
         finally:

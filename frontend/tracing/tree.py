@@ -110,7 +110,7 @@ def register(cls: type, split: Callable[[Any], tuple[Any, Any]], join: Callable[
         optree.register_pytree_node(cls, split, join, namespace=namespace)  # pyright: ignore[reportArgumentType]
 
 
-# Dataclasses
+# Classes that need no registration
 
 _REGISTERED: set[type] = set()
 _IGNORES_OTHERS = ContextVar("ignores_others", default=False)
@@ -127,10 +127,23 @@ class _Others(dict[str, Any]):
 
 
 def _register_new(found: list[Any]) -> bool:
-    new = [cls for cls in set(builtins.map(type, found)) if cls not in _REGISTERED and dataclasses.is_dataclass(cls)]
+    new = [
+        cls for cls in set(builtins.map(type, found)) - _REGISTERED if dataclasses.is_dataclass(cls) or _is_batch(cls)
+    ]
     for cls in new:
-        _register(cls)
+        (_register_batch if _is_batch(cls) else _register)(cls)
     return bool(new)
+
+
+def _is_batch(cls: type) -> bool:
+    """What Hugging Face's tokenizers and processors give, which stands for a dict of arrays."""
+    return cls.__name__ in ("BatchEncoding", "BatchFeature") and cls.__module__.startswith("transformers.")
+
+
+def _register_batch(cls: type) -> None:
+    with contextlib.suppress(ValueError):  # another thread was first
+        register(cls, lambda batch: (batch.values(), tuple(batch)), lambda keys, values: cls(dict(zip(keys, values))))
+    _REGISTERED.add(cls)
 
 
 def _register(cls: type) -> None:

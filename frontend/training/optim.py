@@ -17,6 +17,7 @@ import numpy as np
 from ...dialects.core.elements import bfloat16, has_tangent, is_half, number_kind
 from ...dialects.core.errors import BadFile, BadType, BadValue, MissingFile, Unsupported
 from ...dialects.core.types import F32, Array
+from ...runtime.dlpack import viewed_if_foreign
 from ...runtime.files import replace_files
 from ..numpy.typing import Tensor
 from ..tracing import tree
@@ -67,7 +68,7 @@ def _squared_magnitude(x: Tensor) -> Tensor:
 
 
 def _zeros(params: Tree) -> Tree:
-    return tree.map(np.zeros_like, _widened(params))
+    return tree.map(np.zeros_like, _widened(tree.map(viewed_if_foreign, params)))
 
 
 def _no_steps() -> Array:
@@ -215,7 +216,7 @@ def _safetensors() -> tuple[ModuleType, ModuleType]:
 
 def _by_name(params: object) -> dict[str, object]:
     leaves, structure = tree.flatten(params)
-    named = {".".join(map(str, path)): leaf for path, leaf in zip(structure.paths(), leaves)}
+    named = {".".join(map(str, path)): viewed_if_foreign(leaf) for path, leaf in zip(structure.paths(), leaves)}
     if len(named) < len(leaves):
         raise BadValue("two leaves have the same name once their keys are joined by dots").at(here())
     return named

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -85,7 +85,8 @@ class Evaluator:
     def run(self, nodes: Iterable[NodeProto], values: Values, outputs: Sequence[str]) -> list[Value]:
         for node in nodes:
             try:
-                results = self._node(node, [_read(values, name) for name in node.input], values)
+                with current().in_layer(f"{node.op_type} in {node.name}") if node.name else nullcontext():
+                    results = self._node(node, [_read(values, name) for name in node.input], values)
             except Error as error:
                 error.message = f"in {_title(node)}: {error.message}"
                 raise

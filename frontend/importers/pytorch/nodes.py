@@ -8,19 +8,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import LocationAttr
 
 from ....dialects import autodiff
 from ....dialects import tensor as tsr
 from ....dialects.core.elements import bfloat16, element_of, is_complex
-from ....dialects.core.errors import BadValue, Error, Unsupported, named, position
+from ....dialects.core.errors import BadValue, Error, Unsupported
 from ....dialects.core.types import ELEMENT_TYPES, DType
 from ... import nn
 from ...numpy.typing import Tensor
 from ...tracing.arrays.operands import leaves, mapped
 from ...tracing.compiling.staging import closure
-from ...tracing.sources.location import file_and_line
-from ...tracing.trace import builder, current, here
+from ...tracing.trace import builder, current
 from ...tracing.tracer import Tracer, as_tracer
 from ...tracing.values.forms import Form
 from .gradients import checkpoints_of
@@ -41,7 +39,7 @@ def trace_graph(graph: Any, inputs: Sequence[Any], key: Tensor | int | None = No
     if drawing and key is None:
         raise BadValue("the module draws random numbers, so it needs a key")
     keys = dict(zip(drawing, nn.split_key(key, len(drawing)))) if drawing and key is not None else {}
-    tracing = _GraphTracing(dict(zip(graph.find_nodes(op="placeholder"), inputs, strict=True)), keys, here())
+    tracing = _GraphTracing(dict(zip(graph.find_nodes(op="placeholder"), inputs, strict=True)), keys)
     tracing.run([node for node in graph.nodes if node.op == "call_function"])
     return pytorch().fx.node.map_arg(graph.output_node().args[0], tracing.values.get)
 
@@ -50,7 +48,6 @@ def trace_graph(graph: Any, inputs: Sequence[Any], key: Tensor | int | None = No
 class _GraphTracing:
     values: dict[Any, Any]
     keys: Mapping[Any, Tensor]
-    call: LocationAttr
 
     def run(self, nodes: Sequence[Any], depth: int = 0) -> None:
         """The nodes lie inside `depth` checkpoints. A further one reaches from its first node to its last."""
@@ -80,7 +77,7 @@ class _GraphTracing:
 
     def _node(self, node: Any) -> None:
         try:
-            with current().placed_at(named(position(*file_and_line(self.call)), _title(node))):
+            with current().in_layer(_title(node)):
                 self.values[node] = _trace_node(node, self.values, self.keys.get(node))
         except Exception as error:
             vars(error)["fx_node"] = node

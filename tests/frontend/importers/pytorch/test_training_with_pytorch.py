@@ -145,7 +145,9 @@ def test_bfloat16_stays_narrow_in_files(tmp_path):
     _, params = pb.from_torch(module, (torch.ones(2, 8).bfloat16(),))
     pb.optim.save(path := tmp_path / "narrow.safetensors", params)
     torch.testing.assert_close(load_file(path), dict(module.state_dict()), rtol=0, atol=0)
-    assert pb.optim.load(path)["weight"].tobytes() == params["weight"].tobytes()
+    pb.optim.save(path, tensors := dict(module.named_parameters()))
+    assert pb.optim.load(path, like=tensors)["weight"].tobytes() == params["weight"].tobytes()
+    assert pb.optim.adam(0.1).init(tensors)[0].mu["weight"].dtype == np.float32
 
 
 def test_a_profile_names_the_layers(monkeypatch):
@@ -167,6 +169,11 @@ def test_a_hugging_face_decoder_with_its_cache():
     found, expected = f(params, input_ids=ids[:, :3]), model(ids[:, :3])
     assert type(found) is type(expected) and list(found) == list(expected) and found[0] is found.logits
     assert_allclose(found.logits, expected.logits.detach(), atol=1e-5)
+
+    predict = pb.jit(lambda batch: f(params, **batch).logits)
+    for part in (ids[:, 1:], ids[:, :3]):
+        assert_allclose(predict(transformers.BatchEncoding({"input_ids": part})), model(part)[0].detach(), atol=1e-5)
+    assert predict._count == 1
 
     step, _ = pb.from_torch(model, (ids[:, 3:],), {"past_key_values": expected[1]})
     last = pb.jit(lambda output: step(params, ids[:, 3:], past_key_values=output[1]))(found)
