@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeAlias, overload
 
-from ...dialects.core.errors import BadValue
+from ...dialects import tensor as tsr
+from ...dialects.core.errors import BadValue, Error
+from ...dialects.core.value import Extent
 from ..numpy.typing import Tensor
 from ..tracing.tracer import Tracer, as_tracer, promote
 
@@ -38,3 +40,8 @@ def as_batch(image: Tensor, rank: int) -> tuple[Tracer, bool]:
 def one_of(name: str, value: object, *choices: object) -> None:
     if value not in choices:
         raise BadValue(f"'{name}' must be {' or '.join(map(repr, choices))}, not {value!r}")
+
+
+def require_all(holds: Tensor | bool, message: str, *values: Extent, error: type[Error] = BadValue) -> None:
+    """Checks the data when the code runs."""
+    tsr.require(as_tracer(holds).all().value, message, *values, error=error)

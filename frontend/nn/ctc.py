@@ -18,7 +18,7 @@ from ..numpy.typing import Tensor
 from ..tracing.tracer import Tracer, as_tracer, traceable
 from ..transforms.control import scan
 from ..transforms.derivatives import stop_gradient
-from .arguments import floats
+from .arguments import floats, require_all
 from .losses import reduced
 
 Lengths = Tensor | Sequence[int] | int
@@ -37,19 +37,19 @@ def _lengths(given: Lengths, name: str, x: Tracer) -> Tracer:
     lengths = as_tracer(given).reshape(-1)
     tsr.require_kind("i", lengths.value)
     tsr.same_shape(x.value.shape[1:2], lengths.value.shape, f"expected {name} of the shape {{}}, found {{}}")
-    tsr.require(np.all(lengths >= 0).value, f"one of {name} is negative")
+    require_all(lengths >= 0, f"one of {name} is negative")
     return as_tracer(lengths, I64)
 
 
 def _labels(targets: Tracer, lengths: Tracer, blank: int) -> Tensor:
     """A row for each text, filled up with blanks. The texts come as such rows, or one after another."""
     if targets.ndim == 1:
-        tsr.require((lengths.sum() == targets.size).value, "target_lengths must add up to {}", targets.value.shape[0])
+        require_all(lengths.sum() == targets.size, "target_lengths must add up to {}", targets.value.shape[0])
         places = (np.cumsum(lengths) - lengths)[:, None] + arange(np.max(lengths, initial=0).item())
         targets = targets[np.minimum(places, targets.size - 1)]
     tsr.require(targets.ndim == 2, "targets must be a vector or a matrix, not {}", targets.value.type)
     tsr.same_shape(lengths.value.shape, targets.value.shape[:1], "expected {} rows of targets, found {}")
-    tsr.require(np.all(lengths <= targets.shape[1]).value, "a target is longer than {}", targets.value.shape[1])
+    require_all(lengths <= targets.shape[1], "a target is longer than {}", targets.value.shape[1])
     return np.where(arange(targets.shape[1]) < lengths[:, None], targets, blank)
 
 
@@ -92,9 +92,9 @@ def ctc_loss(
     tsr.require_kind("i", targets.value)
     x = as_tracer(given if given.ndim == 3 else given[:, None], element_of(given.dtype).compute)
     frames, lengths = _lengths(input_lengths, "input_lengths", x), _lengths(target_lengths, "target_lengths", x)
-    tsr.require(np.all(frames <= x.shape[0]).value, "one of input_lengths is over {}", x.value.shape[0])
+    require_all(frames <= x.shape[0], "one of input_lengths is over {}", x.value.shape[0])
     labels = _labels(targets if given.ndim == 3 else targets.reshape(1, -1), lengths, blank)
-    tsr.require((np.all(labels >= 0) & (blank >= 0)).value, "a label is negative", error=BadIndex)
+    require_all(np.minimum(labels, blank) >= 0, "a label is negative", error=BadIndex)
     losses = -_log_likelihoods(x, labels, frames, lengths, blank)
     losses = np.where(losses == np.inf, 0, losses) if zero_infinity else losses
     losses = losses / np.maximum(lengths, 1).astype(x.dtype) if reduction == "mean" else losses

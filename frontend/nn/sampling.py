@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-import math
+from functools import reduce
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def pixel_weight(distance: Tensor, radius: int, a: float = -0.75) -> Tensor:
     return np.where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, np.where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0))
 
 
-def antialiased(x: Tensor, axis: int, count: Integer, step: Scalar, radius: int) -> Tensor:
+def antialiased(x: Tensor, axis: int, count: Integer, step: Tensor | float, radius: int) -> Tensor:
     """`count` samples that lie `step` pixels apart. Where that is more than one, the filter is widened to match."""
     distances = arange(x.shape[axis], dtype=F64)[:, None] + 0.5 - (arange(count, dtype=F64) + 0.5) * step
     weights = pixel_weight(distances / np.maximum(step, 1), radius, a=-0.5)
@@ -76,6 +76,6 @@ def grid_sample(
         indices, weights, are_inside = zip(*corner)
         pixel = pixels[batch, *indices]
         if padding_mode == "zeros":
-            pixel = np.where(math.prod(are_inside[1:], start=are_inside[0])[..., None], pixel, 0)
-        terms.append(pixel * math.prod(weights)[..., None])
+            pixel = np.where(reduce(np.logical_and, are_inside)[..., None], pixel, 0)
+        terms.append(pixel * reduce(np.multiply, weights)[..., None])
     return moveaxis(sum(terms[1:], terms[0]), -1, 1).astype(x.dtype)

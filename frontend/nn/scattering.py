@@ -16,7 +16,7 @@ from ..numpy.typing import Integer, Tensor
 from ..tracing.tracer import Tracer, as_tracer, promote, traceable
 from ..transforms.control import scan
 from ..transforms.derivatives import stop_gradient
-from .arguments import floats, one_of
+from .arguments import floats, one_of, require_all
 from .layers import embedding
 
 Places = Sequence[Tensor]
@@ -56,7 +56,7 @@ def _extremes(x: Tensor, places: Places, updates: Tensor, combine: np.ufunc, tak
     best = combined_at(stop_gradient(x), places, stop_gradient(updates), combine)
     if not is_floating(x.dtype):
         return best
-    stays, wins = (x == best) & takes_part, updates == best[tuple(places)]
+    stays, wins = np.equal(x, best) & takes_part, np.equal(updates, best[tuple(places)])
     count = combined_at(stays.astype(x.dtype), places, wins.astype(x.dtype), np.add)
     return best + combined_at(_variation(x, stays), places, _variation(updates, wins), np.add) / np.maximum(count, 1)
 
@@ -70,13 +70,13 @@ def scatter_reduce(
     (x, source), index = promote(input, src), as_tracer(index)
     tsr.require_kind("i", index.value)
     tsr.require(x.ndim == index.ndim == source.ndim > 0, "input, index and src must have the same rank, of at least 1")
-    tsr.require(np.all(index >= 0).value, "an index is negative", error=BadIndex)
+    require_all(index >= 0, "an index is negative", error=BadIndex)
     dtype, combine = x.dtype, COMBINATIONS[reduce]
     x, source = (as_tracer(y, element_of(dtype).compute) for y in (x, source[tuple(map(slice, index.shape))]))
     tsr.same_shape(index.value.shape, source.value.shape, "src must have at least the shape {} of index, not {}")
     places = cells(index, tsr.normalize_axes(dim, x.ndim)[0])
     count = combined_at(zeros(x.shape, I64), places, np.ones_like(index, I64), np.add)
-    takes_part = as_tracer(True) if include_self else count == 0
+    takes_part = as_tracer(True) if include_self else np.equal(count, 0)
     if not include_self:
         bounds = {"prod": 1, "amax": tsr.lowest(x.dtype), "amin": tsr.highest(x.dtype)}
         x = np.where(takes_part, x, as_tracer(bounds.get(reduce, 0), x.dtype))
@@ -95,8 +95,8 @@ def _bags(indices: Tracer, offsets: Tensor | None, has_end: bool) -> tuple[Tenso
     starts = as_tracer(offsets)
     tsr.require_kind("i", starts.value)
     tsr.require(starts.ndim == 1, "offsets must be a vector, not {}", starts.value.type)
-    are_valid = np.all(starts[:1] == 0) & np.all(starts[:-1] <= starts[1:]) & np.all(starts <= indices.size)
-    tsr.require(are_valid.value, "offsets must rise from 0 to at most the number of indices")
+    for holds in (starts[:1] == 0, starts[:-1] <= starts[1:], starts <= indices.size):
+        require_all(holds, "offsets must rise from 0 to at most the number of indices")
     return np.searchsorted(starts[1:], arange(indices.size), "right"), starts.size - has_end
 
 

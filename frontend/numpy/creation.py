@@ -15,6 +15,7 @@ from ...dialects.core.errors import BadValue
 from ...dialects.core.types import F64, I64
 from ..tracing.tracer import Tracer, apply, as_tracer, dispatch, holds_tracer, implements, promote, shape_operand
 from .common import apply_dynamic, fresh, listed, static
+from .typing import Integer, Tensor
 
 
 @implements(np.full)
@@ -105,7 +106,7 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Tr
     return as_tracer(apply_dynamic(graph.ArangeOp.of(), *(as_tracer(x, wide) for x in bounds)), dtype)
 
 
-def index_grid(shape: Sequence[Tracer | int]) -> list[Tracer]:
+def index_grid(shape: Sequence[Integer]) -> list[Tensor]:
     """Each axis's indices, shaped to broadcast against the others."""
     return [arange(n)[(..., *[None] * (len(shape) - 1 - axis))] for axis, n in enumerate(shape)]
 

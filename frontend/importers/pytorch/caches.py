@@ -44,7 +44,7 @@ def caches_as_tuples(module: Any, examples: Any) -> Iterator[Any]:
 def _layers(cache: object) -> tuple[tuple[Any, ...], ...] | None:
     """None for a cache of anything but keys and values."""
     try:
-        layers = list(cache) if isinstance(cache, Iterable) else None
+        layers = list(cache) if isinstance(cache, Iterable) else []
     except AttributeError:
         return None
-    return (layers and tuple(tuple(x for x in layer if x is not None and x.ndim) for layer in layers)) or None
+    return tuple(tuple(x for x in layer if x is not None and x.ndim) for layer in layers) or None

@@ -13,6 +13,7 @@ from .... import nn
 from ....nn.scattering import cells
 from ....numpy import creation
 from ....numpy.common import fresh
+from ....numpy.shapes import moveaxis
 from ....numpy.typing import Axes, Integer, Scalar, Tensor
 from ....tracing.tracer import Tracer, as_tracer, dispatch
 from ....transforms.derivatives import stop_gradient
@@ -56,7 +57,7 @@ def _index_reduce(x: Tracer, dim: int, index: Tracer, source: Tracer, reduce: st
     return nn.scatter_reduce(x, dim, spread, source, reduce, **options)
 
 
-def _masked_scatter(x: Tracer, mask: Tracer, source: Tracer) -> Tensor:
+def _masked_scatter(x: Tensor, mask: Tensor, source: Tracer) -> Tensor:
     x, mask = np.broadcast_arrays(x, mask)
     padded = np.concatenate([creation.zeros(1, source.dtype), source.ravel()])
     return np.where(mask, padded[np.cumsum(mask).reshape(x.shape)], x)
@@ -65,7 +66,7 @@ def _masked_scatter(x: Tracer, mask: Tracer, source: Tracer) -> Tensor:
 def _diagonal_scatter(x: Tracer, source: Tracer, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     steps = creation.arange(source.shape[-1])
     key = ..., steps + max(-offset, 0), steps + max(offset, 0)
-    return np.moveaxis(_put(np.moveaxis(x, (dim1, dim2), (-2, -1)), key, source), (-2, -1), (dim1, dim2))
+    return moveaxis(_put(moveaxis(x, (dim1, dim2), (-2, -1)), key, source), (-2, -1), (dim1, dim2))
 
 
 def _strided(storage: Tracer, size: Sequence[Integer], stride: Sequence[Integer], offset: Integer | None = 0) -> Tensor:

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .....dialects import tensor as tsr
 from .....dialects.core.types import F64, DType
 from .... import nn
-from ....nn.arguments import Sizes
+from ....nn.arguments import Sizes, require_all
 from ....nn.recurrent import Weights
 from ....numpy.typing import Integer, Tensor
 from ....tracing import tree
@@ -51,7 +50,7 @@ def _integers(key: Tensor, low: Integer, high: Integer, size: Sizes, dtype: DTyp
     return nn.split_key(key, size) % (high - low) + low  # pyright: ignore[reportArgumentType]
 
 
-def _waiting_times(key: Tensor, size: Sizes) -> Tensor:
+def _waiting_times(key: Tensor, size: tuple[Any, ...]) -> Tensor:
     """Exponentially distributed."""
     return -np.log1p(-nn.uniform(key, size, F64))
 
@@ -59,9 +58,9 @@ def _waiting_times(key: Tensor, size: Sizes) -> Tensor:
 def _multinomial(key: Tensor, weights: Tracer, count: Integer, replacement: bool = False) -> Tensor:
     """Each class arrives at the rate of its weight, and the first to arrive are drawn."""
     *batch, classes = weights.shape
-    tsr.require((np.all(weights >= 0) & np.all(weights.sum(-1) > 0)).value, "the weights are not a distribution")
+    require_all((weights >= 0) & (weights.sum(-1, keepdims=True) > 0), "the weights are not a distribution")
     if replacement:
-        return np.argmax(weights[..., None, :] / _waiting_times(key, [*batch, count, classes]), -1)
+        return np.argmax(weights[..., None, :] / _waiting_times(key, (*batch, count, classes)), -1)
     return np.argsort(-weights / _waiting_times(key, weights.shape), -1)[..., :count]
 
 

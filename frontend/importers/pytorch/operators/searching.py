@@ -7,14 +7,14 @@ import numpy as np
 from .....dialects import tensor as tsr
 from ....numpy.creation import arange, index_grid
 from ....numpy.typing import Integer, Tensor
-from ....tracing.tracer import Tracer, as_tracer
+from ....tracing.tracer import Tracer, as_tracer, dispatch
 from ....transforms.derivatives import stop_gradient
 from ....transforms.functions import vmap
 from .rows import Rule, at, reduction, table
 
 
 def _picked(x: Tensor, indices: Tensor, dim: int, keepdim: bool = True) -> list[Tensor]:
-    return [y if keepdim else y.squeeze(dim) for y in (np.take_along_axis(x, indices, dim), indices)]
+    return [y if keepdim else y.squeeze(dim) for y in (dispatch(np.take_along_axis, x, indices, dim), indices)]
 
 
 def _extreme(find: Rule) -> Rule:
@@ -36,7 +36,7 @@ def _kth(x: Tracer, k: Integer, dim: int = -1, keepdim: bool = False) -> list[Te
 
 def _median(x: Tracer, dim: int, keepdim: bool = False) -> list[Tensor]:
     """The lower of the two in the middle, or else the first NaN."""
-    middle, is_nan = _kth(x, (x.shape[dim] + 1) // 2, dim, True)[1], x != x
+    middle, is_nan = _kth(x, (x.shape[dim] + 1) // 2, dim, True)[1], np.not_equal(x, x)
     indices = np.where(is_nan.any(dim, keepdims=True), np.argmax(is_nan, dim, keepdims=True), middle)
     return _picked(x, indices, dim, keepdim)
 
@@ -71,7 +71,7 @@ def _search(
     search = in_a_row
     for _ in range(ordered.ndim - 1):
         search = vmap(search)
-    return search(ordered if sorter is None else np.take_along_axis(ordered, sorter, -1), as_tracer(values))
+    return search(ordered if sorter is None else _picked(ordered, sorter, -1)[0], as_tracer(values))
 
 
 SEARCHING = table(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Final
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from ....numpy.creation import arange
 from ....numpy.typing import Integer, Tensor
 from .rows import table
 
-FORWARD_NORMS, INVERSE_NORMS = ("backward", "ortho", "forward"), ("forward", "ortho", "backward")
+FORWARD_NORMS: Final = "backward", "ortho", "forward"
+INVERSE_NORMS: Final = "forward", "ortho", "backward"
 """ATen divides by nothing, by the root of the size, or by the size, whichever way it transforms."""
 
 

@@ -278,7 +278,7 @@ def test_random_numbers_have_pytorchs_distributions(monkeypatch):
     f, params = pb.from_torch(module, (x,))
     for found, expected in zip(f(params, x, key=0), module(x), strict=True):
         assert (found.dtype, found.shape) == (expected.numpy().dtype, expected.shape)
-        assert stats.ks_2samp(found.ravel(), expected.ravel()).statistic < 0.05
+        assert stats.ks_2samp(found.ravel(), expected.ravel(), method="asymp").statistic < 0.05
 
 
 def test_arguments_are_checked_and_parameters_copied():
