@@ -30,8 +30,8 @@ class Recycler:
     Fresh memory costs a page fault for each 4 KiB, which can take longer than computing what goes in it.
     """
 
-    def __init__(self) -> None:
-        self._loans: deque[_Loan] = deque(maxlen=GENERATIONS)
+    def __init__(self, generations: int = GENERATIONS) -> None:
+        self._loans: deque[_Loan] = deque(maxlen=generations)
 
     def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
         count = math.prod(shape)

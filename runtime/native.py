@@ -72,7 +72,7 @@ class NativeFunction(ProgramFunction):
             if aliased := slot.leaf in executable.aliases:
                 self._aliased.append((i, executable.aliases[slot.leaf]))
             elif large:
-                self._large.append((i, Recycler().empty, shape))
+                self._large.append((i, self._recycler(static_bytes(slot.form.type) or 0).empty, shape))
             self._shapes.append(0 if aliased or large else shape[0] if len(shape) == 1 else shape)
         if owns_memory:
             weakref.finalize(self, workspace.forget, self._table_address).atexit = False
@@ -174,6 +174,9 @@ class NativeFunction(ProgramFunction):
             raise KeyboardInterrupt
         if outcome == Outcome.FAILED:
             raise space.failure(self._positions)
+
+    def _recycler(self, size: int) -> Recycler:
+        return Recycler()
 
     def _acquire(self) -> Workspace:
         return workspace.acquire(self._runtime)

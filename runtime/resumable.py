@@ -22,6 +22,7 @@ from ..passes.autodiff.suspension import cut_at_suspension, save_padded_only
 from ..passes.optimize.fuse import Fuse
 from ..passes.optimize.layouts import AssignLayouts
 from ..passes.rewriting.call_graph import functions_of
+from .arrays import Recycler
 from .compiler import Compiler, room_to_compile
 from .executable import EntrySlot
 from .library import Runtime
@@ -29,6 +30,8 @@ from .native import NativeFunction
 from .objects import Heap
 from .signature import PlainSum, PlainTensor
 from .workspace import Workspace
+
+MOST_GRADIENTS_OF_A_SIZE = 256
 
 
 @dataclass(frozen=True)
@@ -49,14 +52,19 @@ class _LastingWorkspace(Workspace):
         """Records that Python no longer holds. A call may be running here when one dies, so the next one frees it."""
 
 
-class _Workspaces(deque[_LastingWorkspace]):
-    """The idle ones. All living functions share them, and their memory goes back when the last of those dies."""
+class _SharedMemory:
+    """That of all living functions. It goes back when the last of them dies."""
 
-    _shared: weakref.WeakValueDictionary[None, _Workspaces] = weakref.WeakValueDictionary()
+    _living: weakref.WeakValueDictionary[None, _SharedMemory] = weakref.WeakValueDictionary()
+
+    def __init__(self) -> None:
+        self.idle: list[_LastingWorkspace] = []
+        self.gradients: dict[int, Recycler] = {}
+        """By size."""
 
     @classmethod
-    def shared(cls) -> _Workspaces:
-        return cls._shared.setdefault(None, cls())
+    def current(cls) -> _SharedMemory:
+        return cls._living.setdefault(None, cls())
 
 
 @dataclass(eq=False, slots=True)
@@ -78,12 +86,12 @@ class RecordingFunction(NativeFunction):
         compiler = Compiler(
             module, entry, setup.options, lazy=False, target=setup.target, prefers_openmp=setup.prefers_openmp
         )
+        self._memory = _SharedMemory.current()
         super().__init__(compiler.load(name), compiler.positions)
-        self._idle = _Workspaces.shared()
 
     def _acquire(self) -> Workspace:
         try:
-            space = self._idle.pop()
+            space = self._memory.idle.pop()
         except IndexError:
             return _LastingWorkspace(self._runtime)
         if space.dropped:
@@ -98,7 +106,7 @@ class RecordingFunction(NativeFunction):
         assert isinstance(space, _LastingWorkspace)
         if not space.context[Word.FAILURE]:
             self._tidy(space)
-            self._idle.append(space)
+            self._memory.idle.append(space)
 
     def _tidy(self, space: Workspace) -> None:
         if not space.context[Word.LIVE_BLOCKS]:
@@ -121,6 +129,13 @@ class RecordingFunction(NativeFunction):
         return results
 
 
+class _Backward(RecordingFunction):
+    """A model gets one for each kind of batch. They take turns with one set of gradients, not a set for each."""
+
+    def _recycler(self, size: int) -> Recycler:
+        return self._memory.gradients.setdefault(size, Recycler(MOST_GRADIENTS_OF_A_SIZE))
+
+
 class Resumable:
     """A function with an `autodiff.suspend`. Its module is used up. Each half is compiled when it is first called."""
 
@@ -134,21 +149,19 @@ class Resumable:
             kernel.attributes["schedule"] = DictionaryAttr({})  # which says that the stages up to here have run
         self.reads = cut.reads
         """The arguments that the second half reads."""
-        self._uncompiled = {"first": cut.first, "second": cut.second}
-        self._compile = functools.partial(RecordingFunction, name=name, setup=setup)
-
-    def _half(self, which: str) -> RecordingFunction:
-        function = self._compile(self._uncompiled[which])
-        del self._uncompiled[which]
-        return function
+        self._modules, self._name, self._setup = [cut.first, cut.second], name, setup
 
     @functools.cached_property
     def _first(self) -> RecordingFunction:
-        return self._half("first")
+        function = RecordingFunction(self._modules[0], self._name, self._setup)
+        del self._modules[0]
+        return function
 
     @functools.cached_property
     def _second(self) -> RecordingFunction:
-        return self._half("second")
+        function = _Backward(self._modules[0], self._name, self._setup)
+        del self._modules[0]
+        return function
 
     def start(self, arguments: Sequence[Array]) -> tuple[list[Array], Record]:
         """What the function hands out, and the record from which it can be resumed any number of times."""

@@ -24,7 +24,6 @@ from .....runtime.resumable import Setup
 from .glue import Glue
 from .recording import Conflict, Recording, Refused, kind_of, storage_of, tensors_in
 from .roles import Role, example_of, name_of_node, role_of
-from .tensors import Layout
 
 Runner = Callable[..., Any]
 log = logging.getLogger("pullback")
@@ -105,7 +104,7 @@ class _Partition:
         role = role_of(node)
         if role is Role.MODE:
             self._set_mode(node)
-            if self.inside and (self.may_differentiate or not torch.is_grad_enabled()):
+            if self.may_differentiate or not torch.is_grad_enabled():
                 return self.postponed.append(node)
             self._close()
         elif role is Role.FORMULA:
@@ -158,13 +157,9 @@ class _Partition:
             found, expected = tensors_in(result), tensors_in(example)
             if not (found or recording.writes > writes) or (example is not None and not _agree(found, expected)):
                 raise Refused
-            if isinstance(result, Tensor) and isinstance(example, Tensor) and Layout.of(result) != Layout.of(example):
-                operands = {recording.view_of(x).memory for x in tensors_in((args, kwargs))}
-                if recording.view_of(result).memory not in operands:
-                    return recording.laid_out_as(result, example)
-            for x in found:
-                recording.view_of(x)
-            return result
+            memories = {recording.view_of(x).memory for x in found}
+            is_new = memories.isdisjoint(recording.view_of(x).memory for x in tensors_in((args, kwargs)))
+            return recording.conformed(result, example) if is_new and isinstance(example, Tensor) else result
 
     def _evaluate(self, node: fx.Node, args: Any, kwargs: Any, notes: dict[str, Any]) -> Any:
         if role_of(node) is Role.CHECKPOINT:

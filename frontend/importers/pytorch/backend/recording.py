@@ -23,6 +23,7 @@ from torch.utils._python_dispatch import TorchDispatchMode  # pyright: ignore[re
 from ..export import decompositions, name_of
 from ..nodes import problem
 from ..operators import CREATION, OPERATORS
+from .tensors import Layout
 
 aten = torch.ops.aten
 SYMBOLIC = torch.SymInt, torch.SymFloat, torch.SymBool
@@ -130,9 +131,12 @@ class Recording(TorchDispatchMode):
             raise Refused
         return self._views[id(x)]
 
-    def laid_out_as(self, x: Tensor, example: Tensor) -> Tensor:
-        """The same values in a memory of their own. A decomposition may give other strides than its operator does."""
-        return self._new(Memory(example.detach(), self.value(self.view_of(x)))).example
+    def conformed(self, x: Tensor, example: Tensor) -> Tensor:
+        """A new tensor as PyTorch gives it: a decomposition may have other strides, or a gradient where it has none."""
+        value = self.value(self.view_of(x))
+        if Layout.of(x) == Layout.of(example.detach()) and (example.requires_grad or not sources(value)):
+            return x
+        return self._new(Memory(example.detach(), value if example.requires_grad else self._stopped(value))).example
 
     @contextmanager
     def attempt(self) -> Iterator[None]:

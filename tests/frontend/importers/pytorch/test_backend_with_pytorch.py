@@ -62,7 +62,7 @@ def observe(f, args, state):
     held = [x for x in (*args, *state) if torch.is_tensor(x)]
     wrt = [x for x in held if x.requires_grad]
     gradients = torch.autograd.grad(varying, wrt, cotangents, allow_unused=True) if varying else ()
-    steps = [[step for step, n in zip(x.stride(), x.shape) if n > 1] for x in tensors]
+    steps = [[step for step, n in zip(x.stride(), x.shape) if n > 1] for x in tensors if x.numel()]
     return [results, [x.requires_grad for x in tensors], steps, gradients, held]
 
 
@@ -379,6 +379,43 @@ def test_an_option_that_a_row_lacks_is_left_to_pytorch():
 
     with pytest.warns(FallbackWarning, match="aten.embedding"):
         agree(f, variable(4, 2), torch.tensor([1, 1, 3]))
+
+
+def test_random_numbers_follow_the_seed():
+    def f(mean):
+        return mean + torch.randn_like(mean), torch.bernoulli(mean.sigmoid()), torch.empty(2000).uniform_(2, 3)
+
+    ours, mean = compiled(f), torch.zeros(2000, requires_grad=True)
+    torch.manual_seed(1)
+    noisy, coins, flat = ours(mean)
+    assert 0.9 < noisy.std() < 1.1 and 0.45 < coins.mean() < 0.55 and 2 <= flat.min() < 2.1 < 2.9 < flat.max() <= 3
+    assert not torch.equal(ours(mean)[0], noisy)
+    torch.manual_seed(1)
+    assert torch.equal(ours(mean)[0], noisy)
+
+
+def test_empty_tensors_constants_and_a_choice_of_attention_kernel():
+    def f(x, nothing):
+        with nn.attention.sdpa_kernel(nn.attention.SDPBackend.MATH):
+            y = F.scaled_dot_product_attention(x, x, x, is_causal=True)
+        return (
+            y + nothing.sum(),
+            nothing * 2,
+            torch.ones(2),
+            torch.tensor([[1.5] * 300]).cumsum(1),
+            torch.isnan(x).any(),
+        )
+
+    agree(f, variable(1, 2, 3, 4), variable(0, 3))
+
+
+def test_shapes_that_depend_on_data():
+    def f(x):
+        chosen = x[x > 0].exp()
+        return chosen * chosen.shape[0] + x.sum().item()
+
+    with pytest.warns(FallbackWarning):
+        agree(f, torch.tensor([1.0, -1, 2, 3], requires_grad=True), tolerance=1e-5)
 
 
 def test_a_recurrent_network():
