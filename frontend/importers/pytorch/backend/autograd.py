@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch  # pyright: ignore[reportMissingImports]
+from torch._C._autograd import _top_saved_tensors_default_hooks  # pyright: ignore
 from xdsl.dialects.builtin import ModuleOp
 
 from .....dialects.core.errors import BadValue
@@ -132,7 +133,7 @@ class _Call(torch.autograd.Function):
         halves, arguments = f.halves(f.seeded), _Arguments.of(tensors)
         arrays, record = halves.function.start(arguments.arrays)
         # A hook may keep only a copy of the token. The record is then computed again, from the arguments that it kept.
-        if torch._C._autograd._top_saved_tensors_default_hooks(True):
+        if _top_saved_tensors_default_hooks(True):
             ctx.save_for_backward(_Saved(halves, record, None).token(), *tensors)
         else:
             ctx.save_for_backward(_Saved(halves, record, arguments).token())
@@ -144,24 +145,29 @@ class _Call(torch.autograd.Function):
         return results
 
     @staticmethod
-    @torch.compiler.disable  # a compiled function may call `backward`, and TorchDynamo would then trace this one
-    def backward(ctx: Any, *cotangents: torch.Tensor | None) -> tuple[torch.Tensor | None, ...]:
-        f, (token, *tensors) = ctx.function, ctx.saved_tensors
-        saved = _by_token.get(int(token))
-        arguments = (saved and saved.arguments) or _Arguments.of(tensors)
-        given = {i: g for i, g in enumerate(cotangents) if g is not None and f.sources[i]}
-        if saved and given.keys() < {*saved.halves.seeded} and arguments.changed() is not None:
-            zeros = {
-                i: torch.zeros(shape, dtype=dtype) for i, (shape, dtype) in enumerate(ctx.results) if i not in given
-            }
-            given = {i: (given | zeros)[i] for i in saved.halves.seeded}  # since it is too late to run forward again
-        if not given:
-            found = {}
-        elif torch.is_grad_enabled():
-            found = _differentiable_gradients(f, arguments, given)
-        else:
-            found = _gradients(f, saved, arguments, given)
-        return None, *map(found.get, range(len(arguments.tensors)))
+    def backward(ctx: Any, *cotangents: torch.Tensor | None) -> Any:
+        return _untraced_backward(ctx, cotangents)
+
+
+def _backward(ctx: Any, cotangents: Sequence[torch.Tensor | None]) -> tuple[torch.Tensor | None, ...]:
+    f, (token, *tensors) = ctx.function, ctx.saved_tensors
+    saved = _by_token.get(int(token))
+    arguments = (saved and saved.arguments) or _Arguments.of(tensors)
+    given = {i: g for i, g in enumerate(cotangents) if g is not None and f.sources[i]}
+    if saved and given.keys() < {*saved.halves.seeded} and arguments.changed() is not None:
+        zeros = {i: torch.zeros(shape, dtype=dtype) for i, (shape, dtype) in enumerate(ctx.results) if i not in given}
+        given = {i: (given | zeros)[i] for i in saved.halves.seeded}  # since it is too late to run forward again
+    if not given:
+        found = {}
+    elif torch.is_grad_enabled():
+        found = _differentiable_gradients(f, arguments, given)
+    else:
+        found = _gradients(f, saved, arguments, given)
+    return None, *map(found.get, range(len(arguments.tensors)))
+
+
+_untraced_backward: Any = torch.compiler.disable(_backward)
+"""A compiled function may call `backward`, and TorchDynamo would then trace ours."""
 
 
 def _gradients(

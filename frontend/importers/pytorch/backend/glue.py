@@ -10,6 +10,7 @@ from typing import Any
 import torch  # pyright: ignore[reportMissingImports]
 from torch import Tensor, fx  # pyright: ignore[reportMissingImports]
 from torch.fx.node import map_aggregate  # pyright: ignore[reportMissingImports]
+from torch.fx.proxy import GraphAppendingTracer  # pyright: ignore[reportMissingImports]
 from torch.utils._sympy.interp import sympy_interp  # pyright: ignore[reportMissingImports]
 from torch.utils._sympy.reference import PythonReferenceAnalysis  # pyright: ignore[reportMissingImports]
 
@@ -48,7 +49,7 @@ class Glue:
             return self._symbols[formula]()
         if not formula.free_symbols:
             return n.node.pytype(formula)
-        tracer = fx.proxy.GraphAppendingTracer(self.graph)
+        tracer = GraphAppendingTracer(self.graph)
         symbols = {symbol: fx.Proxy(self._symbols[symbol](), tracer) for symbol in formula.free_symbols}
         return sympy_interp(PythonReferenceAnalysis, symbols, formula).node
 
@@ -78,7 +79,7 @@ class Glue:
     def _compiled(
         self, recording: Recording, given: dict[Memory, fx.Node], outputs: Sequence[View], is_last: bool
     ) -> list[fx.Node]:
-        layouts = [Layout(Layout.of(view.example).order) for view in outputs]
+        layouts = [Layout.of(view.example) for view in outputs]
         segment = segment_of(recording, [(recording.value(view), layout) for view, layout in zip(outputs, layouts)])
         varying = [i for i, flows in enumerate(segment.sources) if flows]
         losses = [i for i in varying if is_last and not outputs[i].example.ndim]
@@ -94,7 +95,7 @@ class Glue:
     def _operand(self, node: fx.Node, memory: Memory, has_backward: bool) -> fx.Node:
         if memory.is_overwritten and has_backward:  # which must find the old values
             node = self.graph.call_method("clone", (node,))
-        for axis in (layout := Layout.of(memory.example)).repeated:
+        for axis in (layout := memory.layout).repeated:
             node = self.call(torch.narrow, node, axis, 0, 1)
         return node if layout.is_plain else self.call(torch.permute, node, layout.order)
 

@@ -8,12 +8,13 @@ import logging
 import operator
 import os
 import warnings
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import torch  # pyright: ignore[reportMissingImports]
 from torch import Tensor, fx  # pyright: ignore[reportMissingImports]
+from torch._subclasses import FakeTensor  # pyright: ignore[reportMissingImports]
 from torch.fx.experimental.symbolic_shapes import statically_known_false  # pyright: ignore[reportMissingImports]
 from torch.fx.node import map_aggregate, map_arg  # pyright: ignore[reportMissingImports]
 from torch.utils.checkpoint import checkpoint  # pyright: ignore[reportMissingImports]
@@ -21,16 +22,12 @@ from torch.utils.checkpoint import checkpoint  # pyright: ignore[reportMissingIm
 from .....lowering.code.target import Target
 from .....lowering.stages import Options
 from .....runtime.resumable import Setup
+from .fallback import FallbackWarning, Runner, guarded
 from .glue import Glue
 from .recording import Conflict, Recording, Refused, kind_of, storage_of, tensors_in
-from .roles import Role, example_of, name_of_node, role_of
+from .roles import Role, attribute_of, call, example_of, name_of_node, role_of
 
-Runner = Callable[..., Any]
 log = logging.getLogger("pullback")
-
-
-class FallbackWarning(UserWarning):
-    """A part of a graph runs in PyTorch."""
 
 
 def compile_graph(
@@ -98,7 +95,7 @@ class _Partition:
             i: storage_of(x) for i, x in enumerate(examples) if isinstance(x, Tensor) and x.layout is torch.strided
         }
         written = [i for i, storage in storages.items() if storage in self.overwritten]
-        return _guarded(fx.GraphModule(self.module, self.glue.graph).forward, self.module.forward, storages, written)
+        return guarded(fx.GraphModule(self.module, self.glue.graph).forward, self.module.forward, storages, written)
 
     def _visit(self, node: fx.Node) -> None:
         role = role_of(node)
@@ -112,7 +109,7 @@ class _Partition:
             return
         elif role is Role.GIVEN and self._reads_the_recording(node):
             if node.target is operator.getitem:
-                self.inside[node] = self.inside[node.args[0]][node.args[1]]
+                self.inside[node] = call(node, map_arg(node.args, self._operand), {})
                 return
             self._close()
         elif role in (Role.OPERATOR, Role.CHECKPOINT, Role.FOREIGN):
@@ -168,11 +165,7 @@ class _Partition:
         self.recording.notes = {
             key: node.meta[key] for key in ("stack_trace", "nn_module_stack") if key in node.meta
         } | notes
-        return (
-            getattr(args[0], node.target)(*args[1:], **kwargs)
-            if node.op == "call_method"
-            else node.target(*args, **kwargs)
-        )
+        return call(node, args, kwargs)
 
     def _evaluate_graph(self, module: fx.GraphModule, arguments: Sequence[Any], notes: dict[str, Any]) -> Any:
         values = dict(zip(module.graph.find_nodes(op="placeholder"), arguments, strict=True))
@@ -180,7 +173,7 @@ class _Partition:
             if role_of(node) in (Role.FOREIGN, Role.BARRED):
                 raise Refused
             if node.op == "get_attr":
-                values[node] = operator.attrgetter(node.target)(module)
+                values[node] = attribute_of(node)
             elif node.op in ("call_function", "call_method"):
                 values[node] = self._evaluate(node, *map_arg((node.args, node.kwargs), values.get), notes)
         return map_arg(module.graph.output_node().args[0], values.get)
@@ -188,7 +181,7 @@ class _Partition:
     def _operand(self, node: fx.Node) -> Any:
         if node in self.inside:
             return self.inside[node]
-        if node.op == "get_attr" and isinstance(x := operator.attrgetter(node.target)(self.module), fx.GraphModule):
+        if node.op == "get_attr" and isinstance(x := attribute_of(node), fx.GraphModule):
             return x
         if not isinstance(example := example_of(node), Tensor):
             if example is None or tensors_in(example):
@@ -200,7 +193,7 @@ class _Partition:
 
     def _fake_mode(self, node: fx.Node) -> Any:
         examples = tensors_in([example_of(x) for x in (node, *node.all_input_nodes)])
-        return next(x.fake_mode for x in examples if hasattr(x, "fake_mode"))
+        return next(x.fake_mode for x in examples if isinstance(x, FakeTensor))
 
     def _close(self, is_last: bool = False) -> None:
         recording = self.recording
@@ -224,7 +217,7 @@ class _Partition:
             if x not in self.outside:
                 self.outside[x] = map_aggregate(_plain(self.inside[x]), self.glue.number)
         if role_of(node) is Role.CHECKPOINT:
-            body = operator.attrgetter(node.args[0].target)(self.module)
+            body = attribute_of(node.all_input_nodes[0])
             run = _compiled(body, self.glue.setup, self.left)
             copy = self.glue.call(_checkpointed(run), *map_arg(node.args[1:], self.outside.get))
         else:
@@ -234,8 +227,8 @@ class _Partition:
 
     def _set_mode(self, node: fx.Node) -> None:
         if node.target is torch.amp.autocast_mode._exit_autocast:
-            node.target(self._modes.pop(node.args[0]))
-        elif (mode := node.target(*node.args, **node.kwargs)) is not None:
+            call(node, [self._modes.pop(node.all_input_nodes[0])], {})
+        elif (mode := call(node, node.args, node.kwargs)) is not None:
             self._modes[node] = mode
 
     @contextlib.contextmanager
@@ -268,26 +261,3 @@ def _checkpointed(run: Runner) -> Runner:
         return checkpoint(run, *args, use_reentrant=False)
 
     return checkpointed
-
-
-def _guarded(compiled: Runner, original: Runner, storages: Mapping[int, int], written: Sequence[int]) -> Runner:
-    """Runs the original for the calls that differ from the examples in a way that TorchDynamo does not check."""
-    expected = _sharing(storages, written)
-
-    def run(*args: Any) -> Any:
-        if torch.autograd.forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active():
-            reason = "under forward mode or torch.func"
-        elif written and _sharing({i: storage_of(args[i]) for i in storages}, written) != expected:
-            reason = "that writes an argument which shares memory with another"
-        else:
-            return compiled(*args)
-        warnings.warn(f"pullback leaves a call {reason} to PyTorch", FallbackWarning, stacklevel=2)
-        return original(*args)
-
-    return run
-
-
-def _sharing(storages: Mapping[int, int], written: Sequence[int]) -> list[int]:
-    """For each tensor, the last written one that has its storage."""
-    writers = {storages[i]: i for i in written}
-    return [writers.get(storage, -1) for storage in storages.values()]

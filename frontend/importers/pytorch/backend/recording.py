@@ -60,6 +60,11 @@ class Memory:
     """What it held at first, if it comes from outside."""
 
     @property
+    def layout(self) -> Layout:
+        """An expanded input that has a gradient is copied in full, since each of its elements gets its own."""
+        return Layout.of(self.example, may_repeat=self.placeholder is not None and not sources(self.placeholder))
+
+    @property
     def is_overwritten(self) -> bool:
         return self.placeholder is not None and self.value is not self.placeholder
 
@@ -87,7 +92,7 @@ def sources(node: fx.Node) -> frozenset[fx.Node]:
 
 def kind_of(node: fx.Node) -> str:
     """Its operator, with the options that it is given."""
-    return f"{node.target}{fx.map_arg((node.args, node.kwargs), lambda _: ...)}"
+    return f"{node.target}{fx.map_arg((node.args, node.kwargs), lambda _: '_')}"
 
 
 def tensors_in(value: Any) -> list[Tensor]:
@@ -134,7 +139,7 @@ class Recording(TorchDispatchMode):
     def conformed(self, x: Tensor, example: Tensor) -> Tensor:
         """A new tensor as PyTorch gives it: a decomposition may have other strides, or a gradient where it has none."""
         value = self.value(self.view_of(x))
-        if Layout.of(x) == Layout.of(example.detach()) and (example.requires_grad or not sources(value)):
+        if Layout.of(x) == Layout.of(example) and (example.requires_grad or not sources(value)):
             return x
         return self._new(Memory(example.detach(), value if example.requires_grad else self._stopped(value))).example
 

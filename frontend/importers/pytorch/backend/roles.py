@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import Any
 
@@ -47,6 +48,17 @@ class Role(Enum):
 
 def example_of(node: fx.Node) -> Any:
     return node.meta.get("example_value")
+
+
+def attribute_of(node: fx.Node) -> Any:
+    """What a `get_attr` node fetches."""
+    return operator.attrgetter(str(node.target))(node.graph.owning_module)
+
+
+def call(node: fx.Node, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    if isinstance(node.target, str):
+        return getattr(args[0], node.target)(*args[1:], **kwargs)
+    return node.target(*args, **kwargs)
 
 
 def name_of_node(node: fx.Node) -> str:

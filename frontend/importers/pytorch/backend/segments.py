@@ -61,7 +61,7 @@ def segment_of(recording: Recording, results: Sequence[tuple[fx.Node, Layout]]) 
     placeholders = graph.find_nodes(op="placeholder")
     needed = set(placeholders)
     inputs = {memory.placeholder: memory for memory in recording.inputs if memory.placeholder in needed}
-    layouts = [Layout.of(memory.example) for memory in inputs.values()]
+    layouts = [memory.layout for memory in inputs.values()]
     shapes = [_dense_shape(memory.example, layout) for memory, layout in zip(inputs.values(), layouts)]
     measured = {n.node.expr for shape in shapes for n in shape if is_dynamic(n)}
     formulas = [node.meta["val"] for node in recording.numbers.values() if node in needed]
@@ -106,9 +106,9 @@ def _logical(dense: Val, memory: Memory, layout: Layout, extents: _Extents) -> V
     return tsr.broadcast(x, extents.shape(memory.example.shape)) if layout.repeated else x
 
 
-def _factors(formula: sympy.Expr) -> tuple[Callable[[Any, Any], Any], Sequence[sympy.Expr]] | None:
+def _factors(formula: sympy.Expr) -> tuple[Callable[[Any, Any], Any], Sequence[Any]] | None:
     """How a formula is put together, if it is one that is traced."""
-    if formula.is_Pow and formula.exp.is_Integer and formula.exp > 0:
+    if isinstance(formula, sympy.Pow) and formula.exp.is_Integer and formula.exp > 0:
         return operator.mul, [formula.base] * int(formula.exp)
     combine = ARITHMETIC.get(type(formula).__name__)
     return (combine, formula.args) if combine and all(part.is_integer for part in formula.args) else None

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 import torch  # pyright: ignore[reportMissingImports]
+from torch.fx.experimental.symbolic_shapes import optimization_hint  # pyright: ignore[reportMissingImports]
+from torch.utils.dlpack import to_dlpack  # pyright: ignore
 
 from .....dialects.core.elements import bfloat16
 from .....dialects.core.types import Array
 from ..nodes import is_dynamic
-
-_to_capsule = torch.utils.dlpack.to_dlpack
 
 
 @dataclass(slots=True)
@@ -22,7 +22,7 @@ class _Exported:
     tensor: torch.Tensor
 
     def __dlpack__(self, **_: object) -> object:
-        return _to_capsule(self.tensor)
+        return to_dlpack(self.tensor)
 
 
 def as_array(x: torch.Tensor) -> Array:
@@ -47,11 +47,11 @@ class Layout(NamedTuple):
     """The axes along which it is expanded."""
 
     @staticmethod
-    def of(example: torch.Tensor) -> Layout:
+    def of(example: torch.Tensor, may_repeat: bool = False) -> Layout:
         sizes, strides = ([_typical(n) for n in numbers] for numbers in (example.shape, example.stride()))
         moving = [axis for axis, (n, stride) in enumerate(zip(sizes, strides)) if n > 1 and stride]
         places = dict(zip(moving, sorted(moving, key=lambda axis: -strides[axis])))
-        repeated = [axis for axis, n in enumerate(sizes) if n > 1 and axis not in moving and not example.requires_grad]
+        repeated = [axis for axis, n in enumerate(sizes) if n > 1 and axis not in moving and may_repeat]
         return Layout(tuple(places.get(axis, axis) for axis in range(example.ndim)), tuple(repeated))
 
     @property
@@ -65,4 +65,4 @@ class Layout(NamedTuple):
 
 def _typical(n: int | torch.SymInt) -> int:
     """Its value in the call that is being compiled. A wrong guess costs only a copy."""
-    return torch.fx.experimental.symbolic_shapes.optimization_hint(n) if is_dynamic(n) else int(n)
+    return optimization_hint(n) if is_dynamic(n) else int(n)

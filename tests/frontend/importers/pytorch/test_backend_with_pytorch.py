@@ -19,7 +19,7 @@ nn, F = torch.nn, torch.nn.functional
 from torch.utils.checkpoint import checkpoint  # noqa: E402
 
 from pullback.frontend.importers.pytorch.backend import autograd  # noqa: E402
-from pullback.frontend.importers.pytorch.backend.partition import FallbackWarning  # noqa: E402
+from pullback.frontend.importers.pytorch.backend.fallback import FallbackWarning  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -123,6 +123,19 @@ def test_arguments_of_any_strides():
     agree(
         f, variable(3, 4).detach().t().requires_grad_(), strided, variable(2, 3), torch.randn(3).expand(4, 3), shifted
     )
+
+
+def test_each_element_of_an_expanded_argument_has_its_own_gradient():
+    x, w = variable(3).expand(2, 3), variable(2, 3)
+    torch.testing.assert_close(torch.autograd.grad(compiled(lambda x, w: x * w)(x, w).sum(), x)[0], w)
+
+
+def test_a_checkpoint_around_what_pytorch_runs():
+    def f(x):
+        return checkpoint(lambda x: torch.igamma(torch.ones_like(x), x.exp()).sin() * x, x * 2, use_reentrant=False)
+
+    with pytest.warns(FallbackWarning, match="PyTorch: aten.igamma$"):
+        agree(f, variable(3))
 
 
 def test_what_stops_a_gradient_in_pytorch_stops_it_here():
