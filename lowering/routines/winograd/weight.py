@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...code import Reg
-from ...kernels.contraction_schedule import MOST_DEPTH_PARTS
+from ...kernels.contraction.schedule import MOST_DEPTH_PARTS
 from ...kernels.nest import Cursor, Number, ceil_div, copying, is_static, row_major, summing
 from ...kernels.streaming import stream
 from ...kernels.tasks import Grid, in_parallel, share

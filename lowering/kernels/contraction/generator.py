@@ -1,27 +1,18 @@
-"""The one generator of matrix products, convolutions and both their adjoints.
-
-They differ only in their cursors' strides. The result's last dimension gives the *columns*, along which vectors run.
-B is the operand that moves along them. The *rows* are the dimensions along which B stands still, and the *depth* is
-what is summed. Each finished tile goes through the rest of the kernel, the *epilogue*, while it is still in the cache.
-"""
+"""A contraction's loops: its tasks, their slices of the depth, and the tiles of each block."""
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...dialects.core.access import SIMPLE, Apply
-from ...dialects.core.types import DType, estimate
-from ...dialects.tensor import replaced
-from ...dialects.tensor.affine import is_
-from ..code import Code, Reg
-from .choices import Choices
-from .column_sums import ColumnSums, has_only_column_sums, reductions_of, write_with_sums
-from .contraction_schedule import ContractionSchedule, Scheduler, in_memory_order
-from .describe import LEFT, PRODUCT, RIGHT
-from .nest import (
+from ....dialects.core.access import SIMPLE, Apply
+from ....dialects.core.types import DType, estimate
+from ....dialects.tensor.affine import is_
+from ...code import Code, Reg
+from ..choices import Choices
+from ..describe import LEFT, PRODUCT, RIGHT
+from ..nest import (
     Cursor,
     Nest,
     Number,
@@ -35,17 +26,15 @@ from .nest import (
     static,
     summing,
 )
-from .packing import Fetch, look_ahead, look_at_all, pack_panels, pack_strips, together
-from .packing import Scratch as Scratch
-from .streaming import stream
-from .tasks import Grid, in_parallel, share
-from .tiles import LINE, LONG_ROW, RowTiles, column_lanes, tile_sums
-from .vectors import VectorSpan, repeat, sweep, walk
+from ..streaming import stream
+from ..tasks import Grid, in_parallel, share
+from ..tiles import RowTiles, column_lanes, tile_sums
+from ..vectors import VectorSpan, repeat, sweep, walk
+from .column_sums import ColumnSums, has_only_column_sums, reductions_of, write_with_sums
+from .fetching import Fetcher, together
+from .packing import Scratch, pack_panels, pack_strips
+from .schedule import ContractionSchedule, Scheduler, in_memory_order
 
-PRODUCTS_IN_A_WAIT = 1536
-"""Of vectors, in the time that memory may take to answer."""
-LINES_THAT_START_A_ROW = 4
-"""After so many, the processor fetches the rest by itself."""
 ROWS_THAT_FETCH = 32
 """Where the rows are not known, so many fetch all the next share of B. Only with few does the wait for it show."""
 
@@ -253,11 +242,14 @@ class _Generator:
             width = tile.width if even else left
             return at.moved(code, column, index * tile.width, width)
 
-        packed, ahead = None, self.look_ahead(following, depth, deepest) if schedule.looks_ahead else []
+        fetcher = Fetcher(code, self.nest, self.dtype, column, schedule, self.tiles_of_a_task)
+        packed, ahead = None, fetcher.next_block(following, depth, deepest)
         if schedule.packed:
             box = {**depth, column: columns}
             packed = pack_panels(code, nest.cursors[RIGHT], box, tile.width, schedule.panels, deepest, even)
-        is_far = not (schedule.packs_a or schedule.streams_a) and self.reach(nest.cursors[LEFT]) > code.target.l2 // 2
+        is_far = (
+            not (schedule.packs_a or schedule.streams_a) and fetcher.reach(nest.cursors[LEFT]) > code.target.l2 // 2
+        )
         finishes = running.is_last if running else True
 
         def one_tile(
@@ -272,8 +264,8 @@ class _Generator:
             else:
                 b, lanes = packed.shifted(code, index * (deepest * tile.width)), column_lanes(tile, column)
             rows = [here.cursors[LEFT].shifted(code, offset) for offset in offsets]
-            code.if_(finishes, lambda: self.prefetch_epilogue(here))
-            self.start_next_rows(rows, index)
+            code.if_(finishes, lambda: fetcher.epilogue(here))
+            fetcher.next_rows(rows, index)
             meanwhile = together([fetch(place) for fetch in ahead if fetch])
             totals = tile_sums(code, tile, steps, rows, b, lanes, self.dtype, is_far, meanwhile)
             results = running.add(code, place, totals) if running else _stored(code, totals)
@@ -291,58 +283,6 @@ class _Generator:
             repeat(code, 0, panels, along_panel)
         else:
             repeat(code, *row_tiles, along_rows)
-
-    def look_ahead(self, block: Nest, depth: dict[int, Number], deepest: int) -> list[Fetch | None]:
-        code, width, column, b = self.code, self.tile.width, self.column, block.cursors[RIGHT]
-        if self.schedule.streams_a:
-            extents = replaced(block.extents, column, min(self.span, estimate(self.nest.extents[column])))
-            return [look_at_all(code, at, extents, self.tiles_of_a_task) for at in (block.cursors[LEFT], b)]
-        box = {**depth, column: self.span}
-        if self.schedule.in_panels:  # each of which is one run
-            b = b.along(self.rank, {0: b.strides[column] * width, 1: 1})
-            box = {0: self.schedule.panels, 1: deepest * width}
-        return [look_ahead(code, b, box, deepest * self.span, self.tiles_of_a_task)]
-
-    def reach(self, operand: Cursor) -> int:
-        """About how many bytes lie between its first element and its last."""
-        spans = (estimate(n) * abs(estimate(stride)) for n, stride in zip(self.nest.extents, operand.strides))
-        return max(spans) * self.dtype.itemsize
-
-    def start_next_rows(self, rows: Sequence[Cursor], panel: Number) -> None:
-        """The long rows of an A that comes from memory would each begin with a wait."""
-        code, a, line = self.code, self.nest.cursors[LEFT], LINE // self.dtype.itemsize
-        is_in_memory = self.reach(a) > 8 * code.target.l2
-        if not (is_in_memory and len(self.tile.box) == 1 and self.depth and is_(a.strides[-1], 1)):
-            return
-        (dim,) = self.tile.box
-        if estimate(a.strides[dim]) * self.dtype.itemsize >= LONG_ROW:
-            for row, i in itertools.product(rows, range(LINES_THAT_START_A_ROW)):
-                at = row.moved(code, dim, len(rows)).shifted(code, panel * (LINES_THAT_START_A_ROW * line))
-                assert at.data is not None
-                code.prefetch(at.data, at.start + i * line, level=2)
-
-    def prefetch_epilogue(self, nest: Nest) -> None:
-        """What the epilogue reads and writes then arrives while the tile is being multiplied."""
-        code, tile = self.code, self.tile
-        streams = [c for c in nest.cursors[RIGHT + 1 :] if c.data is not None and is_(c.strides[self.column], 1)]
-        streams = [c for c in streams if self.reach(c) > code.target.l2 // 2]
-        streams = [c for c in streams if any(not is_(c.strides[dim], 0) for dim in tile.box)]
-        if self.schedule.has_partials or not streams:
-            return
-
-        products = max(1, estimate(*(self.nest.extents[dim] for dim in self.depth)) * tile.rows * tile.vectors)
-        if products < PRODUCTS_IN_A_WAIT:  # it would come too late, so a later tile's is asked for
-            dim, side = next(reversed(tile.box.items()))
-            tiles = min(ceil_div(PRODUCTS_IN_A_WAIT, products * self.schedule.panels), 4)
-            streams = [c.moved(code, dim, tiles * side) for c in streams]
-
-        def row(at: Nest) -> None:
-            for c in at.cursors:
-                assert c.data is not None
-                for line in range(0, tile.width, LINE // c.data.dtype.itemsize):
-                    code.prefetch(c.data, c.start + line)
-
-        walk(code, Nest(nest.extents, tuple(dict.fromkeys(streams)), ()), list(tile.box), row)
 
     def finish(self, nest: Nest, results: Reg, skipped: dict[int, Number]) -> None:
         code, tile = self.code, self.tile

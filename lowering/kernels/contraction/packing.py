@@ -1,4 +1,4 @@
-"""How a contraction's operands reach its tiles: copied in the order in which they are read, and fetched ahead of time.
+"""Copies of a contraction's operands, in the order in which its tiles read them.
 
 B is copied into *panels*, which are one tile wide, and A into *strips*, which are one tile high. Each holds its steps
 in depth one after another.
@@ -6,28 +6,23 @@ in depth one after another.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ...dialects.core.types import DType, estimate
-from ...dialects.tensor.affine import is_
-from ..code import Code, Reg
-from .nest import Cursor, Nest, Number, ceil_div, copying, cursor, is_static, product, row_major, static
-from .streaming import stream
-from .tasks import Grid, in_parallel, share
-from .tiles import LINE, Meanwhile, RowTiles
-from .vectors import Point, VectorSpan, load, repeat, store, walk, widened
+from ....dialects.core.types import DType
+from ....dialects.tensor.affine import is_
+from ...code import Code, Reg
+from ..nest import Cursor, Nest, Number, ceil_div, copying, cursor, product, row_major
+from ..streaming import stream
+from ..tasks import in_parallel, share
+from ..tiles import LINE, RowTiles
+from ..vectors import Point, VectorSpan, load, repeat, store, walk, widened
 
 Scratch = Callable[[DType, Number], Reg]
 """Gives memory for so many elements, until the kernel ends."""
-Fetch = Callable[[Number], Meanwhile]
-"""Gives each tile, by its number, its part in fetching."""
 STEPS_COPIED_TOGETHER = 8
 """As many lines as one set of the L1 cache holds, since that is where a long stride puts them all."""
-MOST_LINES_IN_A_TRIP, MOST_LINES_IN_A_TURN = 8, 16
-"""Asking for more lines at once than the core can wait for would hold up the arithmetic."""
 
 
 def pack_panels(
@@ -101,63 +96,3 @@ def pack_strips(
     both = Nest(extents, (packed, a), ())
     in_parallel(code, tasks, lambda task: walk(code, both, [*batch, *outer], partial(copy_tiles, task)))
     return packed, replace(tiles, strip=strip)
-
-
-def look_at_all(code: Code, operand: Cursor, extents: Sequence[Number], tiles: int) -> Fetch | None:
-    """`look_ahead` for all that a cursor reaches. Where its steps touch or overlap, as windows do, they are one run."""
-    moves = [(stride, n) for stride, n in zip(operand.strides, extents) if not is_(stride, 0) and not is_(n, 1)]
-    if not all(is_static(stride, n) and stride > 0 for stride, n in moves):
-        return None
-    run, apart = 1, list[tuple[int, int]]()
-    for stride, n in sorted((static(stride), static(n)) for stride, n in moves):
-        if stride <= run + run // 8 and not apart:
-            run += (n - 1) * stride
-        else:
-            apart.insert(0, (stride, n))
-    strides, counts = zip(*apart, (1, run))
-    return look_ahead(
-        code, Cursor(operand.data, operand.start, strides), dict(enumerate(counts)), math.prod(counts), tiles
-    )
-
-
-def together(works: Sequence[Meanwhile]) -> Meanwhile | None:
-    """A turn beyond the last of a work only fetches what a later tile would."""
-    if len(works) <= 1:
-        return next(iter(works), None)
-    turns = max(work.turns for work in works)
-
-    def take(turn: Number) -> None:
-        for work in works:
-            work.take(turn)
-
-    return Meanwhile(turns, take)
-
-
-def look_ahead(code: Code, b: Cursor, box: dict[int, Number], size: int, tiles: int) -> Fetch | None:
-    """For each of so many tiles, its part in fetching a box of about `size` elements. None if they lie apart."""
-    along = next((dim for dim in box if is_(b.strides[dim], 1)), None)
-    if b.data is None or along is None or not size:
-        return None
-    line, across = LINE // b.data.dtype.itemsize, {dim: n for dim, n in box.items() if dim != along}
-    run = n if isinstance(n := box[along], int) else max(1, size // max(1, estimate(*across.values())))
-    lines = ceil_div(run, line) + (1 if run < 16 * line else 0)  # a short run is seldom aligned
-    pieces = ceil_div(lines, MOST_LINES_IN_A_TRIP)
-    lines, grid = ceil_div(lines, pieces), Grid([*across.values(), pieces])
-    for_each_tile = ceil_div(ceil_div(size, run) * pieces, max(1, tiles))
-    turns = ceil_div(for_each_tile * lines, MOST_LINES_IN_A_TURN)
-    for_each_turn = ceil_div(for_each_tile, turns)
-
-    def fetch(number: Number) -> None:
-        *point, piece = grid.point(number)
-        at = b.moved(code, along, piece * (lines * line))
-        for dim, index in zip(across, point):
-            at = at.moved(code, dim, index)
-        assert at.data is not None
-        for i in range(lines):
-            code.prefetch(at.data, at.start + i * line, level=2)
-
-    def take(tile: Number, turn: Number) -> None:
-        first = (tile * turns + turn) * for_each_turn
-        repeat(code, first, code.min(first + for_each_turn, grid.size), fetch)
-
-    return lambda tile: Meanwhile(turns, partial(take, tile))

@@ -8,16 +8,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...dialects.core.access import Apply
-from ...dialects.core.elements import is_floating
-from ...dialects.core.types import F64
-from ...dialects.tensor.affine import is_
-from ..code import Code, Reg
-from .describe import RIGHT
-from .nest import Cursor, Nest, Number, Output, Read, cursor, static
+from ....dialects.core.access import Apply
+from ....dialects.core.elements import is_floating
+from ....dialects.core.types import F64
+from ....dialects.tensor.affine import is_
+from ...code import Code, Reg
+from ..describe import RIGHT
+from ..nest import Cursor, Nest, Number, Output, Read, cursor, static
+from ..streaming import accumulate, stream
+from ..vectors import Point, VectorSpan, store, sweep, walk
 from .packing import Scratch
-from .streaming import accumulate, stream
-from .vectors import Point, VectorSpan, store, sweep, walk
 
 APART = 16
 """Parts start at multiples of this, so that threads share no cache line."""

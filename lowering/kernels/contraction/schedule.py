@@ -1,4 +1,4 @@
-"""The decisions that make a contraction's schedule. `contraction.py` explains its columns, rows and depth."""
+"""The decisions that make a contraction's schedule. The package explains its columns, rows and depth."""
 
 from __future__ import annotations
 
@@ -6,15 +6,15 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from ...dialects.core.types import DType, estimate
-from ...dialects.tensor.affine import is_
-from ..code.target import Target
-from .choices import MOST_STACK_BYTES, Choices
-from .describe import LEFT, RIGHT
-from .nest import Cursor, Nest, ceil_div, is_static
-from .tasks import CYCLES_PER_TASK
-from .tiles import LONG_ROW, MOST_ROWS, Tile, choose_tile, scheduled_tile
-from .vectors import lane_count
+from ....dialects.core.types import DType, estimate
+from ....dialects.tensor.affine import is_
+from ...code.target import Target
+from ..choices import MOST_STACK_BYTES, Choices
+from ..describe import LEFT, RIGHT
+from ..nest import Cursor, Nest, ceil_div, is_static
+from ..tasks import CYCLES_PER_TASK
+from ..tiles import LONG_ROW, MOST_ROWS, Tile, choose_tile, scheduled_tile
+from ..vectors import lane_count
 
 PAGE = 4096
 SLICE_DEPTH = 256
