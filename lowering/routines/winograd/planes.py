@@ -80,7 +80,7 @@ class Wanted(NamedTuple):
     """Pieces of an image that a transform will soon need. They are asked for in order, while planes are multiplied."""
 
     data: Reg
-    count: int
+    pieces: int
     stride: int
     size: int
 
@@ -141,13 +141,13 @@ class PlaneRoutine:
     def panels(self) -> int:
         return ceil_div(self.filters, self.tile.width)
 
-    def with_panel(self, number: Number, body: Callable[[Panel], object]) -> None:
+    def with_panel(self, number: Number, body: Callable[[Panel], None]) -> None:
         """A last panel that is narrower has code of its own, so that every width is known."""
         whole, rest = divmod(self.filters, self.tile.width)
         sides = lambda: body(Panel(number, self.tile.width)), lambda: body(Panel(whole, rest))
         self.code.if_(number < whole if whole and rest else bool(whole), *sides)
 
-    def each_panel(self, first: Number, last: Number, body: Callable[[Panel], object]) -> None:
+    def each_panel(self, first: Number, last: Number, body: Callable[[Panel], None]) -> None:
         repeat(self.code, first, last, lambda number: self.with_panel(number, body))
 
     def corner(self, image: Strided, chunk: Number, tile: Number) -> Number:
@@ -191,12 +191,12 @@ class PlaneRoutine:
 
     def next_pixels(self, chunk: Number, panel: Panel) -> list[Wanted]:
         """This panel's share of the next chunk."""
-        shares = [it._replace(count=ceil_div(it.count, self.panels)) for it in self.pixels(self.x, chunk + 1)]
-        return [it._replace(data=self.code.offset(it.data, panel.number * (it.count * it.stride))) for it in shares]
+        shares = [it._replace(pieces=ceil_div(it.pieces, self.panels)) for it in self.pixels(self.x, chunk + 1)]
+        return [it._replace(data=self.code.offset(it.data, panel.number * (it.pieces * it.stride))) for it in shares]
 
     def fetch(self, wanted: Sequence[Wanted], turn: Number, turns: int) -> None:
         for it in wanted:
-            count = min(ceil_div(it.count, turns), MOST_FETCHED_AT_ONCE)
+            count = min(ceil_div(it.pieces, turns), MOST_FETCHED_AT_ONCE)
             data = self.code.offset(it.data, turn * (count * it.stride))
             for piece, start in itertools.product(range(count), range(0, it.size, LINE // self.dtype.itemsize)):
                 self.code.prefetch(data, piece * it.stride + start)

@@ -93,3 +93,14 @@ def test_many_filters_on_few_tiles_with_remainders_everywhere(monkeypatch):
     )
     for found, wanted in zip(f(x, w, dy), expected, strict=True):
         assert_allclose(found, wanted, rtol=0, atol=3e-5 * np.abs(wanted).max())
+
+
+def test_the_gradient_of_the_weight_may_have_its_filters_last():
+    x, dy, dw = "tensor<2x10x6x5xf32>", "tensor<2x8x4x11xf32>", "tensor<5x3x3x11xf32>"
+    module = pb.parse(f"""func.func @f(%x: {x}, %dy: {dy}) -> {dw} {{
+      %dw = tsr.winograd_weight_grad %x, %dy {{tile = 4}} : ({x}, {dy}) -> {dw}
+      func.return %dw : {dw}
+    }}""")
+    rng = np.random.default_rng(0)
+    arguments = [rng.standard_normal(shape, np.float32) for shape in [(2, 10, 6, 5), (2, 8, 4, 11)]]
+    assert_allclose(pb.compile(module)["f"](*arguments), pb.interpret(module)["f"](*arguments), atol=1e-3)
