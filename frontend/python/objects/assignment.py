@@ -175,8 +175,10 @@ def _with_list(name: str, a: Any, b: Any) -> Any:
 
 def in_place(name: str, old: Any, operand: Any) -> Any:
     """What `old += operand` and the like assign."""
+    if type(old) in NUMBERS:
+        return operate(name, old, operand)
     old, operand = outside.operands(old, operand)
-    if type(old) in NUMBERS or member(old := held(old), f"__i{name}__") is None:
+    if member(old := held(old), f"__i{name}__") is None:
         return operate(name, old, operand)
     if overload := special(old, f"__i{name}__"):
         return operate(name, old, operand) if (result := overload(operand)) is NotImplemented else result

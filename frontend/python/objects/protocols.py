@@ -106,11 +106,10 @@ def unary(name: str, x: Any) -> Any:
 
 def binary(name: str, a: Any, b: Any) -> Any:
     """Python's rule: the left operand's method and then the right one's, unless the right one overrides the left's."""
-    a, b = outside.operands(a, b)
     forward, reflected = f"__{name}__", f"__{_MIRRORED.get(name, 'r' + name)}__"
     if not (_is_overloaded(a, forward) or _is_overloaded(b, reflected)):
         return operate(getattr(operator, forward), a, b)
-    a, b = held(a), held(b)
+    a, b = map(held, outside.operands(a, b))
     tries, is_comparison = [(a, forward, b)], name in _MIRRORED
     if is_comparison or type(a) is not type(b):
         is_derived = type(a) in type(b).__mro__[1:]

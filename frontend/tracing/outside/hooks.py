@@ -222,7 +222,7 @@ def length(x: Any) -> int:
 def tested(x: T) -> T:
     """Something of which only the truth matters."""
     if type(x) not in _PLAIN_CONTAINERS or (record := active_record()) is None:
-        return inspected(x) if is_foreign_array(x) else used(x)
+        return x if type(x) in OPAQUE else inspected(x) if is_foreign_array(x) else used(x)
     if outer := record.find(x):
         if outer.is_changed:
             return used(x)
@@ -301,7 +301,7 @@ def _use_object(record: Record, x: Any, visited: set[int]) -> None:
 
 def operands(*items: Any) -> tuple[Any, ...]:
     """Of an operator. Another library's array is traced beside one of NumPy's. Otherwise its library reads it."""
-    if not any(map(is_foreign_array, items)) or ACTIVE.get() is None:
+    if are_opaque(items) or not any(map(is_foreign_array, items)) or ACTIVE.get() is None:
         return items
     if any(isinstance(x, Tracer | np.ndarray) for x in items):
         return tuple(map(from_foreign, items))

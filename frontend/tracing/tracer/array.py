@@ -17,6 +17,7 @@ from ....dialects.core.elements import C128, is_complex, is_integer, number_kind
 from ....dialects.core.errors import BadType, Overflow, Unsupported
 from ....dialects.core.types import BOOL, F64, I64, Array, DType
 from ....dialects.core.value import Val
+from ....runtime.dlpack import is_foreign_array
 from ..arrays.memory import CLayout, Lens, Memory
 from ..arrays.operands import mapped
 from ..trace import builder, current, here, is_tracing
@@ -35,10 +36,8 @@ def _operator(ufunc: np.ufunc, swap: bool = False) -> Callable[..., Any]:
     """Python's operators keep Python's numbers weak. NumPy's functions do not."""
 
     def method(self: Tracer, *others: Any) -> Any:
-        others = tuple(map(from_foreign, others))
-        if others and not isinstance(
-            others[0], Tracer | np.ndarray | np.generic | int | float | complex | list | tuple
-        ):
+        kinds = Tracer | np.ndarray | np.generic | int | float | complex | list | tuple
+        if others and not (isinstance(others[0], kinds) or is_foreign_array(others[0])):
             return NotImplemented
         if self.weak and others and isinstance(others[0], list | tuple):
             return NotImplemented  # a number does not broadcast over a list
@@ -396,5 +395,5 @@ def holds_tracer(x: Any) -> bool:
 
 
 # These are built on the class, whose methods call them.
-from .conversion import as_tracer, from_foreign  # noqa: E402
+from .conversion import as_tracer  # noqa: E402
 from .dispatching import FUNCTIONS, ON_NUMBERS, dispatch, store  # noqa: E402

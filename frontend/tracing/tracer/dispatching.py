@@ -32,6 +32,7 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 """By NumPy function, method of a ufunc (`np.add.at`) or of arrays (`np.ndarray.flatten`), or `operator.getitem`."""
 ON_NUMBERS: dict[np.ufunc, Callable[..., Any]] = {}
 """Python's operators where every operand is one of its own numbers."""
+_COMMONEST = frozenset([Tracer, np.ndarray, int, float])
 
 
 def implements(*functions: Any) -> Callable[[F], F]:
@@ -52,7 +53,8 @@ def dispatch(function: Any, *args: Any, **kwargs: Any) -> Any:
     else:
         implementation = FUNCTIONS.get(function)
     builder()
-    args, kwargs = mapped(from_foreign, (args, kwargs))
+    if kwargs or not _COMMONEST.issuperset(map(type, args)):
+        args, kwargs = mapped(from_foreign, (args, kwargs))
     needed, options = essential(function, args, kwargs)
     out = options.pop("out", None)
     try:
