@@ -36,9 +36,9 @@ def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", default="distilbert/distilbert-base-uncased", help="a name on the hub, or a folder")
     parser.add_argument("--output", default="build/docstrings", help="the folder for the tuned model")
-    parser.add_argument("--steps", type=int, default=120)
+    parser.add_argument("--steps", type=int, default=60)
     parser.add_argument("--batch", type=int, default=16)
-    parser.add_argument("--rate", type=float, default=5e-5)
+    parser.add_argument("--rate", type=float, default=1e-4)
     parser.add_argument("--eager", action="store_true", help="leave the model to PyTorch, for comparison")
     options = parser.parse_args(argv)
 
@@ -50,7 +50,7 @@ def main(argv=None):
     if not options.eager:
         model.compile(backend="pullback", dynamic=True)  # each batch is padded to its own longest text
 
-    rows = [{**tokenizer(text, truncation=True, max_length=64), "label": label} for text, label in docstrings()]
+    rows = [{**tokenizer(text, truncation=True, max_length=32), "label": label} for text, label in docstrings()]
     random.shuffle(rows)
     held_out, seen = rows[:160], rows[160:]
     arguments = TrainingArguments(
@@ -58,7 +58,7 @@ def main(argv=None):
         max_steps=options.steps,
         learning_rate=options.rate,
         per_device_train_batch_size=options.batch,
-        logging_steps=20,
+        logging_steps=10,
         save_strategy="no",
         use_cpu=True,
     )

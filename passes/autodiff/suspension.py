@@ -7,20 +7,23 @@ see both passes, and decide what is saved just as in a whole training step. Only
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, ModuleOp, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, ModuleOp, StringAttr, TensorType
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 
 from ...dialects import autodiff, graph
 from ...dialects import tensor as tsr
 from ...dialects.core.access import Access, access_of
 from ...dialects.core.builder import Builder
+from ...dialects.core.types import is_dynamic
 from ...dialects.core.value import Val
+from ...dialects.graph.loops import INDEX
 from ...dialects.tensor.kernel import BlankOp, ContiguousOp
 from ..rewriting.call_graph import functions_of
+from ..rewriting.rebuild import Rebuilder
 from ..rewriting.symbols import SymbolTable
 
 SAVED = "Saved"
@@ -150,7 +153,9 @@ def cut_at_suspension(module: ModuleOp, name: str) -> Cut:
     renamed: dict[SSAValue, SSAValue] = dict(
         zip([*saved, *reads, *suspension.results], [*unpack.results, *second.args[1:]])
     )
-    second.add_ops([unpack, *(op.clone(renamed) for op in (*repeated, *after))])
+    second.add_op(unpack)
+    renamed |= _with_shared_extents({x: renamed[x] for x in (*saved, *reads)}, before, Builder(second))
+    second.add_ops([op.clone(renamed) for op in (*repeated, *after)])
     resuming = func.FuncOp(name, (second.arg_types, function.function_type.outputs.data), Region(second))
 
     pack = graph.PackOp.create(operands=saved, result_types=[record], attributes=variant)
@@ -164,6 +169,27 @@ def cut_at_suspension(module: ModuleOp, name: str) -> Cut:
     function.update_function_type()
     others = [op.clone() for op in module.ops if op is not function]
     return Cut(module, ModuleOp([*others, resuming]), [x.index for x in reads])
+
+
+def _with_shared_extents(
+    loads: Mapping[SSAValue, SSAValue], before: Sequence[Operation], builder: Builder
+) -> dict[SSAValue, SSAValue]:
+    """Each load has `?`s of its own. Kernels merge their loops only over those that they know to be equal."""
+    if not (dynamic := [x for x in loads if isinstance(x.type, TensorType) and is_dynamic(x.type)]) or not before:
+        return {}
+    measured, whole = Rebuilder(Builder()), before[0].parent
+    assert whole is not None
+    measured.values.update({x: measured.builder.argument(x.type) for x in whole.args})
+    measured.operations(before)
+    extents = {measured.values[x]: builder.wrap(load) for x, load in loads.items() if x.type == INDEX}
+    casts: dict[SSAValue, SSAValue] = {}
+    for x in dynamic:
+        load = builder.wrap(loads[x])
+        pairs = zip(measured.values[x].shape, load.shape)
+        shape = [extents.setdefault(n, own) if isinstance(n, Val) and isinstance(own, Val) else own for n, own in pairs]
+        static, numbers = tsr.Shaped.encode(shape)
+        casts[x] = graph.emit(builder, tsr.ShapeCastOp, [load, *numbers], [x.type], shape=static)[0].ssa
+    return casts
 
 
 def _is_free_to_repeat(op: Operation) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from ....dialects import tensor as tsr
 from ....dialects.core.elements import bfloat16, element_of, is_complex
 from ....dialects.core.errors import BadValue, Error, Unsupported
 from ....dialects.core.types import ELEMENT_TYPES, DType
+from ....dialects.core.value import Extent
 from ... import nn
 from ...numpy.typing import Tensor
 from ...tracing.arrays.operands import leaves, mapped
@@ -29,7 +30,13 @@ IMPLIED = frozenset(["device", "dtype", "layout", "memory_format", "non_blocking
 """Options that do not matter here, or that the type of a node's result already tells."""
 
 
-def trace_graph(graph: Any, inputs: Sequence[Any], key: Tensor | int | None = None) -> Any:
+Extents = Callable[[Any], "Extent | None"]
+"""The traced value of one of PyTorch's dynamic extents, if there is one."""
+
+
+def trace_graph(
+    graph: Any, inputs: Sequence[Any], key: Tensor | int | None = None, extents: Extents = lambda _: None
+) -> Any:
     """The operand of the graph's output node, given the value of each placeholder.
 
     Every node needs its example in `meta["val"]`. Each node that draws random numbers gets a key split from `key`.
@@ -39,7 +46,7 @@ def trace_graph(graph: Any, inputs: Sequence[Any], key: Tensor | int | None = No
     if drawing and key is None:
         raise BadValue("the module draws random numbers, so it needs a key")
     keys = dict(zip(drawing, nn.split_key(key, len(drawing)))) if drawing and key is not None else {}
-    tracing = _GraphTracing(dict(zip(graph.find_nodes(op="placeholder"), inputs, strict=True)), keys)
+    tracing = _GraphTracing(dict(zip(graph.find_nodes(op="placeholder"), inputs, strict=True)), keys, extents)
     tracing.run([node for node in graph.nodes if node.op == "call_function"])
     return pytorch().fx.node.map_arg(graph.output_node().args[0], tracing.values.get)
 
@@ -48,6 +55,7 @@ def trace_graph(graph: Any, inputs: Sequence[Any], key: Tensor | int | None = No
 class _GraphTracing:
     values: dict[Any, Any]
     keys: Mapping[Any, Tensor]
+    extents: Extents
 
     def run(self, nodes: Sequence[Any], depth: int = 0) -> None:
         """The nodes lie inside `depth` checkpoints. A further one reaches from its first node to its last."""
@@ -78,7 +86,7 @@ class _GraphTracing:
     def _node(self, node: Any) -> None:
         try:
             with current().in_layer(_title(node)):
-                self.values[node] = _trace_node(node, self.values, self.keys.get(node))
+                self.values[node] = _trace_node(node, self.values, self.keys.get(node), self.extents)
         except Exception as error:
             vars(error)["fx_node"] = node
             if isinstance(error, Error):
@@ -129,7 +137,7 @@ def is_dynamic(extent: Any) -> bool:
     return not isinstance(extent, int) and not extent.node.expr.is_number
 
 
-def _trace_node(node: Any, values: Mapping[Any, Any], key: Tensor | None) -> Any:
+def _trace_node(node: Any, values: Mapping[Any, Any], key: Tensor | None, extents: Extents) -> Any:
     """PyTorch promotes differently from NumPy, so the element types come from the graph."""
     torch, name, example = pytorch(), name_of(node.target), node.meta.get("val")
     args, kwargs = torch.fx.node.map_arg((node.args, node.kwargs), values.get)
@@ -149,7 +157,8 @@ def _trace_node(node: Any, values: Mapping[Any, Any], key: Tensor | None) -> Any
     if not torch.is_tensor(example):
         return result
     value = as_tracer(result if example.ndim else np.reshape(result, ()), numpy_dtype(example.dtype)).value
-    shape = [n if is_dynamic(m) else int(m) for n, m in zip(value.shape, example.shape, strict=True)]
+    stated = [extents(n) if is_dynamic(n) else int(n) for n in example.shape]
+    shape = [own if n is None else n for own, n in zip(value.shape, stated, strict=True)]
     return Tracer(tsr.with_shape(value, shape))
 
 

@@ -208,6 +208,8 @@ class Recording(TorchDispatchMode):
         result = op(*args, **kwargs)
         for x in tensors_in(result):
             _require_plain(x)
+        if op in (aten.view.default, aten._unsafe_view.default):  # without a -1, whose value only a division would tell
+            args, kwargs = (args[0], [*result.shape]), {}
         if operands and isinstance(result, Tensor) and storage_of(result) == storage_of(operands[0].example):
             return self._view(operands[0], Step(op, args[1:], kwargs, result))
         node = self._node(op, args, kwargs, result)

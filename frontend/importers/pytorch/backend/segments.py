@@ -77,7 +77,7 @@ def segment_of(recording: Recording, results: Sequence[tuple[fx.Node, Layout]]) 
         values |= {node: extents.number(node.meta["val"]) for node in recording.numbers.values() if node in needed}
         for (node, memory), x, layout, shape in zip(inputs.items(), given, layouts, shapes):
             values[node] = Tracer(_logical(tsr.with_shape(x.value, extents.shape(shape)), memory, layout, extents))
-        found = trace_graph(graph, [values[node] for node in placeholders], next(rest, None))
+        found = trace_graph(graph, [values[node] for node in placeholders], next(rest, None), extents.stated)
         return [Tracer(tsr.transpose(as_tracer(x).value, layout.order)) for x, (_, layout) in zip(found, results)]
 
     kinds = [_kind(shape, memory.example.dtype) for shape, memory in zip(shapes, inputs.values())]
@@ -143,10 +143,13 @@ class _Extents:
         return bool(made := _factors(formula)) and all(map(self._follows, made[1]))
 
     def value(self, formula: sympy.Expr) -> Extent:
-        if formula not in self.known:
-            made = _factors(formula)
-            self.known[formula] = functools.reduce(made[0], map(self.value, made[1])) if made else int(formula)
-        return self.known[formula]
+        if formula in self.known:
+            return self.known[formula]
+        return functools.reduce(made[0], map(self.value, made[1])) if (made := _factors(formula)) else int(formula)
+
+    def stated(self, n: torch.SymInt) -> Extent | None:
+        """PyTorch has proved more extents equal than the compiler could, which spares it broadcasts at run time."""
+        return self.value(n.node.expr) if self._follows(n.node.expr) else None
 
     def shape(self, shape: Sequence[Any]) -> list[Extent]:
         return [self.value(n.node.expr) if is_dynamic(n) else int(n) for n in shape]
