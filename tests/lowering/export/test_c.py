@@ -215,6 +215,22 @@ def test_results_may_overlap_arguments_in_any_way(tmp_path, donated):
     )
 
 
+def test_a_donated_argument_that_holds_no_result_may_be_passed_twice(tmp_path):
+    def total(x, w):
+        return ((x * 2 + 1) @ w).sum()
+
+    x = np.zeros((40, 40), np.float32)
+    pb.export(pb.jit(total, donate_argnums=0), (x, x.copy()), tmp_path / "m.o", tmp_path / "m.h")
+    in_context(
+        tmp_path,
+        """
+        static float x[1600], total;
+        for (int i = 0; i < 1600; i++) x[i] = 1;
+        CHECK(m_total(c, x, x, &total) == PULLBACK_OK && total == 3 * 64000);
+        """,
+    )
+
+
 def test_captured_arrays_and_static_arguments_are_compiled_in(tmp_path):
     class Model:
         weight = np.arange(6000.0).reshape(2000, 3)
