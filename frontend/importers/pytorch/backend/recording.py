@@ -205,6 +205,12 @@ class Recording(TorchDispatchMode):
         operands = [self.view_of(x) for x in tensors_in((args, kwargs))]
         if isinstance(kwargs.get("generator"), torch.Generator) or _has_data_dependent_shape(op, operands):
             raise Refused
+        if (
+            op is aten.embedding.default
+            and (args[4:] or [kwargs.get("sparse")])[0]
+            and sources(self.value(operands[0]))
+        ):
+            raise Refused("embeddings with sparse gradients")
         result = op(*args, **kwargs)
         for x in tensors_in(result):
             _require_plain(x)
@@ -254,7 +260,9 @@ class Recording(TorchDispatchMode):
     def _in_place(self, op: OpOverload, /, *args: Any, **kwargs: Any) -> Tensor:
         if (pure := _pure_twin(op)) is None or not isinstance(x := kwargs.pop("out", args[0]), Tensor):
             raise Refused
-        new = self._watched(lambda: pure(*args, **kwargs).to(x.dtype))()
+        # The dispatcher leaves out an argument that has its default value, and the twin may have another default.
+        defaults = {it.name: it.default_value for it in op._schema.arguments[len(args) :] if it.has_default_value()}
+        new = self._watched(lambda: pure(*args, **(defaults | kwargs)).to(x.dtype))()
         if new.shape != x.shape:  # `out=` would resize it
             raise Refused
         self._write(self.view_of(x), self.value(self.view_of(new)))

@@ -407,6 +407,17 @@ def test_random_numbers_follow_the_seed():
     assert torch.equal(ours(mean)[0], noisy)
 
 
+def test_dropout_of_whole_channels():
+    y = compiled(nn.Dropout2d())(torch.ones(20, 30, 2, 2)).sum((2, 3))
+    assert y.unique().tolist() == [0, 8] and 3.5 < y.mean() < 4.5
+
+
+def test_a_sparse_gradient_stays_sparse():
+    with pytest.warns(FallbackWarning, match="sparse gradients"):
+        compiled(layer := nn.Embedding(4, 2, sparse=True))(torch.tensor([1])).sum().backward()
+    assert layer.weight.grad.is_sparse
+
+
 def test_empty_tensors_constants_and_a_choice_of_attention_kernel():
     def f(x, nothing):
         with nn.attention.sdpa_kernel(nn.attention.SDPBackend.MATH):
