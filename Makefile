@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 # Each worker takes one long run of tests, so that few files set up their fixtures in both.
 PYTEST := $(BIN)/pytest -q -n 2 --dist worksteal
 TORCH := torch==2.13.0
-HUGGING_FACE := transformers accelerate
+HUGGING_FACE := transformers==5.27.1 accelerate==1.16.0
 
 # The tests start hundreds of processes, each of which would otherwise parse all the source again.
 unexport PYTHONDONTWRITEBYTECODE
