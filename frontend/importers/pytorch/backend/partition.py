@@ -175,7 +175,8 @@ class _Partition:
             if node.op == "get_attr":
                 values[node] = attribute_of(node)
             elif node.op in ("call_function", "call_method"):
-                values[node] = self._evaluate(node, *map_arg((node.args, node.kwargs), values.get), notes)
+                args, kwargs = map_arg((node.args, node.kwargs), values.get)
+                values[node] = self._evaluate(node, args, kwargs, notes)
         return map_arg(module.graph.output_node().args[0], values.get)
 
     def _operand(self, node: fx.Node) -> Any:

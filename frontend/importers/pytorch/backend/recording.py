@@ -119,6 +119,8 @@ class Recording(TorchDispatchMode):
         self.writes = 0
         self._views: dict[int, View] = {}
         self._before: dict[Memory, fx.Node] = {}
+        self._unseen: set[Memory] = set()
+        """Those that the current function has made, and that the user has no name for yet."""
         self._depth = 0
 
     def input(self, example: Tensor) -> Tensor:
@@ -146,7 +148,7 @@ class Recording(TorchDispatchMode):
     @contextmanager
     def attempt(self) -> Iterator[None]:
         """Records what PyTorch is asked to do. If that fails, every memory is as it was."""
-        self._before = {}
+        self._before, self._unseen = {}, set()
         try:
             with torch._C._AutoDispatchBelowAutograd(), enable_python_dispatcher():
                 yield
@@ -220,7 +222,7 @@ class Recording(TorchDispatchMode):
             return self._view(operands[0], Step(op, args[1:], kwargs, result))
         node = self._node(op, args, kwargs, result)
         if isinstance(result, Tensor):
-            self._new(Memory(result, node))
+            self._unseen.add(self._new(Memory(result, node)))
         elif not isinstance(result, list | tuple) and result is not None:
             raise Refused
         else:
@@ -229,7 +231,10 @@ class Recording(TorchDispatchMode):
         return result
 
     def _view(self, parent: View, step: Step) -> Tensor:
-        if step.result is not parent.example:
+        """PyTorch detaches what `torch.zeros` and its kin return. That must not hide later writes from the gradient."""
+        if step.op is aten.detach.default and parent.memory in self._unseen and not sources(parent.memory.value):
+            self._views[id(step.result)] = View(parent.memory, (*parent.steps, step._replace(op=aten.alias.default)))
+        elif step.result is not parent.example:
             stops = [Step(aten.detach.default, (), {}, step.result)] * (not torch.is_grad_enabled())
             view = self._views[id(step.result)] = View(parent.memory, (*parent.steps, step, *stops))
             view.read = parent.memory.value, self._follow(self.value(parent), [step, *stops])

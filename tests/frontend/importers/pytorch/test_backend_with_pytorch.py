@@ -445,3 +445,13 @@ def test_shapes_that_depend_on_data():
 def test_a_recurrent_network():
     with torch._dynamo.config.patch(allow_rnn=True):
         agree(nn.LSTM(3, 40, batch_first=True).double(), variable(20, 4, 3))
+
+
+def test_new_tensors_are_filled_in_place_without_pytorch():
+    def gathered(x, rows):
+        totals = torch.zeros(4, dtype=x.dtype).index_add_(0, rows, x)
+        table = torch.zeros_like(x).expand(2, 5).clone()
+        table[0] = x
+        return totals, table, torch.ones_like(x).mul_(x).scatter_add_(0, rows, x * x)
+
+    agree(gathered, variable(5), torch.tensor([0, 3, 3, 1, 0]))
