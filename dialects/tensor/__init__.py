@@ -4,7 +4,6 @@ Its prefix in text is `tsr`, since upstream MLIR owns `tensor`.
 """
 
 # ruff: noqa: F403
-from .affine import indices as indices
 from .complex_parts import *
 from .convolution import *
 from .elementary import *

@@ -25,7 +25,7 @@ def functions():
     found = {name: getattr(pb, name) for name in pb.__all__}
     for prefix, module in [(name, value) for name, value in found.items() if inspect.ismodule(value)]:
         found |= {f"{prefix}.{name}": getattr(module, name) for name in module.__all__}
-    primitives = inspect.getmembers(pb.extend.tsr, inspect.isfunction)
+    primitives = inspect.getmembers(pb.extend.tsr, lambda f: inspect.isfunction(inspect.unwrap(f)))
     found |= {
         f"extend.tsr.{name}": f for name, f in primitives if f.__module__.startswith("pullback") and name[0] != "_"
     }
