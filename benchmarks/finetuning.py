@@ -52,9 +52,6 @@ def image_classifier(repository: str, count: int) -> Task:
     import torch
 
     model = pretrained("ImageClassification", repository, num_labels=10, ignore_mismatched_sizes=True)
-    for layer in model.modules():
-        if isinstance(layer, torch.nn.BatchNorm2d):  # so that it normalises by the batch, even in evaluation mode
-            layer.track_running_stats, layer.running_mean, layer.running_var = False, None, None
     return model, {"pixel_values": torch.randn(count, 3, 224, 224), "labels": tokens(count) % 10}
 
 
@@ -112,8 +109,6 @@ def torch_trial(task: Callable[[], Task]) -> Trial:
     import torch
 
     model, batch = task()
-    if any(isinstance(layer, torch.nn.BatchNorm2d) for layer in model.modules()):  # its faster layout
-        model, batch["pixel_values"] = (x.to(memory_format=torch.channels_last) for x in (model, batch["pixel_values"]))
     params = {name: weight for name, weight in model.eval().named_parameters() if weight.requires_grad}
     optimizer = torch.optim.AdamW(params.values(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
 
@@ -136,7 +131,6 @@ def fine_tuning(task: Callable[..., Task], *arguments: Any, **options: Any) -> C
 CASES = {
     "distilbert": fine_tuning(text_classifier, "distilbert/distilbert-base-uncased"),
     "vit": fine_tuning(image_classifier, "google/vit-base-patch16-224", 2),
-    "resnet50-pretrained": fine_tuning(image_classifier, "microsoft/resnet-50", 4),
     "smollm-lora": fine_tuning(
         language_model_with_lora, "HuggingFaceTB/SmolLM2-135M-Instruct", target_modules=["q_proj", "v_proj"]
     ),
