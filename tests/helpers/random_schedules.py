@@ -22,9 +22,8 @@ def changed(schedule, rng):
             return [str(loop) for loop in rng.permutation(value)]
         if key == "tile":
             sizes = {loop: pick(COUNTS) for loop in schedule.get("order", value) if rng.random() < 0.4}
-            return sizes | {
-                loop: schedule["lanes"] * pick([1, 2, 3]) for loop in list(value)[-1:] if rng.random() < 0.7
-            }
+            lanes = schedule.get("lanes", 1)  # tiles of a single point have none
+            return sizes | {loop: lanes * pick([1, 2, 3]) for loop in list(value)[-1:] if rng.random() < 0.7}
         if key in ("lanes", "unroll"):
             return pick([1, 2, 4, 8, 16])
         if key == "pack":
