@@ -109,7 +109,6 @@ class LowerToLoops(PassGroup):
     name = "lower-to-loops"
     winograd: bool = True
     reorder_sums: bool = True
-    column_sums: bool = True
 
     def members(self, module: ModuleOp) -> list[ModulePass]:
         if is_lowered(module):
@@ -121,7 +120,7 @@ class LowerToLoops(PassGroup):
             return [Schedule(), EmitLoops(self.reorder_sums)]
         stages = [stage for stage in STAGES if self.reorder_sums or stage is not RaiseLoops]
         chosen = {LowerConvolutions: LowerConvolutions(self.winograd), EmitLoops: EmitLoops(self.reorder_sums)}
-        chosen[Fuse] = Fuse(self.column_sums)
+        chosen[Fuse] = Fuse(column_sums=True)
         return [chosen.get(stage) or stage() for stage in stages]
 
 
