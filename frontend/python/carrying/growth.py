@@ -20,7 +20,7 @@ from ...tracing.tracer import Tracer, as_tracer
 from ...tracing.values import rows
 from ...tracing.values.rows import Past, Rows, RowType
 from ..control.exceptions import Signal
-from .effects import context
+from .effects import context, new
 from .places import AttributePlace, ItemPlace, ListPlace, MixedChanges, TailPlace
 from .state import State
 
@@ -290,7 +290,8 @@ class GrowingLists:
                 outside.used(place.owner)
             if plan.is_read or (plan.recent and not _surely_has(place.owner, plan.recent)):
                 self._plans[place] = replace(plan, row_type=RowType.common(place.owner, plan.row_type), is_read=True)
-        self._growths = [_Growth(self, place.owner, plan, self._trips) for place, plan in self._plans.items()]
+        # Each is new, or else the control flow around this loop would carry its attributes too.
+        self._growths = [new(_Growth(self, place.owner, plan, self._trips)) for place, plan in self._plans.items()]
 
     def show(self) -> None:
         for growth in self._growths:

@@ -316,6 +316,34 @@ def special_methods(k, n):
     return y * ring.entered
 
 
+@for_any_bound
+def a_list_assigned_in_an_inner_loop(k, n):
+    values = [np.sin(k * j) for j in range(41)]
+    for i in range(n):
+        for j in range(40 - i % 7):
+            values[j] = 0.4 * values[j + 1] + np.cos(k) * 0.6 * values[j]
+    return values[0]
+
+
+@for_any_bound
+def a_list_filtered_in_an_inner_loop(k, n):
+    kept = [k]
+    for i in range(n):
+        for j in range(20):
+            if np.sin(k * (i + j)) > 0.5:
+                kept.append(np.cos(kept[-1] + k))
+    return sum(kept)
+
+
+@for_any_bound
+def a_list_assigned_by_a_loop_in_a_branch(k, n):
+    values = [0.5] * 5
+    if k > 0:
+        for i in range(n):
+            values[i % 5] = np.sin(k + values[(i + 1) % 5])
+    return values[0] + values[3]
+
+
 def assert_agrees(compiled, f, k, n):
     value, slope = compiled(k, n)
     assert_allclose(value, f(k, n), rtol=1e-9, atol=1e-12)
