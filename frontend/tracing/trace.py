@@ -38,6 +38,9 @@ class Scope:
     """What the outer arrays that this scope assigned to held before. Without a journal it may assign to none."""
     open: bool = True
 
+    def and_outer(self) -> list[Scope]:
+        return [self, *(self.parent.and_outer() if self.parent else ())]
+
 
 @dataclass(eq=False)
 class Capture:

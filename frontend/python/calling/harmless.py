@@ -249,5 +249,5 @@ def _parts(x: object) -> Iterable[object]:
     if isinstance(x, Mapping):
         return (*x.keys(), *x.values())
     if isinstance(x, _CONTAINERS) and isinstance(x, Iterable):
-        return (part for part in x if type(part) not in (float, int, rows.Rows, rows.Past))
+        return (part for part in x if type(part) not in (float, int, rows.Rows, rows.Past, rows.Live))
     return getattr(x, "__dict__", {}).values() if dataclasses.is_dataclass(x) else ()

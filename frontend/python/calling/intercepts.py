@@ -21,6 +21,7 @@ from ...tracing.sources.origins import is_ours
 from ...tracing.trace import current, here
 from ...tracing.tracer import FUNCTIONS, FlatElements, Tracer, as_tracer, dispatch, is_traced
 from ...tracing.values import rows
+from ...tracing.values.copies import has_a_double
 from ..carrying.effects import changed, context, new
 from ..control.comprehensions import AS_LOOPS, Generated
 from ..control.exceptions import within_domain
@@ -52,7 +53,7 @@ def intercept(call: Callable[..., Any], f: Any, /, *args: Any, **kwargs: Any) ->
     if is_among(f, ITERATE):
         places = _iterated(f, args)
         args = tuple(consumed(x) if i in places and special(x, "__iter__") else x for i, x in enumerate(args))
-    if not (context().what or id(owner_of(f)) in current().copied):
+    if not (context().what or has_a_double(owner_of(f))):
         return _as_python_would(f, call(f, *args, **kwargs), args)
     if not (only_holds(f) or is_ours(f) or isinstance(owner_of(f), list | dict)):
         args, kwargs = tuple(map(_checked, args)), {name: _checked(x) for name, x in kwargs.items()}
@@ -167,7 +168,7 @@ def _without_rows(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tupl
     owner, name = owner_of(f), getattr(f, "__name__", "")
     if isinstance(owner, list) and rows.has_rows(owner):
         if name == "copy":
-            rows.revealed(owner)
+            f = rows.revealed(owner).copy
         else:
             f = getattr(rows.plain(owner if name in ("index", "count") else changed(owner)), name)
     if isinstance(owner, list | dict) or f is dict or f is dataclasses.replace:  # which only hold what they are given

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 from ....dialects.core.errors import Unsupported
 from ...tracing.trace import ACTIVE, current, here
+from ...tracing.values.copies import has_a_double
 
 if TYPE_CHECKING:
     from .places import Place
@@ -26,6 +27,7 @@ class Stretch:
 
     what: str = ""
     depth: int = 0
+    outer: Stretch | None = None
     journal: dict[Place, object] | None = None
     """What the places that it assigned to held before. Without a journal it may assign to none."""
     made: set[int] = field(default_factory=set)
@@ -57,7 +59,7 @@ def traced(what: str, may_assign: bool = True) -> Iterator[None]:
     """A stretch. Its assignments are undone at its end: the caller decides what they become."""
     state = context()
     outer = state.stretch
-    stretch = state.stretch = Stretch(what, outer.depth + 1, {} if may_assign else None)
+    stretch = state.stretch = Stretch(what, outer.depth + 1, outer, {} if may_assign else None)
     try:
         with current().nested(what, may_assign):
             yield
@@ -85,7 +87,7 @@ def is_new(x: object) -> bool:
 
 def require_original(x: object) -> None:
     """Python would have one object where tracing has made two, so a change to either would miss the other."""
-    if (trace := ACTIVE.get()) and id(x) in trace.copied:
+    if has_a_double(x):
         message = f"traced control flow chose between this {type(x).__name__} and another; change a copy"
         raise Unsupported(message).at(here())
 

@@ -106,7 +106,7 @@ class Tails:
 
 
 class Replan(Signal):
-    """A loop has learnt more of what it does to a list, and is traced again."""
+    """A loop has learnt more of what it does to a list or a table, and is traced again."""
 
 
 @dataclass(frozen=True)

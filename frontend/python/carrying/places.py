@@ -128,6 +128,8 @@ class ListPlace(Place[list[object]]):
     def prepare(self) -> None:
         if any(isinstance(place, ItemPlace) and place.owner is self.owner for place in context().stretch.journal or ()):
             raise MixedChanges(self.owner)
+        if row := rows.live(self.owner):
+            row.reveal(None)
         super().prepare()
 
 

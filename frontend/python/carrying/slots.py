@@ -9,9 +9,8 @@ from types import FunctionType, SimpleNamespace
 from typing import cast
 
 from ...tracing import tree
-from ...tracing.trace import current
 from ...tracing.tracer import Tracer
-from ...tracing.values import rows
+from ...tracing.values import copies, rows
 from ...tracing.values.forms import Form
 from ..objects.methods import is_plain_object
 from .effects import context, is_new, new
@@ -81,16 +80,16 @@ def _is_out_of_scope(x: object) -> bool:
 
 def _note_copies(item: object, form: Form, sorts: frozenset[Hashable]) -> None:
     """Notes every part of a value that is rebuilt, and that Python could change."""
-    copied, seen = current().copied, set[int]()
+    seen = set[int]()
 
     def visit(x: object) -> bool:
         if id(x) not in seen and not isinstance(x, tuple | None):
             seen.add(id(x))
             if _sort(x) in sorts:
-                copied[id(x)] = x
+                copies.note(x)
                 tree.flatten(_parts(x), visit)
             elif not tree.structure(x, lambda part: part is not x).is_leaf():
-                copied[id(x)] = x
+                copies.note(x)
         return False
 
     if item is not _VARIES and not form.structure.is_leaf():

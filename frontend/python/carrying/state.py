@@ -182,6 +182,9 @@ class State:
         has_lost_a_value = any(isinstance(slot, Unknown) for slot in self.slots.values())
         return has_lost_a_value or self.sharing.carries_two_names(self._varying)
 
+    def holds(self, sort: type) -> bool:
+        return any(isinstance(leaf.item, sort) for _, leaf in self._leaves())
+
     def converts(self, first: State) -> bool:
         """Whether it holds a value of the other in another type. What sums and searches start from does not count."""
         types = {path: leaf.kind.dtype for path, leaf in self._leaves() if leaf.kind}

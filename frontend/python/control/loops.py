@@ -20,9 +20,18 @@ from ..carrying.effects import traced
 from ..carrying.growth import GrowingLists, Replan
 from ..carrying.places import MixedChanges, Variables, restore
 from ..carrying.state import NEXT, Block, Exit, State, Way
+from ..carrying.tables import Tables
 from ..objects.iteration import consumed
 from .branches import attempt, then
-from .rolling import BUDGET, MANY_TRIPS, RollingSite, computes_with_arguments, depends_on_no_argument, note_pythons
+from .rolling import (
+    BUDGET,
+    MANY_TRIPS,
+    OUTGROWN,
+    RollingSite,
+    computes_with_arguments,
+    depends_on_no_argument,
+    note_pythons,
+)
 from .sequences import ENDLESS, Count, Countable
 
 LOOP = "a traced loop"
@@ -56,7 +65,8 @@ class _TracedLoop:
         """Of a loop that `is_untried`, no trip has shown yet that it needs tracing at all."""
         self.head, self.body, self.variables, self.site, self.is_untried = head, body, variables, site, is_untried
         self.counting = head if isinstance(head, _Remainder) else None
-        self.lists = GrowingLists(trip_count(*self.counting.bounds) if self.counting else None)
+        self.trips = trip_count(*self.counting.bounds) if self.counting else None
+        self.lists, self.tables = GrowingLists(self.trips), Tables()
         self.may_finish = not (self.counting and self.counting.stop is ENDLESS)
         """Whether anything but a jump can end it."""
 
@@ -64,20 +74,25 @@ class _TracedLoop:
         """Builds the loop, given how the trips that Python has already made ended."""
         while True:
             try:
-                self.lists.prepare()
-                return self._build(exit)
+                with self.tables.during_the_loop():
+                    self.lists.prepare()
+                    return self._build(exit)
             except Replan as signal:
-                if signal.args[0] is not self.lists:
+                if signal.args[0] is self.tables:
+                    self.lists = GrowingLists(self.trips)
+                elif signal.args[0] is not self.lists:
                     raise
             except MixedChanges as error:  # perhaps only by known and by traced positions
                 if not self.lists.carry_whole(error.items):
                     raise
 
     def _build(self, exit: Exit) -> Exit:
-        entry, state, step, end = self._settle(State.now(self.variables, exit))
+        with self.tables.on_trial():
+            entry, state, step, end = self._settle(State.now(self.variables, exit))
+            self.tables.require_no_rows(state)
         b, is_counted = builder(), self.counting is not None and state.ways == NEXT.ways
         if self.site and state.ways == NEXT.ways and state.outgrows_python:
-            raise Unsupported("one of Python's integers may grow too large to stay exact").at(here())
+            raise Unsupported(OUTGROWN).at(here())
         if self.counting and any(map(self.lists.grows, self.counting.sequence.lists)):
             raise Unsupported("a traced loop cannot grow the list that it counts through; use `while`").at(here())
         first = state.values(entry)
@@ -97,7 +112,7 @@ class _TracedLoop:
         if self.site:
             pythons = [y for y, *xs in zip(results, first, following) if all(depends_on_no_argument(x.ssa) for x in xs)]
             note_pythons(pythons)
-            if len(pythons) > (len(state.ways) > 1) or self.lists or state.has_lost_track:
+            if len(pythons) > (len(state.ways) > 1) or self.lists or self.tables.carried or state.has_lost_track:
                 self.site.doubt(self.counting.stop if self.counting and isinstance(self.counting.stop, int) else 1000)
         if self.may_finish or exit.ways == NEXT.ways:
             return exit

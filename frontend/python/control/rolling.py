@@ -15,8 +15,10 @@ from typing import TypeVar
 from xdsl.dialects.builtin import FileLineColLoc
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
+from ....dialects.core.errors import Unsupported
 from ....dialects.core.value import Val
 from ....dialects.graph.control import IfOp, yielded
+from ...tracing import tree
 from ...tracing.numbers.integers import TracedInteger
 from ...tracing.trace import ACTIVE, current, here
 from ...tracing.tracer import Tracer, is_traced
@@ -28,6 +30,7 @@ BUDGET = 192
 """The most operations that a whole nest of shorter loops is unrolled to."""
 COSTLY = 2000
 """So many operations take seconds to compile."""
+OUTGROWN = "one of Python's integers may grow too large to stay exact"
 
 
 class UnrollingWarning(UserWarning):
@@ -167,6 +170,13 @@ def is_pythons(*values: object) -> bool:
     if not (known := current().part(_Pythons).known):
         return False
     return all(_is_pythons(ssa, known) for ssa in map(_ssa, values) if ssa is not None)
+
+
+def require_exact_in_a_list(item: object) -> None:
+    """A rolled loop's lists hold integers in 64 bits. That is enough for counting, but not for a factorial."""
+    for x in tree.leaves(item) if ACTIVE.get() and current().tentative else ():
+        if isinstance(x, TracedInteger) and not x.integer.span.nearly_fits and is_pythons(x):
+            raise Unsupported(OUTGROWN).at(here())
 
 
 def depends_on_no_argument(value: SSAValue) -> bool:

@@ -17,9 +17,11 @@ from ...tracing.tracer import NUMBERS, Tracer
 from ...tracing.values import rows
 from ..calling import libraries
 from ..calling.harmless import AS_KEY, require_inert
+from ..carrying import tables
 from ..carrying.effects import changed, context, new
 from ..carrying.places import AttributePlace, ItemPlace, ListPlace
 from ..control.exceptions import require_divisor, within_domain
+from ..control.rolling import require_exact_in_a_list
 from .items import plain_index
 from .iteration import consumed
 from .methods import callee, is_written_out, member, special
@@ -76,6 +78,10 @@ def store_item(container: Any, index: Any, value: Any) -> None:
 
 
 def _store_in_list(items: list[Any], index: int | Tracer, value: Any) -> None:
+    require_exact_in_a_list(value)
+    if row := rows.live(items):
+        return row.write(rows.position_of(items, index), value)
+    tables.before_assigning(items, value)
     journal = context().stretch.journal or ()
     if isinstance(index, int) and not rows.has_rows(items) and ListPlace(items) not in journal:
         outside.changing(items, index)
@@ -96,6 +102,7 @@ def append(items: list[Any], item: Any) -> None:
 
 def extend(items: list[Any], added: Iterable[Any]) -> None:
     pieces = list(rows.revealed(added) if isinstance(added, list) else consumed(added))
+    require_exact_in_a_list(pieces)
     outside.appending(items)
     ListPlace(items).prepare()
     list.extend(items, pieces)

@@ -20,6 +20,7 @@ from ...tracing.tracer import Tracer, holds_tracer, is_traced
 from ...tracing.values import rows
 from ..calling import libraries
 from ..calling.harmless import AS_KEY, require_inert
+from ..carrying import tables
 from ..carrying.effects import changed, context, new
 
 FEW_ITEMS, FEW_ELEMENTS = 16, 256
@@ -54,14 +55,30 @@ def plain_index(index: Any) -> int | Tracer:
 
 
 def _look_up(items: list[object], index: int | Tracer) -> object:
-    """A traced index into a list: its items become a table. Code that is rolled by choice copies no large one."""
+    """A traced index into a list. Many numbers are packed before the loop, so that no trip copies them all."""
     if set(map(type, items)) == {int} and not Span.around(numbers := cast(list[int], items)).fits:
         place = rows.position_of(items, index)
         return integers.TracedInteger(looked_up(numbers, place, integers.span_of(index)))
+    if row := tables.carried_row(items, index):
+        return row
     leaves = tree.leaves(items)
     arrays = [x for x in leaves if isinstance(x, Tracer | np.ndarray)]
-    is_mixed = not arrays and not rows.RowType.is_uniform(items)
     is_large = len(arrays) > FEW_ITEMS or sum(estimate(*x.shape) for x in arrays) > FEW_ELEMENTS
-    if current().tentative and (is_mixed or is_large):
+    if is_large and tables.are_numbers(items) and (whole := tables.packed(items)):
+        return rows.item([whole], index)
+    if width := tables.width(items):
+        lists = cast(tables.Lists, items)
+        pieces, is_wide = tables.pieces_of(lists), width > FEW_ITEMS
+        # A short row may be a record, each of whose fields keeps its own type.
+        is_one_array = _have_one_dtype(pieces) or (is_large and is_wide and current().tentative)
+        if is_one_array and (is_large or is_wide) and (whole := tables.packed(pieces)):
+            return tables.row_of(whole, lists, index)
+        if any(map(rows.has_rows, lists)) and not (is_large and current().tentative):
+            return tables.row_of(rows.packed(pieces), lists, index)
+    if current().tentative and (is_large or not (arrays or rows.RowType.is_uniform(items))):
         raise Unsupported("it indexes a list of arrays, or of numbers of several types; use one array").at(here())
     return rows.item(items, index)
+
+
+def _have_one_dtype(numbers: list[object]) -> bool:
+    return len({row_type.kinds[0].dtype for row_type in rows.RowType.all_of(numbers)}) == 1

@@ -20,9 +20,10 @@ from ...tracing import outside
 from ...tracing.arrays.plain import held
 from ...tracing.arrays.sharing import is_same
 from ...tracing.outside.values import MISSING, is_instance_of_users, lookup, own_attribute
-from ...tracing.trace import ACTIVE, current, here
+from ...tracing.trace import current, here
 from ...tracing.tracer import NUMBERS, Tracer, dtype_of, is_traced, is_weak
 from ...tracing.values import rows
+from ...tracing.values.copies import has_a_double
 from ...tracing.values.text import Placeholder, refuse_use
 from ..calling.calls import callee, is_users
 from ..calling.harmless import AS_COMPARED, require_inert
@@ -139,8 +140,7 @@ def _is_in(item: Any, container: Any) -> bool | Tracer:
 
 def _is(a: Any, b: Any) -> bool | Tracer:
     """Python has only one True and one False, so for them identity is equality."""
-    copied = trace.copied if (trace := ACTIVE.get()) else {}
-    if a is not b and type(a) is type(b) and id(a) in copied and id(b) in copied:
+    if a is not b and type(a) is type(b) and has_a_double(a) and has_a_double(b):
         message = f"traced control flow chose between this {type(a).__name__} and another; compare what they hold"
         raise Unsupported(message).at(here())
     return a == b if all(is_weak(x) and dtype_of(x) == BOOL for x in (a, b)) else is_same(a, b)

@@ -21,6 +21,7 @@ from ....dialects.core.value import Extent, Shape, Val
 from .. import tree
 from ..trace import ACTIVE, builder, current, here
 from ..tracer import NUMBERS, Tracer, as_tracer, dispatch
+from .copies import copied, picked
 from .forms import Kind, Mismatch
 
 T = TypeVar("T")
@@ -45,13 +46,17 @@ class RowType:
         return row_type
 
     @staticmethod
+    def all_of(pieces: Iterable[object]) -> list[RowType]:
+        return list(dict.fromkeys(map(RowType.of, _examples(pieces))))
+
+    @staticmethod
     def common(pieces: Iterable[object], *others: RowType) -> RowType:
-        return functools.reduce(RowType.join, [*map(RowType.of, _examples(pieces)), *others])
+        return functools.reduce(RowType.join, [*RowType.all_of(pieces), *others])
 
     @staticmethod
     def is_uniform(pieces: Iterable[object]) -> bool:
         try:
-            return len(set(map(RowType.of, _examples(pieces)))) <= 1
+            return len(RowType.all_of(pieces)) <= 1
         except Unsupported:
             return False
 
@@ -166,14 +171,33 @@ class Past:
         self.reveal, self.count, current().has_rows = reveal, count, True
 
 
+class Live(Past):
+    """All the items of a list, while they are a row of an array that a loop assigns into."""
+
+    def __init__(self, count: Extent, read: Callable[[], Rows], write: Callable[[Val, object], None]) -> None:
+        super().__init__(self._refuse, count)
+        self.read, self.write = read, write
+
+    @staticmethod
+    def _refuse(_: int | None) -> NoReturn:
+        message = "a loop that assigns into a list of lists cannot grow, move or pass on its rows; use an array"
+        raise Unsupported(message).at(here())
+
+
+def live(pieces: list[object]) -> Live | None:
+    return pieces[0] if pieces and isinstance(pieces[0], Live) else None
+
+
 def has_rows(x: object) -> bool:
     """Whether it is a list that Python must not be left to count or index."""
     trace = ACTIVE.get()
-    return isinstance(x, list) and bool(trace and trace.has_rows) and not {Rows, Past}.isdisjoint(map(type, x))
+    return isinstance(x, list) and bool(trace and trace.has_rows) and not {Rows, Past, Live}.isdisjoint(map(type, x))
 
 
 def revealed(pieces: list[object]) -> list[object]:
-    """A list that is about to be read."""
+    """What to read in place of a list."""
+    if row := live(pieces):
+        return [row.read()]
     if pieces and isinstance(pieces[0], Past):
         pieces[0].reveal(None)
     return pieces
@@ -191,18 +215,6 @@ def length(pieces: list[object]) -> int | Tracer:
     builder()
     count = tsr.extent(sum(map(_count, pieces)))
     return count if isinstance(count, int) else Tracer(count, weak=True)
-
-
-def copied(x: T) -> T:
-    """Notes the containers in a value: Python has one of each, where tracing has made a copy."""
-
-    def note(part: object) -> bool:
-        if not isinstance(part, tuple | None) and not tree.structure(part, lambda inner: inner is not part).is_leaf():
-            current().copied[id(part)] = part
-        return isinstance(part, Rows)
-
-    tree.flatten(x, note)
-    return x
 
 
 # Packing
@@ -286,6 +298,7 @@ def position_of(pieces: list[object], index: int | Tracer) -> Val:
 
 
 def item(pieces: list[object], index: int | Tracer) -> object:
+    pieces = revealed(pieces) if live(pieces) else pieces
     if isinstance(index, int) and (found := locate(pieces, index)):
         return piece.item(found[1]) if isinstance(piece := pieces[found[0]], Rows) else piece
     if not pieces:
@@ -307,11 +320,11 @@ def item(pieces: list[object], index: int | Tracer) -> object:
         for leaf, column in zip(leaves, run.columns):
             if leaf.ndim:
                 leaf.memory.may_overlap(column.memory.overlapping())
-    return copied(row_type.fill(leaves))
+    return picked(copied(row_type.fill(leaves)), pieces)
 
 
 def sliced(pieces: list[object], part: slice) -> list[object]:
-    count, bounds = length(revealed(pieces)), (part.start, part.stop, part.step)
+    count, bounds = length(pieces := revealed(pieces)), (part.start, part.stop, part.step)
     if isinstance(count, int) and not any(isinstance(bound, Tracer) for bound in bounds):
         positions = range(count)[part]
         if positions.step == 1:
@@ -357,6 +370,8 @@ def plain(x: T) -> T:
     if not (trace := ACTIVE.get()) or not trace.has_rows or not any(map(has_rows, tree.leaves(x, has_rows))):
         return x
     lists = list(filter(has_rows, tree.leaves(x, has_rows)))
+    for row in filter(None, map(live, lists)):
+        row.reveal(None)  # a change to a copy would be lost
     runs = (piece for pieces in lists for piece in revealed(pieces) if isinstance(piece, Rows))
     if not all(run.columns[0].memory.home is trace.scope for run in runs):
         return tree.map(lambda leaf: plain(items(leaf)) if has_rows(leaf) else leaf, x, is_leaf=has_rows)
@@ -382,7 +397,7 @@ def canonical(x: T) -> T:
 
 def stacked(pieces: list[object]) -> Tracer:
     """`np.array(pieces)`."""
-    whole = packed(pieces, is_kept=False)
+    whole = packed(revealed(pieces), is_kept=False)
     return _stacked(whole.row_type.fill(map(Tracer, whole.filled())))
 
 
