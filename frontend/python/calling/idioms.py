@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import statistics
 from collections.abc import Callable, Iterable
 from types import UnionType
 from typing import Any, get_args
@@ -20,10 +21,11 @@ from ...tracing.arrays.plain import PlainTracer
 from ...tracing.numbers.integers import as_integer, either, is_integer, power
 from ...tracing.trace import builder, here
 from ...tracing.tracer import Tracer, apply, as_tracer, holds_tracer, is_traced, is_weak, promote
-from ...tracing.values.forms import Kind, is_numeric
+from ...tracing.values.forms import is_numeric
 from ..control.branches import truth
 from .complex_math import COMPLEX_IDIOMS
 from .floats import hypot, rounded
+from .statistics import STATISTICS
 
 
 def _number(x: Any) -> Tracer:
@@ -79,12 +81,19 @@ def _extremum(builtin: Callable[..., Any], reduction: Callable[..., Any]) -> Cal
 
 def _sorted(items: Any, /, *, key: Any = None, reverse: bool = False) -> list[Any]:
     items = items if isinstance(items, Tracer) else list(items)
-    if key or not holds_tracer(items) or not all(map(is_numeric, items)) or len(set(map(Kind.of, items))) > 1:
+    if key or not holds_tracer(items) or not all(map(is_numeric, items)):
         return sorted(items, key=key, reverse=reverse)
-    first, vector = _number(items[0]), as_tracer(items)
+    numbers = list(map(_number, items[:1] if isinstance(items, Tracer) else items))
+    vector, are_pythons = as_tracer(items), all(x.weak for x in numbers)
     tsr.require(as_tracer(np.all(vector == vector)).value, "a list that holds a NaN has no order")
     ordered = np.sort(vector[::-1], stable=True)[::-1] if reverse else np.sort(vector, stable=True)
-    return [Tracer(x.value, first.weak) for x in ordered]
+    return [Tracer(x.value, are_pythons) for x in ordered]
+
+
+def _median(data: Any) -> Any:
+    ordered = _sorted(data)
+    half, is_odd = divmod(len(ordered), 2)
+    return ordered[half] if is_odd else (ordered[half - 1] + ordered[half]) / 2 if half else statistics.median(())
 
 
 def _isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Tracer:
@@ -165,6 +174,8 @@ IDIOMS: dict[Any, Callable[..., Any]] = {
     **{getattr(math, name): _rounding(getattr(tsr, name)) for name in ("floor", "ceil", "trunc")},
     **{getattr(math, name): _from_math(getattr(np, name), BOOL) for name in ("isnan", "isinf", "isfinite")},
     **COMPLEX_IDIOMS,
+    **STATISTICS,
+    statistics.median: _median,
     math.hypot: _from_math(hypot),
     math.dist: lambda p, q, /: _from_math(hypot)(*(_scalar(a, F64) - b for a, b in zip(p, q, strict=True))),
     math.log: _from_math(_log),
@@ -192,5 +203,5 @@ IDIOMS: dict[Any, Callable[..., Any]] = {
     np.iterable: lambda y: np.iterable(_example(y)),
     np.isscalar: lambda x: np.isscalar(_example(x)),
 }
-ALWAYS = {min, max, any, all, type, isinstance, hasattr, np.isscalar}
+ALWAYS = {min, max, any, all, type, isinstance, hasattr, np.isscalar, statistics.median, *STATISTICS}
 """These may meet traced values in an iterator, where nothing shows them beforehand."""

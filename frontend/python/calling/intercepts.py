@@ -6,6 +6,7 @@ import copy
 import dataclasses
 import functools
 import itertools
+import operator
 import types
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -22,9 +23,11 @@ from ...tracing.trace import current, here
 from ...tracing.tracer import FUNCTIONS, FlatElements, Tracer, as_tracer, dispatch, is_traced
 from ...tracing.values import rows
 from ...tracing.values.copies import has_a_double
+from ..carrying import tables
 from ..carrying.effects import changed, context, new
-from ..control.comprehensions import AS_LOOPS, Generated
+from ..control.comprehensions import AS_LOOPS, Generated, mapped, reduce
 from ..control.exceptions import within_domain
+from ..control.rolling import MANY_TRIPS
 from ..objects import assignment
 from ..objects.iteration import consumed
 from ..objects.methods import callee, member, special
@@ -37,6 +40,10 @@ _ASK_THE_OBJECT: dict[Any, str] = {
 }
 _CALL_BACK: dict[Any, int] = dict.fromkeys([map, filter, functools.reduce, itertools.starmap, itertools.filterfalse], 0)
 _CALL_BACK |= {itertools.takewhile: 0, itertools.dropwhile: 0, itertools.accumulate: 1, itertools.groupby: 1}
+_ARITHMETIC = {
+    getattr(operator, f"__{name}__"): name
+    for name in "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()  # noqa: SIM905
+}
 _ARRAY_LIKES = {FlatElements, np.poly1d}
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, functools.partial)
 
@@ -116,6 +123,8 @@ def _own_version(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Calla
         return functools.partial(assignment.store_attribute, owner, *args)
     if f is warnings.warn and context().what and isinstance(here(), NameLoc):
         return lambda: None  # a library's, about the data: compiled code gives none, as for a division by zero
+    if is_among(f, _ARITHMETIC) and len(args) == 2 and not kwargs:
+        return functools.partial(assignment.operate, _ARITHMETIC[f], *args)
     if f is setattr:
         return functools.partial(assignment.set_attribute, *args)
     if f is getattr and len(args) == 2:
@@ -139,6 +148,10 @@ def _own_version(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Calla
         return functools.partial(AS_LOOPS[f], outside.unpacked(first if len(args) == 1 else args), **kwargs)
     if is_among(f, AS_LOOPS) and (f is sum or len(args) == 1) and _is_for_a_loop(f, first):
         return functools.partial(AS_LOOPS[f], *args, **kwargs)
+    if f is map and len(args) > 1 and not kwargs and all(map(_is_a_long_series, args[1:])):
+        return functools.partial(mapped, *args)
+    if f is functools.reduce and len(args) > 1 and (isinstance(args[1], Generated) or _is_a_long_series(args[1])):
+        return functools.partial(reduce, *args, **kwargs)
     if rows.has_rows(first) and is_among(f, _ON_ROWS):
         return functools.partial(_ON_ROWS[f], first, *args[1:], **kwargs)
     return None
@@ -159,6 +172,14 @@ def _is_for_a_loop(f: Any, items: Any) -> bool:
         return True  # since each addition rounds
     is_of_objects = f is sum and isinstance(items, list | tuple) and items and special(items[0], "__add__")
     return isinstance(items, Generated) or rows.has_rows(items) or bool(is_of_objects)
+
+
+def _is_a_long_series(x: Any) -> bool:
+    if isinstance(x, Tracer | np.ndarray):
+        return x.ndim > 0 and not (isinstance(length := x.shape[0], int) and length < MANY_TRIPS)
+    if type(x) in (list, tuple) and not rows.has_rows(x):
+        return len(x) >= MANY_TRIPS and tables.are_numbers(x)
+    return rows.has_rows(x) or (type(x) is range and bool(x[MANY_TRIPS - 1 :]))
 
 
 # Lists with rows

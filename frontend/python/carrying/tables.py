@@ -41,8 +41,9 @@ def _is_scalar(x: object) -> bool:
 
 
 def _is_run_of_scalars(x: object) -> bool:
-    is_fixed_run = isinstance(x, Rows) and isinstance(x.count, int)
-    return is_fixed_run and x.row_type.structure.is_leaf() and x.columns[0].ndim == 1
+    if not isinstance(x, Rows):
+        return False
+    return isinstance(x.count, int) and x.row_type.structure.is_leaf() and x.columns[0].ndim == 1
 
 
 def width(items: Sequence[object]) -> int:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +24,7 @@ from ..objects.methods import callee
 from ..objects.protocols import compare
 from .branches import branch, choose, not_, truth
 from .loops import for_
+from .sequences import iterating
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Over:
 
     iterable: Any
     step: Callable[[Any], Clause]
+    place: Hashable = None
+    """In the user's text, if `step` is not written there."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,7 @@ def _run(clause: Clause, take: Take, variables: Variables) -> Exit | None:
         return take(clause.value)
     if isinstance(clause, When):
         return branch(clause.condition, lambda: _run(clause.then(), take, variables), lambda: None, variables)
-    step = clause.step
-    key = here() if step is Give else step.__code__
+    step, key = clause.step, clause.place or clause.step.__code__
     return for_(clause.iterable, lambda item: _run(step(item), take, variables), variables, key)
 
 
@@ -71,9 +75,9 @@ def _lazily(clause: Clause) -> Iterator[Any]:
 class Generated(Iterator[Any]):
     """A generator expression. Until it is started, a function that takes all of it can make it a loop instead."""
 
-    def __init__(self, clause: Over) -> None:
+    def __init__(self, clause: Over, items: Iterator[Any] | None = None) -> None:
         self._clause: Over | None = clause
-        self._items = _lazily(clause)
+        self._items = items or _lazily(clause)
         new(self)
 
     def __next__(self) -> Any:
@@ -83,7 +87,7 @@ class Generated(Iterator[Any]):
     def whole(self, may_be_left: bool) -> Over:
         changed(self)
         if (clause := self._clause) is None:
-            return Over(self, Give)
+            return Over(self, Give, here())
         self._clause, self._items = None, _left_somewhere() if may_be_left else iter(())
         return clause
 
@@ -94,7 +98,7 @@ def _left_somewhere() -> Iterator[Any]:
 
 
 def _clause(items: Any, may_be_left: bool = False) -> Over:
-    return items.whole(may_be_left) if isinstance(items, Generated) else Over(items, Give)
+    return items.whole(may_be_left) if isinstance(items, Generated) else Over(items, Give, here())
 
 
 def listed(clause: Over) -> list[Any]:
@@ -104,10 +108,10 @@ def listed(clause: Over) -> list[Any]:
     return items
 
 
-def _fold(operator: str, items: Any, total: Any) -> Any:
+def _fold(combine: Callable[[Any, Any], Any], items: Any, total: Any) -> Any:
     def take(item: Any) -> None:
         nonlocal total
-        total = operate(operator, total, item)
+        total = combine(total, item)
 
     _run(_clause(items), take, Variables(lambda: total))
     return defined(total)
@@ -125,42 +129,69 @@ def _quantifier(is_all: bool) -> Callable[[Any], Any]:
     return call
 
 
+def _reduced(
+    items: Any, combine: Callable[[Any, Any], Any], prepare: Callable[[Any], Any] = lambda item: item
+) -> tuple[bool | Tracer, Any]:
+    """Whether there was an item, and what all come to, starting from the first."""
+    total: Any
+    variables = Variables(lambda: total)
+
+    def found() -> tuple[bool | Tracer, Any]:
+        (value,) = variables.read().values()
+        return (value.is_set, value.value) if isinstance(value, Unsure) else (value is not MISSING, value)
+
+    def take(item: Any) -> None:
+        nonlocal total
+        (is_set, old), new = found(), prepare(item)
+        total = choose(is_set, lambda: combine(defined(old), new), lambda: new)
+
+    _run(_clause(items), take, variables)
+    return found()
+
+
+def _require_an_item(is_set: bool | Tracer, name: str) -> None:
+    builder()
+    tsr.require(is_set.value if isinstance(is_set, Tracer) else is_set, f"{name}() of no items")
+
+
 def _extremum(builtin: Callable[..., Any]) -> Callable[..., Any]:
+    def better(old: tuple[Any, Any], new: tuple[Any, Any]) -> Any:
+        return choose(truth(compare("Gt" if builtin is max else "Lt", new[0], old[0])), lambda: new, lambda: old)
+
     def call(items: Any, /, *, key: Any = None, default: Any = MISSING) -> Any:
-        best: Any
-        variables = Variables(lambda: best)
-
-        def found() -> tuple[bool | Tracer, Any]:
-            (value,) = variables.read().values()
-            return (value.is_set, value.value) if isinstance(value, Unsure) else (value is not MISSING, value)
-
-        def better(old: Any, new: Any) -> Any:
-            if key is None:
-                return IDIOMS[builtin](defined(old), new)
-            wins = truth(compare("Gt" if builtin is max else "Lt", new[0], defined(old)[0]))
-            return choose(wins, lambda: new, lambda: old)
-
-        def take(item: Any) -> None:
-            nonlocal best
-            (is_set, old), new = found(), item if key is None else (callee(key)(item), item)
-            best = choose(is_set, lambda: better(old, new), lambda: new)
-
-        _run(_clause(items), take, variables)
-        is_set, value = found()
+        if key is None:
+            is_set, value = _reduced(items, IDIOMS[builtin])
+        else:
+            is_set, value = _reduced(items, better, lambda item: (callee(key)(item), item))
         if default is MISSING:
             if is_set is False:
                 return builtin(())
-            builder()
-            tsr.require(is_set if is_set is True else is_set.value, f"{builtin.__name__}() of no items")
+            _require_an_item(is_set, builtin.__name__)
             is_set = True
         return choose(is_set, lambda: defined(value) if key is None else defined(value)[1], lambda: default)
 
     return call
 
 
+def reduce(f: Any, items: Any, /, initial: Any = MISSING) -> Any:
+    if initial is not MISSING:
+        return _fold(callee(f), items, initial)
+    is_set, value = _reduced(items, callee(f))
+    if is_set is False:
+        return functools.reduce(f, ())
+    _require_an_item(is_set, "reduce")
+    return defined(value)
+
+
+def mapped(f: Any, *sequences: Any) -> Generated:
+    """`map`, over what can be counted."""
+    call, items = callee(f), iterating(zip)(*sequences)
+    return Generated(Over(items, lambda item: Give(call(*item)), here()), itertools.starmap(call, items))
+
+
 AS_LOOPS: dict[Any, Callable[..., Any]] = {
-    sum: lambda items, /, start=0: _fold("add", items, start),
-    math.prod: lambda items, /, *, start=1: _fold("mul", items, start),
+    sum: lambda items, /, start=0: _fold(functools.partial(operate, "add"), items, start),
+    math.prod: lambda items, /, *, start=1: _fold(functools.partial(operate, "mul"), items, start),
     min: _extremum(min),
     max: _extremum(max),
     any: _quantifier(is_all=False),

@@ -1,6 +1,7 @@
 """Python's functions of floats give Python's results, also where NumPy's differ."""
 
 import math
+import statistics
 
 import numpy as np
 import pytest
@@ -46,3 +47,18 @@ def test_min_and_max_of_an_array_pass_over_a_later_nan():
     compiled = pb.jit(extremes)
     for x in np.array([[3, NAN, 1], [NAN, 3, 1]]):
         assert_array_equal(compiled(x), extremes(x))
+
+
+@pytest.mark.parametrize("name", ["mean", "fmean", "median", "variance", "stdev", "pvariance", "pstdev"])
+def test_the_standard_librarys_statistics(name):
+    statistic, fixed = getattr(statistics, name), np.arange(5.0) ** 2
+
+    def f(x):
+        return statistic(x), statistic(v * v for v in x[1:]), statistic([1, x[0].item(), 2.5]), x[0] * statistic(fixed)
+
+    x = np.random.default_rng(0).normal(size=7)
+    assert_allclose(pb.jit(f)(x), f(x), rtol=1e-14)
+    assert pb.jit(statistic)(single := x.astype("f")).dtype == np.result_type(statistic(single))
+    pb.check_grad(lambda x: sum(f(x)), (x,))
+    with pytest.raises(statistics.StatisticsError):
+        pb.jit(lambda x: statistic(x[:0]))(x)

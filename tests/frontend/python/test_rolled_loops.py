@@ -3,8 +3,10 @@
 import collections
 import copy
 import dataclasses
+import functools
 import itertools
 import math
+import operator
 import types
 
 import numpy as np
@@ -344,6 +346,33 @@ def a_list_assigned_by_a_loop_in_a_branch(k, n):
     return values[0] + values[3]
 
 
+@program
+def mapping_and_reducing(k, n):
+    waves = list(map(lambda i, j: math.sin(k * i + j), range(n), range(5, 10 * n, 2)))
+    smoothed = functools.reduce(lambda old, new: 0.9 * old + new, waves)
+    return smoothed + sum(map(math.cos, waves)) * functools.reduce(operator.mul, map(np.exp, np.array(waves) / n), k)
+
+
+@for_any_bound
+def reducing_a_generator(k, n):
+    rotations = (np.array([[np.cos(k * i), -np.sin(k)], [np.sin(k), np.cos(k * i)]]) / 1.1 for i in range(n + 1))
+    return functools.reduce(operator.matmul, rotations)[0, 1]
+
+
+@dataclasses.dataclass
+class Turn:
+    cos: float
+    sin: float
+
+    def __mul__(self, other):
+        return Turn(self.cos * other.cos - self.sin * other.sin, self.cos * other.sin + self.sin * other.cos)
+
+
+@program
+def reducing_objects(k, n):
+    return functools.reduce(operator.mul, (Turn(np.cos(k / i), np.sin(k / i)) for i in range(1, n))).sin
+
+
 def assert_agrees(compiled, f, k, n):
     value, slope = compiled(k, n)
     assert_allclose(value, f(k, n), rtol=1e-9, atol=1e-12)
@@ -367,6 +396,19 @@ def test_the_number_of_trips_may_be_traced(f):
 def test_the_program_does_not_grow_with_the_trips(f):
     short, long = (pb.jit(f, static_argnums=1).lower(0.3, n).as_text().count("\n") for n in (200, 20_000))
     assert long <= short + 5 < 700
+
+
+def test_a_map_is_lazy_and_goes_on_after_an_exception():
+    def f(x):
+        seen = []
+        inverses = map(lambda i: seen.append(i) or 1 / i, range(40))  # noqa: C417
+        try:
+            next(inverses)
+        except ZeroDivisionError:
+            x = x + next(inverses)
+        return x * len(seen) + sum(inverses)
+
+    assert_allclose(pb.jit(f)(0.5), f(0.5))
 
 
 def test_counted_loops_stay_counted_and_stack_what_they_append():
