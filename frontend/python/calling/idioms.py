@@ -13,13 +13,14 @@ import numpy as np
 
 from ....dialects import graph
 from ....dialects import tensor as tsr
-from ....dialects.core.elements import is_complex
-from ....dialects.core.errors import BadType
+from ....dialects.core.elements import is_complex, is_floating
+from ....dialects.core.errors import BadType, Unsupported
 from ....dialects.core.types import BOOL, F64, DType
 from ....dialects.core.value import Val
 from ...tracing.arrays.plain import PlainTracer
 from ...tracing.numbers.integers import as_integer, either, is_integer, power
-from ...tracing.trace import builder, here
+from ...tracing.sources.location import is_in_a_library
+from ...tracing.trace import builder, current, here
 from ...tracing.tracer import Tracer, apply, as_tracer, holds_tracer, is_traced, is_weak, promote
 from ...tracing.values.forms import is_numeric
 from ..control.branches import truth
@@ -140,22 +141,34 @@ def _type(x: Any, *others: Any) -> Any:
     """The class that the value would have in Python."""
     if others or not isinstance(x, Tracer):
         return type(x, *others)
+    _require_a_sure_class(x)
     return x.python_class
 
 
+def _require_a_sure_class(x: Tracer) -> None:
+    trace = current()
+    may_be_an_integer = trace.has_made_floats and is_traced(x) and not x.is_array and is_floating(x.dtype)
+    if may_be_an_integer and (trace.tentative or trace.choices.may_reconsider) and not is_in_a_library():
+        raise Unsupported("this float may be an integer in Python, since a list held both").at(here())
+
+
 def _isinstance(x: Any, classes: Any) -> bool:
-    if isinstance(classes, tuple | UnionType):
-        return any(_isinstance(x, cls) for cls in get_args(classes) or classes)  # pyright: ignore[reportGeneralTypeIssues]
-    if not isinstance(x, Tracer) or classes is Tracer:
-        return isinstance(x, classes)
-    return isinstance(_example(x), classes)
+    def holds(x: Any, classes: Any) -> bool:
+        if isinstance(classes, tuple | UnionType):
+            return any(holds(x, cls) for cls in get_args(classes) or classes)  # pyright: ignore[reportGeneralTypeIssues]
+        return isinstance(x if classes is Tracer else _example(x), classes)
+
+    answer = holds(x, classes)
+    if isinstance(x, Tracer) and current().has_made_floats and answer != holds(0, classes):
+        _require_a_sure_class(x)
+    return answer
 
 
 def _example(x: Any) -> Any:
     """A plain value of the class that this one would have in Python."""
     if isinstance(x, PlainTracer):
         return x.plain
-    return x if not isinstance(x, Tracer) else np.zeros((0,) * x.ndim, x.dtype) if x.is_array else _type(x)(0)
+    return x if not isinstance(x, Tracer) else np.zeros((0,) * x.ndim, x.dtype) if x.is_array else x.python_class(0)
 
 
 def _erf(x: Any) -> Tracer:

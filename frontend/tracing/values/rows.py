@@ -15,6 +15,7 @@ import numpy as np
 from optree import PyTreeSpec
 
 from ....dialects import tensor as tsr
+from ....dialects.core.elements import is_floating
 from ....dialects.core.errors import BadIndex, Unsupported
 from ....dialects.core.types import ELEMENT_TYPES, Array
 from ....dialects.core.value import Extent, Shape, Val
@@ -26,6 +27,8 @@ from .forms import Kind, Mismatch
 
 T = TypeVar("T")
 MOST_SEPARATE_ITEMS = 64
+LARGEST_AS_A_FLOAT = 2**24
+"""A loop is unrolled rather than turn a larger integer into a float, whose arithmetic might round it."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -101,6 +104,7 @@ def _kind(x: object) -> Kind:
 
 def _joined(a: Kind | str, b: Kind | str) -> Kind | str:
     if isinstance(a, Kind) and isinstance(b, Kind):
+        current().has_made_floats |= current().tentative and is_floating(a.dtype) != is_floating(b.dtype)
         return a.join(b)
     if a != b:
         raise Mismatch(f"{a} and {b}")
@@ -231,6 +235,9 @@ def _runs(pieces: Iterable[object], row_type: RowType) -> Iterator[Rows]:
 
 
 def _column(items: Sequence[object], kind: Kind) -> Tracer:
+    if current().tentative and kind.dtype.kind in "fc":
+        for large in (x for x in items if type(x) is int and abs(x) > LARGEST_AS_A_FLOAT):
+            _refuse(f"{kind} and {large}")
     parts: list[Val] = []
     for key, group in itertools.groupby(items, lambda x: type(x) in NUMBERS or isinstance(x, np.generic) or id(x)):
         alike = list(group)

@@ -213,3 +213,22 @@ def powers_beside_floats(x):
 @pytest.mark.parametrize("f", [pascals_triangle, factorials, powers_beside_floats])
 def test_integers_too_large_for_an_array_stay_exact(f):
     assert_allclose(pb.jit(f)(0.5), f(0.5), rtol=1e-14)
+
+
+def a_large_integer_beside_floats(x):
+    records = [[2**60 + k, 0.0] for k in range(30)]
+    for k in range(30):
+        records[k][1] = x * k
+    return sum(y * (number % 7) for number, y in records)
+
+
+def integers_that_are_left(x):
+    values = [0] * 40
+    for k in range(30):
+        values[k] = x * k
+    return x * sum(isinstance(y, int) for y in values) + (type(values[-1]) is int)
+
+
+@pytest.mark.parametrize("f", [a_large_integer_beside_floats, integers_that_are_left])
+def test_integers_do_not_become_floats_where_that_would_show(f):
+    assert_allclose(pb.jit(f)(0.5), f(0.5), rtol=1e-14)
