@@ -81,8 +81,6 @@ class Trace:
         """By id, the objects that traced control flow has copied, and their copies."""
         self.has_rows = False
         """Whether traced control flow has filled a list."""
-        self.has_made_floats = False
-        """Whether a loop that was rolled on trial has turned integers in a list into floats."""
         self.place: LocationAttr | None = None
         """What stands for the user's line, while an imported model is traced."""
         self.at_end = contextlib.ExitStack()

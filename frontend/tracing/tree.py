@@ -27,6 +27,7 @@ from .tracer import Tracer
 __all__ = ["flatten", "leaves", "map", "reduce", "structure", "unflatten"]
 
 NAMESPACE, _WHOLE = "pullback", "pullback.whole"
+KeyOrders = tuple[tuple[Any, ...], ...]
 IsLeaf = Callable[[Any], bool] | None
 
 
@@ -80,6 +81,13 @@ def spell(treedef: PyTreeSpec) -> str:
 def paths(treedef: PyTreeSpec) -> list[str]:
     """Each leaf's place, as `['w'][0]`."""
     return ["".join(f"[{key!r}]" for key in path) for path in treedef.paths()]
+
+
+def key_orders(tree: Any) -> KeyOrders:
+    """The keys of each dict, in the order that a loop over it finds. Structures do not compare that."""
+    orders: list[tuple[Any, ...]] = []
+    flatten(tree, lambda x: isinstance(x, dict) and bool(orders.append(tuple(x))))
+    return tuple(orders)
 
 
 def flatten_whole(tree: Any) -> tuple[list[Any], PyTreeSpec, list[tuple[Any, ...]]]:

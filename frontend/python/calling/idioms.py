@@ -13,16 +13,16 @@ import numpy as np
 
 from ....dialects import graph
 from ....dialects import tensor as tsr
-from ....dialects.core.elements import is_complex, is_floating
-from ....dialects.core.errors import BadType, Unsupported
+from ....dialects.core.elements import is_complex
+from ....dialects.core.errors import BadType
 from ....dialects.core.types import BOOL, F64, DType
 from ....dialects.core.value import Val
 from ...tracing.arrays.plain import PlainTracer
 from ...tracing.numbers.integers import as_integer, either, is_integer, power
-from ...tracing.sources.location import is_in_a_library
-from ...tracing.trace import builder, current, here
+from ...tracing.trace import builder, here
 from ...tracing.tracer import Tracer, apply, as_tracer, holds_tracer, is_traced, is_weak, promote
 from ...tracing.values.forms import is_numeric
+from ...tracing.values.promotion import doubt_the_class, other_guises
 from ..control.branches import truth
 from .complex_math import COMPLEX_IDIOMS
 from .floats import hypot, rounded
@@ -141,15 +141,9 @@ def _type(x: Any, *others: Any) -> Any:
     """The class that the value would have in Python."""
     if others or not isinstance(x, Tracer):
         return type(x, *others)
-    _require_a_sure_class(x)
+    if other_guises(x):
+        doubt_the_class()
     return x.python_class
-
-
-def _require_a_sure_class(x: Tracer) -> None:
-    trace = current()
-    may_be_an_integer = trace.has_made_floats and is_traced(x) and not x.is_array and is_floating(x.dtype)
-    if may_be_an_integer and (trace.tentative or trace.choices.may_reconsider) and not is_in_a_library():
-        raise Unsupported("this float may be an integer in Python, since a list held both").at(here())
 
 
 def _isinstance(x: Any, classes: Any) -> bool:
@@ -159,8 +153,8 @@ def _isinstance(x: Any, classes: Any) -> bool:
         return isinstance(x if classes is Tracer else _example(x), classes)
 
     answer = holds(x, classes)
-    if isinstance(x, Tracer) and current().has_made_floats and answer != holds(0, classes):
-        _require_a_sure_class(x)
+    if any(holds(other, classes) != answer for other in other_guises(x)):
+        doubt_the_class()
     return answer
 
 

@@ -9,9 +9,10 @@ from types import FunctionType, SimpleNamespace
 from typing import cast
 
 from ...tracing import tree
+from ...tracing.trace import current
 from ...tracing.tracer import Tracer
 from ...tracing.values import copies, rows
-from ...tracing.values.forms import Form
+from ...tracing.values.forms import Form, require_one_order
 from ..objects.methods import is_plain_object
 from .effects import context, is_new, new
 
@@ -29,6 +30,8 @@ class Slot:
     """The sorts of object that the form looks into."""
     is_assigned: bool = False
     """Whether it is an object from outside whose parts the path assigned to. Those are carried by themselves."""
+    key_orders: tree.KeyOrders = ()
+    """Of its dicts, in a loop that is rolled on trial."""
 
     @staticmethod
     def of(item: object, sorts: frozenset[Hashable] = frozenset()) -> Slot:
@@ -36,7 +39,8 @@ class Slot:
         found: set[Hashable] = set()
         form = Form.of(rows.canonical(_opened(item, lambda x: is_new(x) or _sort(x) in sorts, found, ())))
         places = () if form.structure.is_leaf() else context().stretch.journal or ()
-        return Slot(item, form, frozenset(found), any(place.owner is item for place in places))
+        orders = tree.key_orders(item) if current().tentative and not form.structure.is_leaf() else ()
+        return Slot(item, form, frozenset(found), any(place.owner is item for place in places), orders)
 
     @property
     def varies(self) -> bool:
@@ -54,9 +58,10 @@ class Slot:
         if self.item is other.item and not self.varies:
             return self
         form, sorts = combine(self.form, other.form), self.opened | other.opened
+        require_one_order(self.key_orders, other.key_orders)
         for slot in (self, other):
             _note_copies(slot.item, slot.form, sorts)
-        return self if form is self.form and self.varies else Slot(_VARIES, form, sorts)
+        return self if form is self.form and self.varies else Slot(_VARIES, form, sorts, key_orders=self.key_orders)
 
     def alone(self) -> Slot:
         """For a value that only one path gives: what was made on that path must be passed out of it."""

@@ -12,6 +12,7 @@ from xdsl.ir import Attribute
 
 from ....dialects import tensor as tsr
 from ....dialects.core.errors import BadType, describe
+from ....dialects.core.types import DType
 from ....dialects.core.value import Val
 from ...tracing.arrays.memory import Memory, Unknown
 from ...tracing.arrays.sharing import Sharing, settle
@@ -185,11 +186,15 @@ class State:
     def holds(self, sort: type) -> bool:
         return any(isinstance(leaf.item, sort) for _, leaf in self._leaves())
 
-    def converts(self, first: State) -> bool:
-        """Whether it holds a value of the other in another type. What sums and searches start from does not count."""
+    def conversions(self, first: State) -> list[tuple[Leaf, DType]]:
+        """The leaves of the other that it holds in another type, each with that type."""
         types = {path: leaf.kind.dtype for path, leaf in self._leaves() if leaf.kind}
-        converted = (x.item for path, x in first._leaves() if x.kind and types.get(path, x.kind.dtype) != x.kind.dtype)
-        return any(type(x) not in (int, float) or abs(x) not in (0, 1, math.inf) for x in converted)
+        return [(x, types[at]) for at, x in first._leaves() if x.kind and types.get(at, x.kind.dtype) != x.kind.dtype]
+
+    def converts(self, first: State, strictly: bool) -> bool:
+        """Unless `strictly`, what sums and searches start from does not count."""
+        converted = (leaf.item for leaf, _ in self.conversions(first))
+        return any(strictly or type(x) not in (int, float) or abs(x) not in (0, 1, math.inf) for x in converted)
 
     def install(self, values: Sequence[Val], variables: Variables, last: State | None = None) -> Exit:
         """Makes this the present state, with these for what varies. What the `last` path has set is surely set."""

@@ -18,7 +18,7 @@ from ....dialects.core.errors import Unsupported
 from ....dialects.core.value import Val
 from ...tracing import outside
 from ...tracing.trace import current, here
-from ...tracing.tracer import NUMBERS, Tracer, as_tracer
+from ...tracing.tracer import NUMBERS, Tracer
 from ...tracing.values import copies, rows
 from ...tracing.values.rows import Live, Rows, RowType
 from .effects import context
@@ -81,7 +81,7 @@ class _Table:
         def write(column: Val, value: object) -> None:
             if (wider := RowType.common([value], self.row_type)) != self.row_type:
                 self.holder.carry(self.lists, wider)
-            number = as_tracer(value, self.array.dtype).value
+            number = tsr.pick(rows.packed([value], self.row_type).columns[0].value, 0, 0)
             self.array.memory.write(tsr.set_at(self.array.value, lambda: (place(), column), number))
 
         return Live(self.array.shape[1], lambda: _row(self.array.value, place(), self.row_type), write)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from xdsl import ir
 
@@ -15,13 +15,15 @@ from ...tracing.sources.location import is_in_a_library
 from ...tracing.trace import builder, current, here
 from ...tracing.tracer import Tracer, is_traced
 from ...tracing.values import rows
-from ...tracing.values.forms import Form
+from ...tracing.values.forms import Form, Kind
+from ...tracing.values.promotion import promoted
 from ..carrying.effects import context, traced
 from ..carrying.growth import Tails
 from ..carrying.places import Variables, restore
 from ..carrying.state import NEXT, Block, Exit, State, Way
 from ..objects.methods import special
 from .exceptions import Signal, fail_later, origin_on_some_paths
+from .rolling import is_pythons
 
 BRANCH = "a traced branch"
 BREAK, CONTINUE = Exit.among([Way.BREAK]), Exit.among([Way.CONTINUE])
@@ -95,6 +97,9 @@ def branch(condition: bool | Tracer, then: Block, otherwise: Block, variables: V
     second = second.like(first := first.like(second))
     first = first.like(second)
     state = first.merge(second, BRANCH, Form.join)
+    conversions = [*state.conversions(first), *state.conversions(second)] if current().tentative else []
+    for leaf, dtype in conversions if conversions and is_pythons(condition) else ():  # which Python would have decided
+        promoted(cast(Kind, leaf.kind).dtype, dtype, leaf.span)
     for block, path in zip(blocks, (first, second)):
         with b.inside(block):
             b.yield_(state.values(path))

@@ -16,6 +16,7 @@ from ....dialects.graph.loops import INDEX
 from ...tracing.numbers import integers
 from ...tracing.trace import builder, current, here
 from ...tracing.tracer import Tracer, as_tracer
+from ...tracing.values.promotion import promotions
 from ..carrying.effects import traced
 from ..carrying.growth import GrowingLists, Replan
 from ..carrying.places import MixedChanges, Variables, restore
@@ -123,7 +124,7 @@ class _TracedLoop:
 
         Gives the state before the loop, the one between trips, the body, and the state at the end of the body.
         """
-        state, discoveries = entry, 0
+        state, discoveries, questions = entry, 0, promotions().questions
         while True:
             step = ir.Block(arg_types=[*[INDEX] * bool(self.counting), *state.types])
             with current().builder.inside(step) as arguments:
@@ -139,7 +140,8 @@ class _TracedLoop:
                 raise Unsupported("this loop changes another object at each trip, which it cannot carry").at(here())
             if (merged := wider.merge(end, LOOP)) is state:
                 return entry, state, step, end
-            if self.is_untried and (merged.has_lost_track or merged.ways != NEXT.ways or merged.converts(entry)):
+            converts = self.is_untried and merged.converts(entry, strictly=promotions().questions > questions)
+            if converts or (self.is_untried and (merged.has_lost_track or merged.ways != NEXT.ways)):
                 raise Unsupported("its first trip is not like the others")
             state = merged
 

@@ -22,6 +22,7 @@ from ...tracing import tree
 from ...tracing.numbers.integers import TracedInteger
 from ...tracing.trace import ACTIVE, current, here
 from ...tracing.tracer import Tracer, is_traced
+from ...tracing.values.promotion import promotions
 from ..carrying.effects import context
 
 T = TypeVar("T")
@@ -115,6 +116,7 @@ class RollingSite:
             self.obstacle = "compiled code could not hand an exception to the `try` around it"
         elif self.wait < 0:
             was_tentative, trace.tentative, copied = trace.tentative, True, dict(trace.copied)
+            promoted = promotions().count
             try:
                 rolled = roll()
             except Exception as error:  # a real fault shows again when Python makes the trip
@@ -124,6 +126,8 @@ class RollingSite:
                 self.failures, self.obstacle = 0, ""
                 if len(trace.copied) > len(copied):
                     self.doubt(0)
+                if promotions().count > promoted:
+                    promotions().loops.append(self.key)
                 return rolled
             finally:
                 trace.tentative = was_tentative

@@ -24,6 +24,7 @@ from ...tracing.trace import current, here
 from ...tracing.tracer import NUMBERS, Tracer, dtype_of, is_traced, is_weak
 from ...tracing.values import rows
 from ...tracing.values.copies import has_a_double
+from ...tracing.values.promotion import doubt_the_class, other_guises
 from ...tracing.values.text import Placeholder, refuse_use
 from ..calling.calls import callee, is_users
 from ..calling.harmless import AS_COMPARED, require_inert
@@ -143,6 +144,8 @@ def _is(a: Any, b: Any) -> bool | Tracer:
     if a is not b and type(a) is type(b) and has_a_double(a) and has_a_double(b):
         message = f"traced control flow chose between this {type(a).__name__} and another; compare what they hold"
         raise Unsupported(message).at(here())
+    if any(type(x) is bool and bool in map(type, other_guises(y)) for x, y in ((a, b), (b, a))):
+        doubt_the_class()
     return a == b if all(is_weak(x) and dtype_of(x) == BOOL for x in (a, b)) else is_same(a, b)
 
 

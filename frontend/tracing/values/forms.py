@@ -27,6 +27,12 @@ class Mismatch(BadType):
     """Two values cannot become one. The message reads "one and the other"."""
 
 
+def require_one_order(a: tree.KeyOrders, b: tree.KeyOrders) -> None:
+    for first, second in zip(a, b):
+        if first != second:
+            raise Mismatch(f"a dict in the order {first} and one in the order {second}")
+
+
 @dataclass(frozen=True)
 class Kind:
     """The type of a traced value."""

@@ -15,20 +15,19 @@ import numpy as np
 from optree import PyTreeSpec
 
 from ....dialects import tensor as tsr
-from ....dialects.core.elements import is_floating
 from ....dialects.core.errors import BadIndex, Unsupported
 from ....dialects.core.types import ELEMENT_TYPES, Array
 from ....dialects.core.value import Extent, Shape, Val
 from .. import tree
+from ..numbers.integers import is_integer, span_of
 from ..trace import ACTIVE, builder, current, here
-from ..tracer import NUMBERS, Tracer, as_tracer, dispatch
+from ..tracer import NUMBERS, Tracer, as_tracer, dispatch, dtype_of
 from .copies import copied, picked
-from .forms import Kind, Mismatch
+from .forms import Kind, Mismatch, require_one_order
+from .promotion import promoted
 
 T = TypeVar("T")
 MOST_SEPARATE_ITEMS = 64
-LARGEST_AS_A_FLOAT = 2**24
-"""A loop is unrolled rather than turn a larger integer into a float, whose arithmetic might round it."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,13 +36,15 @@ class RowType:
 
     structure: PyTreeSpec
     leaves: tuple[Kind | str, ...]
+    key_orders: tree.KeyOrders = ()
 
     @staticmethod
     def of(piece: object) -> RowType:
         if isinstance(piece, Rows):
             return piece.row_type
         leaves, structure = tree.flatten(piece)
-        row_type = RowType(structure, tuple(x if isinstance(x, str) else _kind(x) for x in leaves))
+        orders = () if structure.is_leaf() else tree.key_orders(piece)
+        row_type = RowType(structure, tuple(x if isinstance(x, str) else _kind(x) for x in leaves), orders)
         if not row_type.kinds:
             _refuse(repr(piece))
         return row_type
@@ -69,7 +70,8 @@ class RowType:
         try:
             if self.structure != other.structure:
                 raise Mismatch(f"{tree.spell(self.structure)} and {tree.spell(other.structure)}")
-            return RowType(self.structure, tuple(map(_joined, self.leaves, other.leaves)))
+            require_one_order(self.key_orders, other.key_orders)
+            return RowType(self.structure, tuple(map(_joined, self.leaves, other.leaves)), self.key_orders)
         except Mismatch as mismatch:
             _refuse(mismatch.message)
 
@@ -104,8 +106,10 @@ def _kind(x: object) -> Kind:
 
 def _joined(a: Kind | str, b: Kind | str) -> Kind | str:
     if isinstance(a, Kind) and isinstance(b, Kind):
-        current().has_made_floats |= current().tentative and is_floating(a.dtype) != is_floating(b.dtype)
-        return a.join(b)
+        both = a.join(b)
+        for kind in a, b:
+            promoted(kind.dtype, both.dtype)
+        return both
     if a != b:
         raise Mismatch(f"{a} and {b}")
     return a
@@ -235,9 +239,9 @@ def _runs(pieces: Iterable[object], row_type: RowType) -> Iterator[Rows]:
 
 
 def _column(items: Sequence[object], kind: Kind) -> Tracer:
-    if current().tentative and kind.dtype.kind in "fc":
-        for large in (x for x in items if type(x) is int and abs(x) > LARGEST_AS_A_FLOAT):
-            _refuse(f"{kind} and {large}")
+    for x in {id(x): x for x in items}.values() if current().tentative else ():
+        if is_integer(x):
+            promoted(dtype_of(x), kind.dtype, span_of(cast(Tracer, x)))
     parts: list[Val] = []
     for key, group in itertools.groupby(items, lambda x: type(x) in NUMBERS or isinstance(x, np.generic) or id(x)):
         alike = list(group)

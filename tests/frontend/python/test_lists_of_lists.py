@@ -29,6 +29,16 @@ def time_warping(x, n):
 
 
 @program
+def a_large_round_integer_for_infinity(x, n):
+    cost = [[10**18] * 20 for _ in range(24)]
+    cost[0][0] = 0
+    for i in range(n):
+        for j in range(19):
+            cost[i + 1][j + 1] = x[i] * j + min(cost[i][j], cost[i][j + 1])
+    return cost[n][1]
+
+
+@program
 def integers_that_become_floats(x, n):
     counts, sums = [[0] * 3 for _ in range(5)], [[0] * 3 for _ in range(5)]
     for i in range(n):

@@ -288,6 +288,44 @@ def a_traced_condition_guards_an_index(x, n):
     return x
 
 
+@program
+def the_class_of_a_number_differs_between_trips(x, n):
+    total = 0
+    for _ in range(n):
+        x = np.sin(x) + isinstance(total, int)
+        total += x
+    for i in range(n):
+        y = i if i % 2 else x
+        x = np.sin(x) + isinstance(y, int)
+    for i in range(n):
+        flag = True if i % 3 else 5
+        x = np.sin(x) + (flag is True)
+    for i in range(n):
+        x = np.sin(x)
+        last = i if i % 2 else x
+    return x + (type(last) is int)
+
+
+@program
+def integers_that_no_other_type_holds(x, n):
+    mixed = []
+    for i in range(n):
+        x = np.sin(x) + (2**60 + i if i % 2 else 0.5) % 7
+    for i in range(n):
+        x = np.sin(x) + (np.int8(3) if i % 3 else 100) * 2
+    for i in range(n):
+        mixed += [x * i, 2**60 + i]
+    return x + mixed[-1] % 7
+
+
+@program
+def the_order_of_keys(x, n):
+    state, table = {"b": 0.0, "a": 0.0}, [{"z": 1.0, "a": 2.0}, {"a": 3.0, "z": 4.0}]
+    for _ in range(n):
+        state = {"a": state["a"] + x, "b": state["b"] / 2 + 1}
+    return next(iter(state.values())) + sum(x * next(iter(table[i % 2].values())) for i in range(n))
+
+
 @pytest.mark.parametrize("n", [3, 24])
 @pytest.mark.parametrize("f", PROGRAMS)
 def test_the_value_is_that_of_python(f, n):
