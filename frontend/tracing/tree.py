@@ -84,16 +84,14 @@ def paths(treedef: PyTreeSpec) -> list[str]:
 
 
 def key_orders(tree: Any) -> KeyOrders:
-    """The keys of each dict, in the order that a loop over it finds. Structures do not compare that."""
-    orders: list[tuple[Any, ...]] = []
-    flatten(tree, lambda x: isinstance(x, dict) and bool(orders.append(tuple(x))))
-    return tuple(orders)
+    """Each dict's keys in order, and their classes, which structures do not compare but a function can see."""
+    return tuple(flatten_whole(tree)[2])
 
 
 def flatten_whole(tree: Any) -> tuple[list[Any], PyTreeSpec, list[tuple[Any, ...]]]:
     """For what crosses into or out of compiled code. The arrays among a dataclass's other attributes are leaves too.
 
-    Also gives each dict's keys in order and their classes, which structures do not compare but a function can see.
+    Also gives the `key_orders`.
     """
     orders: list[tuple[Any, ...]] = []
 

@@ -24,7 +24,7 @@ from ...tracing.tracer import FUNCTIONS, FlatElements, Tracer, as_tracer, dispat
 from ...tracing.values import rows
 from ...tracing.values.copies import has_a_double
 from ..carrying import tables
-from ..carrying.effects import changed, context, new
+from ..carrying.effects import changed, context, new, require_original
 from ..control.comprehensions import AS_LOOPS, Generated, mapped, reduce
 from ..control.exceptions import within_domain
 from ..control.rolling import MANY_TRIPS
@@ -52,6 +52,8 @@ def intercept(call: Callable[..., Any], f: Any, /, *args: Any, **kwargs: Any) ->
     """`call(f, *args, **kwargs)` does the rest."""
     if own := _own_version(f, args, kwargs):
         return own()
+    if f is id and args:
+        require_original(args[0])
     if not _ARRAY_LIKES.isdisjoint(map(type, args)) and (is_among(f, FUNCTIONS) or isinstance(f, np.ufunc)):
         args = _with_arrays(f, args)
     args, kwargs = _with_converted_callback(f, args, kwargs)

@@ -16,8 +16,9 @@ from ...tracing.numbers import integers
 from ...tracing.numbers.spans import Span
 from ...tracing.numbers.wide import looked_up
 from ...tracing.trace import current, here
-from ...tracing.tracer import Tracer, holds_tracer, is_traced
+from ...tracing.tracer import Tracer, as_tracer, holds_tracer, is_traced
 from ...tracing.values import rows
+from ...tracing.values.forms import Kind
 from ..calling import libraries
 from ..calling.harmless import AS_KEY, require_inert
 from ..carrying import tables
@@ -77,7 +78,24 @@ def _look_up(items: list[object], index: int | Tracer) -> object:
             return tables.row_of(rows.packed(pieces), lists, index)
     if current().tentative and (is_large or not (arrays or rows.RowType.is_uniform(items))):
         raise Unsupported("it indexes a list of arrays, or of numbers of several types; use one array").at(here())
-    return rows.item(items, index)
+    found = rows.item(items, index)
+    if any(map(_is_boxed, arrays)):
+        _keep_boxes(found, items)
+    return found
+
+
+def _is_boxed(x: object) -> bool:
+    return bool((kind := Kind.of(x)) and kind.is_boxed)
+
+
+def _keep_boxes(found: object, items: list[object]) -> None:
+    """An array of rank 0 is packed as a number is, but `+=` changes it in place."""
+    for leaf, choices in zip(tree.leaves(found), zip(*map(tree.leaves, items))):
+        if boxes := list(filter(_is_boxed, choices)):
+            leaf.is_boxed = True
+            leaf.memory.may_overlap({memory for x in boxes for memory in as_tracer(x).memory.overlapping()})
+            if len(boxes) < len(choices):
+                leaf.memory.readonly = "what may be a number or an array of rank 0"
 
 
 def _have_one_dtype(numbers: list[object]) -> bool:

@@ -7,6 +7,7 @@ traced values, and its effects are checked.
 from __future__ import annotations
 
 import functools
+import math
 import operator
 from collections.abc import Callable
 from types import FunctionType, ModuleType
@@ -136,6 +137,8 @@ def _is_in(item: Any, container: Any) -> bool | Tracer:
         container = consumed(container)
     if not (is_traced(item) and isinstance(container, tuple | list | set | frozenset)):
         return outside.contains(container, item)
+    if current().tentative and any(isinstance(x, float) and math.isnan(x) for x in container):
+        raise Unsupported("Python finds a NaN in a list by its identity").at(here())
     return functools.reduce(operator.or_, (truth(item == other) for other in outside.used(container)), False)
 
 

@@ -30,7 +30,7 @@ class Mismatch(BadType):
 def require_one_order(a: tree.KeyOrders, b: tree.KeyOrders) -> None:
     for first, second in zip(a, b):
         if first != second:
-            raise Mismatch(f"a dict in the order {first} and one in the order {second}")
+            raise Mismatch(f"a dict with the keys {first[0]} and one with {second[0]}")
 
 
 @dataclass(frozen=True)

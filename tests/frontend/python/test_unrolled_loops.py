@@ -326,6 +326,32 @@ def the_order_of_keys(x, n):
     return next(iter(state.values())) + sum(x * next(iter(table[i % 2].values())) for i in range(n))
 
 
+@program
+def arrays_of_rank_zero_in_a_list(x, n):
+    boxes, mixed = [np.array(1.0), np.array(2.0)], [np.array(1.0), 2.0]
+    for i in range(n):
+        box = boxes[i % 2]
+        box += x
+    for i in range(n):
+        either = mixed[i % 2]
+        either += x
+        x = np.sin(x + either)
+    return x + boxes[0] * mixed[0]
+
+
+@program
+def equal_but_not_the_same(x, n):
+    values, tables = [math.nan, 1.0], [{1: 2.0}, {1.0: 3.0}]
+    found = sum(x * (values[i % 2] in values) for i in range(n))
+    return found + sum(x * isinstance(next(iter(tables[i % 2])), int) for i in range(n))
+
+
+@program
+def the_identity_of_a_row(x, n):
+    rows = [[1.0], [1.0]]
+    return sum(x * (id(rows[i % 2]) == id(rows[0])) for i in range(n))
+
+
 @pytest.mark.parametrize("n", [3, 24])
 @pytest.mark.parametrize("f", PROGRAMS)
 def test_the_value_is_that_of_python(f, n):
