@@ -321,6 +321,11 @@ class GrowingLists:
             raise Unsupported(message).at(here())
         return [row for growth in self._growths for row in growth.stacked]
 
+    def before_finishing(self) -> None:
+        """Refuses, while the loop can still be given up, what the code around it could not take."""
+        for place in self._plans:
+            place.prepare()
+
     def finish(self, stacks: Sequence[Val]) -> None:
         given = iter(stacks)
         for growth in self._growths:

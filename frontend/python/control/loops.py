@@ -29,6 +29,7 @@ from .rolling import (
     MANY_TRIPS,
     OUTGROWN,
     RollingSite,
+    TooLate,
     computes_with_arguments,
     depends_on_no_argument,
     note_pythons,
@@ -70,9 +71,18 @@ class _TracedLoop:
         self.lists, self.tables = GrowingLists(self.trips), Tables()
         self.may_finish = not (self.counting and self.counting.stop is ENDLESS)
         """Whether anything but a jump can end it."""
+        self.has_taken_effect = False
 
     def trace(self, exit: Exit) -> Exit:
         """Builds the loop, given how the trips that Python has already made ended."""
+        try:
+            return self._plan_and_build(exit)
+        except Exception as error:
+            if self.site and self.has_taken_effect:
+                raise TooLate(error) from None
+            raise
+
+    def _plan_and_build(self, exit: Exit) -> Exit:
         while True:
             try:
                 with self.tables.during_the_loop():
@@ -84,7 +94,7 @@ class _TracedLoop:
                 elif signal.args[0] is not self.lists:
                     raise
             except MixedChanges as error:  # perhaps only by known and by traced positions
-                if not self.lists.carry_whole(error.items):
+                if self.has_taken_effect or not self.lists.carry_whole(error.items):
                     raise
 
     def _build(self, exit: Exit) -> Exit:
@@ -96,6 +106,7 @@ class _TracedLoop:
             raise Unsupported(OUTGROWN).at(here())
         if self.counting and any(map(self.lists.grows, self.counting.sequence.lists)):
             raise Unsupported("a traced loop cannot grow the list that it counts through; use `while`").at(here())
+        self.lists.before_finishing()
         first = state.values(entry)
         with b.inside(step) as arguments:
             following = state.values(end)
@@ -108,6 +119,7 @@ class _TracedLoop:
             len(start) :
         ]
         makes_a_trip = is_counted and self.site is not None
+        self.has_taken_effect = True
         exit = state.install(results[: len(first)], self.variables, end if makes_a_trip else None)
         self.lists.finish(results[len(first) :])
         if self.site:

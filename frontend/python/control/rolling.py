@@ -38,6 +38,10 @@ class UnrollingWarning(UserWarning):
     pass
 
 
+class TooLate(Exception):
+    """Holds a failure that came after a rolled loop took effect. To unroll the loop now would run it twice."""
+
+
 def last_operation() -> Operation | None:
     return trace.builder.block.last_op if (trace := ACTIVE.get()) else None
 
@@ -119,6 +123,9 @@ class RollingSite:
             promoted = promotions().count
             try:
                 rolled = roll()
+            except TooLate as late:
+                self.doubt(0)
+                raise late.args[0] from None
             except Exception as error:  # a real fault shows again when Python makes the trip
                 trace.copied, self.obstacle = copied, str(error)
                 self.wait, self.failures = 2**self.failures - 1, self.failures + 1

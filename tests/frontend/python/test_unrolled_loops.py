@@ -347,6 +347,28 @@ def equal_but_not_the_same(x, n):
 
 
 @program
+def a_list_assigned_before_a_loop_in_a_branch(x, n):
+    grown, pair = np.ones(3), [1.0, 2.0]
+    if x > 0:
+        pair[0] = x
+        for i in range(n):
+            grown *= 1 + x
+            pair[i % 2] += x
+    return grown[0] + pair[0]
+
+
+@program
+def a_row_assigned_before_a_loop_in_a_branch(x, n):
+    grown, grid = np.ones(3), [[1.0, 2.0], [3.0, 4.0]]
+    if x > 0:
+        grid[0][0] = x
+        for i in range(n):
+            grown *= 1 + x
+            grid[i % 2][0] += x
+    return grown[0] + grid[0][0]
+
+
+@program
 def the_identity_of_a_row(x, n):
     rows = [[1.0], [1.0]]
     return sum(x * (id(rows[i % 2]) == id(rows[0])) for i in range(n))
