@@ -17,6 +17,7 @@ from xdsl.dialects.builtin import NameLoc
 
 from ....dialects.core.elements import is_half
 from ...tracing import outside, tree
+from ...tracing.arrays.plain import ARITHMETIC
 from ...tracing.outside.values import is_instance_of_users
 from ...tracing.sources.origins import is_ours
 from ...tracing.trace import current, here
@@ -40,10 +41,7 @@ _ASK_THE_OBJECT: dict[Any, str] = {
 }
 _CALL_BACK: dict[Any, int] = dict.fromkeys([map, filter, functools.reduce, itertools.starmap, itertools.filterfalse], 0)
 _CALL_BACK |= {itertools.takewhile: 0, itertools.dropwhile: 0, itertools.accumulate: 1, itertools.groupby: 1}
-_ARITHMETIC = {
-    getattr(operator, f"__{name}__"): name
-    for name in "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()  # noqa: SIM905
-}
+_OPERATORS = {getattr(operator, f"__{name}__"): name for name in ARITHMETIC.split()}
 _ARRAY_LIKES = {FlatElements, np.poly1d}
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, functools.partial)
 
@@ -125,8 +123,8 @@ def _own_version(f: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Calla
         return functools.partial(assignment.store_attribute, owner, *args)
     if f is warnings.warn and context().what and isinstance(here(), NameLoc):
         return lambda: None  # a library's, about the data: compiled code gives none, as for a division by zero
-    if is_among(f, _ARITHMETIC) and len(args) == 2 and not kwargs:
-        return functools.partial(assignment.operate, _ARITHMETIC[f], *args)
+    if is_among(f, _OPERATORS) and len(args) == 2 and not kwargs:
+        return functools.partial(assignment.operate, _OPERATORS[f], *args)
     if f is setattr:
         return functools.partial(assignment.set_attribute, *args)
     if f is getattr and len(args) == 2:

@@ -26,12 +26,15 @@ class Stretch:
     """One arm of a traced branch, one trip of a traced loop, or the body of a recursive function."""
 
     what: str = ""
-    depth: int = 0
     outer: Stretch | None = None
     journal: dict[Place, object] | None = None
     """What the places that it assigned to held before. Without a journal it may assign to none."""
     made: set[int] = field(default_factory=set)
     """The ids of the objects made in it. An id that is used again belongs to an object that is newer still."""
+
+    @property
+    def depth(self) -> int:
+        return self.outer.depth + 1 if self.outer else 0
 
 
 @dataclass
@@ -59,7 +62,7 @@ def traced(what: str, may_assign: bool = True) -> Iterator[None]:
     """A stretch. Its assignments are undone at its end: the caller decides what they become."""
     state = context()
     outer = state.stretch
-    stretch = state.stretch = Stretch(what, outer.depth + 1, outer, {} if may_assign else None)
+    stretch = state.stretch = Stretch(what, outer, {} if may_assign else None)
     try:
         with current().nested(what, may_assign):
             yield

@@ -93,7 +93,7 @@ def _note_copies(item: object, form: Form, sorts: frozenset[Hashable]) -> None:
             if _sort(x) in sorts:
                 copies.note(x)
                 tree.flatten(_parts(x), visit)
-            elif not tree.structure(x, lambda part: part is not x).is_leaf():
+            elif copies.is_container(x):
                 copies.note(x)
         return False
 

@@ -141,7 +141,7 @@ class Tables:
             self._wanted, self.failure = {}, error
             raise Replan(self) from None
 
-    def require_no_rows(self, state: State) -> None:
+    def require_rows_in_place(self, state: State) -> None:
         lists = [pieces for table in self.carried for pieces in table.lists]
         if lists and (state.has_lost_track or state.holds(Live) or any(map(copies.has_a_double, lists))):
             raise Unsupported("a loop that assigns into a list of lists cannot also rebind its rows").at(here())
@@ -178,14 +178,15 @@ def packed(pieces: list[object]) -> Rows | None:
 def row_of(whole: Rows, lists: Lists, index: int | Tracer) -> list[object]:
     """A copy of one of the lists, whose numbers are all in `whole`."""
     row = _row(_matrix(whole, len(lists)), rows.position_of(list(lists), index), whole.row_type)
-    return copies.picked(copies.copied([row]), lists)
+    return copies.picked([row], lists)
 
 
 def carried_row(items: list[object], index: int | Tracer) -> list[object] | None:
     """None unless these are the rows of a table that a loop carries."""
-    for table in (table for loop in _open() for table in loop.carried if _are_same(table.lists, items)):
-        return copies.picked(copies.copied([table.live(Tracer(rows.position_of(items, index)))]), items)
-    return None
+    table = next((table for loop in _open() for table in loop.carried if _are_same(table.lists, items)), None)
+    if table is None:
+        return None
+    return copies.picked([table.live(Tracer(rows.position_of(items, index)))], items)
 
 
 def before_assigning(row: list[object], value: object) -> None:

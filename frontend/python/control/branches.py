@@ -8,14 +8,14 @@ from typing import Any, cast
 from xdsl import ir
 
 from ....dialects.core.errors import BadValue, Error, Unsupported
-from ....dialects.core.types import BOOL
+from ....dialects.core.types import BOOL, DType
 from ....dialects.graph.control import IfOp
 from ...tracing.arrays.plain import held
 from ...tracing.sources.location import is_in_a_library
 from ...tracing.trace import builder, current, here
 from ...tracing.tracer import Tracer, is_traced
 from ...tracing.values import rows
-from ...tracing.values.forms import Form, Kind
+from ...tracing.values.forms import Form, Kind, Leaf
 from ...tracing.values.promotion import promoted
 from ..carrying.effects import context, traced
 from ..carrying.growth import Tails
@@ -97,9 +97,8 @@ def branch(condition: bool | Tracer, then: Block, otherwise: Block, variables: V
     second = second.like(first := first.like(second))
     first = first.like(second)
     state = first.merge(second, BRANCH, Form.join)
-    conversions = [*state.conversions(first), *state.conversions(second)] if current().tentative else []
-    for leaf, dtype in conversions if conversions and is_pythons(condition) else ():  # which Python would have decided
-        promoted(cast(Kind, leaf.kind).dtype, dtype, leaf.span)
+    if current().tentative:
+        _note_promotions(condition, [*state.conversions(first), *state.conversions(second)])
     for block, path in zip(blocks, (first, second)):
         with b.inside(block):
             b.yield_(state.values(path))
@@ -108,6 +107,13 @@ def branch(condition: bool | Tracer, then: Block, otherwise: Block, variables: V
     if first_failure and second_failure:
         raise first_failure if isinstance(first_failure, Pending) else second_failure
     return state.install(values, variables)
+
+
+def _note_promotions(condition: Tracer, conversions: list[tuple[Leaf, DType]]) -> None:
+    """They count where unrolling would have let Python take one arm."""
+    if conversions and is_pythons(condition):
+        for leaf, dtype in conversions:
+            promoted(cast(Kind, leaf.kind).dtype, dtype, leaf.span)
 
 
 def then(exit: Exit | None, rest: Block, variables: Variables) -> Exit | None:

@@ -100,7 +100,7 @@ class _TracedLoop:
     def _build(self, exit: Exit) -> Exit:
         with self.tables.on_trial():
             entry, state, step, end = self._settle(State.now(self.variables, exit))
-            self.tables.require_no_rows(state)
+            self.tables.require_rows_in_place(state)
         b, is_counted = builder(), self.counting is not None and state.ways == NEXT.ways
         if self.site and state.ways == NEXT.ways and state.outgrows_python:
             raise Unsupported(OUTGROWN).at(here())
@@ -152,8 +152,10 @@ class _TracedLoop:
                 raise Unsupported("this loop changes another object at each trip, which it cannot carry").at(here())
             if (merged := wider.merge(end, LOOP)) is state:
                 return entry, state, step, end
-            converts = self.is_untried and merged.converts(entry, strictly=promotions().questions > questions)
-            if converts or (self.is_untried and (merged.has_lost_track or merged.ways != NEXT.ways)):
+            asks_for_a_class = promotions().questions > questions
+            if self.is_untried and (
+                merged.has_lost_track or merged.ways != NEXT.ways or merged.converts(entry, strictly=asks_for_a_class)
+            ):
                 raise Unsupported("its first trip is not like the others")
             state = merged
 

@@ -67,21 +67,29 @@ def _look_up(items: list[object], index: int | Tracer) -> object:
     is_large = len(arrays) > FEW_ITEMS or sum(estimate(*x.shape) for x in arrays) > FEW_ELEMENTS
     if is_large and tables.are_numbers(items) and (whole := tables.packed(items)):
         return rows.item([whole], index)
-    if width := tables.width(items):
-        lists = cast(tables.Lists, items)
-        pieces, is_wide = tables.pieces_of(lists), width > FEW_ITEMS
-        # A short row may be a record, each of whose fields keeps its own type.
-        is_one_array = _have_one_dtype(pieces) or (is_large and is_wide and current().tentative)
-        if is_one_array and (is_large or is_wide) and (whole := tables.packed(pieces)):
-            return tables.row_of(whole, lists, index)
-        if any(map(rows.has_rows, lists)) and not (is_large and current().tentative):
-            return tables.row_of(rows.packed(pieces), lists, index)
+    if row := _row_of_a_table(items, index, is_large):
+        return row
     if current().tentative and (is_large or not (arrays or rows.RowType.is_uniform(items))):
         raise Unsupported("it indexes a list of arrays, or of numbers of several types; use one array").at(here())
     found = rows.item(items, index)
     if any(map(_is_boxed, arrays)):
         _keep_boxes(found, items)
     return found
+
+
+def _row_of_a_table(items: list[object], index: int | Tracer, is_large: bool) -> list[object] | None:
+    """None unless they are lists of numbers that are best packed into one array."""
+    if not (width := tables.width(items)):
+        return None
+    lists = cast(tables.Lists, items)
+    pieces, is_wide, may_not_copy = tables.pieces_of(lists), width > FEW_ITEMS, is_large and current().tentative
+    # A short row may be a record, each of whose fields keeps its own type.
+    is_one_array = (is_wide and may_not_copy) or ((is_large or is_wide) and _have_one_dtype(pieces))
+    if is_one_array and (whole := tables.packed(pieces)):
+        return tables.row_of(whole, lists, index)
+    if any(map(rows.has_rows, lists)) and not may_not_copy:
+        return tables.row_of(rows.packed(pieces), lists, index)
+    return None
 
 
 def _is_boxed(x: object) -> bool:

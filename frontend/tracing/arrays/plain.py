@@ -188,9 +188,9 @@ def _on_contents(function: Function, x: PlainTracer, *args: Any) -> Any:
     return function(x.concrete(), *map(concrete, args))
 
 
-_ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
+ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 _OTHERS = "divmod rdivmod lt le gt ge eq ne neg pos abs invert"
-for _name in [*(side + name for name in _ARITHMETIC.split() for side in ("", "r", "i")), *_OTHERS.split()]:
+for _name in [*(side + name for name in ARITHMETIC.split() for side in ("", "r", "i")), *_OTHERS.split()]:
     _while_known(f"__{_name}__", functools.partial(_by_numpy, f"__{_name}__"))
 for _name in ("reshape", "transpose", "flatten", "item", "tolist"):
     _while_known(_name, functools.partial(_by_numpy, _name))

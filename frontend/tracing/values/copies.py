@@ -21,6 +21,7 @@ class _Pick:
     items: Sequence[object]
     originals: list[object]
     copies: list[object]
+    """Held so that no other object takes one of their ids."""
 
 
 @dataclass
@@ -30,18 +31,24 @@ class _Picks:
     """The one that lasts longest."""
 
 
+def is_container(x: object) -> bool:
+    """Whether it is a node of a tree that Python could change."""
+    if type(x) in NUMBERS or isinstance(x, Tracer | tuple | None):
+        return False
+    return not tree.structure(x, lambda part: part is not x).is_leaf()
+
+
 def _containers(x: object) -> list[object]:
     from .rows import Rows  # which notes its copies here
 
     found: list[object] = []
 
-    def note(part: object) -> bool:
-        is_fixed = type(part) in NUMBERS or isinstance(part, Tracer | tuple | None)
-        if not is_fixed and not tree.structure(part, lambda inner: inner is not part).is_leaf():
+    def visit(part: object) -> bool:
+        if is_container(part):
             found.append(part)
         return isinstance(part, Rows)
 
-    tree.flatten(x, note)
+    tree.flatten(x, visit)
     return found
 
 
@@ -63,6 +70,8 @@ def copied(x: T) -> T:
 def picked(copy: T, items: Sequence[object]) -> T:
     """Notes a copy of any one of the items."""
     if copies := _containers(copy):
+        for container in copies:
+            note(container)
         picks, pick = current().part(_Picks), _Pick(current().scope, items, _containers(tuple(items)), copies)
         picks.by_copy.update(dict.fromkeys(map(id, copies), pick))
         picks.by_original.update({id(x): pick for x in pick.originals if not _open_pick(x)})

@@ -239,8 +239,8 @@ def _runs(pieces: Iterable[object], row_type: RowType) -> Iterator[Rows]:
 
 
 def _column(items: Sequence[object], kind: Kind) -> Tracer:
-    for x in {id(x): x for x in items}.values() if current().tentative else ():
-        if is_integer(x):
+    if current().tentative:
+        for x in filter(is_integer, {id(x): x for x in items}.values()):
             promoted(dtype_of(x), kind.dtype, span_of(cast(Tracer, x)))
     parts: list[Val] = []
     for key, group in itertools.groupby(items, lambda x: type(x) in NUMBERS or isinstance(x, np.generic) or id(x)):
@@ -331,7 +331,7 @@ def item(pieces: list[object], index: int | Tracer) -> object:
         for leaf, column in zip(leaves, run.columns):
             if leaf.ndim:
                 leaf.memory.may_overlap(column.memory.overlapping())
-    return picked(copied(row_type.fill(leaves)), pieces)
+    return picked(row_type.fill(leaves), pieces)
 
 
 def sliced(pieces: list[object], part: slice) -> list[object]:

@@ -10,7 +10,7 @@ from ....dialects.core.value import Val
 from ..arrays.memory import STALE, Memory, Unknown
 from ..arrays.plain import held
 from ..arrays.sharing import settle
-from ..trace import Scope, current
+from ..trace import current
 from ..tracer import Tracer, as_tracer
 from ..values.forms import Form
 from .writes import refuse_uncertain
@@ -20,9 +20,7 @@ class Threaded:
     """What is assigned into is found by tracing the body, which must be traced again until `size` stays the same."""
 
     def __init__(self) -> None:
-        self._around: list[Scope] = [current().scope]
-        while parent := self._around[-1].parent:
-            self._around.append(parent)
+        self._around = current().scope.and_outer()
         self._outer: dict[Memory, Attribute] = {}
         """The arrays from around the function that it assigns into."""
         self._parameters: dict[int, Attribute] = {}
